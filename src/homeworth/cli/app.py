@@ -1,0 +1,35 @@
+"""The `homeworth` command."""
+
+import logging
+import sys
+
+import typer
+
+from homeworth.cli.console import notice
+from homeworth.errors import HomeworthError
+
+app = typer.Typer(
+    help="What is it worth, and why? Learn prices from your own table and photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage())
+
+
+def main() -> None:
+    """Run a command. A user's mistake exits with 2 and a message."""
+    log = logging.getLogger("homeworth")
+    log.handlers = [_Notices()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="homeworth")
+    except HomeworthError as error:
+        notice(f"homeworth: {error}")
+        sys.exit(2)

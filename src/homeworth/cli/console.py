@@ -1,0 +1,76 @@
+"""What every command shares: results on standard output, progress and notices on standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from homeworth import progress
+
+
+def printable(text: object) -> str:
+    """A user's text without the control characters that would steer a terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in str(text))
+
+
+def say(text: str = "") -> None:
+    """Print a line of the result."""
+    sys.stdout.write(printable(text) + "\n")
+
+
+def notice(text: str) -> None:
+    """Print a line that is not part of the result."""
+    sys.stderr.write(printable(text) + "\n")
+
+
+def say_json(result: Any) -> None:
+    """Print the result as strict JSON."""
+    sys.stdout.write(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
+    """Print a table. `align` has an `r` at the position of each column that is set to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for name, side in zip(header, align.ljust(len(header)), strict=True):
+        table.add_column(Text(printable(name)), justify="right" if side == "r" else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    with console.capture() as captured:
+        console.print(table)
+    sys.stdout.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show a bar on a terminal, and elsewhere a line for each stage."""
+    if not sys.stderr.isatty():
+        stages: list[str] = []
+
+        def line(stage: str, done: int, total: int) -> None:
+            if stages[-1:] != [stage]:
+                stages.append(stage)
+                notice(f"{stage}...")
+
+        with progress.listening(line):
+            yield
+        return
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def move(stage: str, done: int, total: int) -> None:
+            bar.update(task, description=escape(stage), completed=done, total=total or 1)
+
+        with progress.listening(move):
+            yield

@@ -1,0 +1,42 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file written by `fit`.")]
+TableFile = Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or JSON lines file.")]
+TableFiles = Annotated[
+    list[Path], Argument(metavar="TABLE...", help="CSV, Excel, Parquet or JSON lines files.")
+]
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Price = Annotated[str | None, Option(metavar="COL", help="The price column: a header, or a position from 1.")]
+Date = Annotated[str | None, Option(metavar="COL", help="The sale date's column.")]
+Id = Annotated[str | None, Option("--id", metavar="COL", help="The id column, which also names the photos.")]
+Label = Annotated[
+    str | None, Option(metavar="COL", help="Name comparables by this column. The model file then holds it.")
+]
+Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Leave this column out. May be repeated.")]
+Use = Annotated[
+    list[str] | None, Option(metavar="COL", help="Learn from a column that was set aside. May be repeated.")
+]
+Keep = Annotated[
+    list[str] | None, Option(metavar="KIND", help="Keep a kind of row that was set aside. May be repeated.")
+]
+Where = Annotated[
+    list[str] | None, Option(metavar="COL=VALUE", help="Take only these rows. May be repeated.")
+]
+Market = Annotated[
+    str | None, Option(metavar="COL", help="The column that names the market, or `file` for one a file.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+DayFirst = Annotated[
+    bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024, where the file cannot tell.")
+]
+Photos = Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")]
+Level = Annotated[float, Option(metavar="SHARE", help="The share of prices that a range should hold.")]
+AsOf = Annotated[str | None, Option(metavar="DATE", help="Price as of this date, such as 2025-06-30.")]
+Fast = Annotated[bool, Option("--fast", help="A first look: much quicker, a little less accurate.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**31 - 1, help="Seed of every random choice.")]

@@ -1,0 +1,43 @@
+"""Writing files so that a failure, a kill or a second writer loses nothing."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from homeworth.errors import HomeworthError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(output: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
+    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+    path = Path(output)
+    if path.is_dir():
+        raise HomeworthError(f"{path} is a folder. Give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise HomeworthError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.exists():
+        for given in (Path(item) for item in inputs if item is not None):
+            if given.exists() and path.samefile(given):
+                raise HomeworthError(f"{path} is an input, and would be overwritten. Choose another name.")
+    return path
+
+
+@contextmanager
+def atomic_path(output: PathLike) -> Iterator[Path]:
+    """Yield a temporary path that replaces `output` once the block has ended well."""
+    path = Path(output).resolve()
+    temporary = path.with_name(f".{path.stem[:100]}.{secrets.token_hex(4)}.part{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("r+b") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            temporary.chmod(path.stat().st_mode & 0o777)
+        temporary.replace(path)
+    except OSError as error:
+        raise HomeworthError(f"Cannot write {output}: {error.strerror or error}.") from error
+    finally:
+        temporary.unlink(missing_ok=True)

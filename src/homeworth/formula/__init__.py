@@ -1,0 +1,1 @@
+"""Price formulas, their solver and their uncertainty."""

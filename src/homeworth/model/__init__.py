@@ -1,0 +1,1 @@
+"""The price model: members, blend, ranges, markets, statements and the model file."""

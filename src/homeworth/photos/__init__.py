@@ -1,0 +1,1 @@
+"""Photos: match, decode, encode, cache, fine-tune and fetch."""

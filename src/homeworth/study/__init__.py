@@ -1,0 +1,1 @@
+"""Folds, errors and the ratio study, on plain arrays."""

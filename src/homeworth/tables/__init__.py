@@ -1,0 +1,1 @@
+"""Files to typed columns with roles; screening of rows and columns; writing tables."""

@@ -1,0 +1,60 @@
+"""Typed rows: what the model sees of a table."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+FactKind = Literal["number", "flag", "date", "category", "text", "list"]
+
+ABOUT = pl.Schema(
+    {
+        "file": pl.String,  # the file's name, without its folder
+        "row": pl.Int64,  # the data row in that file, from 1
+        "id": pl.String,  # exactly as typed
+        "label": pl.String,  # the cell of the --label column
+        "price": pl.Float64,  # null unless positive and finite
+        "date": pl.Float64,  # of the sale, in days since 1970-01-01
+        "lat": pl.Float64,
+        "lon": pl.Float64,
+        "host": pl.String,  # equal for listings of one host or seller; never stored
+        "home": pl.String,  # equal for repeat sales and relistings of one home; never stored
+        "market": pl.String,
+        "photos": pl.List(pl.String),  # the files that a column of paths names
+        "note": pl.String,  # cells of this row that could not be read, for the user
+    }
+)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Three frames of the same height. (`facts` and `unknown` are empty where there is no fact column.)
+
+    `facts` has the columns that the model learns from, under their training names. Numbers, flags (0 or 1)
+    and dates other than the sale's (days since 1970-01-01) are Float64; categories, in their training
+    spelling, and text are String; lists are List(String). A blank or unreadable cell is null.
+
+    `unknown` has the same columns, as Booleans. It tells a fact that was not given (the column is absent,
+    the cell unreadable, or empty where the training file spelled its blanks out as "NA") from a blank like
+    those in the training table, which may mean "there is none".
+
+    `about` has the columns of `ABOUT`, null where the table does not give them.
+    """
+
+    facts: pl.DataFrame
+    unknown: pl.DataFrame
+    about: pl.DataFrame
+
+    def __len__(self) -> int:
+        return self.about.height
+
+    def take(self, index: NDArray[np.integer]) -> "Rows":
+        """The rows at these positions."""
+        frames = (self.facts, self.unknown, self.about)
+        return Rows(*(frame[index] if frame.width else frame for frame in frames))
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A numeric column of `about`, with NaN for null."""
+        return self.about[name].cast(pl.Float64).to_numpy()
