@@ -1,0 +1,24 @@
+"""How far estimates are from prices."""
+
+import numpy as np
+
+from homeworth.arrays import Floats
+
+
+def error_figures(estimate: Floats, price: Floats) -> dict[str, float]:
+    """The mean error in money, the median error as a share, the mean log error and the side of the mean."""
+    mean = price.mean()
+    return {
+        "mae": float(np.abs(estimate - price).mean()),
+        "mdape": float(np.median(np.abs(estimate / price - 1))),
+        "log_mae": float(np.abs(np.log(estimate / price)).mean()),
+        "side_of_mean": float(((estimate > mean) == (price > mean)).mean()),
+    }
+
+
+def range_figures(estimate: Floats, low: Floats, high: Floats, price: Floats) -> dict[str, float]:
+    """The share of prices inside their range, and the median width of a range over its estimate."""
+    return {
+        "coverage": float(((low <= price) & (price <= high)).mean()),
+        "width": float(np.median((high - low) / estimate)),
+    }
