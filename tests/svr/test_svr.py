@@ -8,7 +8,16 @@ from sklearn.linear_model import QuantileRegressor
 from sklearn.svm import SVR
 
 from homeworth.errors import HomeworthError
-from homeworth.model.svr import SvrGrid, SvrSettings, cross_fit_svr, fit_svr, smoothers, tune_svr, tuning
+from homeworth.model.svr import (
+    SvrGrid,
+    SvrSettings,
+    cross_fit_svr,
+    fit_svr,
+    nested_svr,
+    smoothers,
+    tune_svr,
+    tuning,
+)
 
 KERNELS = [("linear", 1), ("rbf", 1), ("poly", 2), ("poly", 4), ("poly", 8), ("poly", 16)]
 
@@ -187,7 +196,20 @@ def test_bad_rows_are_refused():
         fit_svr(features, np.r_[np.nan, target[1:]], SvrSettings())
     with pytest.raises(HomeworthError, match="one target"):
         fit_svr(features, target[1:], SvrSettings())
-    with pytest.raises(HomeworthError, match="two folds"):
+    with pytest.raises(HomeworthError, match="2 folds"):
         tune_svr(features, target, np.zeros(20, int))
     with pytest.raises(HomeworthError, match="12 features"):
         fit_svr(features, target, SvrSettings()).predict(features[:, :5])
+
+
+def test_nested_estimates_are_those_of_tuning_without_the_fold():
+    features, target = market(120)
+    folds = np.arange(120) % 4
+    grid = SvrGrid(C=(0.01, 0.3, 1, 100), epsilon=(0, 0.2), gamma=(1,))
+    estimates, chosen = nested_svr(features, target, folds, grid=grid)
+    for fold in range(4):
+        tuned = tune_svr(features, target, folds, weights=folds != fold, grid=grid)
+        assert chosen[fold] == tuned.settings
+        assert estimates[folds == fold] == pytest.approx(tuned.out_of_fold[folds == fold], abs=1e-3)
+    misled, _ = nested_svr(features, np.where(folds == 0, target[::-1], target), folds, grid=grid)
+    assert misled[folds == 0] == pytest.approx(estimates[folds == 0], abs=1e-3)

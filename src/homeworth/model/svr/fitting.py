@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from homeworth.arrays import Mask
 from homeworth.model.svr.machine import Svr
 from homeworth.model.svr.problem import Problem
 from homeworth.model.svr.settings import SvrSettings
@@ -38,7 +39,7 @@ def cross_fit_svr(
 
 
 def fit_with_folds(
-    problem: Problem, held_out: NDArray[np.bool_], settings: SvrSettings, seed: int
+    problem: Problem, held_out: Mask, settings: SvrSettings, seed: int
 ) -> tuple[Svr, NDArray[np.float64]]:
     """Solve for each fold, and last for all the rows, with one kernel matrix."""
     count = len(problem.target)

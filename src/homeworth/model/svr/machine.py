@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.model.svr.settings import SvrSettings
-
-Floats = NDArray[np.floating[Any]]
 
 _BLOCK_ROWS = 2048
 

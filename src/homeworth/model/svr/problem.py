@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.model.svr.machine import Floats, blocks
+from homeworth.model.svr.machine import blocks
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,19 @@ class Problem:
         scaled = (values - middle) / spread
         return cls(rows, mean.astype(np.float32), _gain(rows, mean), scaled, middle, spread, shares)
 
-    def take(self, index: NDArray[np.integer]) -> "Problem":
+    def take(self, index: Ints) -> "Problem":
         """Some of the rows, on the same scales."""
         return replace(
             self, features=self.features[index], target=self.target[index], weights=self.weights[index]
         )
 
-    def held_out(self, folds: ArrayLike) -> NDArray[np.bool_]:
+    def held_out(self, folds: ArrayLike, least: int = 2) -> Mask:
         """Folds by rows: which rows each fold holds."""
         numbers = np.asarray(folds)
-        if numbers.shape != self.target.shape or len(np.unique(numbers[self.weights > 0])) < 2:
-            raise HomeworthError("Cross-validation needs a fold number for each row, and at least two folds.")
+        if numbers.shape != self.target.shape or len(np.unique(numbers[self.weights > 0])) < least:
+            raise HomeworthError(
+                f"Cross-validation needs a fold number for each row, and {least} folds or more."
+            )
         return np.unique(numbers)[:, None] == numbers[None]
 
 

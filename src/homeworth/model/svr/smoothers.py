@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from numpy.typing import NDArray
 
-from homeworth.model.svr.machine import Floats, blocks, kernel_matrix, standardise
+from homeworth.arrays import Floats, Ints
+from homeworth.model.svr.machine import blocks, kernel_matrix, standardise
 from homeworth.model.svr.settings import SvrSettings
 
 DOUBLE_ROWS = 800  # up to here 64-bit arithmetic costs next to nothing
@@ -116,7 +116,7 @@ def choose_smoother(
     return BasisSmoother(basis, landmarks, mixing)
 
 
-def _whiten(landmarks: Floats, settings: SvrSettings) -> tuple[NDArray[np.integer], Floats]:
+def _whiten(landmarks: Floats, settings: SvrSettings) -> tuple[Ints, Floats]:
     """The landmarks that the others do not already span, and the inverse root of their kernel matrix."""
     from scipy.linalg import lapack
 

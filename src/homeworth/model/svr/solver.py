@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homeworth.model.svr.machine import Floats
+from homeworth.arrays import Floats
 from homeworth.model.svr.smoothers import Smoother
 
 _RELAXATION = 1.7
