@@ -1,0 +1,155 @@
+"""A written formula with its fitted coefficients: plain data that prices rows without JAX."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homeworth.arrays import Floats, Mask
+from homeworth.errors import HomeworthError
+from homeworth.formula.applied import Applied, unusable
+from homeworth.formula.columns import Columns
+from homeworth.formula.language import Node
+from homeworth.formula.layout import Layout
+from homeworth.formula.written import Written, is_coefficient, read_formula
+
+
+class Statement(NamedTuple):
+    """`base` and the amounts of a row add up to its price."""
+
+    base: Floats
+    labels: list[str]
+    amounts: Floats  # (rows, lines)
+
+
+@dataclass(frozen=True)
+class Equation:
+    written: Written
+    layout: Layout
+    values: Floats
+    probes: Floats  # small moves of the coefficients that change the price of no row that was fitted
+    lines: list[list[int]]  # the terms on each line of a statement
+    usual: Floats  # each term's mean over the rows that were fitted
+
+    @classmethod
+    def of(cls, fitted: Applied, values: Floats, ties: Floats, probes: Floats) -> "Equation":
+        """Terms that trade amounts along a tie, as in `base + premium[district]`, share a line."""
+        terms = fitted.written.terms
+        lines = [{index} for index in range(len(terms))]
+        loose = {
+            index: [fitted.layout.spans[node.name] for node in term.walk() if is_coefficient(node)]
+            for index, term in enumerate(terms)
+            if _moves(fitted, term, values, probes).any()
+        }
+        for tie in ties.T:
+            if joined := {index for index, spans in loose.items() if any(tie[span].any() for span in spans)}:
+                joined = joined.union(*(line for line in lines if line & joined))
+                lines = [line for line in lines if not line & joined] + [joined]
+        usual = np.array([fitted.value(term, values).mean() for term in terms])
+        return cls(fitted.written, fitted.layout, values, probes, sorted(map(sorted, lines)), usual)
+
+    def prices(self, columns: Columns) -> tuple[Floats, list[str]]:
+        """Each row's price and "", or NaN and the reason why the row has none."""
+        written, applied = self.written, Applied(self.written, self.layout, columns)
+        with np.errstate(all="ignore"):
+            prices = self._money(applied, applied.value(written.tree, self.values))
+        notes = [""] * columns.height
+
+        def decline(rows: Mask, note: str, labels: str = "") -> None:
+            for row in np.flatnonzero(rows):
+                level = columns.labels[labels].levels[columns.labels[labels].codes[row]] if labels else ""
+                notes[row] = notes[row] or f"{note} {level}".strip()
+
+        for reason, rows in unusable(written, columns).items():
+            decline(rows, reason)
+        for name, positions in applied.positions.items():
+            column = written.slots[name]
+            unseen = (positions < 0) & (columns.labels[column].codes >= 0)
+            decline(unseen, f"the formula was fitted on no row whose {column} is", column)
+        decline(~np.isfinite(prices), "the formula has no value for this row")
+        decline(
+            _moves(applied, written.tree, self.values, self.probes),
+            "the price depends on coefficients that the fitted rows could not tell",
+        )
+        decline(prices <= 0, "the formula gives a price of zero or less")
+        return np.where([not note for note in notes], prices, np.nan), notes
+
+    def statement(self, columns: Columns) -> Statement:
+        """The formula's own terms, in money. Terms that are the same for every row make the base.
+
+        The terms of a log price multiply. There the base is the price with every term at its mean, and the
+        rest is shared out in proportion to how far each term is from its mean.
+        """
+        applied, terms = Applied(self.written, self.layout, columns), self.written.terms
+        varying = [line for line in self.lines if any(_reads_table(terms[index]) for index in line)]
+        labels = [" + ".join(terms[index].source for index in line).replace("+ -", "-") for line in varying]
+        amounts = np.zeros((columns.height, len(varying)))
+        with np.errstate(all="ignore"):
+            for at, line in enumerate(varying):
+                amounts[:, at] = sum(applied.value(terms[index], self.values) for index in line)
+            if not self.written.logged:
+                constant = sum(self.usual[line].sum() for line in self.lines if line not in varying)
+                unit = self._money(applied, np.ones(columns.height))
+                if self.written.per:
+                    labels = [f"({label}) * {self.written.per.source}" for label in labels]
+                return Statement(constant * unit, labels, amounts * unit[:, None])
+            base = self._money(applied, np.full(columns.height, self.usual.sum()))
+            amounts -= [self.usual[line].sum() for line in varying]
+            total = amounts.sum(axis=1)
+            return Statement(
+                base, labels, amounts * (base * np.where(total, np.expm1(total) / total, 1))[:, None]
+            )
+
+    def _money(self, applied: Applied, right: Floats) -> Floats:
+        """Undo what the left side does to the price."""
+        price = np.exp(right) if self.written.logged else right
+        return price * applied.value(self.written.per, self.values) if self.written.per else price
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "formula": self.written.text,
+            "columns": self.written.columns + ([self.written.price] if self.written.price else []),
+            "levels": {name: levels and list(levels) for name, levels in self.layout.levels.items()},
+            "values": self.values.tolist(),
+            "probes": self.probes.tolist(),
+            "lines": self.lines,
+            "usual": self.usual.tolist(),
+        }
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Equation":
+        """The data may be a stranger's, so the formula is parsed again and every size is checked."""
+        try:
+            written = read_formula(data["formula"], list(data["columns"]), data["levels"])
+            layout = Layout({name: data["levels"][name] for name in written.slots})
+            values, probes, usual = (
+                np.array(data[key], dtype=np.float64) for key in ("values", "probes", "usual")
+            )
+            size, terms = len(layout.names), len(written.terms)
+            lines = [[range(terms)[index] for index in line] for line in data["lines"]]
+            sound = (
+                all((layout.levels[name] is None) != bool(column) for name, column in written.slots.items())
+                and all(isinstance(level, str) for levels in layout.levels.values() for level in levels or ())
+                and (values.shape, usual.shape) == ((size,), (terms,))
+                and probes.shape in ((0,), (2, size))
+                and all(np.isfinite(part).all() for part in (values, probes, usual))
+                and sorted(index for line in lines for index in line) == list(range(terms))
+            )
+        except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
+            sound = False
+        if not sound:
+            raise HomeworthError("The model's formula is damaged. Fit it again.")
+        return cls(written, layout, values, probes, lines, usual)
+
+
+def _reads_table(term: Node) -> bool:
+    return any(node.kind == "column" or node.column for node in term.walk())
+
+
+def _moves(applied: Applied, node: Node, values: Floats, probes: Floats) -> Mask:
+    moves = np.zeros(applied.columns.height, dtype=bool)
+    for probe in probes:
+        one, other = (applied.value(node, values + side * probe) for side in (-1, 1))
+        with np.errstate(invalid="ignore", over="ignore"):
+            moves |= np.abs(one - other) > 1e-9 * np.maximum(np.abs(one), np.abs(other))
+    return moves

@@ -1,0 +1,128 @@
+"""Least absolute deviations, solved to the optimum by Mehrotra's primal-dual interior point method.
+
+Minimises  sum |target - A z| + z' damping z / 2  subject to  walls z <= room.
+The gap between the primal and the dual value proves how close the answer is, which no descent on a loss
+with kinks can do.
+"""
+
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from homeworth.arrays import Floats
+from homeworth.formula.slopes import Slopes
+
+MAX_STEPS = 100
+GAP = 1e-11  # a row, where the target's mean size is 1
+COMPILE_FROM = 400_000  # rows; on a CPU, fewer are solved before their step would have been compiled
+
+
+class Program(NamedTuple):
+    """A is `slopes` times `basis`."""
+
+    slopes: Slopes
+    basis: Any
+    target: Any
+    damping: Any
+    walls: Any
+    room: Any
+
+
+class _Point(NamedTuple):
+    z: Any
+    slack: tuple[Any, Any, Any]  # what each row is over by, and under by; the room left at each wall
+    dual: tuple[Any, Any, Any]  # the multiplier of each of those
+
+
+def least_absolute(program: Program) -> tuple[Floats, bool]:
+    """The best z, and whether it is proved to be the best."""
+    target, clear = program.target, np.maximum(program.room, 1.0)
+    ones = np.ones(len(target))
+    slack = (np.maximum(target, 0) + 0.5, np.maximum(-target, 0) + 0.5, clear)
+    point = _Point(np.zeros(program.basis.shape[1]), slack, (ones, ones, 1 / clear))
+    advance = _advance
+    best, least = point.z, np.inf
+    with jax.enable_x64():
+        if jax.default_backend() != "cpu" or len(target) >= COMPILE_FROM:
+            advance, (program, point) = _compiled_advance, jax.device_put((program, point))
+        for _ in range(MAX_STEPS):
+            try:
+                point, error = advance(program, point)
+            except np.linalg.LinAlgError:
+                break
+            if error < least:
+                best, least = point.z, float(error)
+            elif least < 1e3 * GAP or not np.isfinite(error):  # rounding has taken over
+                break
+            if least < GAP:
+                break
+        return np.asarray(best), least < 1e3 * GAP
+
+
+def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
+    """One predictor and corrector step, and a bound on the error that is left after it."""
+    slopes, basis, target, damping, walls, room = program
+    z, slack, dual = point
+    xp = target.__array_namespace__()
+    size, rows = len(basis), len(target)
+
+    def pulled(by_row: Any) -> Any:
+        return slopes.back(by_row, size) @ basis
+
+    def gap(slack: Any, dual: Any) -> Any:
+        return sum(one @ other for one, other in zip(slack, dual, strict=True))
+
+    def moved(values: Any, changes: Any, length: Any) -> Any:
+        return tuple(value + length * change for value, change in zip(values, changes, strict=True))
+
+    def reach(values: Any, changes: Any) -> Any:
+        shares = [
+            xp.min(change / value, initial=-1e-9) for value, change in zip(values, changes, strict=True)
+        ]
+        return -1 / xp.min(xp.stack(shares))
+
+    over, under = slack[0] / dual[0], slack[1] / dual[1]
+    weight, stiffness = 1 / (over + under), dual[2] / slack[2]
+    normal = basis.T @ slopes.gram(weight, size) @ basis + damping + (walls.T * stiffness[None, :]) @ walls
+    normal = normal + xp.diag(1e-15 * xp.diag(normal))
+    residual = target - slopes.times(basis @ z)
+    off_wall = room - walls @ z - slack[2]
+    pull = (dual[1] - dual[0]) / 2
+    resisted = damping @ z + dual[2] @ walls
+
+    def direction(aim: Any) -> tuple[Any, Any, Any]:
+        """Newton's step towards slack * dual = aim, with `aim` given divided by dual."""
+        wanted = residual - aim[0] + aim[1]
+        wall_pull = stiffness * (aim[2] - slack[2] - off_wall)
+        dz = xp.linalg.solve(normal, pulled(pull + weight * wanted) - resisted - wall_pull @ walls)
+        du = weight * (wanted - slopes.times(basis @ dz))
+        towards = walls @ dz
+        d_slack = (aim[0] - slack[0] + over * du, aim[1] - slack[1] - under * du, off_wall - towards)
+        return dz, d_slack, (-du, du, wall_pull + stiffness * towards)
+
+    _, d_slack, d_dual = direction((0.0, 0.0, 0.0))
+    primal_length, dual_length = xp.minimum(reach(slack, d_slack), 1), xp.minimum(reach(dual, d_dual), 1)
+    before = gap(slack, dual)
+    hoped = gap(moved(slack, d_slack, primal_length), moved(dual, d_dual, dual_length))
+    centre = (hoped / before) ** 3 * before / (2 * rows + len(room))
+    dz, d_slack, d_dual = direction(
+        [(centre - a * b) / c for a, b, c in zip(d_slack, d_dual, dual, strict=True)]
+    )
+    primal_length = xp.minimum(0.9995 * reach(slack, d_slack), 1)
+    dual_length = xp.minimum(0.9995 * reach(dual, d_dual), 1)
+    # Damping ties the two sides together, so they must then move equally far.
+    shorter, tied = xp.minimum(primal_length, dual_length), xp.max(damping) > 1e-7 * rows
+    primal_length, dual_length = xp.where(tied, shorter, primal_length), xp.where(tied, shorter, dual_length)
+
+    z, slack, dual = (
+        z + primal_length * dz,
+        moved(slack, d_slack, primal_length),
+        moved(dual, d_dual, dual_length),
+    )
+    unbalanced = pulled((dual[1] - dual[0]) / 2) - damping @ z - dual[2] @ walls
+    outside = xp.max(walls @ z - room, initial=0.0)
+    return _Point(z, slack, dual), (gap(slack, dual) + 1e-2 * xp.max(xp.abs(unbalanced))) / rows + outside
+
+
+_compiled_advance = jax.jit(_advance)

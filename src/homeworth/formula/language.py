@@ -1,0 +1,247 @@
+"""The formula language: text to a tree, and a tree to numbers. Nothing is ever evaluated as Python."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, NamedTuple, NoReturn
+
+from homeworth.errors import HomeworthError
+
+MAX_LENGTH = 4000
+MAX_DEPTH = 30
+
+FUNCTIONS = ("log", "exp", "sqrt", "abs", "min", "max")
+COMPARISONS = {
+    "<": "less",
+    "<=": "less_equal",
+    ">": "greater",
+    ">=": "greater_equal",
+    "==": "equal",
+    "!=": "not_equal",
+}
+EXAMPLE = '"price ~ base + rate * area"'
+
+_TOKEN = re.compile(
+    r"""(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | (?P<name>[^\W\d]\w*)
+    | `(?P<column>[^`]+)`
+    | (?P<text>"[^"]*"|'[^']*')
+    | (?P<sign>\*\*|[<>=!]=|[-+*/^~<>()\[\],])
+    | (?P<space>\s+)
+    | (?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A part of a formula.
+
+    The leaves are `number`, `name` (not yet known to be a `column` or a `coefficient`), `level` (a
+    coefficient for each level of `column`) and `is` (whether `column` holds the text `name`). The other
+    kinds are `sum`, `negative`, `product`, `divisor`, `power`, the functions and the comparisons.
+    """
+
+    kind: str
+    parts: tuple["Node", ...] = ()
+    name: str = ""
+    column: str = ""
+    number: float = 0.0
+    source: str = field(default="", compare=False)
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, in the order in which they were written."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+
+def parse(text: str) -> tuple[Node | None, Node]:
+    """The two sides of `left ~ right`. The left may be left out."""
+    if len(text) > MAX_LENGTH:
+        raise HomeworthError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
+    if not text.strip():
+        raise HomeworthError(f"The formula is empty. Write one such as {EXAMPLE}.")
+    return _Parser(text).sides()
+
+
+def evaluate(node: Node, leaf: Callable[[Node], Any], xp: Any) -> Any:
+    """The value of a tree in NumPy or in JAX (`xp`), given the values of its columns and coefficients."""
+    if node.kind == "number":
+        return xp.float64(node.number)
+    if not node.parts:
+        return leaf(node)
+    values = [evaluate(part, leaf, xp) for part in node.parts]
+    match node.kind:
+        case "sum":
+            return reduce(xp.add, values)
+        case "product":
+            result = values[0]
+            for part, value in zip(node.parts[1:], values[1:], strict=True):
+                result = result / value if part.kind == "divisor" else result * value
+            return result
+        case "divisor":
+            return values[0]
+        case "min" | "max":
+            return reduce(xp.minimum if node.kind == "min" else xp.maximum, values)
+        case kind if kind in COMPARISONS:
+            truth = getattr(xp, COMPARISONS[kind])(*values).astype(xp.float64)
+            return xp.where(xp.isnan(values[0]) | xp.isnan(values[1]), xp.nan, truth)
+        case _:
+            return getattr(xp, node.kind)(*values)
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+class _Parser:
+    """Recursive descent, one method for each level of precedence."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = [
+            _Token(found.lastgroup, found[found.lastgroup], *found.span())
+            for found in _TOKEN.finditer(text)
+            if found.lastgroup and found.lastgroup != "space"
+        ] + [_Token("end", "", len(text), len(text))]
+        self.at = 0
+        self.depth = 0
+
+    def sides(self) -> tuple[Node | None, Node]:
+        left = None
+        if not self.take("~"):
+            first = self.comparison()
+            if self.token.kind == "end":
+                return None, first
+            self.expect("~", "an operator such as + or *")
+            left = first
+        right = self.comparison()
+        if self.token.kind != "end":
+            self.fail("an operator such as + or *")
+        return left, right
+
+    def comparison(self) -> Node:
+        start = self.at
+        left = self.sum()
+        sign = self.take(*COMPARISONS)
+        if not sign:
+            return left
+        if sign in ("==", "!=") and self.token.kind == "text" and left.kind in ("name", "column"):
+            self.at += 1
+            test = self.node("is", start, name=self.tokens[self.at - 1].text[1:-1], column=left.name)
+            return test if sign == "==" else self.node("==", start, test, Node("number"))
+        right = self.sum()
+        if self.take(*COMPARISONS):
+            raise HomeworthError("Comparisons cannot be chained. For a < x < b, write (a < x) * (x < b).")
+        return self.node(sign, start, left, right)
+
+    def sum(self) -> Node:
+        return self.chain("sum", self.product, "+", "-", "negative")
+
+    def product(self) -> Node:
+        return self.chain("product", self.signed, "*", "/", "divisor")
+
+    def chain(self, kind: str, operand: Callable[[], Node], plain: str, opposite: str, wrap: str) -> Node:
+        """A run of sums or products is one node, so that a long formula is not a deep one."""
+        start = self.at
+        parts = [operand()]
+        while sign := self.take(plain, opposite):
+            before = self.at - 1
+            part = operand()
+            parts.append(part if sign == plain else self.node(wrap, before, part))
+        return self.node(kind, start, *parts) if len(parts) > 1 else parts[0]
+
+    def signed(self) -> Node:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise HomeworthError(f"The formula is nested more than {MAX_DEPTH} deep. Write it more flatly.")
+        start = self.at
+        if sign := self.take("+", "-"):
+            node = self.signed()
+            node = self.node("negative", start, node) if sign == "-" else node
+        else:
+            node = self.atom()
+            if self.take("^", "**"):
+                node = self.node("power", start, node, self.signed())
+        self.depth -= 1
+        return node
+
+    def atom(self) -> Node:
+        start, token = self.at, self.token
+        if self.take("("):
+            inner = self.comparison()
+            self.expect(")")
+            return inner
+        if token.kind not in ("number", "name", "column"):
+            self.fail("a number, a name or (")
+        self.at += 1
+        if token.kind == "number":
+            if not math.isfinite(number := float(token.text)):
+                raise HomeworthError(f"The number {token.text[:30]} in the formula is too large.")
+            return self.node("number", start, number=number)
+        if token.kind == "name" and self.take("("):
+            return self.call(token.text, start)
+        if token.kind == "name" and self.take("["):
+            column = self.token
+            if column.kind not in ("name", "column"):
+                self.fail("the name of a column")
+            self.at += 1
+            self.expect("]")
+            return self.node("level", start, name=token.text, column=column.text)
+        return self.node(token.kind, start, name=token.text)
+
+    def call(self, name: str, start: int) -> Node:
+        if name not in FUNCTIONS:
+            raise HomeworthError(
+                f"{name} is not a function that a formula can use. Those are {', '.join(FUNCTIONS)}. "
+                f"To multiply, write {name} * (...); for a coefficient a level, write {name}[column]."
+            )
+        parts = [self.comparison()]
+        while self.take(","):
+            parts.append(self.comparison())
+        self.expect(")")
+        several = name in ("min", "max")
+        if several != (len(parts) > 1):
+            raise HomeworthError(f"{name} takes {'two or more values' if several else 'one value'}.")
+        return self.node(name, start, *parts)
+
+    @property
+    def token(self) -> _Token:
+        return self.tokens[self.at]
+
+    def node(self, kind: str, start: int, *parts: Node, **fields: Any) -> Node:
+        source = self.text[self.tokens[start].start : self.tokens[self.at - 1].end]
+        return Node(kind, parts, source=source, **fields)
+
+    def take(self, *signs: str) -> str:
+        token = self.token
+        if token.kind != "sign" or token.text not in signs:
+            return ""
+        self.at += 1
+        return token.text
+
+    def expect(self, sign: str, wanted: str = "") -> None:
+        if not self.take(sign):
+            self.fail(wanted or sign)
+
+    def fail(self, wanted: str) -> NoReturn:
+        token = self.token
+        if token.kind == "end":
+            raise HomeworthError(f"The formula ends where it needs {wanted}.")
+        hint = ""
+        if token.kind == "text":
+            hint = ' Quotes are for tests such as (district == "North"). A column goes in `backticks`.'
+        elif token.text == "=":
+            hint = " Write ~ between the price and its formula, and == to compare."
+        elif token.kind != "sign":
+            hint = " A column whose name has spaces or signs goes in `backticks`."
+        raise HomeworthError(
+            f"The formula has {token.text[:30]!r} at character {token.start + 1}, "
+            f"where it needs {wanted}.{hint}"
+        )

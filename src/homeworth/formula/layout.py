@@ -1,0 +1,109 @@
+"""Where each coefficient sits in the vector that the solver moves, and what the user said about it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from homeworth.arrays import Floats, Mask
+from homeworth.errors import HomeworthError
+from homeworth.formula.columns import level_key
+
+MAX_COEFFICIENTS = 1000
+
+Values = Mapping[str, Any]
+Bounds = Mapping[str, tuple[float | None, float | None]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each name of the formula, with its levels, or None where it is one number."""
+
+    levels: Mapping[str, Sequence[str] | None]
+
+    def __post_init__(self) -> None:
+        if len(self.names) > MAX_COEFFICIENTS:
+            name = max(self.levels, key=lambda name: len(self.levels[name] or ()))
+            raise HomeworthError(
+                f"The formula has {len(self.names):,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
+                f"{name} alone has {len(self.levels[name] or ' '):,}: use a column with fewer levels."
+            )
+
+    @cached_property
+    def names(self) -> list[str]:
+        names: list[str] = []
+        for name, levels in self.levels.items():
+            names += [name] if levels is None else [f"{name}[{level}]" for level in levels]
+        return names
+
+    @cached_property
+    def spans(self) -> dict[str, slice]:
+        spans, start = {}, 0
+        for name, levels in self.levels.items():
+            spans[name] = slice(start, start := start + (1 if levels is None else len(levels)))
+        return spans
+
+    def find(self, name: str) -> slice:
+        """The positions of `rate`, of `premium[North]`, or of every level of `premium`."""
+        slot, bracket, level = name.strip().partition("[")
+        if slot in self.spans and not bracket:
+            return self.spans[slot]
+        for offset, known in enumerate(self.levels.get(slot) or ()):
+            if level.endswith("]") and level_key(known) == level_key(level[:-1]):
+                return slice(position := self.spans[slot].start + offset, position + 1)
+        listed = ", ".join(self.names[:20]) + (", ..." if len(self.names) > 20 else "")
+        raise HomeworthError(f"The formula has no coefficient {name}. It has {listed}.")
+
+    def spread(self, given: Values, default: float) -> Floats:
+        """A vector from values by name. A value for one level overrules one for all levels."""
+        vector = np.full(len(self.names), default)
+        for name in sorted(given, key=lambda name: "[" in name):
+            span = self.find(name)
+            try:
+                vector[span] = np.ravel(np.asarray(given[name], dtype=np.float64))
+            except (TypeError, ValueError):
+                raise HomeworthError(f"{name} needs a number, not {given[name]!r}.") from None
+            if not (np.isfinite(vector[span]) | (vector[span] == default)).all():
+                raise HomeworthError(f"{name} needs a finite number, not {given[name]!r}.")
+        return vector
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Start values (NaN where none is given) and bounds. A fixed coefficient's bounds are equal."""
+
+    start: Floats
+    lower: Floats
+    upper: Floats
+
+    @classmethod
+    def of(cls, layout: Layout, start: Values, fix: Values, bounds: Bounds) -> "Limits":
+        for name, pair in bounds.items():
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise HomeworthError(f"The bounds of {name} must be (low, high), with None for no bound.")
+        lower = layout.spread({n: -math.inf if b[0] is None else b[0] for n, b in bounds.items()}, -math.inf)
+        upper = layout.spread({n: math.inf if b[1] is None else b[1] for n, b in bounds.items()}, math.inf)
+        fixed = layout.spread(fix, math.nan)
+        for wrong, why in (
+            (lower > upper, "has a lower bound above its upper bound. Swap them"),
+            ((fixed < lower) | (fixed > upper), "is fixed outside its bounds. Change one or the other"),
+        ):
+            if wrong.any():
+                raise HomeworthError(f"{layout.names[wrong.argmax()]} {why}.")
+        lower, upper = (np.where(np.isnan(fixed), bound, fixed) for bound in (lower, upper))
+        return cls(np.clip(layout.spread(start, math.nan), lower, upper), lower, upper)
+
+    @property
+    def free(self) -> Mask:
+        return self.lower < self.upper
+
+    def clip(self, values: Floats) -> Floats:
+        return np.clip(values, self.lower, self.upper)
+
+    def moved(self, values: Floats, change: Floats) -> Floats:
+        """A move that reaches a bound ends exactly on it."""
+        inside = np.where(change <= self.lower - values, self.lower, values + change)
+        return self.clip(np.where(change >= self.upper - values, self.upper, inside))

@@ -1,0 +1,77 @@
+"""What a fit of a formula found."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from homeworth.errors import HomeworthError
+from homeworth.formula.equation import Equation
+
+_TROUBLE = {
+    "stalled": "no step lowers the loss any more, yet this is not its minimum",
+    "step limit": "the loss was still falling at the last step, as when a coefficient runs off to infinity",
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`value` is None where the rows cannot tell it; `low` and `high`, where there is no interval."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    fixed: bool = False
+    at_bound: bool = False
+    rows_to_halve: int | None = None  # for a wide interval: about how many rows in all would halve it
+
+
+@dataclass(frozen=True)
+class FormulaFit:
+    formula: str
+    status: str  # "converged", "stalled" or "step limit"
+    loss_name: str
+    loss: float  # the mean that was minimised
+    huber_threshold: float | None
+    steps: int
+    rows: int
+    set_aside: dict[str, int]
+    level: float
+    coefficients: dict[str, Estimate]
+    unidentified: list[str]
+    identified: dict[str, Estimate]  # by expression
+    solution: dict[str, float]  # one best value for every coefficient, to start or fix a later stage from
+    equation: Equation | None  # None for a Python function
+
+    @property
+    def converged(self) -> bool:
+        return self.status == "converged"
+
+    @property
+    def trouble(self) -> str:
+        """Why the coefficients cannot be used, or "" if they can."""
+        if self.converged:
+            return ""
+        return (
+            f"The fit did not converge: {_TROUBLE[self.status]}. Its values are no estimates. "
+            "Simplify the formula, or hold a coefficient with --bound or --fix."
+        )
+
+    def usable(self) -> Equation:
+        """The formula for pricing and saving."""
+        if not self.converged:
+            raise HomeworthError(self.trouble)
+        if self.equation is None:
+            raise HomeworthError(
+                "A fit of a Python function cannot go into a model file, which holds no code. "
+                "Write the formula as text to save it and to price with it."
+            )
+        return self.equation
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `homeworth formula --json` prints."""
+        hidden = ("solution", "equation")
+        return {key: getattr(self, key) for key in FormulaFit.__annotations__ if key not in hidden} | {
+            "coefficients": {name: asdict(estimate) for name, estimate in self.coefficients.items()},
+            "identified": [
+                {"expression": text, **asdict(estimate)} for text, estimate in self.identified.items()
+            ],
+        }
