@@ -1,0 +1,112 @@
+"""Photos as people have them, turned into upright RGB pictures."""
+
+import functools
+import io
+import math
+import os
+import warnings
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+
+MAX_PIXELS = 120_000_000  # a phone's 108-megapixel mode fits
+MAX_BYTES = 400_000_000
+# Pillow reads many more, some through outside programs. These are the ones that photos come in.
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
+TOO_MANY_PIXELS = f"it has more than {MAX_PIXELS // 1_000_000} megapixels; save a smaller copy"
+
+
+class BrokenPhoto(HomeworthError):
+    """A file that cannot be used as a photo."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+        self.name, self.reason = name, reason
+
+    def __str__(self) -> str:
+        return f"Cannot use the photo {self.name}: {self.reason}."
+
+
+def open_photo(path: PathLike) -> BinaryIO:
+    """Open a photo's file, unless it is one that could take for ever to read."""
+    file = Path(path)
+    try:
+        if not file.is_file():
+            raise BrokenPhoto(file.name, "there is no such file")
+        if file.stat().st_size > MAX_BYTES:
+            raise BrokenPhoto(file.name, f"it is larger than {MAX_BYTES // 1_000_000} MB")
+        return file.open("rb")
+    except OSError as error:
+        raise BrokenPhoto(file.name, (error.strerror or "it cannot be read").lower()) from error
+
+
+def load_photo(path: PathLike, size: int | None = None) -> Image.Image:
+    """The photo, upright and in RGB. With `size`, a large one is shrunk to that on its short side."""
+    with open_photo(path) as file:
+        return read_photo(file, Path(path).name, size)
+
+
+def read_photo(file: BinaryIO, name: str, size: int | None = None) -> Image.Image:
+    """`load_photo` for a file that is open."""
+    _prepare_pillow()
+    try:
+        picture: Image.Image = Image.open(file, formats=FORMATS)
+        if picture.width * picture.height > MAX_PIXELS:
+            raise BrokenPhoto(name, TOO_MANY_PIXELS)
+        if size and picture.format in ("JPEG", "MPO"):
+            picture.draft(None, (size, size))  # decodes at down to an eighth of the size
+        picture.load()
+        ImageOps.exif_transpose(picture, in_place=True)
+        picture = _in_rgb(picture)
+    except BrokenPhoto:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise BrokenPhoto(name, TOO_MANY_PIXELS) from error
+    except UnidentifiedImageError as error:
+        empty = file.seek(0, os.SEEK_END) == 0
+        raise BrokenPhoto(name, "the file is empty" if empty else "it is not an image") from error
+    except Exception as error:  # each decoder has its own ways to fail
+        raise BrokenPhoto(name, "the file is damaged or cut short") from error
+    if size and min(picture.size) > size:
+        scale = size / min(picture.size)
+        shape = (round(picture.width * scale), round(picture.height * scale))
+        return picture.resize(shape, Image.Resampling.BICUBIC, reducing_gap=3)
+    return picture
+
+
+def thumbnail_jpeg(path: PathLike, size: int = 240) -> bytes:
+    """A JPEG of at most `size` pixels a side, without the photo's metadata (which may hold its place)."""
+    picture = load_photo(path, size)
+    picture.thumbnail((size, size))
+    picture.info.clear()
+    written = io.BytesIO()
+    picture.save(written, "JPEG", quality=80)
+    return written.getvalue()
+
+
+@functools.cache
+def _prepare_pillow() -> None:
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False)
+    # Pillow warns from 89 megapixels on. We have a limit of our own.
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def _in_rgb(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith("I") or picture.mode == "F":
+        # Pillow would clip deep greys at 255, which turns the whole photo white.
+        levels = np.nan_to_num(np.asarray(picture, np.float32))
+        white = next((top for top in (1, 255, 65535) if levels.max() <= top), math.ceil(levels.max()))
+        white = 65535 if picture.mode.startswith("I;16") else white
+        picture = Image.fromarray(np.rint(levels.clip(0) * (255 / white)).astype(np.uint8))
+    if picture.has_transparency_data:
+        clear = picture.convert("RGBA")
+        picture = Image.new("RGB", clear.size, "white")
+        picture.paste(clear, mask=clear)
+    return picture if picture.mode == "RGB" else picture.convert("RGB")

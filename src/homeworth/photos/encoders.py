@@ -1,0 +1,89 @@
+"""The one interface behind which every network stands."""
+
+import threading
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from homeworth.errors import HomeworthError
+from homeworth.photos.settings import Encoding
+from homeworth.photos.views import WHOLE, View, render
+from homeworth.photos.weights import TRANSFORMERS
+
+Pixels = NDArray[np.uint8]  # rows by columns by RGB
+
+KEPT = 4  # encoders that a process keeps loaded
+
+
+class Encoder(Protocol):
+    """A network that turns pictures into features. Several threads may call it at once."""
+
+    batch: int
+
+    def frame(self, view: View) -> tuple[int, int]:
+        """The long and the short side, in pixels, at which it sees a view."""
+
+    def encode(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+        """Features of exactly `batch` pictures of one frame."""
+
+    def feature_maps(self, pixels: Pixels) -> NDArray[np.float32]:
+        """Channels by rows by columns: what the layer that gives the features makes of a picture."""
+
+
+_loaded: dict[str, Encoder] = {}
+_loading = threading.Lock()
+
+
+def load_encoder(encoding: Encoding, name: str) -> Encoder:
+    """One of an encoding's networks, loaded once a process."""
+    key = encoding.fingerprints[name]
+    with _loading:
+        _loaded[key] = encoder = _loaded.pop(key, None) or _load(encoding, name)
+        if len(_loaded) > KEPT:
+            del _loaded[next(iter(_loaded))]
+        return encoder
+
+
+def _load(encoding: Encoding, name: str) -> Encoder:
+    if name in TRANSFORMERS:
+        from homeworth.photos.jax_encoder import JaxEncoder
+
+        return JaxEncoder(encoding, name)
+    try:
+        from homeworth.photos.torch_encoder import TorchEncoder
+    except ImportError as error:
+        raise HomeworthError(
+            f"{name} is not a built-in encoder: those are dinov2, clip and dinov2+clip. For AlexNet, VGG, "
+            "GoogLeNet, Inception and timm's models, install homeworth with its `torch` extra."
+        ) from error
+    return TorchEncoder(encoding.settings, name)
+
+
+def pixels_of(encoder: Encoder, picture: Image.Image, view: View) -> Pixels:
+    """A view of a picture, as the encoder takes it."""
+    return np.asarray(render(picture, view, *encoder.frame(view)))
+
+
+def run_encoder(encoder: Encoder, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+    """Features of any number of pictures of one frame.
+
+    The last batch is padded. Kernels are picked by shape, and round differently, so this is what gives
+    a photo the very same features alone and among others.
+    """
+    padded = [*pictures, *[pictures[0]] * (-len(pictures) % encoder.batch)]
+    batches = [padded[start : start + encoder.batch] for start in range(0, len(padded), encoder.batch)]
+    features = np.concatenate([encoder.encode(batch) for batch in batches])[: len(pictures)]
+    if not np.isfinite(features).all():
+        raise HomeworthError("The encoder gives features that are not numbers: its weights are damaged.")
+    return features
+
+
+def feature_count(encoding: Encoding, name: str) -> int:
+    """The length of an encoder's features. The usual encoders need not be loaded for it."""
+    if name in TRANSFORMERS and encoding.settings.weights is None and encoding.settings.layer is None:
+        return 768
+    encoder = load_encoder(encoding, name)
+    return run_encoder(encoder, [pixels_of(encoder, Image.new("RGB", (4, 3)), WHOLE)]).shape[1]

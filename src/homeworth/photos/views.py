@@ -1,0 +1,58 @@
+"""Views of a photo: crops, flips and scales. A photo's features are the mean over its views."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from homeworth.errors import HomeworthError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+
+@dataclass(frozen=True)
+class View:
+    """A part of the frame, and how finely the encoder sees it."""
+
+    box: tuple[float, float, float, float] = (0, 0, 1, 1)  # left, top, right, bottom, as shares of the frame
+    square: bool = False  # the largest central square, in place of the box
+    scale: float = 1
+    flip: bool = False
+
+
+WHOLE = View()
+LARGE = View(scale=1.34)
+FRAMES = {
+    "whole": [WHOLE],
+    "centre": [View(square=True)],
+    "large": [LARGE],
+    "scales": [WHOLE, View(scale=0.75), LARGE],
+    "crops": [WHOLE, *(View((x, y, x + 0.75, y + 0.75)) for y in (0, 0.25) for x in (0, 0.25))],
+}
+SPELLINGS = {"center": "centre", "flip": "flips", "crop": "crops", "scale": "scales"}
+
+
+def parse_views(text: str) -> list[View]:
+    """The views that a list such as `crops,flips` stands for."""
+    words = {SPELLINGS.get(word, word) for word in text.lower().replace("+", ",").replace(",", " ").split()}
+    if "all" in words:
+        words = words - {"all"} | {"scales", "crops", "flips"}
+    if unknown := words - {*FRAMES, "flips"}:
+        raise HomeworthError(
+            f"There is no view named {min(unknown)!r}. Choose among {', '.join(FRAMES)}, flips and all."
+        )
+    views = list(dict.fromkeys(view for word in FRAMES if word in words for view in FRAMES[word])) or [WHOLE]
+    return views + [replace(view, flip=True) for view in views if "flips" in words]
+
+
+def render(picture: "Image.Image", view: View, long: int, short: int) -> "Image.Image":
+    """The view, stretched to `long` by `short` pixels and lying the way that the picture does."""
+    from PIL import Image
+
+    width, height = picture.size
+    left, top, right, bottom = view.box
+    box = (left * width, top * height, right * width, bottom * height)
+    if view.square:
+        side = min(width, height)
+        box = ((width - side) / 2, (height - side) / 2, (width + side) / 2, (height + side) / 2)
+    seen = picture.resize((long, short) if width >= height else (short, long), Image.Resampling.BICUBIC, box)
+    return seen.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view.flip else seen
