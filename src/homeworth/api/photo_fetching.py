@@ -1,0 +1,54 @@
+"""Downloading the photos that a table links to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.photos.fetch import Fetched, fetch_wanted
+from homeworth.photos.fetch_client import FetchLimits
+from homeworth.photos.fetch_names import name_photos
+from homeworth.tables import ReadOptions, Source, Table, read_table, text_column
+from homeworth.tables.markets import wanted_rows
+from homeworth.tables.survey import survey_tables
+
+
+def fetch_photos(
+    table: Source,
+    column: str,
+    folder: PathLike,
+    *,
+    id: str | None = None,
+    where: Sequence[str] = (),
+    sheet: str | None = None,
+    limits: FetchLimits | None = None,
+) -> Fetched:
+    """Save each link of `column` in `folder`, named by its row's id. Photos already there are kept."""
+    given = read_table(table, sheet=sheet)
+    header = given.find(column)
+    rows = np.flatnonzero(wanted_rows([given], list(ReadOptions(where=where).where)))
+    links = text_column(given, header).gather(rows)
+    if not links.str.contains(r"(?i)https?:").any():
+        raise HomeworthError(
+            f"The column {header!r} of {given.name} has no http or https link. Name another with --column."
+        )
+    ids = text_column(given, _id_column(given) if id is None else id).gather(rows)
+    wanted = name_photos((rows + given.first_row).tolist(), ids.to_list(), links.to_list())
+    return fetch_wanted(wanted, Path(folder), limits or FetchLimits())
+
+
+def _id_column(table: Table) -> str:
+    """The one that `fit` will match the photos by."""
+    try:
+        _, _, roles = survey_tables([table], ReadOptions(price_required=False))
+    except HomeworthError as error:
+        raise HomeworthError(
+            f"Name the id column with --id COL, as it could not be worked out. {error}"
+        ) from error
+    if "id" not in roles:
+        raise HomeworthError(
+            f"{table.name} has no id column to name the photos by. Name one with --id COL, or add one."
+        )
+    return roles["id"]
