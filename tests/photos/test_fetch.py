@@ -3,7 +3,10 @@ connection fail before it is tried, whatever the code under test does."""
 
 import io
 import json
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 import time
 from email.utils import formatdate
@@ -301,6 +304,21 @@ def test_the_address_that_was_checked_is_the_one_connected_to(server, pretend, t
     assert connected == ["public"]
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_https_checks_the_certificate_against_the_name_in_the_link(server, tmp_path, monkeypatch):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=test"
+    make += " -addext subjectAltName=DNS:photos.test"
+    subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    server.get_request = lambda: (context.wrap_socket(server.socket.accept()[0], server_side=True), None)
+    links = {host: f"https://{host}.test:{server.port}/" for host in ("photos", "other")}
+    assert run(tmp_path / "out", links).fetched == 0
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    assert "certificate" in run(tmp_path / "out", links).failed[0].reason
+    assert names(tmp_path / "out") == ["photos.jpg"]
+
+
 def test_a_proxy_in_the_environment_is_not_used(servers, tmp_path, monkeypatch):
     monkeypatch.setenv("http_proxy", servers[1].link("", "127.0.0.1"))
     assert run(tmp_path, {"1": servers[0].link("/")}).fetched == 1
@@ -352,3 +370,44 @@ def test_a_cell_may_hold_several_links(cell):
 def test_bad_limits_are_refused(wrong):
     with pytest.raises(HomeworthError, match="must be above 0"):
         FetchLimits(**wrong)
+
+
+@pytest.fixture
+def listings(server, tmp_path):
+    """A table with no price, as of homes that are yet to be priced."""
+    lines = ["id,room_type,picture_url"]
+    lines += [f"00{row},{'Home' if row < 4 else 'Room'},{server.link(f'/{row}')}" for row in range(1, 5)]
+    (tmp_path / "listings.csv").write_text("\n".join([*lines, "005,Home,"]))
+    return ["photos", "fetch", tmp_path / "listings.csv", "-o", tmp_path / "out", "--column", "picture_url"]
+
+
+def test_the_command_fetches_the_rows_asked_for_and_says_what_failed(cli, server, listings, tmp_path):
+    server.routes["/2"] = [reply(404)]
+    command = [*listings, "--allow-private", "--rate", 100]
+    ran = cli(*command, "--where", "room_type=Home")
+    assert (ran.code, names(tmp_path / "out")) == (0, ["001.jpg", "003.jpg"])
+    assert "2 fetched" in ran.out
+    assert "404 Not Found (row 2)" in ran.out
+    result = json.loads(cli(*command, "--json").out)
+    assert (result["fetched"], result["already_there"]) == (1, 2)
+    assert [(photo["row"], photo["id"]) for photo in result["failed"]] == [(2, "002")]
+
+
+def test_the_command_refuses_addresses_that_are_not_public(cli, server, listings):
+    ran = cli(*listings, "--rate", 100)
+    assert (ran.code, server.seen) == (2, [])
+    assert "--allow-private" in ran.err
+
+
+@pytest.mark.parametrize(("column", "advice"), [("picture", "'picture_url'"), ("room_type", "no http")])
+def test_a_wrong_column_is_named(cli, listings, tmp_path, column, advice):
+    ran = cli(*listings[:-1], column)
+    assert ran.code == 2
+    assert advice in ran.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_table_without_ids_and_an_output_that_is_a_file(cli, server, listings, tmp_path):
+    assert "is a file" in cli(*listings, "-o", listings[2]).err
+    listings[2].write_text(f"kind,picture_url\nflat,{server.link('/')}\n")
+    assert "--id COL" in cli(*listings).err
