@@ -1,1 +1,36 @@
-"""What is it worth, and why?"""
+"""What is it worth, and why?
+
+>>> model = homeworth.fit("sales.csv", price="SalePrice")  # doctest: +SKIP
+>>> model.predict("new_homes.csv")  # doctest: +SKIP
+
+Each name loads its libraries on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from homeworth.errors import HomeworthError
+
+if TYPE_CHECKING:
+    from homeworth.api.fitting import fit
+    from homeworth.api.formulas import fit_formula
+    from homeworth.api.inspecting import inspect
+    from homeworth.api.model import Model, load
+    from homeworth.api.regressor import PriceRegressor
+
+__all__ = ["HomeworthError", "Model", "PriceRegressor", "fit", "fit_formula", "inspect", "load"]
+
+_HOMES = {
+    "Model": "model",
+    "PriceRegressor": "regressor",
+    "fit": "fitting",
+    "fit_formula": "formulas",
+    "inspect": "inspecting",
+    "load": "model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"homeworth.api.{_HOMES[name]}"), name)

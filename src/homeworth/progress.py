@@ -23,3 +23,11 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def renamed(stage: str) -> Iterator[None]:
+    """Report everything inside the block as one stage."""
+    outer = _listener.get()
+    with listening(lambda _, done, total: outer(stage, done, total) if outer else None):
+        yield

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from homeworth.cli import evaluate, explain, fit, inspect, predict
 from homeworth.cli.console import notice
 from homeworth.errors import HomeworthError
 
@@ -15,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (inspect.inspect, fit.fit, predict.predict, explain.explain, evaluate.evaluate, fit.adapt):
+    app.command()(command)
 
 
 class _Notices(logging.Handler):

@@ -40,3 +40,9 @@ Level = Annotated[float, Option(metavar="SHARE", help="The share of prices that 
 AsOf = Annotated[str | None, Option(metavar="DATE", help="Price as of this date, such as 2025-06-30.")]
 Fast = Annotated[bool, Option("--fast", help="A first look: much quicker, a little less accurate.")]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**31 - 1, help="Seed of every random choice.")]
+MarketName = Annotated[
+    str | None, Option("--market", metavar="NAME", help="Which of the model's markets the rows are in.")
+]
+TableOutput = Annotated[
+    Path | None, Option("--output", "-o", metavar="OUT", help="Write a .csv, .xlsx or .parquet file.")
+]

@@ -50,7 +50,7 @@ def group_folds(groups: Ints, count: int, seed: int = 0) -> Ints:
 def group_weights(groups: Ints, power: float = 0.5) -> Floats:
     """Weights under which a host with 200 listings does not get 200 votes. A lone row weighs 1."""
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return sizes[member] ** -power
+    return 1 / sizes[member] ** power
 
 
 def sample_groups(groups: Ints, rows: int, seed: int = 0) -> Mask:

@@ -1,0 +1,168 @@
+"""Turning what a user gives, a table or photos or both, into a query for a model."""
+
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth import photos as photo_tools
+from homeworth.api.photo_input import PhotoInput, encode, photo_paths
+from homeworth.errors import HomeworthError
+from homeworth.model.automatic import Automatic
+from homeworth.model.core import Core
+from homeworth.model.engine import Estimates, Query, add_notes
+from homeworth.money import iso_date
+from homeworth.tables import Table, parse_date, read_batches, read_table
+from homeworth.tables.rows import Rows
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The options of every job that prices rows."""
+
+    photos: PhotoInput | None = None
+    as_of: str | date | None = None
+    market: str | None = None
+    price: str | int | None = None
+    sheet: str | None = None
+    dayfirst: bool | None = None
+
+
+def bare_photos(source: Any) -> list[Path]:
+    """The files, if the source is one photo or a list of them and not a table."""
+    items = source if isinstance(source, list | tuple) else [source]
+    files = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    pictures = [file for file in files if photo_tools.is_photo(file)]
+    if len(files) > 1 and len(pictures) < len(files):
+        raise HomeworthError(
+            "Give one table, or one or more photos. A table's photos are named with --photos DIR."
+        )
+    for file in pictures:
+        if not file.is_file():
+            raise HomeworthError(f"There is no photo {file}.")
+    return pictures
+
+
+def tables_of(core: Core, source: Any, asking: Asking, *, whole: bool) -> tuple[Iterator[Table], Asking]:
+    """The source in batches, or `whole`. Bare photos become a table with a row for each."""
+    if pictures := bare_photos(source):
+        if core.encoding is None:
+            raise HomeworthError(
+                "This model did not learn from photos, so it cannot price one. Fit it with --photos."
+            )
+        table = read_table(pl.DataFrame({"photo": [str(file) for file in pictures]}))
+        return iter([table]), replace(asking, photos=[[file] for file in pictures])
+    if isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str | os.PathLike):
+        source = source[0]
+    source = [source] if isinstance(source, dict) else source
+    if whole or not isinstance(source, str | os.PathLike) or isinstance(asking.photos, list | tuple):
+        return iter([read_table(source, sheet=asking.sheet)]), asking
+    return iter(read_batches(source, sheet=asking.sheet)), asking
+
+
+def ask(core: Core, source: Any, asking: Asking) -> tuple[Table, Query]:
+    """Read a whole table, or bare photos, and tell the user what its estimates rest on."""
+    tables, asking = tables_of(core, source, asking, whole=True)
+    table = next(tables)
+    rows = read_rows(core, table, asking)
+    announce(core, table, rows, asking)
+    return table, with_photos(core, rows, asking)
+
+
+def read_rows(core: Core, table: Table, asking: Asking) -> Query:
+    """The table's rows by the model's schema, dated and placed in their market. No photo is read yet."""
+    price = None if asking.price is None else str(asking.price)
+    rows = core.schema.apply(table, price=price, dayfirst=asking.dayfirst)
+    about = rows.about
+    if asking.as_of is not None:
+        day = parse_date(str(asking.as_of), asking.dayfirst)
+        about = about.with_columns(date=pl.lit(day if core.last_day() is not None else None, pl.Float64))
+    if asking.market is not None:
+        if asking.market.casefold() not in [name.casefold() for name in core.market_names]:
+            known = (
+                f"Its markets are {', '.join(core.market_names)}" if core.market_names else "It has just one"
+            )
+            raise HomeworthError(
+                f"The model has no market {asking.market!r}. {known}; `adapt` moves it to a new one."
+            )
+        about = about.with_columns(market=pl.lit(asking.market))
+    elif core.market_names and core.schema.column("market") is None:
+        named = [name for name in core.market_names if Path(table.name).name.split(".")[0] == name]
+        about = about.with_columns(market=pl.lit(named[0] if named else None, pl.String))
+    borrowed = core.borrowed.apply(table, dayfirst=asking.dayfirst) if core.borrowed else None
+    return Query(Rows(rows.facts, rows.unknown, about), None, borrowed)
+
+
+def with_photos(core: Core, query: Query, asking: Asking) -> Query:
+    """Add the photos' features, if the model and the user both have photos."""
+    if core.encoding is None or asking.photos is None:
+        return query
+    paths, folder = photo_paths(query.rows, asking.photos)
+    found = encode(query.rows, paths, folder, core.encoding, core.placeholders)
+    if folder:
+        notes = [
+            note or "No photo was found." * (not shown)
+            for note, shown in zip(found.notes, found.present.tolist(), strict=True)
+        ]
+        found = replace(found, notes=notes)
+    return replace(query, photos=found)
+
+
+def announce(core: Core, table: Table, query: Query, asking: Asking) -> None:
+    """Refuse a table that gives the model nothing to go by, and say which date the estimates are for."""
+    schemas = [schema for schema in (core.schema, core.borrowed) if schema]
+    wanted = [name for schema in schemas for name in (*schema.facts, schema.column("latitude")) if name]
+    pictured = core.encoding is not None and asking.photos is not None
+    if not pictured and not any(name in wanted for schema in schemas for name in schema.matched(table)):
+        if wanted:
+            raise HomeworthError(
+                f"{table.name} has none of the columns that the model learned from, such as "
+                f"{', '.join(sorted(set(wanted), key=lambda name: -core.engine.importance.get(name, 0))[:5])}."
+            )
+        if core.encoding is not None:
+            raise HomeworthError(
+                "This model prices photos alone. Name their folder with --photos, or give a photo."
+            )
+    if core.encoding is None and asking.photos is not None:
+        log.warning("The model did not learn from photos, so they are not used.")
+    if core.encoding is not None and asking.photos is None:
+        log.info("The model learned from photos too; add --photos DIR to use them.")
+    dated, last = query.rows.about["date"].count(), iso_date(core.last_day())
+    if last is None:
+        if asking.as_of is not None:
+            log.warning("The model learned from prices without dates, so --as-of changes nothing.")
+    elif asking.as_of is not None:
+        log.info(
+            "Estimates are as of %s.", iso_date(query.rows.about["date"][0]) if len(query) else asking.as_of
+        )
+    elif dated == len(query):
+        log.info("Each estimate is as of its row's own date.")
+    else:
+        where = "the row's own date, or else " * bool(dated)
+        log.info("Estimates are as of %s%s, the latest date that the model knows.", where, last)
+
+
+def estimate(core: Core, query: Query) -> Estimates:
+    """Price the rows. The notes begin with what could not be read."""
+    found = core.engine.estimate(query)
+    notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
+    for more in (query.photos.notes if query.photos else [], found.notes):
+        rows = [row for row, note in enumerate(more) if note]
+        add_notes(notes, np.array(rows, int), [more[row] for row in rows])
+    return replace(found, notes=notes)
+
+
+def market_names(core: Core, query: Query) -> list[str | None]:
+    """The market that each row is priced in, for a model of several."""
+    if not (core.market_names and isinstance(core.engine, Automatic)):
+        return [None] * len(query)
+    names: list[str | None] = [*core.market_names, None]
+    return [names[number] for number in core.engine.markets(query.rows)]

@@ -1,0 +1,131 @@
+"""`fit`: from tables and photos to a model."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from homeworth import progress
+from homeworth.api.model import Model
+from homeworth.api.photo_input import encode, photo_counts, photo_paths
+from homeworth.api.sources import paths_of, read_options
+from homeworth.arrays import Ints, Mask
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.model.core import Core, Trial
+from homeworth.model.engine import Query
+from homeworth.model.photo_member import FEWEST_ROWS
+from homeworth.model.plan import canonical_order, make_plan
+from homeworth.model.sales import Sales
+from homeworth.model.training import train
+from homeworth.photos import Encoding, PhotoSettings
+from homeworth.tables import Reading, Source, read_sales, source_list
+from homeworth.tables.rows import Rows
+
+# Given the rows, their photos, those that it may learn from and their groups, a tuner returns
+# an encoding and the rows that it did learn from.
+Tuner = Callable[[Rows, list[list[Path]], Mask, Ints], tuple[Encoding, Mask]]
+
+log = logging.getLogger(__name__)
+
+
+def fit(
+    tables: Source | Sequence[Source],
+    *,
+    price: str | int | None = None,
+    photos: PathLike | Sequence[PathLike] | None = None,
+    formula: str | None = None,
+    encoder: str | PhotoSettings | None = None,
+    tuner: Tuner | None = None,
+    fast: bool = False,
+    seed: int = 0,
+    **reading: Any,
+) -> Model:
+    """Learn prices from one table or several: paths, or pandas or polars frames.
+
+    `photos` is a folder, or one for each table. `reading` takes what `inspect` takes: `date`, `id`, `label`,
+    `ignore`, `use`, `keep`, `where`, `market`, `sheet` and `dayfirst`.
+    """
+    sources, options = source_list(tables), read_options(price=price, **reading)
+    if formula is not None:
+        from homeworth.api.stated_fitting import fit_stated
+
+        if photos is not None:
+            raise HomeworthError("A written formula takes no photos. Leave out --photos or --formula.")
+        return Model(fit_stated(sources, formula, options, seed=seed), paths_of(sources))
+    if encoder is not None and photos is None:
+        raise HomeworthError("An encoder is for photos: name their folder with --photos.")
+    progress.report("Reading the table")
+    sales = read_sales(sources, options)
+    summary, kinds, schema = sales.summary(), dict(sales.schema.facts), sales.schema
+    settings = encoder if isinstance(encoder, PhotoSettings) else None
+    encoding = Encoding(settings or PhotoSettings.choose(encoder, fast=fast)) if photos is not None else None  # type: ignore[arg-type]
+    query, paths = training_rows(sales, photos, encoding)
+    del sales
+    rows, found = query.rows, query.photos
+    if not (kinds or found or rows.about["lat"].count() or rows.about["date"].count()):
+        log.warning(
+            "The table has no facts to learn from, so every estimate is the median. Add columns or --photos."
+        )
+
+    progress.report("Preparing the rows")
+    plan = make_plan(rows, kinds, found.digests if found else None, seed)
+    if tuner and found:
+        encoding, tuned_on = tuner(rows, paths, plan.allowed, plan.groups)
+        found = replace(
+            encode(rows, paths, None, encoding, found.placeholders), files=found.files, tuned_on=tuned_on
+        )
+        query = Query(rows, found)
+    engine, fitted = train(plan, rows.numbers("price"), found, fast, seed)
+    if query.photos:
+        summary["photos"] = photo_counts(query.photos)
+    if found and not engine.predictor.photos:
+        log.warning(
+            "Fewer than %s of the rows learned from have a photo, so photos are not used.", FEWEST_ROWS
+        )
+        encoding, query = None, Query(rows)
+    placeholders = query.photos.placeholders if query.photos else []
+    known = Sales.of(query, kinds, fitted)
+    core = Core(schema, engine, known, Trial.of(fitted), summary, schema.currency, encoding, placeholders)
+    return Model(core, paths_of(sources))
+
+
+def training_rows(
+    sales: Reading,
+    photos: PathLike | Sequence[PathLike] | None,
+    encoding: Encoding | None,
+    borrowed: Rows | None = None,
+) -> tuple[Query, list[list[Path]]]:
+    """The rows to learn from, in an order that the file's own does not change, and their photo files."""
+    kept = np.flatnonzero(sales.reasons.is_null().to_numpy())
+    query = Query(sales.rows, None, borrowed).take(kept)
+    if photos is None or encoding is None:
+        return query.take(canonical_order(query.rows)), []
+    folders = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
+    if len(folders) != len(sales.tables):
+        raise HomeworthError(
+            f"Give one --photos folder for each table, in their order: there are {len(sales.tables)} "
+            f"tables and {len(folders)} folders."
+        )
+    table = np.repeat(np.arange(len(folders)), [each.cells.height for each in sales.tables])[kept]
+    paths: list[list[Path]] = []
+    for number, folder in enumerate(folders):
+        matched = photo_paths(query.rows.take(np.flatnonzero(table == number)), folder)[0]
+        if not any(matched) and len(folders) == 1:
+            raise HomeworthError(
+                f"No photo in {folder} belongs to a row. Name each photo by its row's id (17.jpg, 17_kitchen.jpg, "
+                "17/any.jpg), and choose the id column with --id."
+            )
+        paths += matched
+    found = encode(query.rows, paths, Path(folders[0]) if len(folders) == 1 else None, encoding, None)
+    if len(folders) > 1:
+        files = [
+            [str(path.relative_to(folders[at])) for path in own] for own, at in zip(paths, table, strict=True)
+        ]
+        found = replace(found, files=files)
+    order = canonical_order(query.rows, found.digests)
+    return replace(query, photos=found).take(order), [paths[row] for row in order]

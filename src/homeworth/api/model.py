@@ -1,0 +1,79 @@
+"""A fitted model, and what can be asked of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from homeworth.api.asking import Asking
+from homeworth.api.predicting import like_input, predict_frames
+from homeworth.api.sources import paths_of
+from homeworth.files import PathLike, check_output
+from homeworth.model.core import Core
+from homeworth.model.store import read_core, write_core
+
+
+class Model:
+    """Made by `homeworth.fit` or `homeworth.load`.
+
+    A `table` is a path, a pandas or polars frame, a list of dicts, or one dict; or one photo or a list of them.
+    The methods that take `**options` share these: `photos` (a folder, or a list of files for each row),
+    `as_of`, `market`, `price`, `sheet` and `dayfirst`.
+    """
+
+    def __init__(self, core: Core, inputs: Sequence[Path] = ()) -> None:
+        self.core = core
+        self._inputs = list(inputs)
+
+    def __repr__(self) -> str:
+        return f"<homeworth.Model of {self.core.schema.column('price')!r}, from {self.core.sales.about.height:,} rows>"
+
+    def predict(self, table: Any, *, level: float = 0.8, **options: Any) -> Any:
+        """Every row, then `estimate`, `low`, `high` and `note`: in pandas for a pandas frame, else in polars."""
+        frames = list(predict_frames(self.core, table, Asking(**options), level))
+        return like_input(table, pl.concat(frames, how="vertical_relaxed"))
+
+    def explain(
+        self, table: Any, row: int = 1, *, level: float = 0.8, comparables: int = 5, **options: Any
+    ) -> dict[str, Any]:
+        """The statement and the comparables of one row, counted from 1."""
+        from homeworth.api.explaining import explain
+
+        return explain(self.core, table, Asking(**options), row, level, comparables)
+
+    def evaluate(self, table: Any = None, *, level: float = 0.8, **options: Any) -> dict[str, Any]:
+        """Errors on a table with known prices or, without one, on the rows that the fit held out."""
+        from homeworth.api.evaluating import figures, held_out, score_table
+
+        core = self.core
+        return figures(
+            core,
+            held_out(core, level) if table is None else score_table(core, table, Asking(**options), level),
+        )
+
+    def adapt(
+        self,
+        table: Any = None,
+        *,
+        quartiles: Sequence[float] | None = None,
+        photos: PathLike | None = None,
+        fast: bool = False,
+        seed: int = 0,
+        **reading: Any,
+    ) -> "Model":
+        """A model of a new market, from its rows, a bare list of its prices, or their quartiles."""
+        from homeworth.api.adapting import adapt
+
+        if isinstance(table, list | tuple) and all(isinstance(price, int | float) for price in table):
+            table = pl.DataFrame({"price": [float(price) for price in table]})
+        return Model(adapt(self.core, table, quartiles, photos, fast, seed, reading), paths_of([table]))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file. It never replaces a table that the model was learned from."""
+        write_core(self.core, check_output(path, self._inputs))
+
+
+def load(path: PathLike) -> Model:
+    """Open a model file."""
+    return Model(read_core(path))

@@ -1,0 +1,68 @@
+"""From the photos that a user names to their features, saying what was missing or broken."""
+
+import logging
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from homeworth import photos as photo_tools
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.photos import Encoding
+from homeworth.photos.listings import ListingPhotos
+from homeworth.tables.rows import Rows
+
+PhotoInput = PathLike | Sequence[Sequence[PathLike]]  # a folder, or the files of each row
+NAMED = 5  # files or rows that a notice lists
+
+log = logging.getLogger(__name__)
+
+
+def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], Path | None]:
+    """Each row's files, and the folder that they are in if one was given."""
+    if not isinstance(photos, str | os.PathLike):
+        if len(photos) != len(rows):
+            raise HomeworthError(f"There are {len(rows)} rows, but lists of photos for {len(photos)}.")
+        return [[Path(file) for file in files] for files in photos], None
+    if not (folder := Path(photos)).is_dir():
+        raise HomeworthError(f"There is no folder of photos at {folder}.")
+    return photo_tools.match_photos(
+        rows.about["id"].to_list(), rows.about["photos"].to_list(), folder
+    ), folder
+
+
+def encode(
+    rows: Rows,
+    paths: list[list[Path]],
+    folder: Path | None,
+    encoding: Encoding,
+    placeholders: Collection[str] | None,
+) -> ListingPhotos:
+    """Encode the photos, and name the broken ones and the rows that have none."""
+    found = photo_tools.encode_listings(paths, encoding, folder=folder, placeholders=placeholders)
+    if found.broken:
+        files = [f"{name} ({reason})" for name, reason in found.broken.items()]
+        log.warning("%s of the photos could not be used: %s.", f"{len(files):,}", _some(files))
+    if folder and not found.present.all():
+        without = rows.about.filter(~found.present).sort("file", "row").select("id", "row").iter_rows()
+        names = [f"row {row}" if name is None else f"id {name}" for name, row in without]
+        log.warning(
+            "%s of %s rows have no usable photo: %s.", f"{len(names):,}", f"{len(rows):,}", _some(names)
+        )
+    return found
+
+
+def photo_counts(found: ListingPhotos) -> dict[str, Any]:
+    """What a fit's summary says about its photos."""
+    return {
+        "photos": sum(map(len, found.files)),
+        "rows_with": int(found.present.sum()),
+        "rows_without": int((~found.present).sum()),
+        "broken": len(found.broken),
+        "placeholders": len(found.placeholders),
+    }
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED:,} more" if len(names) > NAMED else "")

@@ -1,0 +1,75 @@
+"""`predict`: an estimate and a range for every row."""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
+from homeworth.model.core import Core
+from homeworth.model.engine import Estimates
+from homeworth.model.ranges import check_level
+from homeworth.money import rounded
+from homeworth.tables import Table, with_answers
+from homeworth.workers import spread
+
+log = logging.getLogger(__name__)
+
+
+def answers(found: Estimates, level: float) -> pl.DataFrame:
+    """The columns that `predict` adds. A declined row has nulls."""
+    amounts = dict(
+        zip(("estimate", "low", "high"), map(rounded, (np.exp(found.log), *found.bounds(level))), strict=True)
+    )
+    frame = pl.DataFrame({**amounts, "note": pl.Series(found.notes, dtype=pl.String)}, nan_to_null=True)
+    if found.z is None:
+        return frame
+    from scipy.special import ndtr
+
+    places = pl.DataFrame(
+        {"z_score": found.z.round(3), "percentile": (100 * ndtr(found.z)).round(1)}, nan_to_null=True
+    )
+    return frame.hstack(places)
+
+
+def _answer(core: Core, asking: Asking, level: float, table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+    query = with_photos(core, read_rows(core, table, asking), asking)
+    return table.cells, answers(estimate(core, query), level)
+
+
+def predict_batches(
+    core: Core, source: Any, asking: Asking, level: float
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The table's own cells and their answers, a batch at a time, so that a table of any length fits in memory."""
+    check_level(level)
+    tables, asking = tables_of(core, source, asking, whole=False)
+    first = next(tables)
+    announce(core, first, read_rows(core, first, asking), asking)
+    rows = declined = 0
+    for cells, found in spread(partial(_answer, core, asking, level), chain([first], tables)):
+        rows, declined = rows + found.height, declined + found["estimate"].null_count()
+        yield cells, found
+    if declined:
+        log.warning("%s of %s rows have no estimate; the note column says why.", f"{declined:,}", f"{rows:,}")
+
+
+def predict_frames(core: Core, source: Any, asking: Asking, level: float) -> Iterator[pl.DataFrame]:
+    """Every row with its own columns and then the answers, a batch at a time."""
+    return (with_answers(cells, found) for cells, found in predict_batches(core, source, asking, level))
+
+
+def like_input(source: Any, frame: pl.DataFrame) -> Any:
+    """A pandas frame, with the source's index and its columns untouched, for a pandas source."""
+    if not type(source).__module__.startswith("pandas"):
+        return frame
+    if len(source) != frame.height or source.shape[1] > frame.width:
+        return type(source)(frame.to_dict(as_series=False))
+    added = frame.columns[source.shape[1] :]
+    result = source.rename(
+        columns={old: new for old, new in zip(source.columns, frame.columns, strict=False) if old in added}
+    )
+    return result.assign(**{name: frame[name].to_numpy() for name in added})

@@ -1,0 +1,26 @@
+"""The loose ways in which a Python caller may name tables and options."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from homeworth.tables import ReadOptions
+
+
+def paths_of(sources: Sequence[Any]) -> list[Path]:
+    """The files among the sources, which no output may overwrite."""
+    return [Path(source).resolve() for source in sources if isinstance(source, str | os.PathLike)]
+
+
+def read_options(**given: Any) -> ReadOptions:
+    """A single value may stand for a list, a dict for `where`, and a number for a column's position."""
+    options = {name: value for name, value in given.items() if value is not None}
+    if isinstance(options.get("where"), Mapping):
+        options["where"] = [f"{column}={value}" for column, value in options["where"].items()]
+    for name, value in options.items():
+        if name in ("ignore", "use", "keep", "where"):
+            options[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
+        elif name in ("price", "date", "id", "label", "market"):
+            options[name] = str(value)
+    return ReadOptions(**options)

@@ -1,0 +1,148 @@
+"""`homeworth fit` and `homeworth adapt`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from homeworth.cli import options as opt
+from homeworth.cli.console import say, say_json, showing_progress
+from homeworth.files import check_output
+
+if TYPE_CHECKING:
+    from homeworth.api.model import Model
+
+Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+
+
+def fit(
+    tables: opt.TableFiles,
+    output: Output,
+    price: opt.Price = None,
+    photos: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="The folder of photos; one for each table.")
+    ] = None,
+    date: opt.Date = None,
+    id: opt.Id = None,
+    label: opt.Label = None,
+    ignore: opt.Ignore = None,
+    use: opt.Use = None,
+    keep: opt.Keep = None,
+    where: opt.Where = None,
+    market: opt.Market = None,
+    formula: Annotated[
+        str | None, Option(metavar="EXPR", help="Fit this formula instead of the automatic model.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="NAME", help="dinov2, clip, dinov2+clip, a timm model or a folder.")
+    ] = None,
+    views: Annotated[
+        str | None, Option(metavar="NAME", help="Which crops, flips and scales of a photo to encode.")
+    ] = None,
+    layer: Annotated[
+        str | None, Option(metavar="NAME", help="The encoder's layer that gives the features.")
+    ] = None,
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="The encoder's weights, instead of a download.")
+    ] = None,
+    sheet: opt.Sheet = None,
+    dayfirst: opt.DayFirst = None,
+    fast: opt.Fast = False,
+    seed: opt.Seed = 0,
+    as_json: opt.Json = False,
+) -> None:
+    """Learn prices from tables and photos, and write a model file."""
+    check_model_output(output, [*tables, weights])
+    import homeworth
+    from homeworth.photos import PhotoSettings
+
+    chosen = any(choice is not None for choice in (encoder, views, layer, weights))
+    settings = (
+        PhotoSettings.choose(encoder, fast=fast, views=views, layer=layer, weights=weights)
+        if chosen
+        else None
+    )
+    with showing_progress():
+        model = homeworth.fit(
+            tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast, seed=seed,
+            date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where, market=market,
+            sheet=sheet, dayfirst=dayfirst,
+        )  # fmt: skip
+        model.save(output)
+    say_fit(model, output, as_json)
+
+
+def adapt(
+    model: opt.ModelFile,
+    output: Output,
+    table: Annotated[
+        Path | None, Argument(metavar="[TABLE]", help="Rows or prices from the new market.")
+    ] = None,
+    quartiles: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="LOW MEDIAN HIGH", help="The quartiles of its prices."),
+    ] = None,
+    price: opt.Price = None,
+    photos: opt.Photos = None,
+    date: opt.Date = None,
+    id: opt.Id = None,
+    label: opt.Label = None,
+    ignore: opt.Ignore = None,
+    use: opt.Use = None,
+    keep: opt.Keep = None,
+    where: opt.Where = None,
+    sheet: opt.Sheet = None,
+    dayfirst: opt.DayFirst = None,
+    fast: opt.Fast = False,
+    seed: opt.Seed = 0,
+    as_json: opt.Json = False,
+) -> None:
+    """Move a model to a new market, from as little as a few prices."""
+    check_model_output(output, [model, table])
+    import homeworth
+
+    with showing_progress():
+        adapted = homeworth.load(model).adapt(
+            table, quartiles=quartiles, photos=photos, fast=fast, seed=seed, price=price, date=date, id=id,
+            label=label, ignore=ignore, use=use, keep=keep, where=where, sheet=sheet, dayfirst=dayfirst,
+        )  # fmt: skip
+        adapted.save(output)
+    say_fit(adapted, output, as_json)
+
+
+def check_model_output(output: Path, inputs: list[Path | None]) -> None:
+    """A model replaces only a model: never an input, a photo or a table named by a slip."""
+    check_output(output, inputs)
+    from homeworth.errors import HomeworthError
+    from homeworth.model.store import is_model_file
+
+    if output.exists() and output.stat().st_size and not is_model_file(output):
+        raise HomeworthError(
+            f"{output} exists and is not a model file. Choose another name, or remove it first."
+        )
+
+
+def say_fit(model: "Model", output: Path, as_json: bool) -> None:
+    """Print what a fit used and set aside, and how well it does on rows that it had not seen."""
+    from homeworth.cli.evaluate import say_figures
+    from homeworth.cli.inspect import say_reading
+
+    reading, figures = model.core.reading, model.evaluate() if model.core.trial else None
+    if as_json:
+        say_json({"model": str(output), "reading": reading, "held_out": figures})
+        return
+    if reading:
+        say_reading(reading, brief=True)
+    if counts := reading.get("photos"):
+        say(
+            f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; {counts['rows_without']:,} rows have none; "
+            f"{counts['broken']:,} broken and {counts['placeholders']:,} placeholders passed over."
+        )
+    say()
+    if figures:
+        say_figures(figures)
+    else:
+        say(
+            "No local row had both facts and a price, so the error here is not measured. `evaluate` can do it later."
+        )
+    say(f"\nWrote {output}.")

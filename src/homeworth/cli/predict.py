@@ -1,0 +1,59 @@
+"""`homeworth predict`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from homeworth.cli import options as opt
+from homeworth.cli.console import notice, say_json, showing_progress
+from homeworth.files import check_output
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def predict(
+    model: opt.ModelFile,
+    sources: Annotated[
+        list[Path], Argument(metavar="TABLE|PHOTO...", help="One table, or one or more photos.")
+    ],
+    photos: opt.Photos = None,
+    level: opt.Level = 0.8,
+    as_of: opt.AsOf = None,
+    market: opt.MarketName = None,
+    output: opt.TableOutput = None,
+    sheet: opt.Sheet = None,
+    dayfirst: opt.DayFirst = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Price every row of a table, or bare photos, each with a range."""
+    from homeworth.api.asking import Asking
+    from homeworth.api.predicting import predict_frames
+    from homeworth.model.store import read_core
+    from homeworth.tables import check_format
+
+    if output:
+        check_format(check_output(output, [model, *sources]))
+    asking = Asking(photos=photos, as_of=as_of, market=market, sheet=sheet, dayfirst=dayfirst)
+    with showing_progress():
+        say_rows(predict_frames(read_core(model), sources, asking, level), output, as_json)
+
+
+def say_rows(frames: Iterable["pl.DataFrame"], output: Path | None, as_json: bool) -> None:
+    """Write rows to a file, or print them as JSON or CSV."""
+    import json
+
+    from homeworth.tables import write_csv, write_table
+
+    if as_json:
+        frames = list(frames)
+        say_json({"rows": [row for frame in frames for row in json.loads(frame.write_json())]})
+    if output:
+        write_table(frames, output)
+        notice(f"Wrote {output}.")
+    elif not as_json:
+        sys.stdout.flush()
+        write_csv(frames, sys.stdout.buffer)

@@ -1,0 +1,162 @@
+"""A model moved to a new market: z-scores from other markets, a line into local money, and a local fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats
+from homeworth.model.automatic import TRAINING_ROW, Automatic
+from homeworth.model.engine import Account, Estimates, Line, Query, add_notes, in_logs, in_money
+from homeworth.model.markets import Market
+from homeworth.model.portable import Portable
+from homeworth.model.predictor import FACTS, Forecast
+from homeworth.model.ranges import Shape
+from homeworth.model.recognition import Marks, Register
+from homeworth.model.statement import fact_lines
+from homeworth.tables.rows import Rows
+
+PRIOR = "Value in other markets"
+NO_PRICES = "The model has no prices from this market, so it gives no amount. `adapt` it with some."
+
+
+def with_prior(rows: Rows, z: Floats) -> Rows:
+    """The rows with their z-score from other markets as one more fact."""
+    facts = pl.DataFrame([*rows.facts, pl.Series(PRIOR, z, pl.Float64)])
+    return Rows(facts, pl.DataFrame([*rows.unknown, pl.Series(PRIOR, np.zeros(len(z), bool))]), rows.about)
+
+
+def marks_of(portable: Portable, rows: Rows) -> Marks:
+    """Marks by the facts that the portable model reads."""
+    coder = portable.predictor.coder
+    return Marks.of(coder, rows, coder.code(rows, np.zeros(len(rows), np.int64)))
+
+
+def ignorance(portable: Portable, out: Forecast) -> Floats:
+    """The variance of each z-score that is due to facts that were not given."""
+    return np.where(
+        out.basis == FACTS, out.scatter**2, out.spread**2 - portable.predictor.spreads[FACTS] ** 2
+    )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """log price = intercept + slope * z, give or take `stretch` times the z-score's own spread."""
+
+    intercept: float
+    slope: float
+    stretch: float
+    shapes: list[Shape]
+
+
+@dataclass(frozen=True)
+class Few:
+    """Local rows too few for a fit of their own. Each is recognised, and priced by the line without it."""
+
+    register: Register
+    shift: Floats
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """What `adapt` makes."""
+
+    portable: Portable
+    market: Market
+    calibration: Calibration | None  # None without local prices
+    few: Few | None = None
+    local: Automatic | None = None  # learns the local price over the line's
+    usual_ignorance: float = 0.0
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """Of the facts from other markets and the local ones together."""
+        predictor = self.portable.predictor
+        weights = self.market.spread * predictor.gaps.effects.std(axis=0)
+        found = dict(zip(predictor.coder.facts, weights.tolist(), strict=True))
+        for name, weight in (self.local.importance if self.local else {}).items():
+            found[name] = float(np.hypot(found.get(name, 0), weight))
+        return {name: weight for name, weight in found.items() if name != PRIOR}
+
+    def estimate(self, query: Query) -> Estimates:
+        """Without local prices there are z-scores and no amounts."""
+        out, size = self._abroad(query), len(query)
+        line, twin = self.calibration, np.full(size, -1)
+        if line is None:
+            add_notes(out.notes, np.arange(size), NO_PRICES)
+            nothing = np.full(size, np.nan)
+            return Estimates(
+                nothing, nothing, out.basis, self.portable.predictor.shapes, out.notes, twin, out.value
+            )
+        log = line.intercept + line.slope * out.value
+        found = Estimates(log, line.stretch * out.spread, out.basis, line.shapes, out.notes, twin)
+        if self.local:
+            found = self.local.estimate(Query(with_prior(query.rows, out.value), query.photos))
+            more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0) * (found.twin < 0)
+            notes = [
+                own or (other if extra > 0.05 else "")
+                for own, other, extra in zip(found.notes, out.notes, more, strict=True)
+            ]
+            found = replace(
+                found,
+                log=log + found.log,
+                spread=np.sqrt(found.spread**2 + line.slope**2 * more),
+                notes=notes,
+            )
+        elif self.few and query.borrowed is not None:
+            twin = self.few.register.twins(marks_of(self.portable, query.borrowed))[0]
+            if query.photos:
+                twin = np.where(twin >= 0, twin, self.few.register.photo_twins(query.photos.digests))
+            add_notes(found.notes, np.flatnonzero(twin >= 0), TRAINING_ROW)
+            found = replace(found, log=log + self.few.shift[twin] * (twin >= 0), twin=twin)
+        if not self.local:
+            found = self._only_near_home(query.rows, found)
+        return replace(found, z=(found.log - self.market.level) / self.market.spread)
+
+    def accounts(self, query: Query) -> list[Account]:
+        """Each fact's line joins what it is worth in other markets and what is different here."""
+        line, predictor = self.calibration, self.portable.predictor
+        if line is None:
+            return [Account(np.nan, "", [])] * len(query)
+        out, log, centre = self._abroad(query), self.estimate(query).log, predictor.medians[0]
+        local = (
+            self.local.accounts(Query(with_prior(query.rows, out.value), query.photos))
+            if self.local
+            else None
+        )
+        accounts, rows = [], query.rows if query.borrowed is None else query.borrowed
+        for row in range(len(query)):
+            base = line.intercept + line.slope * centre
+            parts = fact_lines(predictor.coder, rows, out, row, centre)
+            parts = [replace(part, amount=part.amount * line.slope) for part in parts]
+            ask_for = [predictor.coder.facts[fact] for fact in out.ask_for[row]]
+            if local and not np.isnan(log[row]):
+                base += np.log(local[row].base)
+                parts += [part for part in in_logs(local[row]) if part.fact != PRIOR]
+            joined: dict[str, Line] = {}
+            for part in [
+                *parts,
+                Line("How the facts combine", log[row] - base - sum(part.amount for part in parts)),
+            ]:
+                key = (part.fact or part.label).casefold()
+                joined[key] = replace(
+                    part, amount=float(part.amount + (joined[key].amount if key in joined else 0))
+                )
+            lines = sorted(joined.values(), key=lambda part: -abs(part.amount) * bool(part.fact))
+            lines = [part for part in lines if abs(part.amount) > 1e-12]
+            accounts.append(in_money(base + 0 * log[row], "A typical listing", lines, ask_for))
+        return accounts
+
+    def _abroad(self, query: Query) -> Forecast:
+        return self.portable.run(query.rows if query.borrowed is None else query.borrowed, query.photos)
+
+    def _only_near_home(self, rows: Rows, found: Estimates) -> Estimates:
+        away = np.hypot(*self.market.place(rows.numbers("lat"), rows.numbers("lon")).T)
+        far = np.flatnonzero(away > 50 + 15 * self.market.radius)
+        add_notes(
+            found.notes,
+            far,
+            [f"It is {km:,.0f} km from this market, so the range is much wider." for km in away[far]],
+        )
+        found.spread[far] = np.hypot(found.spread[far], 1.5 * self.market.spread)
+        return found

@@ -1,0 +1,122 @@
+"""Calibrating a portable model to a new market, from whatever is known of that market's prices."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats
+from homeworth.model.adapted import PRIOR, Adapted, Calibration, Few, ignorance, marks_of, with_prior
+from homeworth.model.engine import Estimates, Fitted, Query
+from homeworth.model.lesson import typical_size
+from homeworth.model.markets import NARROWEST, Market
+from homeworth.model.plan import linked, make_plan
+from homeworth.model.portable import Portable
+from homeworth.model.ranges import Shape, unit
+from homeworth.model.recognition import Register
+from homeworth.model.training import train
+from homeworth.study.folds import group_folds, group_weights
+
+FEWEST_PRICES = 5
+FEWEST_FOR_LOCAL = 60  # rows, from which the market gets a fit of its own
+TRUST = 8.0  # the number of local rows that the other markets' experience is worth
+QUARTILES_WORTH = 30  # the number of prices that quartiles are taken to rest on
+
+
+def _blurred(shapes: list[Shape], rows: float) -> list[Shape]:
+    """Shapes for a spread that was itself estimated from so few rows: Student's t, as it were."""
+    random = np.random.default_rng(0)
+    return [
+        Shape.of(each.scores / np.sqrt(random.chisquare(rows, len(each.scores)) / rows)) for each in shapes
+    ]
+
+
+def from_distribution(portable: Portable, market: Market, z: Floats, prices: int) -> Adapted:
+    """Match the z-scores to a log-normal distribution of local prices. `z` has those of any local rows."""
+    low, middle, high = portable.quartiles
+    centre = z.sum() / (len(z) + TRUST) + portable.predictor.gaps.target.mean() * TRUST / (len(z) + TRUST)
+    stretch = market.spread * np.sqrt(1 + 1 / (prices * portable.predictor.spreads[0] ** 2)) * ABROAD
+    shapes = _blurred(portable.predictor.shapes, prices - 1)
+    return Adapted(
+        portable,
+        market,
+        Calibration(market.level - market.spread * centre, market.spread, float(stretch), shapes),
+    )
+
+
+def from_quartiles(portable: Portable, market: Market, z: Floats, quartiles: Floats) -> Adapted:
+    """The local quartiles are put where those of the z-scores lie."""
+    logs, own = np.log(quartiles), portable.quartiles
+    spread = max(float((logs[2] - logs[0]) / max(own[2] - own[0], NARROWEST)), NARROWEST)
+    market = replace(market, level=float(logs[1] - spread * own[1]), spread=spread)
+    return from_distribution(portable, market, z, QUARTILES_WORTH)
+
+
+def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
+    """A robust line, whose slope is drawn toward the spread of the local prices, as z-scores imply."""
+    expected = float(np.clip(logs, *np.quantile(logs, [0.02, 0.98])).std()) * EXPECTED
+    slope, intercept = expected, float(np.median(logs - expected * z))
+    for _ in range(10):
+        misses = logs - intercept - slope * z
+        corner = typical_size(misses)
+        firm = weights * corner / np.maximum(np.abs(misses), corner)
+        across, up = z - np.average(z, weights=firm), logs - np.average(logs, weights=firm)
+        slope = max(float((firm * across) @ up + TRUST * expected) / float(firm @ across**2 + TRUST), 0.0)
+        intercept = float(np.average(logs - slope * z, weights=firm))
+    return intercept, slope
+
+
+def from_rows(
+    portable: Portable, market: Market, query: Query, kinds: dict[str, str], fast: bool, seed: int
+) -> tuple[Adapted, Fitted]:
+    """Learn from priced local rows: a line at first, and with more rows a whole model of what it misses."""
+    rows, photos = query.rows, query.photos
+    borrowed, digests = rows if query.borrowed is None else query.borrowed, photos.digests if photos else None
+    out, price = portable.run(borrowed, photos), rows.numbers("price")
+    z, logs, groups = out.value, np.log(price), linked(rows, *([digests] if digests else []))
+    if groups.max() < 2:
+        groups = np.arange(len(rows))
+    weights, folds = group_weights(groups), group_folds(groups, FEWEST_FOR_LOCAL, seed)
+    intercept, slope = _line(z, logs, weights)
+    crossed, baseline = np.empty((2, len(rows)))
+    for fold in np.unique(folds):
+        own = folds == fold
+        crossed[own] = np.polyval(_line(z[~own], logs[~own], weights[~own])[::-1], z[own])
+        baseline[own] = np.median(price[~own])
+
+    seen, assumed = unit((logs - crossed) / out.spread), market.spread * ABROAD
+    stretch = float(np.sqrt((weights.sum() * seen**2 + TRUST * assumed**2) / (weights.sum() + TRUST)))
+    shapes = _blurred(portable.predictor.shapes, weights.sum() + TRUST / 2)
+    line = Calibration(intercept, slope, stretch, shapes)
+    if len(rows) < FEWEST_FOR_LOCAL or groups.max() < FEWEST_FOR_LOCAL // 3:
+        every, register = np.arange(len(rows)), Register.of(marks_of(portable, borrowed), digests or [])
+        estimates = Estimates(crossed, stretch * out.spread, out.basis, shapes, [""] * len(rows), every)
+        fitted = Fitted(
+            estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups
+        )
+        return Adapted(portable, market, line, Few(register, crossed - intercept - slope * z)), fitted
+
+    over = price / np.exp(crossed)
+    rows = with_prior(replace(rows, about=rows.about.with_columns(price=pl.Series(over))), z)
+    plan = make_plan(rows, kinds | {PRIOR: "number"}, digests, seed)
+    local, fitted = train(plan, over, photos, fast, seed)
+    # A training row is recognised by the local fit, which then has to take its share out of the line too.
+    known, scale = local.memory.known, plan.coder.markets[0].spread
+    known = replace(known, table=known.table + (crossed - intercept - slope * z) / scale)
+    local = replace(local, memory=replace(local.memory, known=known))
+    held = fitted.held_out
+    fitted = replace(
+        fitted,
+        out_of_fold=replace(fitted.out_of_fold, log=fitted.out_of_fold.log + crossed),
+        checked=replace(fitted.checked, log=fitted.checked.log + crossed[held]),
+        baseline=baseline[held],
+        variants={
+            name: log + crossed[held] for name, log in fitted.variants.items() if name == "without_photos"
+        },
+    )
+    usual = float(np.quantile(ignorance(portable, out), 0.75))
+    return Adapted(portable, market, line, None, local, usual), fitted
+
+
+ABROAD = 1.05
+EXPECTED = 1.0

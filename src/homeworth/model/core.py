@@ -1,0 +1,99 @@
+"""Everything that a model file holds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.model.adapted import Adapted
+from homeworth.model.automatic import Automatic
+from homeworth.model.engine import Engine, Estimates, Fitted
+from homeworth.model.predictor import Predictor
+from homeworth.model.sales import Sales
+from homeworth.photos import Encoding
+from homeworth.tables import Schema
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The held-out rows, as they were priced before the model had seen them."""
+
+    rows: Ints  # positions in the sales
+    estimates: Estimates
+    method: str
+    baseline: Floats  # the median price of the rows that were seen
+    variants: dict[
+        str, Floats
+    ]  # log estimates by "formula", "without_photos" and "photos_alone", where they apply
+
+    @staticmethod
+    def of(fitted: Fitted) -> "Trial":
+        """The part of a fit that is kept."""
+        return Trial(fitted.held_out, fitted.checked, fitted.method, fitted.baseline, fitted.variants)
+
+
+@dataclass(frozen=True)
+class Core:
+    """How to read a table, how to price its rows, and what is known of the model's own quality."""
+
+    schema: Schema
+    engine: Engine
+    sales: Sales
+    trial: Trial | None  # None for a model that was adapted without priced rows
+    reading: dict[str, Any]  # what `inspect` said of the training table, and of its photos
+    currency: str
+    encoding: Encoding | None = None
+    placeholders: list[str] = field(default_factory=list)
+    borrowed: Schema | None = None  # of the model that this one was adapted from
+
+    @property
+    def market_names(self) -> list[str]:
+        """The markets of a model that has several."""
+        return (
+            [each.name for each in self.engine.coder.markets]
+            if isinstance(self.engine, Automatic) and self.engine.portable
+            else []
+        )
+
+    @property
+    def gives_z(self) -> bool:
+        """Whether answers have a z-score and a percentile."""
+        return isinstance(self.engine, Adapted) or bool(self.market_names)
+
+    def last_day(self, market: str | None = None) -> float | None:
+        """The latest sale date that the model knows, in days since 1970."""
+        about = self.sales.about if market is None else self.sales.about.filter(pl.col("market") == market)
+        return about.select(pl.col("date").max()).item()
+
+    def photo_score(self, features: Floats) -> Floats:
+        """The log price that pooled photo features alone suggest, but for a constant."""
+        predictor, spread = self._photo_predictor()
+        assert predictor.photos
+        return (
+            spread * predictor.photos.price.predict(features)
+            + float(np.median(np.log(self.sales.about["price"].to_numpy())) if self.sales.about.height else 0)
+            - spread * float(predictor.medians[0])
+        )
+
+    def look_alikes(self, features: Floats, count: int) -> pl.DataFrame:
+        """The training rows whose photos are most like these features, with `position` and `likeness`."""
+        if self.sales.features is None:
+            raise HomeworthError("This model holds no photos of its own market. Fit it with --photos.")
+        likeness = self.sales.likeness(features.reshape(-1))
+        nearest = np.argsort(-likeness, kind="stable")[: min(count, int((~np.isnan(likeness)).sum()))]
+        return self.sales.about[nearest].with_columns(
+            position=pl.Series(nearest), likeness=pl.Series(likeness[nearest])
+        )
+
+    def _photo_predictor(self) -> tuple[Predictor, float]:
+        engine = self.engine
+        if isinstance(engine, Automatic) and engine.predictor.photos:
+            return engine.predictor, engine.coder.markets[0].spread
+        if isinstance(engine, Adapted) and engine.portable.predictor.photos:
+            return engine.portable.predictor, engine.market.spread
+        if isinstance(engine, Adapted) and engine.local and engine.local.predictor.photos:
+            return engine.local.predictor, engine.local.coder.markets[0].spread
+        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")

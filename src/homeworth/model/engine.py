@@ -1,0 +1,130 @@
+"""What every kind of model answers, whether automatic, adapted or a formula that the user wrote."""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.ranges import Shape
+from homeworth.photos.listings import ListingPhotos
+from homeworth.tables.rows import Rows
+
+
+@dataclass(frozen=True)
+class Query:
+    """Rows to price. A row without a date is priced at the latest date that the model knows."""
+
+    rows: Rows
+    photos: ListingPhotos | None = None
+    borrowed: Rows | None = None  # the same rows, as the model that this one was adapted from reads them
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, index: Ints) -> "Query":
+        """The rows at these positions."""
+        photos = self.photos and replace(
+            self.photos,
+            features=self.photos.features[index],
+            files=[self.photos.files[row] for row in index],
+            digests=[self.photos.digests[row] for row in index],
+            notes=[self.photos.notes[row] for row in index],
+            tuned_on=None if self.photos.tuned_on is None else self.photos.tuned_on[index],
+        )
+        return Query(
+            self.rows.take(index), photos, None if self.borrowed is None else self.borrowed.take(index)
+        )
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One entry a row. The log price is expected at `log + spread * score`, with the scores of its shape."""
+
+    log: Floats  # NaN for a row that is declined
+    spread: Floats
+    shape: Ints  # a position in `shapes`
+    shapes: list[Shape]
+    notes: list[str]
+    twin: Ints  # the training row that this row was recognised as, or -1
+    z: Floats | None = None  # the z-score within the row's market, for models of several markets
+
+    def bounds(self, level: float) -> tuple[Floats, Floats]:
+        """The range in money."""
+        ends = np.zeros((len(self.shapes), 2))
+        for number in np.unique(self.shape):
+            ends[number] = self.shapes[number].bounds(level)
+        low, high = np.exp(self.log[:, None] + self.spread[:, None] * ends[self.shape]).T
+        return low, high
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of a statement."""
+
+    label: str
+    amount: float
+    fact: str | None = None  # the column that it is about
+
+
+@dataclass(frozen=True)
+class Account:
+    """Why one row has its estimate: `base` plus the lines' amounts, in money."""
+
+    base: float
+    base_label: str
+    lines: list[Line]
+    ask_for: list[str] = field(
+        default_factory=list
+    )  # missing facts, the one that would narrow the range most first
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What a fit found out about its own training rows, all of it from estimates that did not see them."""
+
+    out_of_fold: Estimates  # for every training row
+    held_out: Ints  # the rows that tuning and blending did not see either
+    checked: Estimates  # for those rows
+    method: str  # how they were chosen, as the end of "The error was measured on 400 ..."
+    baseline: Floats  # for those rows, the median price of the rows that their estimate was learned from
+    groups: Ints  # for every training row: rows of one group are never each other's comparables
+    variants: dict[str, Floats] = field(
+        default_factory=dict
+    )  # log estimates of held-out rows by parts of the model
+
+
+class Engine(Protocol):
+    """An engine is a frozen dataclass of plain data, which `store` writes field by field."""
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """For each fact, about how much of the spread of log prices it accounts for."""
+
+    def estimate(self, query: Query) -> Estimates:
+        """Price every row, each as it would be priced alone."""
+
+    def accounts(self, query: Query) -> list[Account]:
+        """A statement for every row. Its base is NaN for a row that is declined."""
+
+
+def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:
+    """Append a sentence to the notes of some rows."""
+    for row, sentence in zip(rows, [text] * len(rows) if isinstance(text, str) else text, strict=True):
+        if sentence:
+            notes[row] = f"{notes[row]} {sentence}".lstrip()
+
+
+def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]) -> Account:
+    """Turn a base and lines in logs into money, each line in proportion, so that their order plays no part."""
+    total = sum(line.amount for line in lines)
+    rate = float(np.exp(base) * (np.expm1(total) / total if total else 1.0))
+    lines = [replace(line, amount=line.amount * rate) for line in lines]
+    return Account(float(np.exp(base)), base_label, lines, ask_for)
+
+
+def in_logs(account: Account) -> list[Line]:
+    """The lines that `in_money` was given."""
+    total = sum(line.amount for line in account.lines)
+    rate = total / np.log1p(total / account.base) if total else account.base
+    return [replace(line, amount=float(line.amount / rate)) for line in account.lines]

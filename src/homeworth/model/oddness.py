@@ -1,0 +1,104 @@
+"""Rows that are far from anything seen. Their ranges widen, or they are declined, and a note says why."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.inputs import Coder, Inputs
+from homeworth.model.lesson import Lesson
+from homeworth.model.neighbours import Neighbours
+from homeworth.model.scales import Scales
+
+MARGIN = 0.75  # standard deviations past nearly all values seen, at which a number is odd
+COMPANIONS = 12  # numbers that are checked against one another
+DOUBT = 0.4  # the share of an odd number's price effect that is added to the spread
+ANOTHER_CITY = 30.0  # km
+
+
+@dataclass(frozen=True)
+class OddNumbers:
+    """Finds a number that is out of range, or out of keeping with the row's other numbers."""
+
+    low: Floats
+    high: Floats
+    weight: Floats  # what each number alone says about the price
+    companions: Ints
+    covariance: Floats
+    tolerance: Floats
+
+    @staticmethod
+    def learn(coder: Coder, lesson: Lesson, scales: Scales) -> "OddNumbers":
+        """Only the user's own numbers are checked, not dates or what was read from text."""
+        scaled = np.nan_to_num(scales.unbounded(lesson.inputs.numbers))[:, : len(coder.numbers)]
+        bounded = scaled.clip(-4, 4)
+        weight = np.abs((lesson.target - lesson.target.mean()) @ bounded) / ((bounded**2).sum(axis=0) + 1)
+        weight = np.minimum(weight, 1) * np.array([name not in coder.dates for name in coder.numbers], bool)
+        low, high = np.quantile(scaled, [0.001, 0.999], axis=0).reshape(2, -1)
+        varied = np.array([len(np.unique(column)) > 5 for column in scaled.T], bool)
+        low = np.where(varied, low, scaled.min(axis=0))
+        high = np.where(varied, high, scaled.max(axis=0))
+        margin = MARGIN + 4 / len(lesson) ** 0.5
+        fit = varied & (np.isnan(lesson.inputs.numbers[:, : len(varied)]).mean(axis=0) < 0.05) & (weight > 0)
+        companions = np.argsort(-weight * fit, kind="stable")[: min(COMPANIONS, fit.sum(), len(lesson) // 20)]
+        among = bounded[:, companions]
+        covariance = among.T @ among / len(among) + 0.05 * np.eye(len(companions))
+        tolerance = np.quantile(_surprise(scaled[:, companions], covariance), 0.999, axis=0)
+        return OddNumbers(
+            low - margin, high + margin, weight, companions, covariance, np.maximum(1.2 * tolerance, 2.8)
+        )
+
+    def check(self, scaled: Floats) -> tuple[Floats, Ints]:
+        """For each row, the spread to add and the number that is most to blame."""
+        scaled = scaled[:, : len(self.weight)]
+        past = np.nan_to_num(np.maximum(self.low - scaled, scaled - self.high))
+        excess = np.where(past > 0, past + 2 * MARGIN, 0)
+        given = ~np.isnan(scaled[:, self.companions])
+        patterns = given @ 2 ** np.arange(len(self.companions))
+        for pattern in np.unique(patterns):
+            rows = np.flatnonzero(patterns == pattern)
+            known = given[rows[0]]
+            cells = np.ix_(rows, self.companions[known])
+            surprise = _surprise(scaled[cells], self.covariance[np.ix_(known, known)])
+            worst = surprise == surprise.max(axis=1, initial=0, keepdims=True)
+            odd = worst & (surprise > self.tolerance[known]) & (known.sum() > 1)
+            excess[cells] = np.maximum(excess[cells], surprise * odd)
+        doubt = np.column_stack([DOUBT * self.weight * np.minimum(excess, 5), np.zeros(len(scaled))])
+        return doubt.max(axis=1), doubt.argmax(axis=1)
+
+
+def _surprise(values: Floats, covariance: Floats) -> Floats:
+    """How far each value is from what the row's other values suggest."""
+    precision = np.linalg.inv(covariance)
+    return np.abs(values @ precision / np.diag(precision))
+
+
+@dataclass(frozen=True)
+class OddPlaces:
+    """Finds a place that has no training row near it."""
+
+    reach: Floats  # km, for each market
+    corners: Floats  # the least and the greatest east and north of each market
+
+    @staticmethod
+    def learn(coder: Coder, lesson: Lesson, neighbours: Neighbours) -> "OddPlaces":
+        """A market's reach is its radius, or several of its widest gaps if that is more."""
+        reach, corners = np.full(len(coder.markets), np.inf), np.zeros((len(coder.markets), 2, 2))
+        inputs = lesson.inputs.take(~np.isnan(lesson.inputs.place[:, 0]))
+        gaps = neighbours.distance(inputs, rank=2)
+        for number in np.unique(inputs.market):
+            here = inputs.market == number
+            reach[number] = max(3 * np.quantile(gaps[here], 0.99), coder.markets[number].radius, 1.0)
+            corners[number] = np.quantile(inputs.place[here], [0.001, 0.999], axis=0)
+        return OddPlaces(reach, corners)
+
+    def check(self, inputs: Inputs, neighbours: Neighbours) -> tuple[Floats, Floats, Mask]:
+        """For each row: the km to the nearest training row, the spread to add, and whether to decline it.
+
+        A row with one coordinate that fits may have a typing error in the other, so it is not declined.
+        """
+        away, reach = np.nan_to_num(neighbours.distance(inputs, rank=1)), self.reach[inputs.market]
+        corners = self.corners[inputs.market]
+        outside = ((inputs.place < corners[:, 0]) | (inputs.place > corners[:, 1])).all(axis=1)
+        doubt = np.where(away > reach, np.minimum(0.3 * away / reach, 1.5), 0)
+        return away, doubt, outside & (away > ANOTHER_CITY + 3 * reach)

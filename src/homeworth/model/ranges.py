@@ -1,0 +1,61 @@
+"""Conformal ranges: how far held-out prices fell from their estimates, in units of each row's spread."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.study.folds import group_weights
+
+MOST_SCORES = 20_000
+TWO_TAILS = 300  # scores, from which each side of the range gets its own width
+NORMAL_80 = 1.2816
+NARROWEST = 1e-4
+
+
+def check_level(level: float) -> None:
+    """Refuse a level that is not a share."""
+    if not 0 < level < 1:
+        raise HomeworthError(f"The level is a share between 0 and 1, such as 0.8 for 80%; {level:g} is not.")
+
+
+def rows_needed(level: float) -> int:
+    """The fewest held-out prices that can support a range of this level."""
+    return ceil(level / (1 - level) - 1e-9)
+
+
+def unit(scores: Floats) -> float:
+    """The standard deviation of the normal distribution that has the same 80% range."""
+    return max(float(np.quantile(np.abs(scores), 0.8)) / NORMAL_80, NARROWEST)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Sorted scores: (log price - log estimate) / spread, of rows that the estimate did not see."""
+
+    scores: Floats
+
+    @staticmethod
+    def of(scores: Floats, groups: Ints | None = None) -> "Shape":
+        """Keep a sample, in which no group has more than about a fiftieth of the scores."""
+        random = np.random.default_rng(0)
+        if groups is not None:
+            scores = scores[random.random(len(scores)) < max(len(scores) / 50, 20) * group_weights(groups, 1)]
+        return Shape(np.sort(random.permutation(scores)[:MOST_SCORES]).astype(np.float64))
+
+    def bounds(self, level: float) -> tuple[float, float]:
+        """The scores between which a new one falls with at least this chance. They lie either side of 0."""
+        check_level(level)
+        count = len(self.scores)
+        if count < rows_needed(level):
+            raise HomeworthError(
+                f"A {100 * level:g}% range needs at least {rows_needed(level):,} held-out prices, and this model "
+                f"has {count:,}. Ask for a --level of at most {np.floor(1e4 * count / (count + 1)) / 1e4:g}."
+            )
+        rank = ceil((count + 1) * (1 + level) / 2 - 1e-9)
+        if count >= TWO_TAILS and rank <= count:
+            return min(self.scores[count - rank], -NARROWEST), max(self.scores[rank - 1], NARROWEST)
+        reach = max(np.sort(np.abs(self.scores))[max(ceil((count + 1) * level - 1e-9), 1) - 1], NARROWEST)
+        return -reach, reach

@@ -1,0 +1,102 @@
+"""The model file: one zip of JSON, safetensors, LightGBM text and Parquet. Opening it runs no code."""
+
+import json
+import zipfile
+import zlib
+from hashlib import sha256
+from pathlib import Path
+
+import polars as pl
+import safetensors
+import safetensors.numpy
+
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike, atomic_path
+from homeworth.model.codec import Codec
+from homeworth.model.core import Core
+
+FORMAT_VERSION = 1
+MANIFEST, MODEL, ARRAYS = "manifest.json", "model.json", "arrays.safetensors"
+MOST_BYTES = 1_500_000_000  # unpacked
+MOST_JSON_BYTES = 30_000_000
+MOST_PACKING = 100  # unpacked over packed size; real models are under 10
+
+_DAMAGE = (
+    ArithmeticError, AttributeError, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError,
+    zipfile.BadZipFile, zlib.error, safetensors.SafetensorError, pl.exceptions.PolarsError,
+)  # fmt: skip
+
+
+def write_core(core: Core, path: PathLike) -> None:
+    """An older file at the path stays whole until the new one is."""
+    codec = Codec()
+    model = json.dumps(codec.encode(core, Core, "model"), ensure_ascii=False, allow_nan=False).encode()
+    parts = {MODEL: model, ARRAYS: safetensors.numpy.save(codec.arrays), **codec.files}
+    if len(model) > MOST_JSON_BYTES or sum(map(len, parts.values())) > MOST_BYTES:
+        raise HomeworthError("The model is too large for a model file. Fit it on fewer rows or columns.")
+    hashes = {name: sha256(content).hexdigest() for name, content in parts.items()}
+    manifest = json.dumps(
+        {"format": "homeworth", "format_version": FORMAT_VERSION, "sha256": hashes}, indent=1
+    )
+    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, content in {MANIFEST: manifest.encode(), **parts}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def is_model_file(path: PathLike) -> bool:
+    """Whether a file is meant as a model rather than a table, damaged or not."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except _DAMAGE:
+        return Path(path).suffix == ".homeworth"
+
+
+def read_core(path: PathLike) -> Core:
+    """A missing, damaged, oversized or newer file gets a message that says so."""
+    if not Path(path).is_file():
+        raise HomeworthError(f"There is no model file {path}. `homeworth fit` writes one.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            parts = _unpack(archive, Path(path))
+        return Codec(safetensors.numpy.load(parts.pop(ARRAYS)), parts).decode(json.loads(parts[MODEL]), Core)
+    except _Refused as refusal:
+        raise HomeworthError(f"{path} {refusal}") from None
+    except PermissionError as error:
+        raise HomeworthError(f"Cannot read {path}: {error.strerror}.") from error
+    except _DAMAGE as error:
+        raise HomeworthError(
+            f"{path} is damaged, or is not a homeworth model. Copy it again, or write a new one with `homeworth fit`."
+        ) from error
+
+
+class _Refused(Exception):
+    pass
+
+
+def _unpack(archive: zipfile.ZipFile, path: Path) -> dict[str, bytes]:
+    sizes = {info.filename: info.file_size for info in archive.infolist()}
+    most = min(MOST_BYTES, max(MOST_PACKING * path.stat().st_size, MOST_JSON_BYTES))
+    if sum(sizes.values()) > most or max(sizes.get(MANIFEST, 0), sizes.get(MODEL, 0)) > MOST_JSON_BYTES:
+        raise _Refused(
+            f"unpacks to {sum(sizes.values()) / 1e6:,.0f} MB, which is past the limit for a model of its size."
+        )
+    if any(
+        info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()
+    ):
+        raise ValueError("unknown packing")
+
+    def read(name: str) -> bytes:
+        with archive.open(name) as part:
+            return part.read(sizes[name])
+
+    manifest = json.loads(read(MANIFEST))
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise _Refused(
+            f"was written by a newer homeworth (format {manifest['format_version']}; this one reads up to "
+            f"{FORMAT_VERSION}). Upgrade homeworth."
+        )
+    parts = {name: read(name) for name in manifest["sha256"]}
+    if any(sha256(content).hexdigest() != manifest["sha256"][name] for name, content in parts.items()):
+        raise ValueError("a part has changed")
+    return parts

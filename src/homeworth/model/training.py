@@ -1,0 +1,169 @@
+"""From a plan to an automatic model, with an honest measure of its error.
+
+Everything is tuned and blended without the held-out rows, which are then priced as new rows would be.
+That gives the reported error. The members are then fitted again on all rows.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from homeworth import progress
+from homeworth.arrays import Floats, Ints
+from homeworth.model.automatic import Automatic, Memory
+from homeworth.model.cross_fitting import FOLDS, OutOfFold, Pictures, cross_fit, refit
+from homeworth.model.engine import Estimates, Fitted
+from homeworth.model.hedonic import market_medians
+from homeworth.model.inputs import Inputs
+from homeworth.model.lesson import Lesson
+from homeworth.model.photo_member import Opinion
+from homeworth.model.plan import Plan
+from homeworth.model.portable import fit_portable
+from homeworth.model.predictor import FACTS, Forecast, Predictor
+from homeworth.model.ranges import unit
+from homeworth.model.recognition import Register
+from homeworth.model.stack import Effort
+from homeworth.photos.listings import ListingPhotos
+from homeworth.study.folds import group_folds
+
+LARGE = 150_000  # rows, from which three folds are plenty
+CHUNK = 50_000
+
+
+def pictures_of(photos: ListingPhotos | None) -> Pictures | None:
+    """The part of the photos that fitting needs."""
+    if photos is None:
+        return None
+    return Pictures(
+        photos.features, np.zeros(len(photos.features), bool) if photos.tuned_on is None else photos.tuned_on
+    )
+
+
+def train(
+    plan: Plan, price: Floats, photos: ListingPhotos | None, fast: bool, seed: int
+) -> tuple[Automatic, Fitted]:
+    """The plan's markets say how prices become z-scores."""
+    coder, inputs, pictures = plan.coder, plan.inputs, pictures_of(photos)
+    level, scale = np.array([(market.level, market.spread) for market in coder.markets])[inputs.market].T
+    effort: Effort = "simple" if not plan.held_out.any() else "fast" if fast else "full"
+    count = FOLDS["fast" if len(price) > LARGE else effort]
+    lesson = Lesson(
+        inputs, (np.log(price) - level) / scale, plan.groups, group_folds(plan.groups, count, seed), seed
+    )
+
+    def in_money(out: Forecast, index: Floats, rows: Ints, shapes_of: Predictor) -> Estimates:
+        log = level[rows] + scale[rows] * (out.value + index)
+        return Estimates(log, scale[rows] * out.spread, out.basis, shapes_of.shapes, out.notes, rows)
+
+    every, later = np.arange(len(lesson)), 1.0
+    if effort == "simple":
+        first, known, _ = cross_fit(coder, lesson, pictures, effort)
+        predictor, checked, index, trial = first, every, known.index, known.forecast(first, lesson)
+        formula, baseline = known.table, np.empty(len(lesson))
+        for others, own in lesson.splits():
+            medians = market_medians(price[others], inputs.market[others], len(coder.markets))
+            baseline[own] = medians[inputs.market[own]]
+    else:
+        allowed, rest, checked = (
+            np.flatnonzero(mask) for mask in (plan.allowed, ~plan.allowed, plan.held_out)
+        )
+        tuning = replace(lesson.take(allowed), folds=group_folds(plan.groups[allowed], count, seed))
+        first, crossed, recipe = cross_fit(coder, tuning, pictures and pictures.take(allowed), effort)
+        progress.report("Pricing the held-out rows")
+        unseen = _unseen(first, inputs.take(rest), pictures and pictures.take(rest))
+        known = _joined(crossed, unseen, np.argsort(np.concatenate([allowed, rest])))
+        test = lesson.take(checked)
+        opinion = _opinion(first, pictures and pictures.take(checked), len(test))
+        nothing_left_out = np.zeros((len(test), len(coder.facts)), bool)
+        trial, index = (
+            first.run(test.inputs, nothing_left_out, np.full(len(test), -1), opinion),
+            known.index[checked],
+        )
+        trial.table = np.where(np.isnan(trial.table), known.table[checked], trial.table)
+        formula = first.stack.hedonic.predict(coder, test.inputs) - index
+        baseline = market_medians(price[allowed], inputs.market[allowed], len(coder.markets))[
+            test.inputs.market
+        ]
+        if plan.method.startswith("later"):
+            later = _later_factor(first, trial, test.target - index)
+        caution = _caution(first, test, index, later) if effort == "full" else first.gaps.caution
+        predictor, known = refit(first, recipe, lesson, pictures, known, effort)
+        predictor = predictor.with_caution(caution)
+
+    effects = [
+        predictor.stack.hedonic.effects(coder, inputs.take(part)).sum(axis=1) for part in _chunks(len(lesson))
+    ]
+    register = Register.of(plan.marks, photos.digests if photos else [])
+    portable = None
+    if len(coder.markets) > 1:
+        with progress.renamed("Learning what holds in any market"):
+            portable = fit_portable(predictor, pictures, effort, seed)
+    engine = Automatic(
+        predictor, Memory(register, plan.groups, known, np.concatenate(effects)), later, portable
+    )
+    parts = {"formula": formula} | ({"without_photos": trial.table} if first.photos else {})
+    if first.photos and trial.basis.min() == FACTS and effort != "simple":
+        parts["photos_alone"] = np.where(np.isnan(known.score[checked]), trial.table, opinion.score)
+    return engine, Fitted(
+        out_of_fold=in_money(known.forecast(predictor, lesson), known.index, every, predictor),
+        held_out=checked,
+        checked=in_money(trial, index, checked, first),
+        method=plan.method,
+        baseline=baseline,
+        groups=plan.groups,
+        variants={name: level[checked] + scale[checked] * (z + index) for name, z in parts.items()},
+    )
+
+
+def _chunks(size: int) -> list[Ints]:
+    return np.array_split(np.arange(size), size // CHUNK + 1)
+
+
+def _opinion(predictor: Predictor, pictures: Pictures | None, size: int) -> Opinion:
+    return (
+        predictor.photos.opinion(pictures.features) if predictor.photos and pictures else Opinion.none(size)
+    )
+
+
+def _unseen(predictor: Predictor, inputs: Inputs, pictures: Pictures | None) -> OutOfFold:
+    """Estimates of rows that the predictor did not see, made as its out-of-fold ones are."""
+    readout = predictor.stack.read(predictor.coder, inputs, np.full(len(inputs), -1))
+    opinion, spread = _opinion(predictor, pictures, len(inputs)), predictor.difficulty.predict(readout)
+    return OutOfFold(readout.value - readout.index, readout.index, spread, opinion.score, opinion.residual)
+
+
+def _joined(one: OutOfFold, other: OutOfFold, order: Ints) -> OutOfFold:
+    pairs = zip(vars(one).values(), vars(other).values(), strict=True)
+    return OutOfFold(*(np.concatenate(pair)[order] for pair in pairs))
+
+
+def _later_factor(predictor: Predictor, trial: Forecast, target: Floats) -> float:
+    """How much wider the ranges had to be for the later sales. A few sales move it only part of the way."""
+    usual = np.array([unit(shape.scores) for shape in predictor.shapes])[trial.basis]
+    needed = unit((target - trial.value) / trial.spread / usual)
+    return float(max(needed ** (len(target) / (len(target) + 100)), 1.0))
+
+
+def _caution(predictor: Predictor, test: Lesson, index: Floats, later: float) -> float:
+    """Hide most facts of some held-out rows, and find the factor on the donors' scatter that covers 80%."""
+    coder, some, random = predictor.coder, test.sample(240), np.random.default_rng(test.seed)
+    inputs, matter = test.inputs.take(some), predictor.gaps.effects.std(axis=0) + 1e-9
+    ranks = np.argsort(np.argsort(random.exponential(size=(24, len(matter))) / matter[None], axis=1), axis=1)
+    hidden = (ranks >= random.integers(1, min(max(len(matter) - 1, 2), 8), (24, 1)))[
+        np.arange(len(some)) % 24
+    ]
+    thin = coder.borrow(inputs, inputs.blanked(), hidden)
+    out = predictor.with_caution(0).run(thin, hidden, np.full(len(some), -1), Opinion.none(len(some)))
+    misses, telling = (
+        (test.target - index)[some] - out.value,
+        (out.scatter > 0.5 * out.spread) & (out.basis == FACTS),
+    )
+    telling &= ~np.isnan(misses)
+    if telling.sum() < 30:
+        return predictor.gaps.caution
+    factors, usual = np.linspace(0.7, 2.2, 31), later * unit(predictor.shapes[FACTS].scores)
+    units = [unit((misses / np.hypot(out.spread, factor * out.scatter))[telling]) for factor in factors]
+    trust = telling.sum() / (telling.sum() + 200)
+    return float(
+        trust * factors[np.abs(np.array(units) - usual).argmin()] + (1 - trust) * predictor.gaps.caution
+    )

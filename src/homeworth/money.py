@@ -1,0 +1,31 @@
+"""Amounts of money and dates, as results give them."""
+
+import math
+from datetime import date, timedelta
+
+import numpy as np
+
+from homeworth.arrays import Floats
+
+
+def rounded(amounts: Floats) -> Floats:
+    """To cents, or to five digits where the prices are small numbers, such as millions."""
+    scale = 10 ** np.maximum(2, 4 - np.floor(np.log10(np.nan_to_num(np.abs(amounts), nan=1) + 1e-30)))
+    return np.round(amounts * scale) / scale
+
+
+def decimals(typical: float) -> int:
+    """How many decimals a person wants in amounts of about this size."""
+    return 0 if abs(typical) >= 1000 or not typical else max(2, 2 - math.floor(math.log10(abs(typical))))
+
+
+def money(amount: float, currency: str = "", typical: float | None = None, *, signed: bool = False) -> str:
+    """Such as `$1,234`, `-€20.50` or `+1,200 SEK`. Amounts that stand together share a `typical`."""
+    digits = f"{abs(amount):,.{decimals(amount if typical is None else typical)}f}"
+    sign = "" if not digits.strip("0.,") else "-" if amount < 0 else "+" * signed
+    return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
+
+
+def iso_date(days: float | None) -> str | None:
+    """The date so many days after 1970-01-01."""
+    return None if days is None or math.isnan(days) else str(date(1970, 1, 1) + timedelta(days=round(days)))
