@@ -1,1 +1,33 @@
 """Files to typed columns with roles; screening of rows and columns; writing tables."""
+
+from homeworth.tables.columns import guess_column, number_column, text_column
+from homeworth.tables.dates import parse_date
+from homeworth.tables.options import ReadOptions
+from homeworth.tables.reading import Reading, read_sales
+from homeworth.tables.rows import FactKind, Rows
+from homeworth.tables.schema import Schema
+from homeworth.tables.sources import Source, read_batches, read_table, source_list
+from homeworth.tables.table import Table
+from homeworth.tables.writing import check_format, with_answers, write_csv, write_table
+
+__all__ = [
+    "FactKind",
+    "ReadOptions",
+    "Reading",
+    "Rows",
+    "Schema",
+    "Source",
+    "Table",
+    "check_format",
+    "guess_column",
+    "number_column",
+    "parse_date",
+    "read_batches",
+    "read_sales",
+    "read_table",
+    "source_list",
+    "text_column",
+    "with_answers",
+    "write_csv",
+    "write_table",
+]

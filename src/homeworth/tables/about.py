@@ -1,0 +1,190 @@
+"""Reading the columns that have a role: price, date, place, id, host, home, market and photos."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from homeworth.tables.amounts import read_amount
+from homeworth.tables.calendars import day_number, iso
+from homeworth.tables.cells import FEW, UNREADABLE, States, as_text, convert, filled, nulls, split_items
+from homeworth.tables.dates import read_month
+from homeworth.tables.facts import Fact, read_dates, read_numbers
+from homeworth.tables.roles import DAMAGED_ID, PICTURE, POINT, Roles
+from homeworth.tables.rows import ABOUT
+from homeworth.tables.spelling import plain_code
+from homeworth.tables.table import Table
+
+_METRES_A_DEGREE = 111_200.0
+_DEGREES = Fact("", "", "number", span=(1e-9, 180.0))
+_METRES = Fact("", "", "number", span=(1e3, 1e9))
+Floats = NDArray[np.float64]
+
+
+@dataclass
+class Notes:
+    """For each row, the cells that could not be read."""
+
+    table: Table
+    by_row: dict[int, list[str]] = field(default_factory=dict)
+
+    def add(self, header: str, rows: NDArray[np.bool_], what: str = "could not be read") -> None:
+        """Note these rows' cells of one column."""
+        if rows.any():
+            index = np.flatnonzero(rows)
+            cells = as_text(self.table.cells[header].gather(index)).to_list()
+            for row, cell in zip(index.tolist(), cells, strict=True):
+                self.by_row.setdefault(row, []).append(f"{header} {(cell or '').strip()[:30]!r} {what}")
+
+    def unreadable(self, header: str, states: States) -> None:
+        """Note the cells that a parser gave up on."""
+        self.add(header, states == UNREADABLE)
+
+    def column(self) -> pl.Series:
+        """One note a row, or null."""
+        notes: list[str | None] = [None] * len(self.table)
+        for row, found in self.by_row.items():
+            notes[row] = "; ".join(found[:3]) + (
+                f"; and {len(found) - 3} more cells" if len(found) > 3 else ""
+            )
+        return pl.Series("note", notes, pl.String)
+
+
+def _floats(values: Floats) -> pl.Series:
+    return pl.Series("", values, nan_to_null=True)
+
+
+def read_prices(header: str, fact: Fact, mark: str, notes: Notes) -> pl.Series:
+    """Positive prices. An amount with a unit of its own is no price."""
+    values, states = read_numbers(notes.table.cells[header], fact, mark)
+    notes.unreadable(header, states)
+    array = values.to_numpy()
+    return _floats(np.where(array > 0, array, np.nan))
+
+
+def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: Notes) -> pl.Series | None:
+    """The date from one column, or from its parts. A month stands for its 15th, and a year for 1 July."""
+    cells = notes.table.cells
+    header = roles.get("date") or roles.get("year")
+    if header is None:
+        return None
+    days, states = read_dates(cells[header], dayfirst)
+    notes.unreadable(header, states)
+    if "day" not in roles and ("month" not in roles or "date" in roles):
+        return days
+    parts = {}
+    for part, read in (("month", read_month), ("day", _read_day_of_month)):
+        if part in roles:
+            values, states = convert(cells[roles[part]], read, pl.Float64)
+            notes.unreadable(roles[part], states)
+            parts[part] = np.nan_to_num(values.to_numpy())
+    zeros = np.zeros(len(days))
+    keys = (
+        np.nan_to_num(days.to_numpy(), nan=1e6) * 10_000
+        + parts.get("month", zeros) * 100
+        + parts.get("day", zeros)
+    )
+    distinct, index = np.unique(keys.astype(np.int64), return_inverse=True)
+    return _floats(np.array([_joined(key) for key in distinct.tolist()], float)[index])
+
+
+def _read_day_of_month(cell: str) -> float | None:
+    code = plain_code(cell.rstrip("日일"))
+    return float(code) if code.isdecimal() and len(code) < 3 and 1 <= int(code) <= 31 else None
+
+
+def _joined(key: int) -> float | None:
+    days, rest = divmod(key, 10_000)
+    if days == 1_000_000:
+        return None
+    year, month, _ = map(int, iso(days).split("-"))
+    given_month, day = divmod(rest, 100)
+    if not rest:
+        return days
+    return day_number(year, given_month or month, day or 15) or day_number(year, given_month or month, 15)
+
+
+def read_projected(table: Table, roles: Roles) -> tuple[Floats, Floats]:
+    """Projected x and y as they are, with NaN for zeros."""
+    x, y = (read_numbers(table.cells[roles[axis]], _METRES, ".")[0].to_numpy() for axis in "xy")
+    return np.where(x == 0, np.nan, x), np.where(y == 0, np.nan, y)
+
+
+def read_place(roles: Roles, grid: tuple[float, ...], notes: Notes) -> tuple[pl.Series, pl.Series] | None:
+    """Latitude and longitude. `grid` is the centre of projected coordinates and the metres in their unit."""
+    cells = notes.table.cells
+    if "latitude" in roles and "longitude" in roles:
+        pair = []
+        for role, limit in (("latitude", 90), ("longitude", 180)):
+            values, states = read_numbers(cells[roles[role]], _DEGREES, ".")
+            pair.append(values.to_numpy())
+            notes.add(roles[role], (states == UNREADABLE) | (np.abs(pair[-1]) > limit))
+        lat, lon = pair
+    elif "point" in roles:
+        lat, lon = (
+            convert(cells[roles["point"]], lambda cell, axis=axis: _point(cell, axis), pl.Float64)[
+                0
+            ].to_numpy()  # type: ignore[misc]
+            for axis in (0, 1)
+        )
+    elif "x" in roles and "y" in roles and grid:
+        x, y = read_projected(notes.table, roles)
+        # Laid out near the equator, where a degree is as long eastward as northward.
+        lat, lon = (
+            1 + (axis - centre) * grid[2] / _METRES_A_DEGREE for axis, centre in ((y, grid[1]), (x, grid[0]))
+        )
+    else:
+        return None
+    good = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+    return _floats(np.where(good, lat, np.nan)), _floats(np.where(good, lon, np.nan))
+
+
+def _point(cell: str, axis: int) -> float | None:
+    found = re.match(POINT, cell)
+    return float(found[2 + (axis ^ bool(found[1]))]) if found else None  # POINT(...) has the longitude first
+
+
+def read_keys(column: pl.Series) -> pl.Series:
+    """Ids that are equal where they name the same thing, and null where a spreadsheet has rounded them."""
+    if len(column) <= FEW:
+        return convert(column, _key, pl.String)[0]
+    text = filled(column)
+    keys = text.str.to_lowercase().str.replace(r"^0*([0-9]+?)(?:[.,]0{1,2})?$", "$1")
+    return keys.set(text.str.contains(DAMAGED_ID).fill_null(False), None)
+
+
+def _key(cell: str) -> str | None:
+    return None if re.match(DAMAGED_ID, cell) else plain_code(cell.lower())
+
+
+def read_paths(column: pl.Series) -> pl.Series:
+    """The pictures that each cell names."""
+
+    def paths(cell: str) -> list[str]:
+        return split_items(cell) if cell[0] == "[" or len(re.findall(PICTURE, cell)) > 1 else [cell]
+
+    return convert(column, paths, ABOUT["photos"])[0]
+
+
+def price_words(column: pl.Series, what: str) -> pl.Series:
+    """The `currency` or the trailing `words` of each price."""
+    if column.dtype.is_numeric():
+        return nulls(len(column), pl.String)
+    text = as_text(column)
+    shape = text.str.replace_all(r"[0-9][0-9.,' ]*[0-9]|[0-9]", "1")
+    return convert(shape, lambda cell: getattr(read_amount(cell, True), what, None) or None, pl.String)[0]
+
+
+def about_frame(table: Table, given: dict[str, pl.Series | None]) -> pl.DataFrame:
+    """The columns of `ABOUT`, null where they are not given."""
+    height = len(table)
+    given = given | {
+        "file": pl.Series("", [table.name], pl.String).new_from_index(0, height),
+        "row": pl.Series("", np.arange(table.first_row, table.first_row + height, dtype=np.int64)),
+    }
+    columns = ((name, given.get(name), dtype) for name, dtype in ABOUT.items())
+    return pl.DataFrame(
+        [(nulls(height, dtype) if one is None else one).alias(name) for name, one, dtype in columns]
+    )

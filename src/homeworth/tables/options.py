@@ -1,0 +1,51 @@
+"""What the user may say about how tables are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.table import listed
+
+NO_PRICE = "no price"
+NOT_WANTED = "not in --where"
+NO_MARKET = "no market"
+TOTAL = "total row"
+RENT = "rent"
+TOKEN = "token price"
+REPEAT = "repeat"
+PACKAGE = "package"
+UNDATED = "undated"
+KEEPABLE = (RENT, TOKEN, REPEAT, PACKAGE, UNDATED, TOTAL)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Columns are headers in any spelling, or positions from 1. What is None is worked out from the table."""
+
+    price: str | None = None
+    date: str | None = None
+    id: str | None = None
+    label: str | None = None
+    ignore: Sequence[str] = ()
+    use: Sequence[str] = ()  # always facts, under their own headers
+    keep: Sequence[str] = ()  # kinds of rows not to set aside, or `all`
+    where: Sequence[str] = ()  # COL=VALUE or COL!=VALUE; several values for one column are alternatives
+    market: str | None = None  # a column, or `file`
+    sheet: str | None = None
+    dayfirst: bool | None = None
+    price_required: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("ignore", "use", "keep", "where"):
+            given = getattr(self, name) or ()
+            object.__setattr__(self, name, (given,) if isinstance(given, str | int) else tuple(given))
+        object.__setattr__(self, "keep", tuple(kind for word in self.keep for kind in _kinds(word)))
+
+
+def _kinds(word: str) -> tuple[str, ...]:
+    wanted = str(word).lower().replace("-", " ").replace("_", " ").strip().removesuffix("s")
+    found = tuple(kind for kind in KEEPABLE if wanted in ("all", kind, kind.split()[0]))
+    if not found:
+        kinds = listed([*(kind.split()[0] for kind in KEEPABLE), "all"], "or")
+        raise HomeworthError(f"--keep takes {kinds}, not {word!r}.")
+    return found

@@ -1,0 +1,304 @@
+"""What was learned about a table's columns, and the reading of other tables in the same way."""
+
+import math
+import re
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+import numpy as np
+import polars as pl
+
+from homeworth.errors import HomeworthError
+from homeworth.tables import about, units
+from homeworth.tables.amounts import read_amount
+from homeworth.tables.cells import (
+    EMPTY,
+    FEW,
+    NULL,
+    READ,
+    SPELLED,
+    UNREADABLE,
+    States,
+    as_text,
+    convert,
+    filled,
+    nulls,
+)
+from homeworth.tables.dates import ask_order, read_day
+from homeworth.tables.facts import DTYPES, Fact, Part, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.habits import proven_order
+from homeworth.tables.matching import match_headers, match_positions, roles_by_name
+from homeworth.tables.roles import Roles
+from homeworth.tables.rows import FactKind, Rows
+from homeworth.tables.spelling import level_key, plain_code
+from homeworth.tables.table import Table
+
+PriceKind = Literal["sale", "asking", "nightly"]
+_DATE_ROLES = ("date", "year", "month", "day")
+_ALSO = {"date": "year", "latitude": "y", "longitude": "x"}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Plain data that goes into the model file: headers and categories, but no cell of a personal column."""
+
+    headers: tuple[str, ...]  # every training column
+    roles: Roles
+    specs: tuple[Fact, ...]
+    price: Fact
+    currency: str = ""
+    price_kind: PriceKind = "asking"
+    has_header: bool = True
+    dayfirst: bool | None = None
+    grid: tuple[float, ...] = ()  # of projected coordinates: their centre, and the metres in their unit
+    private: tuple[str, ...] = ()  # the headers whose cells are taken out of the same row's free text
+    markets: tuple[str, ...] = ()
+
+    @cached_property
+    def facts(self) -> dict[str, FactKind]:
+        """The kind of each fact, in order."""
+        return {fact.name: fact.kind for fact in self.specs}
+
+    def column(self, role: str) -> str | None:
+        """The training header with this role. A date in several columns goes by its year's."""
+        found = self.roles.get(role) or self.roles.get(_ALSO.get(role, ""))
+        return found or (self.roles.get("point") if role in ("latitude", "longitude") else None)
+
+    def source(self, fact: str) -> str:
+        """The training header that a fact is read from, which differs from its name for an added fact."""
+        return next(spec.column for spec in self.specs if spec.name == fact)
+
+    def matched(self, table: Table) -> dict[str, str]:
+        """For each training column that the model reads and this table has, the table's header."""
+        matched, roles = self._match(table)
+        used = {fact.column for fact in self.specs}
+        matched = {column: header for column, header in matched.items() if column in used}
+        return matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
+
+    def _match(self, table: Table) -> tuple[dict[str, str], Roles]:
+        trained, headers = list(self.headers), table.cells.columns
+        if table.has_header:
+            matched = match_headers(trained, headers)
+        else:
+            matched = match_positions(trained, self.roles.get("price"), table, self.has_header)
+        roles = {role: matched[column] for role, column in self.roles.items() if column in matched}
+        wanted = {"price", "id", "host"} - roles.keys()
+        if self.column("date") and not {"date", "year"} & roles.keys():
+            wanted |= set(_DATE_ROLES)
+        if self.column("latitude") and not self.grid:
+            wanted |= {"latitude", "longitude"}
+        taken = set(matched.values())
+        return matched, roles_by_name([header for header in headers if header not in taken], wanted) | roles
+
+    def apply(self, table: Table, *, price: str | None = None, dayfirst: bool | None = None) -> Rows:
+        """Read a table to be priced. Every row is kept, and a cell that cannot be read becomes unknown."""
+        matched, roles = self._match(table)
+        if price is not None:
+            roles["price"] = table.find(price)
+        cells, notes = table.cells, about.Notes(table)
+        given = self.read_roles(table, roles, notes)
+        if "price" in roles:
+            header = roles["price"]
+            given["price"] = about.read_prices(header, self.price, _mark(cells[header], self.price), notes)
+        order = None
+        if "date" in roles:
+            order = _day_order(table, roles["date"], dayfirst, self.dayfirst, insist=True)
+        given["date"] = about.read_sale_dates(roles, order, notes)
+        names = [filled(cells[matched[header]]) for header in self.private if header in matched]
+        read: list[Read | None] = []
+        for fact in self.specs:
+            header = matched.get(fact.column)
+            read.append(None if header is None else self._read(fact, header, names, dayfirst, notes))
+        facts, unknown = self.frames(read, table)
+        return Rows(facts, unknown, about.about_frame(table, given | {"note": notes.column()}))
+
+    def _read(
+        self, fact: Fact, header: str, names: list[pl.Series], dayfirst: bool | None, notes: about.Notes
+    ) -> Read:
+        column = notes.table.cells[header]
+        if fact.kind == "number":
+            unit = units.header_unit(header) if header != fact.column else ""
+            values, states = read_numbers(column, fact, _mark(column, fact), unit)
+        elif fact.kind == "date":
+            fallback = self.dayfirst if fact.dayfirst is None else fact.dayfirst
+            values, states = read_dates(column, _day_order(notes.table, header, dayfirst, fallback))
+        elif fact.kind == "text":
+            values, states = read_text(column, fact, names)
+        else:
+            values, states = read_other(column, fact)
+        if not fact.part:
+            notes.unreadable(header, states)
+        return values, states
+
+    def read_roles(self, table: Table, roles: Roles, notes: about.Notes) -> dict[str, pl.Series | None]:
+        """The columns of `Rows.about` that do not hang on a file's habits."""
+        cells = table.cells
+        given: dict[str, pl.Series | None] = {
+            role: filled(cells[roles[role]]) for role in ("id", "label") if role in roles
+        }
+        if place := about.read_place(roles, self.grid, notes):
+            given["lat"], given["lon"] = place
+        if "host" in roles:
+            given["host"] = about.read_keys(cells[roles["host"]])
+        if "photos" in roles:
+            given["photos"] = about.read_paths(cells[roles["photos"]])
+        if "market" in roles:
+            known = {level_key(market): market for market in self.markets}
+            given["market"], _ = convert(
+                cells[roles["market"]], lambda cell: known.get(level_key(cell), plain_code(cell)), pl.String
+            )
+        if "id" in roles:
+            given["home"] = about.read_keys(cells[roles["id"]])
+        return given
+
+    def frames(self, read: list[Read | None], table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """`Rows.facts` and `Rows.unknown`, given each fact's values and states, or None for an absent column."""
+        height = len(table)
+        states = [None if one is None else _as_blank(one[1], table) for one in read]
+        whole = _whole_records(self.specs, states, height)
+        facts, unknown = [], []
+        for fact, one, state in zip(self.specs, read, states, strict=True):
+            facts.append((nulls(height, DTYPES[fact.kind]) if one is None else one[0]).alias(fact.name))
+            if state is None:
+                missing = np.ones(height, bool)
+            elif fact.blanks == "none":
+                missing = state != READ
+            else:
+                missing = state == UNREADABLE
+                if fact.blanks == "spelled":
+                    missing |= (state == EMPTY) & ~whole
+            unknown.append(pl.Series(fact.name, missing))
+        return pl.DataFrame(facts), pl.DataFrame(unknown)
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data."""
+        return _plain(asdict(self))
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Schema":
+        """The reverse of `to_json`. The data may be a stranger's, so every field is checked."""
+        try:
+            values = _checked(data, cls, _SCHEMA_CHECKS)
+            values["price"] = Fact(**_checked(values["price"], Fact, _FACT_CHECKS))
+            values["specs"] = tuple(Fact(**_checked(one, Fact, _FACT_CHECKS)) for one in values["specs"])
+            schema = cls(**values)
+            used = {*schema.roles.values(), *(fact.column for fact in schema.specs)}
+            if len(schema.facts) != len(schema.specs) or not used <= set(schema.headers):
+                raise ValueError("columns")
+        except (ValueError, TypeError) as error:
+            raise HomeworthError(
+                f"The model's list of columns is damaged ({error}). Fit the model again."
+            ) from error
+        return schema
+
+
+def _as_blank(states: States, table: Table) -> States:
+    """In a frame a null may have been `NA` or an empty cell. In a file it was an empty cell."""
+    return states if table.typed else np.where(states == NULL, EMPTY, states).astype(np.int8)
+
+
+def _whole_records(specs: tuple[Fact, ...], states: list[States | None], height: int) -> np.ndarray:
+    """Rows of a full export that writes every blank as an empty cell, which is then no gap in what is known."""
+    present = [(fact, state) for fact, state in zip(specs, states, strict=True) if state is not None]
+    if len(present) < 0.9 * len(specs) or not any(fact.blanks == "spelled" for fact in specs):
+        return np.zeros(height, bool)
+    whole = np.ones(height, bool)
+    for fact, state in present:
+        whole &= state != (EMPTY if fact.blanks == "none" else SPELLED)
+    return whole
+
+
+def _distinct(column: pl.Series, pattern: str) -> list[str]:
+    """The distinct cells of a column of text in which a pattern is found."""
+    if column.dtype != pl.String:
+        return []
+    if len(column) <= FEW:
+        return [cell.strip() for cell in column.to_list() if cell and re.search(pattern, cell)]
+    distinct = as_text(column).unique()
+    return distinct.filter(distinct.str.contains(pattern)).str.strip_chars().sort().to_list()
+
+
+def _mark(column: pl.Series, fact: Fact) -> str:
+    """The mark that settles `1.234` where the training values allow both readings."""
+    if fact.span and (fact.whole or fact.span[1] < 500 * fact.span[0]):
+        return fact.mark
+    telling = _distinct(column, r"\d[.,](?:\d\d?|\d{4,}|\d{3}[.,]\d+)(?:\D|$)")[:200]
+    marks = {amount.mark for cell in telling if (amount := read_amount(cell, fact.money))} - {""}
+    return marks.pop() if len(marks) == 1 else fact.mark
+
+
+def _day_order(
+    table: Table, header: str, chosen: bool | None, trained: bool | None, insist: bool = False
+) -> bool | None:
+    """From the column, else the user's word, else the training table. Sale dates `insist` on an answer."""
+    cells = _distinct(table.cells[header], r"^\W*(?:\d\d?[-/ ]\d\d?[-/ ]\d\d|\d{7,8}$)")
+    days = [read_day(cell, True) for cell in cells]
+    if (order := proven_order(days)) is not None:
+        table.day_orders[header] = order
+    orders = (table.day_orders.get(header), chosen, trained, *table.day_orders.values())
+    order = next((one for one in orders if one is not None), None)
+    doubtful = [cell for cell, day in zip(cells, days, strict=True) if day and day.doubtful]
+    if order is None and doubtful and insist:
+        raise ask_order(doubtful[0], f" (column {header!r} of {table.name})")
+    return order
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def _text(value: Any) -> bool:
+    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
+
+
+def _texts(value: Any) -> bool:
+    return isinstance(value, list) and all(map(_text, value))
+
+
+def _numbers(value: Any, *sizes: int) -> bool:
+    sized = isinstance(value, list) and len(value) in sizes
+    return sized and all(type(one) in (int, float) and abs(one) < math.inf for one in value)
+
+
+def _flag(value: Any) -> bool:
+    return isinstance(value, bool)
+
+
+_FACT_CHECKS: dict[str, Any] = {
+    "kind": lambda value: value in get_args(FactKind),
+    "part": lambda value: value in get_args(Part),
+    "blanks": lambda value: value in ("none", "spelled", "empty"),
+    "mark": lambda value: value in (".", ","),
+    "money": _flag,
+    "whole": _flag,
+    "span": lambda value: _numbers(value, 0, 2) and all(0 < one < 1e308 for one in value),
+    "dayfirst": lambda value: value is None or _flag(value),
+    "levels": _texts,
+    "digits": lambda value: (
+        _numbers(value, 0, 2)
+        and value == sorted(value)
+        and all(type(one) is int and 0 < one < 20 for one in value)
+    ),
+    "width": lambda value: type(value) is int and 0 <= value < 20,
+}
+_SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"), _texts) | {
+    "roles": lambda value: isinstance(value, dict) and _texts([*value, *value.values()]),
+    "specs": lambda value: isinstance(value, list),
+    "price": lambda value: isinstance(value, dict),
+    "price_kind": lambda value: value in get_args(PriceKind),
+    "has_header": _flag,
+    "dayfirst": _FACT_CHECKS["dayfirst"],
+    "grid": lambda value: _numbers(value, 0, 3) and all(abs(one) < 1e12 for one in value),
+}
+
+
+def _checked(data: Any, kind: type, checks: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(data, dict) or data.keys() != {one.name for one in fields(kind)}:
+        raise ValueError("fields")
+    for name, value in data.items():
+        if not checks.get(name, _text)(value):
+            raise ValueError(name)
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}

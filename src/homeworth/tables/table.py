@@ -1,0 +1,82 @@
+"""A table as it was given, before any cell is interpreted."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.spelling import header_key
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Every data row of a file or frame, with its own columns as they were typed."""
+
+    cells: pl.DataFrame
+    name: str = "the table"
+    has_header: bool = True
+    first_row: int = 1  # the number of its first row, which is not 1 in later batches of a file
+    typed: bool = False  # from a frame or Parquet, where a null stands for any way to write a blank
+    mark: str = ""  # the decimal mark that the format makes likely
+    notes: list[str] = field(default_factory=list)  # what was left out of the file, for the user
+    day_orders: dict[str, bool] = field(default_factory=dict)  # what earlier batches proved, by column
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    def lookup(self, column: str | int) -> str | None:
+        """The header that `column` means, if any: a header in any spelling, or a position from 1."""
+        headers, wanted = self.cells.columns, str(column)
+        if isinstance(column, str):
+            if wanted in headers:
+                return wanted
+            alike = [header for header in headers if header_key(header) == header_key(wanted)]
+            if len(alike) > 1:
+                raise HomeworthError(
+                    f"{wanted!r} could be {listed(alike, 'or')}. Spell it as {self.name} does."
+                )
+            if alike:
+                return alike[0]
+        if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(headers):
+            return headers[int(wanted) - 1]
+        return None
+
+    def find(self, column: str | int) -> str:
+        """Like `lookup`, but a column that is not there is an error."""
+        if (header := self.lookup(column)) is not None:
+            return header
+        headers = self.cells.columns
+        keys = {header_key(header): header for header in headers}
+        wanted = header_key(str(column))
+        near = difflib.get_close_matches(wanted, keys, n=3) or [key for key in keys if wanted in key][:3]
+        if not self.has_header:
+            advice = f"It has no header, so give a position from 1 to {len(headers)}."
+        elif near:
+            advice = f"Did you mean {listed([keys[key] for key in near], 'or')}?"
+        else:
+            advice = f"Its columns are {listed(headers)}."
+        raise HomeworthError(f"{self.name} has no column {str(column)!r}. {advice}")
+
+
+def listed(names: Sequence[str], joint: str = "and", most: int = 12) -> str:
+    """Names for a message: `'a', 'b' and 'c'`."""
+    quoted = [repr(name[:60]) for name in names[:most]]
+    if len(names) > most:
+        quoted.append(f"{len(names) - most} more")
+    return f" {joint} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def unique_headers(headers: Sequence[str]) -> list[str]:
+    """Name the empty headers by their position, and number those that repeat."""
+    tidy = [" ".join(header.replace("\ufeff", "").split()) for header in headers]
+    given, taken = set(tidy), dict[str, None]()
+    for position, header in enumerate(tidy, 1):
+        name = stem = header or f"column_{position}"
+        copy = 1
+        while name in taken or (name != header and name in given):
+            copy += 1
+            name = f"{stem}_{copy}"
+        taken[name] = None
+    return list(taken)
