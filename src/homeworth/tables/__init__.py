@@ -1,7 +1,8 @@
 """Files to typed columns with roles; screening of rows and columns; writing tables."""
 
-from homeworth.tables.columns import guess_column, number_column, text_column
+from homeworth.tables.columns import guess_column, id_column, number_column, text_column
 from homeworth.tables.dates import parse_date
+from homeworth.tables.markets import wanted_rows
 from homeworth.tables.options import ReadOptions
 from homeworth.tables.reading import Reading, read_sales
 from homeworth.tables.rows import FactKind, Rows
@@ -20,6 +21,7 @@ __all__ = [
     "Table",
     "check_format",
     "guess_column",
+    "id_column",
     "number_column",
     "parse_date",
     "read_batches",
@@ -27,6 +29,7 @@ __all__ = [
     "read_table",
     "source_list",
     "text_column",
+    "wanted_rows",
     "with_answers",
     "write_csv",
     "write_table",

@@ -7,7 +7,9 @@ from homeworth.tables.cells import filled
 from homeworth.tables.facts import Fact, read_numbers, read_other
 from homeworth.tables.habits import Habits
 from homeworth.tables.kinds import facts_of, kind_of
+from homeworth.tables.options import ReadOptions
 from homeworth.tables.profiles import Profile
+from homeworth.tables.survey import survey_tables
 from homeworth.tables.table import Table
 
 
@@ -42,3 +44,8 @@ def guess_column(table: Table, column: str | int) -> pl.Series:
     profile = Profile(header, table.cells[header])
     numeric = not profile.given or profile.bare or kind_of(profile) in ("number", "flag")
     return number_column(table, header) if numeric else profile.text.alias(header)
+
+
+def id_column(table: Table, given: str | None = None) -> str | None:
+    """The column that names a table's rows, chosen as a fit would choose it."""
+    return survey_tables([table], ReadOptions(id=given, price_required=False))[0][0].roles.get("id")

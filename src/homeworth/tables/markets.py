@@ -1,5 +1,9 @@
 """Choosing rows by `--where`, and refusing to pool prices in different currencies."""
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,12 +12,25 @@ from homeworth.errors import HomeworthError
 from homeworth.tables import units
 from homeworth.tables.about import price_words
 from homeworth.tables.cells import convert, read_flag
+from homeworth.tables.sources import Source
 from homeworth.tables.spelling import level_key
 from homeworth.tables.survey import Survey
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table, listed, unique_headers
 
 _FAR_LEVELS = 5.0  # times
 _FAR_DEGREES = 4.0
+
+
+def file_markets(sources: Sequence[Source]) -> tuple[str, ...]:
+    """A market's name for each table: the file's name without its endings, or its folder's if those repeat."""
+    stems, folders = [], []
+    for position, source in enumerate(sources, 1):
+        given = source.name if isinstance(source, Table) else source
+        path = Path(given).absolute() if isinstance(given, str | os.PathLike) else Path(f"table {position}")
+        stems.append(Path(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path.stem)
+        folders.append(path.parent.name)
+    names = (folder if stems.count(stem) > 1 else stem for stem, folder in zip(stems, folders, strict=True))
+    return tuple(unique_headers(list(names)))
 
 
 def _key(cell: str) -> str:
@@ -21,7 +38,7 @@ def _key(cell: str) -> str:
     return level_key(cell) if flag is None else str(int(flag))
 
 
-def wanted_rows(tables: list[Table], where: list[str]) -> NDArray[np.bool_]:
+def wanted_rows(tables: list[Table], where: Sequence[str]) -> NDArray[np.bool_]:
     """The rows that meet every condition. Several values for one column are alternatives."""
     conditions: dict[tuple[str, bool], set[str]] = {}
     for condition in where:

@@ -23,7 +23,7 @@ from homeworth.tables.schema import PriceKind, Schema
 from homeworth.tables.sources import Source, read_table
 from homeworth.tables.spelling import plain_code
 from homeworth.tables.survey import survey_tables
-from homeworth.tables.table import Table, unique_headers
+from homeworth.tables.table import Table
 from homeworth.tables.training import Column
 
 _JUDGED = 50_000  # rows of a market on which leaks are sought
@@ -81,13 +81,13 @@ def read_sales(sources: Sequence[Source], options: ReadOptions | None = None) ->
         raise HomeworthError("Give at least one table.")
     progress.report("Reading the table")
     tables = [read_table(source, sheet=options.sheet) for source in sources]
-    return _Reader(tables, options).read()
+    return _Reader(tables, options, markets.file_markets(sources) if options.market == "file" else ()).read()
 
 
 class _Reader:
     """The steps of one reading, and what they hand to each other."""
 
-    def __init__(self, tables: list[Table], options: ReadOptions) -> None:
+    def __init__(self, tables: list[Table], options: ReadOptions, files: tuple[str, ...]) -> None:
         self.tables, self.options = tables, options
         self.surveys, names, roles = survey_tables(tables, options)
         self.columns, facts = training.plan_columns(self.surveys, names, roles)
@@ -109,7 +109,7 @@ class _Reader:
             has_header=tables[0].has_header,
             grid=training.find_grid(self.surveys, names),
             private=tuple(private),
-            markets=self._market_names(sources_are_markets=options.market == "file"),
+            markets=files or self._market_names(),
         )
         self.about = self._read_about()
         self.specs: dict[str, Fact] = {}
@@ -117,9 +117,7 @@ class _Reader:
         for fact in facts:
             self._read_fact(fact, self.notes)
 
-    def _market_names(self, sources_are_markets: bool) -> tuple[str, ...]:
-        if sources_are_markets:
-            return tuple(unique_headers([survey.stem for survey in self.surveys]))
+    def _market_names(self) -> tuple[str, ...]:
         texts = [
             one.habits.profile(one.roles["market"]).text for one in self.surveys if "market" in one.roles
         ]
@@ -247,9 +245,7 @@ class _Reader:
         if self.options.market is not None:
             reasons.scatter(evidence["market"].is_null().arg_true(), NO_MARKET)
         reasons.scatter(evidence["price"].is_null().arg_true(), NO_PRICE)
-        reasons.scatter(
-            np.flatnonzero(~markets.wanted_rows(self.tables, list(self.options.where))), NOT_WANTED
-        )
+        reasons.scatter(np.flatnonzero(~markets.wanted_rows(self.tables, self.options.where)), NOT_WANTED)
         categories = self._facts("category")
         for rows in evidence.filter(reasons.is_null()).partition_by("market"):
             index = rows["index"].to_numpy()

@@ -206,13 +206,13 @@ def _encoding(stream: IO[bytes], packed: int, name: str) -> str:
 
 
 def _text_pieces(stream: IO[bytes], packed: int, name: str) -> Iterator[Table]:
-    text = io.TextIOWrapper(stream, _encoding(stream, packed, name), newline="")
-    start = text.read(512).lstrip()
-    text.seek(0)
-    if re.match(r'\{\s*"[^"]*"\s*:|\[\s*[{\]]', start):
-        yield records.from_json(text, name)
-    elif re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
-        raise HomeworthError(f"{name} is a web page or XML. Open it in a spreadsheet and save it as CSV.")
-    else:
-        rows, separator = split_rows(lines_of(text, name), name)
-        yield from tables_from_rows(rows, name, mark="," if separator == ";" else "")
+    with io.TextIOWrapper(stream, _encoding(stream, packed, name), newline="") as text:
+        start = text.read(512).lstrip()
+        text.seek(0)
+        if re.match(r'\{\s*"[^"]*"\s*:|\[\s*[{\]]', start):
+            yield records.from_json(text, name)
+        elif re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
+            raise HomeworthError(f"{name} is a web page or XML. Open it in a spreadsheet and save it as CSV.")
+        else:
+            rows, separator = split_rows(lines_of(text, name), name)
+            yield from tables_from_rows(rows, name, mark="," if separator == ";" else "")

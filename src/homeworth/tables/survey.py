@@ -1,7 +1,6 @@
 """The roles of one training table's columns, and the alignment of several tables."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import roles as finders
@@ -25,12 +24,6 @@ class Survey:
     personal: dict[str, str]  # header: what is personal about it
     stays: bool
     headers: dict[str, str] = field(default_factory=dict)  # for each shared name, this table's header
-
-    @property
-    def stem(self) -> str:
-        """The file's name without its endings."""
-        path = PurePath(self.table.name)
-        return PurePath(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path.stem
 
 
 def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Survey], list[str], Roles]:
