@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from homeworth.cli import evaluate, explain, fit, inspect, predict
+from homeworth.cli import evaluate, explain, fit, formula, inspect, photos, predict
 from homeworth.cli.console import notice
 from homeworth.errors import HomeworthError
 
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for command in (inspect.inspect, fit.fit, predict.predict, explain.explain, evaluate.evaluate, fit.adapt):
     app.command()(command)
+app.command()(formula.formula)
+app.add_typer(photos.app, name="photos")
 
 
 class _Notices(logging.Handler):

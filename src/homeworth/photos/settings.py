@@ -38,7 +38,7 @@ class PhotoSettings:
     weights_hash: str | None = None  # its SHA-256: no other file is ever parsed
 
     def __post_init__(self) -> None:
-        texts = (self.encoder, self.views, *(text or "" for text in (self.layer, self.weights)))
+        texts = (self.encoder, self.views, *(text for text in (self.layer, self.weights) if text is not None))
         if not all(isinstance(text, str) for text in texts) or type(self.size) is not int:
             raise HomeworthError("The photo settings are damaged. Fit the model again.")
         if len(self.names) > 4 or len(set(self.names)) < len(self.names):

@@ -1,0 +1,76 @@
+"""`photos show`: what a model sees in one photo."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from homeworth import progress
+from homeworth.api.model import Model
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike, atomic_path, check_output
+from homeworth.photos import encode_listings, is_photo, load_photo, region_effects
+from homeworth.photos.encoders import load_encoder, pixels_of
+from homeworth.photos.extract import WORKING_SIZE
+from homeworth.photos.views import WHOLE
+from homeworth.report.photo_figure import FORMATS, draw_photo_figure, is_own_figure
+
+log = logging.getLogger(__name__)
+
+
+def show_photo(
+    model: Model, photo: PathLike, output: PathLike, *, photos: PathLike | None = None, look_alikes: int = 5
+) -> dict[str, Any]:
+    """Draw a photo's regions, feature maps and look-alikes in `output`, and return them as plain data.
+
+    `photos` is the folder that the model was fitted with: the model itself holds no pictures.
+    """
+    core, output = model.core, check_output(output, [photo])
+    if output.suffix.lower() not in FORMATS:
+        raise HomeworthError(f"Cannot tell the format of {output}. End its name with .png, .svg or .pdf.")
+    if output.exists() and is_photo(output) and not is_own_figure(output):
+        raise HomeworthError(f"{output} may be a photo, and would be overwritten. Choose another name.")
+    if core.encoding is None:
+        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")
+    if photos is not None and not Path(photos).is_dir():
+        raise HomeworthError(f"There is no folder of photos at {photos}.")
+    picture = load_photo(photo, 2 * WORKING_SIZE)
+    found = encode_listings([[Path(photo)]], core.encoding, placeholders=core.placeholders)
+    if not found.present[0]:
+        raise HomeworthError(f"Nothing to show: {found.notes[0]}.")
+    progress.report("Looking at the photo")
+    answer = model.predict({"photo": Path(photo).name}, photos=[[photo]]).row(0, named=True)
+    near = core.look_alikes(found.features[0], look_alikes) if core.sales.features is not None else None
+    result = {
+        "photo": str(photo),
+        **{name: answer[name] for name in ("estimate", "low", "high", "note")},
+        "currency": core.currency,
+        "encoder": core.encoding.settings.names[0],
+        "regions": np.expm1(region_effects(photo, core.encoding, core.photo_score)).round(4).tolist(),
+        "look_alikes": []
+        if near is None
+        else near["id", "label", "file", "row", "price", "likeness"].to_dicts(),
+    }
+    pictures = [None] * len(result["look_alikes"])
+    if near is not None and photos is not None:
+        files = core.sales.photo_files(near["position"].to_numpy(), Path(photos))
+        pictures = [_closest(row, found.features[0], model) for row in files]
+    elif near is not None:
+        log.info(
+            "Add --photos DIR, the folder that the model was fitted with, to see the look-alikes' photos."
+        )
+    encoder = load_encoder(core.encoding, result["encoder"])
+    maps = encoder.feature_maps(pixels_of(encoder, picture, WHOLE))
+    with atomic_path(output) as temporary:
+        draw_photo_figure(temporary, result, picture, maps, pictures)
+    return result
+
+
+def _closest(files: list[Path], features: np.ndarray, model: Model) -> Any:
+    """Of a listing's photos, the one most like these features: a kitchen beside a kitchen."""
+    assert model.core.encoding
+    others = encode_listings([[file] for file in files], model.core.encoding, placeholders=())
+    if not others.present.any():
+        return None
+    return load_photo(files[np.nanargmin(np.linalg.norm(others.features - features, axis=1))], WORKING_SIZE)

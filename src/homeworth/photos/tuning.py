@@ -1,0 +1,190 @@
+"""Fine-tuning of a transformer's last blocks on prices.
+
+A ridge regression on the frozen features gives the price layer its start, so that the first steps do not
+wreck the blocks. Some groups are set aside to pick the best epoch, and the untuned network competes too.
+"""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from numpy.typing import NDArray
+
+from homeworth import progress
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.errors import HomeworthError
+from homeworth.photos import vit
+from homeworth.photos.cache import RECIPE
+from homeworth.photos.extract import content_digest
+from homeworth.photos.jax_encoder import JaxEncoder, load_transformer, pool
+from homeworth.photos.settings import Encoding, PhotoSettings
+from homeworth.photos.tuning_store import FrozenTokens, load_state, run_folder, save_state
+from homeworth.photos.views import parse_views
+from homeworth.study.folds import group_weights, sample_groups
+
+BATCH = 16
+CHECK_SHARE = 0.2
+SEEN_PATCHES = 0.5  # each step sees a random share of a photo's patches: an augmentation, at half the cost
+FEWEST_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much to tune."""
+
+    blocks: int = 2
+    epochs: int = 6
+    rate: float = 5e-5
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Photos with the log prices of their listings."""
+
+    photos: Sequence[Path]
+    targets: Floats
+    groups: Ints
+
+
+@dataclass(frozen=True)
+class TunedBlocks:
+    """`errors` has the mean absolute error on the groups set aside, before tuning and after each epoch."""
+
+    weights: dict[str, NDArray[np.float32]]  # empty if no epoch beat the untuned network
+    errors: list[float]
+
+
+class _State(NamedTuple):
+    learned: Any  # the blocks, and the price layer
+    optimiser: Any
+    best: list[vit.Weights]
+    errors: NDArray[np.float64]
+
+
+def tune_blocks(settings: PhotoSettings, name: str, examples: Examples, plan: Plan) -> TunedBlocks:
+    """Tune one transformer. Given the same inputs again, it goes on from the last epoch that ended."""
+    if (count := len(np.unique(examples.groups))) < FEWEST_GROUPS:
+        raise HomeworthError(
+            f"Only {count} independent listings with photos are free for tuning, and it needs "
+            f"{FEWEST_GROUPS}. Use `homeworth fit`, which does not tune."
+        )
+    encoding = Encoding(settings)
+    encoder, view = JaxEncoder(encoding, name), parse_views(settings.views)[0]
+    frozen = len(encoder.blocks) - plan.blocks
+    if frozen < 0:
+        raise HomeworthError(f"{name} has only {len(encoder.blocks)} blocks. Give a smaller --blocks.")
+    start = load_transformer(settings, name).blocks[frozen : len(encoder.blocks)]
+    digests = [content_digest(path) for path in examples.photos]
+    inputs = (RECIPE, encoding.fingerprints[name], view, plan, digests, examples.targets.tolist())
+    with run_folder(hashlib.sha256(repr((inputs, examples.groups.tolist())).encode()).hexdigest()) as folder:
+        result = load_state(folder / "result.safetensors", (start, 0))
+        if result is None:
+            tokens = FrozenTokens(folder, examples.photos, encoder, view, frozen)
+            result = _Trainer(encoder, tokens, examples, plan).run(start, folder / "checkpoint.safetensors")
+            save_state(folder / "result.safetensors", result)
+            (folder / "checkpoint.safetensors").unlink(missing_ok=True)
+            tokens.discard()
+    best, errors = result
+    weights = {
+        f"{name}.{frozen + at}.{key}": np.ascontiguousarray(value)
+        for at, block in enumerate(best)
+        for key, value in block.items()
+    }
+    return TunedBlocks(weights if errors.argmin() > 0 else {}, errors.tolist())
+
+
+class _Trainer:
+    def __init__(self, encoder: JaxEncoder, tokens: FrozenTokens, examples: Examples, plan: Plan) -> None:
+        self.tokens, self.plan = tokens, plan
+        self.targets = (examples.targets - np.median(examples.targets)).astype(np.float32)
+        votes = group_weights(examples.groups)
+        self.votes = (votes / votes.mean()).astype(np.float32)
+        self.check: Mask = sample_groups(examples.groups, round(CHECK_SHARE * len(votes)), plan.seed)
+        self.steps = -(-int((~self.check).sum()) // BATCH)
+        total = max(2, self.steps * plan.epochs)
+        rate = optax.warmup_cosine_decay_schedule(0, plan.rate, max(1, total // 10), total)
+        self.optimiser = optax.chain(optax.clip_by_global_norm(1), optax.adam(rate))
+        self.features = jax.jit(functools.partial(_features, encoder))
+
+    def run(self, start: list[vit.Weights], checkpoint: Path) -> tuple[list[vit.Weights], Floats]:
+        """The best blocks, and each epoch's error."""
+        features = self._all_features(start)
+        centre, spread = features.mean(0, keepdims=True), features.std(0, keepdims=True) + 1e-6
+        learned = (start, self._ridge((features - centre) / spread))
+        first = np.array([self._error(features)])
+        state = _State(learned, self.optimiser.init(learned), start, first)
+        state = load_state(checkpoint, state) or state
+
+        def loss(learned: Any, tokens: jax.Array, targets: jax.Array, votes: jax.Array) -> jax.Array:
+            blocks, (slopes, level) = learned
+            estimates = (self.features(blocks, tokens) - centre) / spread @ slopes + level
+            return (votes * optax.huber_loss(estimates, targets, delta=0.3)).mean()
+
+        @jax.jit
+        def step(learned: Any, optimiser: Any, *batch: jax.Array) -> tuple[Any, Any]:
+            changes, optimiser = self.optimiser.update(jax.grad(loss)(learned, *batch), optimiser)
+            return optax.apply_updates(learned, changes), optimiser
+
+        for epoch in range(len(state.errors) - 1, self.plan.epochs):
+            random = np.random.default_rng([self.plan.seed, epoch])
+            order = np.resize(random.permutation(np.flatnonzero(~self.check)), (self.steps, BATCH))
+            learned, optimiser = state.learned, state.optimiser
+            for number, photos in enumerate(order):
+                progress.report(
+                    "Tuning the encoder", epoch * self.steps + number, self.plan.epochs * self.steps
+                )
+                batch = _some_patches(self.tokens[photos], random), self.targets[photos], self.votes[photos]
+                learned, optimiser = jax.block_until_ready(step(learned, optimiser, *batch))
+            error = self._error(self._all_features(learned[0]))
+            best = learned[0] if error < state.errors.min() else state.best
+            state = _State(learned, optimiser, best, np.append(state.errors, error))
+            save_state(checkpoint, state)
+        return state.best, state.errors
+
+    def _all_features(self, blocks: list[vit.Weights]) -> NDArray[np.float32]:
+        count = len(self.targets)
+        batches = np.resize(np.arange(count), (-(-count // BATCH), BATCH))
+        blocks = jax.device_put(blocks)
+        return np.concatenate([np.asarray(self.features(blocks, self.tokens[some])) for some in batches])[
+            :count
+        ]
+
+    def _ridge(self, features: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        from sklearn.linear_model import RidgeCV
+
+        train = ~self.check
+        ridge = RidgeCV(features.shape[1] * np.logspace(-2, 2, 9))
+        ridge.fit(features[train], self.targets[train], self.votes[train])
+        return ridge.coef_.astype(np.float32), np.array(ridge.intercept_, np.float32)
+
+    def _error(self, features: Floats) -> float:
+        """Of a regression fitted afresh, since the model keeps the tuned features and not the price layer."""
+        if not np.isfinite(features).all():
+            return np.inf
+        scaled = (features - features.mean(0, keepdims=True)) / (features.std(0, keepdims=True) + 1e-6)
+        slopes, level = self._ridge(scaled)
+        misses = np.abs(scaled[self.check] @ slopes + level - self.targets[self.check])
+        return float(np.average(misses, weights=self.votes[self.check]))
+
+
+def _features(encoder: JaxEncoder, blocks: list[vit.Weights], tokens: jax.Array) -> jax.Array:
+    for block in blocks:
+        cast = {name: jnp.astype(v, encoder.precision) if len(v) > 1 else v for name, v in block.items()}
+        tokens = vit.block(tokens, cast, encoder.design)
+    return pool(tokens, encoder.head, encoder.design, encoder.with_patches)
+
+
+def _some_patches(tokens: NDArray[np.float32], random: np.random.Generator) -> NDArray[np.float32]:
+    """The class token, and a random share of the others."""
+    lots = random.random(tokens.shape[:2])
+    lots[:, 0] = -1
+    kept = lots.argsort(axis=1)[:, : 1 + max(1, round(SEEN_PATCHES * (tokens.shape[1] - 1)))]
+    return np.take_along_axis(tokens, kept[:, :, None], axis=1)
