@@ -65,9 +65,18 @@ def test_nothing_outside_the_folder_is_read(photos, tiny, tmp_path):
     (tmp_path / "alias").symlink_to(folder)
     named = each(["../photos-private.jpg", str(secret), "link.jpg", "door/photos-private.jpg", "own.jpg"])
     for given in (folder, tmp_path / "alias"):
-        found = encode_listings(match_photos([None] * 5, named, given), tiny, folder=given)
+        found = encode_listings(
+            match_photos([None, None, "link", None, None], named, given), tiny, folder=given
+        )
         assert found.present.tolist() == [False] * 4 + [True]
         assert all("outside the photo folder" in note for note in found.notes[:4])
+
+
+def test_a_folder_of_links_named_by_id_is_read(photos, tiny, tmp_path):
+    (tmp_path / "17.jpg").symlink_to(photos[0])
+    assert encode_listings(match_photos(["17"], [None], tmp_path), tiny, folder=tmp_path).files == [
+        ["17.jpg"]
+    ]
 
 
 def test_placeholders_are_found_when_fitting_and_remembered_when_pricing(photos, tiny):

@@ -28,7 +28,7 @@ def encode_listings(
 ) -> ListingPhotos:
     """Each row's mean over its distinct photos. A broken photo is named, and its row goes on without it.
 
-    With a `folder`, or several, no file outside is read. `placeholders` are the hashes of images to ignore;
+    With a `folder`, or several, paths outside are not read. `placeholders` are the hashes of images to ignore;
     without them, those that many rows share are found and ignored, and a row that has a resized copy of
     another row's photo gets that photo's digest after its own, which keeps the two in one fold.
     """
@@ -72,13 +72,13 @@ def _name(path: Path, folders: Sequence[Path]) -> str:
 
 def _hash_files(paths: Collection[Path], folders: Sequence[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
     """Each readable file's digest, and why the others are not."""
-    roots = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
+    roots = tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
     digests, broken = {}, {}
     for number, path in enumerate(paths):
         if number % 500 == 0 and len(paths) > 500:
             progress.report("Reading photos", number, len(paths))
         try:
-            if roots and not os.path.realpath(path).startswith(roots):
+            if roots and not os.path.abspath(path).startswith(roots):
                 raise BrokenPhoto(path.name, "it is outside the photo folder")
             digests[path] = content_digest(path)
         except BrokenPhoto as error:

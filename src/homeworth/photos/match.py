@@ -25,8 +25,9 @@ def match_photos(
 ) -> list[list[Path]]:
     """Each row's photos: those that it names, and those named after its id.
 
-    A named file that is missing, or lies outside the folder, is kept: `encode_listings`, given the folder,
-    reads neither, and tells the user.
+    A table may come from a stranger, so a named file that leads out of the folder, by `..` or by a link, is
+    returned as its true path: `encode_listings`, given the folder, does not read it and tells the user.
+    A link that is itself named after an id is the user's own doing, and is followed.
     """
     root = Path(folder)
     if not root.is_dir():
@@ -35,6 +36,9 @@ def match_photos(
     by_path = {_plain(file.as_posix()): file for file in files}
     names = [[_find(name, root, by_path) for name in cell or () if name.strip()] for cell in named]
     claimed = {file for row in names for file in row}
+    inside = os.path.join(os.path.realpath(root), "")
+    true = {file: os.path.realpath(file) for file in claimed}
+    names = [[file if true[file].startswith(inside) else Path(true[file]) for file in row] for row in names]
     keys = [id_key(given) if given else "" for given in ids]
     wanted = set(keys) - {""}
     shapes = {_shape(key) for key in wanted}

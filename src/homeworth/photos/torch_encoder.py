@@ -151,8 +151,8 @@ def _timm(name: str, file: Path | None) -> tuple[torch.nn.Module, dict[str, Any]
         )
     try:
         # From a file too, timm converts the names of other libraries' weights, and unpickles only tensors.
-        source = {"pretrained_cfg_overlay": {"file": str(file), "custom_load": False}} if file else {}
-        network = timm.create_model(name, pretrained=True, num_classes=0, **source)
+        source = {"file": str(file), "custom_load": False} if file else None
+        network = timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=source)
     except Exception as error:  # from the hub's client, timm or PyTorch
         step = f"Check that {file} is for it" if file else "Check the connection, or give --weights FILE"
         raise HomeworthError(f"Cannot load the weights of {name} ({_first_line(error)}). {step}.") from error

@@ -89,9 +89,9 @@ def save_state(file: Path, state: Any) -> None:
 
 def load_state(file: Path, like: Any) -> Any | None:
     """The tree that `save_state` wrote, or None if it is missing or damaged."""
-    shape = jax.tree.structure(like)
+    leaves, shape = jax.tree.flatten(like)
     try:
         arrays = load_file(file)
-        return jax.tree.unflatten(shape, [arrays[str(at)] for at in range(shape.num_leaves)])
+        return jax.tree.unflatten(shape, [arrays[str(at)] for at in range(len(leaves))])
     except (OSError, SafetensorError, KeyError):
         return None

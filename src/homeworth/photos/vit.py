@@ -98,7 +98,9 @@ def _norm(values: jax.Array, weights: Weights, name: str, design: Design) -> jax
 def embed(patches: jax.Array, places: jax.Array, stem: Weights, design: Design) -> jax.Array:
     """Pictures by patches by values, to pictures by tokens by width. The class token comes first."""
     count, _, values = patches.shape
-    mean, spread = (np.tile(np.float32(part), (1, values // 3)) for part in (design.mean, design.spread))
+    mean, spread = (
+        np.tile(np.array(part, np.float32), (1, values // 3)) for part in (design.mean, design.spread)
+    )
     tokens = _linear((patches.reshape(-1, values).astype(jnp.float32) / 255 - mean) / spread, stem, "patch")
     width = tokens.shape[-1]
     first = jnp.broadcast_to(stem["class"][None], (count, 1, width))
