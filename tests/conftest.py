@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["photo_fixtures"]
+
 os.environ.setdefault("JAX_NUMPY_RANK_PROMOTION", "raise")
 
 
@@ -42,3 +44,37 @@ def cli(monkeypatch, capfd):
         return Ran(ended.value.code or 0, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def town():
+    """Three years of simulated sales."""
+    from homeworth.town import simulate
+
+    return simulate(1500, seed=1)
+
+
+@pytest.fixture(scope="session")
+def new_town():
+    """Other homes of the same town and years."""
+    from homeworth.town import simulate
+
+    return simulate(2500, seed=2)
+
+
+@pytest.fixture(scope="session")
+def town_model(town):
+    """The default fit of `town`."""
+    import homeworth
+
+    return homeworth.fit(town.sales)
+
+
+@pytest.fixture(scope="session")
+def town_files(town, new_town, town_model, tmp_path_factory):
+    """A folder with sales.csv, new.csv and town.homeworth. Tests must not change them."""
+    folder = tmp_path_factory.mktemp("town")
+    town.sales.write_csv(folder / "sales.csv")
+    new_town.sales.head(200).write_csv(folder / "new.csv")
+    town_model.save(folder / "town.homeworth")
+    return folder

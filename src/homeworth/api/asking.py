@@ -105,9 +105,9 @@ def with_photos(core: Core, query: Query, asking: Asking) -> Query:
     """Add the photos' features, if the model and the user both have photos."""
     if core.encoding is None or asking.photos is None:
         return query
-    paths, folder = photo_paths(query.rows, asking.photos)
-    found = encode(query.rows, paths, folder, core.encoding, core.placeholders)
-    if folder:
+    paths, folders = photo_paths(query.rows, asking.photos)
+    found = encode(query.rows, paths, folders, core.encoding, core.placeholders)
+    if folders:
         notes = [
             note or "No photo was found." * (not shown)
             for note, shown in zip(found.notes, found.present.tolist(), strict=True)

@@ -77,7 +77,7 @@ def fit(
     if tuner and found:
         encoding, tuned_on = tuner(rows, paths, plan.allowed, plan.groups)
         found = replace(
-            encode(rows, paths, None, encoding, found.placeholders), files=found.files, tuned_on=tuned_on
+            encode(rows, paths, [], encoding, found.placeholders), files=found.files, tuned_on=tuned_on
         )
         query = Query(rows, found)
     engine, fitted = train(plan, rows.numbers("price"), found, fast, seed)
@@ -121,11 +121,7 @@ def training_rows(
                 "17/any.jpg), and choose the id column with --id."
             )
         paths += matched
-    found = encode(query.rows, paths, Path(folders[0]) if len(folders) == 1 else None, encoding, None)
-    if len(folders) > 1:
-        files = [
-            [str(path.relative_to(folders[at])) for path in own] for own, at in zip(paths, table, strict=True)
-        ]
-        found = replace(found, files=files)
+    found = encode(query.rows, paths, [Path(folder) for folder in folders], encoding, None)
+    paths = [[Path(folders[at], name) for name in files] for files, at in zip(found.files, table, strict=True)]
     order = canonical_order(query.rows, found.digests)
     return replace(query, photos=found).take(order), [paths[row] for row in order]

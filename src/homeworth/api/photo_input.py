@@ -19,32 +19,32 @@ NAMED = 5  # files or rows that a notice lists
 log = logging.getLogger(__name__)
 
 
-def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], Path | None]:
+def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], list[Path]]:
     """Each row's files, and the folder that they are in if one was given."""
     if not isinstance(photos, str | os.PathLike):
         if len(photos) != len(rows):
             raise HomeworthError(f"There are {len(rows)} rows, but lists of photos for {len(photos)}.")
-        return [[Path(file) for file in files] for files in photos], None
+        return [[Path(file) for file in files] for files in photos], []
     if not (folder := Path(photos)).is_dir():
         raise HomeworthError(f"There is no folder of photos at {folder}.")
     return photo_tools.match_photos(
         rows.about["id"].to_list(), rows.about["photos"].to_list(), folder
-    ), folder
+    ), [folder]
 
 
 def encode(
     rows: Rows,
     paths: list[list[Path]],
-    folder: Path | None,
+    folders: list[Path],
     encoding: Encoding,
     placeholders: Collection[str] | None,
 ) -> ListingPhotos:
     """Encode the photos, and name the broken ones and the rows that have none."""
-    found = photo_tools.encode_listings(paths, encoding, folder=folder, placeholders=placeholders)
+    found = photo_tools.encode_listings(paths, encoding, folder=folders, placeholders=placeholders)
     if found.broken:
         files = [f"{name} ({reason})" for name, reason in found.broken.items()]
         log.warning("%s of the photos could not be used: %s.", f"{len(files):,}", _some(files))
-    if folder and not found.present.all():
+    if folders and not found.present.all():
         without = rows.about.filter(~found.present).sort("file", "row").select("id", "row").iter_rows()
         names = [f"row {row}" if name is None else f"id {name}" for name, row in without]
         log.warning(

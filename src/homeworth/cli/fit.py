@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from homeworth.cli import options as opt
 from homeworth.cli.console import say, say_json, showing_progress
+from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
 from homeworth.files import check_output
 
 if TYPE_CHECKING:
@@ -33,18 +34,10 @@ def fit(
     formula: Annotated[
         str | None, Option(metavar="EXPR", help="Fit this formula instead of the automatic model.")
     ] = None,
-    encoder: Annotated[
-        str | None, Option(metavar="NAME", help="dinov2, clip, dinov2+clip, a timm model or a folder.")
-    ] = None,
-    views: Annotated[
-        str | None, Option(metavar="NAME", help="Which crops, flips and scales of a photo to encode.")
-    ] = None,
-    layer: Annotated[
-        str | None, Option(metavar="NAME", help="The encoder's layer that gives the features.")
-    ] = None,
-    weights: Annotated[
-        Path | None, Option(metavar="FILE", help="The encoder's weights, instead of a download.")
-    ] = None,
+    encoder: Encoder = None,
+    views: Views = None,
+    layer: Layer = None,
+    weights: Weights = None,
     sheet: opt.Sheet = None,
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
