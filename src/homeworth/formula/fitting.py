@@ -12,7 +12,7 @@ from homeworth.formula.columns import Columns
 from homeworth.formula.curves import Curve, WrittenCurve
 from homeworth.formula.equation import Equation
 from homeworth.formula.functions import Function, FunctionCurve, Shapes
-from homeworth.formula.identify import identify
+from homeworth.formula.identify import Combination, identify
 from homeworth.formula.intervals import WIDE, Spread, spread_of
 from homeworth.formula.layout import Bounds, Layout, Limits, Values
 from homeworth.formula.losses import Loss
@@ -21,6 +21,8 @@ from homeworth.formula.slopes import Frame
 from homeworth.formula.solver import CONVERGED, Problem, Solution, solve
 from homeworth.formula.starts import best_fit
 from homeworth.formula.written import Written
+
+Reasons = dict[str, Mask]  # why rows are not used, and which
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,20 @@ class Fitting:
     set_aside: dict[str, int]
 
     @classmethod
-    def of_text(cls, written: Written, columns: Columns, prices: Floats, settings: Settings) -> "Fitting":
+    def of_text(
+        cls, written: Written, columns: Columns, prices: Floats, settings: Settings, left_out: Reasons
+    ) -> "Fitting":
+        """`left_out` marks rows that the caller does not want."""
         if written.logged and settings.loss == "relative":
             raise HomeworthError("Errors of a log price are relative already. Use --loss absolute.")
-        used, set_aside = _usable(prices, unusable(written, columns))
+        for test in (node for node in written.nodes if node.kind == "is"):
+            labels = columns.labels[test.column]
+            if not (labels.among([test.name]) == 0).any():
+                raise HomeworthError(
+                    f"No row's {test.column} is {test.name!r}. It has {', '.join(labels.levels[:12])}"
+                    + (", ..." if len(labels.levels) > 12 else ".")
+                )
+        used, set_aside = _usable(prices, left_out, unusable(written, columns))
         if set_aside:
             columns, prices = columns.take(used), prices[used]
         layout = Layout(
@@ -77,10 +89,16 @@ class Fitting:
 
     @classmethod
     def of_function(
-        cls, function: Function, shapes: Shapes, columns: Columns, prices: Floats, settings: Settings
+        cls,
+        function: Function,
+        shapes: Shapes,
+        columns: Columns,
+        prices: Floats,
+        settings: Settings,
+        left_out: Reasons,
     ) -> "Fitting":
         blanks = {f"no value for {name}": rows for name, rows in columns.blanks().items()}
-        used, set_aside = _usable(prices, blanks)
+        used, set_aside = _usable(prices, left_out, blanks)
         curve = FunctionCurve.of(function, shapes, columns.take(used))
         limits = Limits.of(curve.layout, settings.start, settings.fix, settings.bounds)
         name = getattr(function, "__name__", "function")
@@ -113,7 +131,8 @@ class Fitting:
     def summary(self, level: float) -> FormulaFit:
         problem, (values, status, loss, mean, path, frame) = self.problem, self.solution
         names, limits = problem.curve.layout.names, problem.limits
-        tied, combinations, spread, equation = np.zeros(len(names), dtype=bool), [], None, None
+        tied, spread, equation = np.zeros(len(names), dtype=bool), None, None
+        combinations: list[Combination] = []
         with np.errstate(all="ignore"):
             if frame and status == CONVERGED:
                 ties, combinations = identify(problem, values, frame)
@@ -150,9 +169,13 @@ class Fitting:
         )
 
 
-def _usable(prices: Floats, reasons: dict[str, Mask]) -> tuple[Ints, dict[str, int]]:
+def _usable(prices: Floats, left_out: Reasons, reasons: Reasons) -> tuple[Ints, dict[str, int]]:
     kept, set_aside = np.ones(len(prices), dtype=bool), {}
-    for reason, rows in {"no positive price": ~((prices > 0) & np.isfinite(prices)), **reasons}.items():
+    for reason, rows in {
+        **left_out,
+        "no positive price": ~((prices > 0) & np.isfinite(prices)),
+        **reasons,
+    }.items():
         if count := int((rows & kept).sum()):
             set_aside[reason] = count
         kept &= ~rows

@@ -29,7 +29,7 @@ class Spread:
         """Half the interval's width, for a combination of the coefficients."""
         used = np.flatnonzero(gradient)
         variance = gradient[used] @ self.covariance[np.ix_(used, used)] @ gradient[used]
-        return float(stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(max(variance, 0)))
+        return float(stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(np.maximum(variance, 0)))
 
     def rows_to_halve(self, level: float) -> int:
         """Four times the rows, or a little fewer where they are so few that the noise is in doubt."""
@@ -52,6 +52,8 @@ def spread_of(frame: Frame, errors: Floats, fitted: Floats, loss: Loss) -> Sprea
     if not loss.kinked:
         errors = errors / np.sqrt(np.maximum(1 - leverage, 1e-8))
     noise = _noise(frame, errors, fitted, telling)
+    bend: Floats
+    pull: Floats
     if loss.kinked:
         density, freedom = _density(errors / noise, leverage, telling)
         bend, pull = 2 * density / noise, np.ones(rows)

@@ -1,6 +1,6 @@
 """What a fit of a formula found."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from homeworth.errors import HomeworthError
@@ -39,7 +39,7 @@ class FormulaFit:
     unidentified: list[str]
     identified: dict[str, Estimate]  # by expression
     solution: dict[str, float]  # one best value for every coefficient, to start or fix a later stage from
-    equation: Equation | None  # None for a Python function
+    equation: Equation | None = field(repr=False)  # None for a Python function
 
     @property
     def converged(self) -> bool:
@@ -51,7 +51,7 @@ class FormulaFit:
         if self.converged:
             return ""
         return (
-            f"The fit did not converge: {_TROUBLE[self.status]}. Its values are no estimates. "
+            f"The fit did not converge: {_TROUBLE.get(self.status, self.status)}. Its values are no estimates. "
             "Simplify the formula, or hold a coefficient with --bound or --fix."
         )
 
@@ -69,7 +69,7 @@ class FormulaFit:
     def to_dict(self) -> dict[str, Any]:
         """What `homeworth formula --json` prints."""
         hidden = ("solution", "equation")
-        return {key: getattr(self, key) for key in FormulaFit.__annotations__ if key not in hidden} | {
+        return {one.name: getattr(self, one.name) for one in fields(FormulaFit) if one.name not in hidden} | {
             "coefficients": {name: asdict(estimate) for name, estimate in self.coefficients.items()},
             "identified": [
                 {"expression": text, **asdict(estimate)} for text, estimate in self.identified.items()

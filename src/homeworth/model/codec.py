@@ -21,8 +21,9 @@ MOST_CELLS = 200_000_000
 def _engines() -> dict[str, type]:
     from homeworth.model.adapted import Adapted
     from homeworth.model.automatic import Automatic
+    from homeworth.model.stated import Stated
 
-    return {"automatic": Automatic, "adapted": Adapted}
+    return {"automatic": Automatic, "adapted": Adapted, "stated": Stated}
 
 
 @cache

@@ -1,0 +1,107 @@
+"""The columns and prices that a formula reads from a table, with no row screened out."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Mask
+from homeworth.errors import HomeworthError
+from homeworth.formula.written import Written, quoted
+from homeworth.model.stated import AS_LEVELS
+from homeworth.tables import Table, about, units
+from homeworth.tables.cells import UNREADABLE
+from homeworth.tables.facts import Fact, read_dates, read_numbers, read_other
+from homeworth.tables.habits import Habits
+from homeworth.tables.kinds import facts_of, training_levels
+from homeworth.tables.markets import row_currencies
+from homeworth.tables.roles import find_price
+from homeworth.tables.survey import Survey
+from homeworth.tables.table import listed
+from homeworth.tables.training import with_span
+
+log = logging.getLogger(__name__)
+
+
+class FormulaInputs:
+    """Reads each column as the formula uses it: `rate * beds` as numbers, `premium[beds]` as levels."""
+
+    def __init__(self, table: Table, dayfirst: bool | None) -> None:
+        if not len(table):
+            raise HomeworthError(f"{table.name} has no data rows. Give a table with a row for each listing.")
+        self.table, self.habits = table, Habits(table, dayfirst)
+
+    def price_column(self, given: str | None, stated: str | None, taken: list[str]) -> str:
+        """`given` is from --price, and `stated` from the left of the formula."""
+        if given is not None and stated not in (None, self.table.find(given)):
+            raise HomeworthError(
+                f"The formula's price is {stated!r}, and --price is {given!r}. Give one of them."
+            )
+        if given is not None:
+            return self.table.find(given)
+        free = [] if stated else [profile for profile in self.habits.profiles if profile.header not in taken]
+        return stated or self.table.find(find_price(free, self.table.name, True) or "price")
+
+    def prices(self, header: str, wanted: Mask) -> Floats:
+        """NaN for a row with no positive price."""
+        self.habits.profile(header).as_price()
+        fact = Fact("price", header, "number", money=True)
+        prices = about.read_prices(header, fact, self.habits.mark(header), about.Notes(self.table))
+        named = row_currencies(Survey(self.table, self.habits, {"price": header}, set(), set(), {}, False))
+        named = named.filter(prices.is_not_null() & pl.Series(wanted)).drop_nulls().unique()
+        if len(found := units.distinct_currencies(set(named))) > 1:
+            raise HomeworthError(
+                f"The prices of {self.table.name} are in different currencies: {listed(found)}. "
+                "Convert them to one, or choose rows with --where."
+            )
+        return prices.to_numpy()
+
+    def facts(self, written: Written) -> tuple[list[Fact], pl.DataFrame]:
+        """How to read each of the formula's columns again, and its values."""
+        read = [self.number(header) for header in written.number_columns]
+        for header in written.label_columns:
+            read.append(self.levels(header, header + AS_LEVELS * (header in written.number_columns)))
+        return [fact for fact, _ in read], pl.DataFrame([values.alias(fact.name) for fact, values in read])
+
+    def is_number(self, header: str) -> bool:
+        """Also true of dates, and of yes and no."""
+        profile = self.habits.profile(header)
+        return bool(not profile.given or profile.numeric or facts_of(profile, "")[0].kind in ("flag", "date"))
+
+    def number(self, header: str) -> tuple[Fact, pl.Series]:
+        profile, cells = self.habits.profile(header), self.table.cells[header]
+        if not self.is_number(header):
+            raise HomeworthError(
+                f"The column {header!r} holds no numbers (it has {profile.cells[0][:40]!r}). For a coefficient a "
+                f'level, write name[{quoted(header)}]; to test for one, ({quoted(header)} == "text").'
+            )
+        fact = facts_of(profile, "")[0] if profile.given else Fact(header, header, "number")
+        if fact.kind == "date":
+            fact = replace(fact, dayfirst=self.habits.day_order(header))
+            values, states = read_dates(cells, fact.dayfirst)
+        elif fact.kind == "flag":
+            values, states = read_other(cells, fact)
+        else:
+            fact = fact if fact.kind == "number" else Fact(header, header, "number", money=profile.money)
+            fact = replace(fact, mark=self.habits.mark(header))
+            values, states = read_numbers(cells, fact, fact.mark)
+            fact = with_span(fact, values)
+        if len(unreadable := np.flatnonzero(states == UNREADABLE)):
+            first = str(cells[int(unreadable[0])])[:40]
+            log.warning(f"{header}: {len(unreadable):,} cells could not be read, such as {first!r}.")
+        if header in self.habits.guessed:
+            log.warning(f"Nothing tells the decimal mark of {header!r}, so {self.habits.guessed[header]}.")
+        return fact, values
+
+    def levels(self, header: str, name: str) -> tuple[Fact, pl.Series]:
+        profile = self.habits.profile(header)
+        width = facts_of(profile, "")[0].width if profile.given else 0
+        fact = Fact(name, header, "category", width=width)
+        counts = Counter[str]()
+        for cell, count in profile.text.drop_nulls().rename("cell").value_counts().iter_rows():
+            if level := fact.category(cell):
+                counts[level] += count
+        fact = replace(fact, levels=training_levels(counts))
+        return fact, read_other(self.table.cells[header], fact)[0]

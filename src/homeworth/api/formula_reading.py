@@ -1,0 +1,53 @@
+"""`formula MODEL`: the formula inside a model, as plain data."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from homeworth.api.model import Model, load
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.model.adjustments import adjustments, price_index
+from homeworth.model.automatic import Automatic
+from homeworth.model.stated import Stated
+from homeworth.model.store import is_model_file
+
+
+def formula_of(model: Model | PathLike) -> dict[str, Any]:
+    """The coefficients of a written formula, or the automatic formula as a table of adjustments."""
+    if not isinstance(model, Model):
+        if Path(model).is_file() and not is_model_file(Path(model)):
+            raise HomeworthError(
+                f'{model} is not a model file. To fit a formula to a table, add --formula "price ~ rate * area".'
+            )
+        model = load(model)
+    core, engine = model.core, model.core.engine
+    if isinstance(engine, Stated):
+        return engine.fit.to_dict()
+    if not isinstance(engine, Automatic):
+        raise HomeworthError(
+            "An adapted model blends two markets, so it has no single formula. "
+            "Ask the model that it was adapted from, or `fit` the new market's table."
+        )
+    price = None if core.market_names else core.sales.about.select(pl.median("price")).item()
+    return {
+        "typical_price": price,
+        "currency": core.currency,
+        "adjustments": [
+            asdict(one) | {"amount": price and price * one.effect} for one in adjustments(engine)
+        ],
+        "price_index": [asdict(point) for point in price_index(engine)],
+        "accuracy": _accuracy(model.evaluate()),
+    }
+
+
+def _accuracy(figures: dict[str, Any]) -> dict[str, Any] | None:
+    """The formula beside the whole model and the median price, on the same held-out rows."""
+    if "formula" not in figures["parts"] or not figures["log_mae"]:
+        return None
+    whole = {"formula": figures["parts"]["formula"], "blend": figures, "baseline": figures["baseline"]}
+    errors = {name: {key: part[key] for key in ("mae", "mdape", "log_mae")} for name, part in whole.items()}
+    given_up = errors["formula"]["log_mae"] / errors["blend"]["log_mae"] - 1
+    return {"rows": figures["rows"], "method": figures["method"], **errors, "given_up": given_up}
