@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from homeworth.api.formulas import fit_formula
     from homeworth.api.inspecting import inspect
     from homeworth.api.model import Model, load
+    from homeworth.api.ratio_study import ratios
     from homeworth.api.regressor import PriceRegressor
 
-__all__ = ["HomeworthError", "Model", "PriceRegressor", "fit", "fit_formula", "inspect", "load"]
+__all__ = ["HomeworthError", "Model", "PriceRegressor", "fit", "fit_formula", "inspect", "load", "ratios"]
 
 _HOMES = {
     "Model": "model",
@@ -27,6 +28,7 @@ _HOMES = {
     "fit_formula": "formulas",
     "inspect": "inspecting",
     "load": "model",
+    "ratios": "ratio_study",
 }
 
 

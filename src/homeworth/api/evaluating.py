@@ -1,35 +1,58 @@
 """`evaluate`: errors on rows with known prices, beside those of guessing the median."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from homeworth.api.asking import Asking, ask, estimate, market_names
+from homeworth.api.ratio_study import check_groups
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.core import Core
 from homeworth.model.engine import Estimates
+from homeworth.model.stated import Stated
 from homeworth.study.errors import error_figures, range_figures
+from homeworth.study.ratios import members, ratio_study
+from homeworth.tables import Table, text_column
+from homeworth.tables.names import says
+
+DISTRICT = re.compile(
+    r"neighbou?r|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|"
+    r"quartier|commune|barrio|bairro|freguesia|stadt|bezirk|wijk|buurt|kommun|район|区|區"
+)
 
 
 @dataclass(frozen=True)
 class Scored:
     """Rows with both a price and an estimate that did not see it."""
 
-    about: (
-        pl.DataFrame
-    )  # file, row, id, label, price, date, lat, lon, market, then estimate, low, high, baseline
+    # file, row, id, label, price, date, lat, lon, market, then estimate, low, high, baseline
+    about: pl.DataFrame
     facts: pl.DataFrame
     method: str
     level: float
     left_out: dict[str, int]  # reason: rows that could not be scored
     recognised: int  # rows that the model had learned from
     variants: dict[str, Floats]  # estimates by parts of the model
+    by: pl.Series | None = None  # each row's group, under its column's name
+
+    def on_one_scale(self) -> tuple[Floats, Floats]:
+        """Estimates and prices. Those of several markets, whose money may differ, are over the market's median."""
+        several = self.about["market"].n_unique() > 1
+        unit = pl.col("price").median().over("market") if several else 1
+        estimate, price = self.about.select(pl.col("estimate", "price") / unit)
+        return estimate.to_numpy(), price.to_numpy()
 
 
-def held_out(core: Core, level: float) -> Scored:
+def score(core: Core, source: Any, asking: Asking, level: float, by: str | int | None = None) -> Scored:
+    """A table's rows or, without one, those that the fit held out. `by` is a column to group them by."""
+    return held_out(core, level, by) if source is None else score_table(core, source, asking, level, by)
+
+
+def held_out(core: Core, level: float, by: str | int | None = None) -> Scored:
     """The rows that the fit held out."""
     if core.trial is None:
         raise HomeworthError(
@@ -41,10 +64,23 @@ def held_out(core: Core, level: float) -> Scored:
     )
     facts = sales.facts[trial.rows] if sales.facts.width else sales.facts
     variants = {name: np.exp(log) for name, log in trial.variants.items()}
-    return _complete(Scored(about, facts, trial.method, level, {}, 0, variants))
+    groups = None
+    if by is not None:
+        kept = [
+            *facts,
+            *([about["market"].alias(core.schema.column("market") or "market")] * bool(core.market_names)),
+        ]
+        known = Table(pl.DataFrame({column.name: column for column in kept}), "The model")
+        if str(by).isdecimal() or known.lookup(by) is None:
+            raise HomeworthError(
+                f"The model keeps no column {str(by)!r} of its held-out rows. Name one of the facts that it "
+                "learned from, or give a table."
+            )
+        groups = text_column(known, by)
+    return _complete(Scored(about, facts, trial.method, level, {}, 0, variants, groups))
 
 
-def score_table(core: Core, source: Any, asking: Asking, level: float) -> Scored:
+def score_table(core: Core, source: Any, asking: Asking, level: float, by: str | int | None = None) -> Scored:
     """Every row of a table that has a positive price. The others are counted."""
     table, query = ask(core, source, asking)
     if not query.rows.about["price"].count():
@@ -52,6 +88,7 @@ def score_table(core: Core, source: Any, asking: Asking, level: float) -> Scored
         raise HomeworthError(
             f"{table.name} has no prices in a column {name!r}. Name the column with --price."
         )
+    groups = None if by is None else text_column(table, by)
     found, markets = estimate(core, query), market_names(core, query)
     medians = dict(core.sales.about.group_by("market").agg(pl.col("price").median()).iter_rows())
     overall = core.sales.about["price"].median() or query.rows.about["price"].median()
@@ -61,7 +98,11 @@ def score_table(core: Core, source: Any, asking: Asking, level: float) -> Scored
     )
     recognised = int((found.twin >= 0).sum())
     about = _with_estimates(about, found, baseline, level)
-    return _complete(Scored(about, query.rows.facts, f"rows of {table.name}", level, {}, recognised, {}))
+    variants = {}
+    if query.photos and query.photos.present.any():
+        variants["without_photos"] = np.exp(core.engine.estimate(replace(query, photos=None)).log)
+    method = f"rows of {table.name}"
+    return _complete(Scored(about, query.rows.facts, method, level, {}, recognised, variants, groups))
 
 
 def _with_estimates(about: pl.DataFrame, found: Estimates, baseline: Floats, level: float) -> pl.DataFrame:
@@ -88,10 +129,29 @@ def _complete(scored: Scored) -> Scored:
         {reason: count for reason, count in counts.items() if count},
         scored.recognised,
         {name: values[rows] for name, values in scored.variants.items()},
+        None if scored.by is None else scored.by[rows],
     )
 
 
-def _figures(about: pl.DataFrame) -> dict[str, Any]:
+def with_districts(scored: Scored) -> Scored:
+    """Grouped by market, or by the column that names districts in groups of the most useful size."""
+    if scored.by is not None:
+        return scored
+    if scored.about["market"].n_unique() > 1:
+        return replace(scored, by=scored.about["market"])
+    named = [
+        column
+        for column in scored.facts
+        if column.dtype == pl.String and column.n_unique() > 1 and column.n_unique() < len(column) / 2
+        if DISTRICT.search(column.name.casefold()) or says(column.name, "postcode")
+    ]
+    return replace(
+        scored, by=min(named, key=lambda column: abs(np.log(column.n_unique() / 15)), default=None)
+    )
+
+
+def errors_of(about: pl.DataFrame) -> dict[str, Any]:
+    """The errors and the coverage of some scored rows, and the baseline's errors."""
     price, estimate, low, high, baseline = (
         about[name].to_numpy() for name in ("price", "estimate", "low", "high", "baseline")
     )
@@ -106,18 +166,25 @@ def _figures(about: pl.DataFrame) -> dict[str, Any]:
 def figures(core: Core, scored: Scored) -> dict[str, Any]:
     """What `evaluate --json` prints."""
     about, price = scored.about, scored.about["price"].to_numpy()
-    result = _figures(about) | {
+    by, groups = None, None
+    if scored.by is not None:
+        by, groups = scored.by.name, check_groups(scored.by.to_list(), scored.by.name)
+    result = errors_of(about) | {
         "level": scored.level,
         "method": scored.method,
         "left_out": scored.left_out,
         "recognised": scored.recognised,
+        "flattered": bool(scored.recognised) and isinstance(core.engine, Stated),
         "currency": core.currency,
         "price_kind": core.schema.price_kind,
         "parts": {name: error_figures(values, price) for name, values in scored.variants.items()},
+        "by": by,
+        "groups": [{"group": name} | errors_of(about[rows]) for name, rows in members(groups or []).items()],
+        "ratios": ratio_study(*scored.on_one_scale(), groups) | {"by": by},
     }
     if core.market_names:
         result["markets"] = {
-            name: _figures(rows)
+            name: errors_of(rows)
             for (name,), rows in about.sort("market").group_by("market", maintain_order=True)
         }
     if "without_photos" in scored.variants:

@@ -42,15 +42,42 @@ class Model:
 
         return explain(self.core, table, Asking(**options), row, level, comparables)
 
-    def evaluate(self, table: Any = None, *, level: float = 0.8, **options: Any) -> dict[str, Any]:
-        """Errors on a table with known prices or, without one, on the rows that the fit held out."""
-        from homeworth.api.evaluating import figures, held_out, score_table
+    def evaluate(
+        self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
+    ) -> dict[str, Any]:
+        """Errors and ratios on a table with known prices or, without one, on the rows that the fit held out."""
+        from homeworth.api.evaluating import figures, score
 
-        core = self.core
-        return figures(
-            core,
-            held_out(core, level) if table is None else score_table(core, table, Asking(**options), level),
-        )
+        return figures(self.core, score(self.core, table, Asking(**options), level, by))
+
+    def deals(self, table: Any, *, level: float = 0.9, **options: Any) -> Any:
+        """What `predict` gives, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`; best deal first."""
+        from homeworth.api.dealing import deals
+
+        return deals(self.core, table, Asking(**options), level)
+
+    def report(
+        self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
+    ) -> str:
+        """What `evaluate` finds, as one self-contained HTML page."""
+        from homeworth.api.evaluating import score
+        from homeworth.api.reporting import report
+
+        return report(self.core, score(self.core, table, Asking(**options), level, by))
+
+    def valuation(
+        self,
+        table: Any,
+        row: int = 1,
+        *,
+        level: float = 0.8,
+        known_photos: PathLike | None = None,
+        **options: Any,
+    ) -> str:
+        """What `explain` finds, as one HTML page. The comparables' photos are in `known_photos`, or `photos`."""
+        from homeworth.api.valuing import valuation, valuation_data
+
+        return valuation(valuation_data(self.core, table, Asking(**options), row, level, known_photos))
 
     def adapt(
         self,

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from homeworth.cli import evaluate, explain, fit, formula, inspect, photos, predict
+from homeworth.cli import deals, demo, evaluate, explain, fit, formula, inspect, photos, predict, ratios
 from homeworth.cli.console import notice
 from homeworth.errors import HomeworthError
 
@@ -16,9 +16,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo.demo)
 for command in (inspect.inspect, fit.fit, predict.predict, explain.explain, evaluate.evaluate, fit.adapt):
     app.command()(command)
-app.command()(formula.formula)
+for command in (deals.deals, ratios.ratios, formula.formula):
+    app.command()(command)
 app.add_typer(photos.app, name="photos")
 
 

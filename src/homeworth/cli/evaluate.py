@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from homeworth.cli import options as opt
-from homeworth.cli.console import say, say_json, say_table, showing_progress
+from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
+from homeworth.cli.ratios import By, say_ratios
+from homeworth.errors import HomeworthError
+from homeworth.files import check_output
 
 PARTS = {"formula": "the formula alone", "without_photos": "without photos", "photos_alone": "photos alone"}
 
@@ -17,27 +20,70 @@ def evaluate(
     price: opt.Price = None,
     photos: opt.Photos = None,
     level: opt.Level = 0.8,
+    by: By = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write the full report as one page.")] = None,
     market: opt.MarketName = None,
     sheet: opt.Sheet = None,
     dayfirst: opt.DayFirst = None,
     as_json: opt.Json = False,
 ) -> None:
     """Score a model on known prices. Without a table, show the fit's held-out figures."""
-    import homeworth
+    if html:
+        check_page(html, [model, table])
+    from homeworth.api.asking import Asking
+    from homeworth.api.evaluating import figures, score
+    from homeworth.api.reporting import report, write_page
+    from homeworth.model.store import read_core
 
+    asking = Asking(photos=photos, market=market, price=price, sheet=sheet, dayfirst=dayfirst)
     with showing_progress():
-        figures = homeworth.load(model).evaluate(
-            table, price=price, photos=photos, level=level, market=market, sheet=sheet, dayfirst=dayfirst
-        )
+        core = read_core(model)
+        scored = score(core, table, asking, level, by)
+        found = figures(core, scored)
+        if html:
+            write_page(report(core, scored), html)
     if as_json:
-        say_json(figures)
+        say_json(found)
     else:
-        say_figures(figures)
+        say_figures(found)
+        _say_groups(found)
+        say()
+        say_ratios(found["ratios"], deciles=False)
+    if html:
+        notice(f"Wrote {html}.")
+
+
+def check_page(page: Path, inputs: list[Path | None]) -> None:
+    """A page replaces only a page: never an input, or a table or a model named by a slip."""
+    check_output(page, inputs)
+    if page.suffix.lower() not in (".html", ".htm") and page.exists() and page.stat().st_size:
+        raise HomeworthError(f"{page} exists and is not a page. Give --html a name that ends in .html.")
+
+
+def _say_groups(figures: dict[str, Any]) -> None:
+    from homeworth.study.ratios import FEWEST
+
+    rows = [
+        (
+            each["group"],
+            f"{each['rows']:,}",
+            f"{each['mdape']:.1%}",
+            f"{each['baseline']['mdape']:.1%}",
+            f"{each['coverage']:.0%}",
+        )
+        if each["rows"] >= FEWEST
+        else (each["group"], each["rows"], "too few", "", "")
+        for each in figures["groups"]
+    ]
+    if rows:
+        say()
+        say_table([figures["by"], "Rows", "Median miss", "By guessing", "In range"], rows, " rrrr")
 
 
 def say_figures(figures: dict[str, Any]) -> None:
     """Print the errors beside the baseline's."""
     from homeworth.money import money
+    from homeworth.report.words import recognition
 
     def cells(name: str, errors: dict[str, float], typical: float) -> tuple[str, ...]:
         currency = "" if "markets" in figures else figures["currency"]
@@ -69,8 +115,6 @@ def say_figures(figures: dict[str, Any]) -> None:
     if figures["log_mae"] > 0.9 * figures["baseline"]["log_mae"]:
         say("This is little better than guessing the median: what was given says little about the price.")
     if figures["recognised"]:
-        say(
-            f"The model learned from {figures['recognised']:,} of these rows; each got an estimate made without it."
-        )
+        say(recognition(figures))
     for reason, count in figures["left_out"].items():
         say(f"Not scored: {count:,} with {reason}.")

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from homeworth.cli import options as opt
-from homeworth.cli.console import say, say_json, say_table, showing_progress
+from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
+from homeworth.cli.evaluate import check_page
 
 
 def explain(
@@ -16,18 +17,44 @@ def explain(
     photos: opt.Photos = None,
     level: opt.Level = 0.8,
     as_of: opt.AsOf = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a one-page valuation.")] = None,
+    known_photos: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The photos that the model learned from, to show on the page."),
+    ] = None,
+    price: opt.Price = None,
     market: opt.MarketName = None,
     sheet: opt.Sheet = None,
     dayfirst: opt.DayFirst = None,
     as_json: opt.Json = False,
 ) -> None:
     """Show why one row has its estimate: a statement that adds up, and comparables."""
+    if html:
+        check_page(html, [model, table])
     import homeworth
 
+    options: dict[str, Any] = {
+        "photos": photos,
+        "as_of": as_of,
+        "market": market,
+        "sheet": sheet,
+        "dayfirst": dayfirst,
+        "price": price,
+    }
     with showing_progress():
-        statement = homeworth.load(model).explain(
-            table, row, photos=photos, level=level, as_of=as_of, market=market, sheet=sheet, dayfirst=dayfirst
-        )
+        fitted = homeworth.load(model)
+        if html:
+            from homeworth.api.asking import Asking
+            from homeworth.api.reporting import write_page
+            from homeworth.api.valuing import valuation, valuation_data
+
+            page = valuation_data(fitted.core, table, Asking(**options), row, level, known_photos)
+            write_page(valuation(page), html)
+            statement = page["statement"]
+        else:
+            statement = fitted.explain(table, row, level=level, **options)
+    if html:
+        notice(f"Wrote {html}.")
     if as_json:
         say_json(statement)
     else:
@@ -36,8 +63,8 @@ def explain(
 
 def say_statement(statement: dict[str, Any]) -> None:
     """Print a statement for a person."""
-    from homeworth.api.explaining import condensed
     from homeworth.money import money
+    from homeworth.report.condensing import condensed
 
     short = condensed(statement)
 

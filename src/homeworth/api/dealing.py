@@ -1,0 +1,144 @@
+"""`deals`: which listings are priced under or over what they are worth."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
+from homeworth.api.predicting import answers, like_input
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.model.core import Core
+from homeworth.model.deals import doubt, judge, reasons
+from homeworth.model.engine import Query
+from homeworth.model.ranges import check_level
+from homeworth.tables import Rows, Schema, Table, number_column, with_answers
+from homeworth.workers import spread
+
+AT_ONCE = 20_000
+VERDICTS = ("under", "fair", "over", "check")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Deals:
+    """A table's rows in their own order, and their ranking."""
+
+    cells: pl.DataFrame
+    answers: pl.DataFrame
+    about: pl.DataFrame  # id, label and price
+    order: Ints  # best deal first, then the prices to check, then the rows without a verdict
+    summary: dict[str, Any]
+
+    def ranked(self, source: Any = None) -> Any:
+        """Every row with its answers, best deal first: in pandas if the source was."""
+        frame = like_input(source, with_answers(self.cells, self.answers))
+        return frame[self.order] if isinstance(frame, pl.DataFrame) else frame.iloc[self.order]
+
+
+def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
+    """Judge every row's price against an estimate that did not see it."""
+    check_level(level)
+    tables, asking = tables_of(core, source, asking, whole=True)
+    table = next(tables)
+    query = read_rows(core, table, asking)
+    header, price = _prices(core, table, query, asking)
+    announce(core, table, query, asking)
+    query = replace(
+        query,
+        rows=_blind(query.rows, core.schema, table, header),
+        borrowed=core.borrowed and query.borrowed and _blind(query.borrowed, core.borrowed, table, header),
+    )
+    query = with_photos(core, query, asking)
+    parts = np.array_split(np.arange(len(query)), len(query) // AT_ONCE + 1)
+    judged = pl.concat(spread(partial(_judge, core, query, price, level), parts))
+    judged = judged.with_columns(table_row=query.rows.about["row"])
+    tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
+    order = judged.select(pl.arg_sort_by(tier, "gap_score", "table_row")).to_series().to_numpy()
+    counts = {word: int((judged["verdict"] == word).sum()) for word in VERDICTS}
+    summary = {
+        "price": header,
+        "price_kind": core.schema.price_kind,
+        "currency": "" if core.market_names else core.currency,
+        "level": level,
+        "counts": counts | {"no verdict": judged["verdict"].null_count()},
+        "by_chance": round((1 - level) * sum(counts.values()), 1),
+    }
+    about = query.rows.about.select("id", "label", price=pl.Series(price, nan_to_null=True))
+    return Deals(table.cells, judged, about, order, summary)
+
+
+def _prices(core: Core, table: Table, query: Query, asking: Asking) -> tuple[str, Floats]:
+    """The price column and its values. A price of zero is kept, since it is a mistake to point out."""
+    trained, price = core.schema.column("price") or "", query.rows.numbers("price").copy()
+    header = core.schema.matched(table).get(trained) if asking.price is None else table.find(asking.price)
+    if header is None or np.isnan(price).all():
+        raise HomeworthError(
+            f"{table.name} has no prices to judge in a column {header or trained!r}. Name the column with "
+            "--price, or use `predict` for rows without one."
+        )
+    if np.isnan(price).any():
+        try:
+            typed = number_column(table, header).to_numpy()
+        except HomeworthError:  # mostly words, such as "on request"
+            return header, price
+        price = np.where(np.isnan(price) & (typed <= 0), typed, price)
+    return header, price
+
+
+def _blind(rows: Rows, schema: Schema, table: Table, header: str) -> Rows:
+    """The rows without the facts that are read from the judged column, such as a list price in a sale model."""
+    matched = schema.matched(table)
+    hidden = [name for name in schema.facts if matched.get(schema.source(name)) == header]
+    if not hidden:
+        return rows
+    log.info("The model learned from %r too; here it is hidden from the estimates.", header)
+    facts = rows.facts.with_columns(rows.facts[name].clear(len(rows)) for name in hidden)
+    return Rows(facts, rows.unknown.with_columns(pl.lit(True).alias(name) for name in hidden), rows.about)
+
+
+def _judge(core: Core, query: Query, prices: Floats, level: float, rows: Ints) -> pl.DataFrame:
+    query, price = query.take(rows), prices[rows]
+    found = answers(estimate(core, query), level)
+    worth, low, high = (found[name].to_numpy() for name in ("estimate", "low", "high"))
+    verdicts = judge(price, worth, low, high, level)
+    why = ["No price to judge." * bool(blank) for blank in np.isnan(price)]
+    for row in (verdicts["verdict"] == "check").arg_true():
+        why[row] = doubt(price[row], worth[row], low[row], high[row])
+    flagged = verdicts["verdict"].is_in(["under", "over"]).arg_true().to_numpy()
+    if len(flagged):
+        currency = "" if core.market_names else core.currency
+        for row, account in zip(flagged, core.engine.accounts(query.take(flagged)), strict=True):
+            why[row] = reasons(account, price[row], worth[row], currency)
+    return found.hstack(verdicts).with_columns(reasons=pl.Series(why, dtype=pl.String))
+
+
+def describe(summary: dict[str, Any]) -> list[str]:
+    """The counts of the verdicts in words, beside what chance alone would give."""
+    counts, level = summary["counts"], summary["level"]
+    sentences = [
+        f"Of {sum(counts[word] for word in VERDICTS):,} prices, {counts['under']:,} are under and "
+        f"{counts['over']:,} over their {100 * level:g}% range. Chance alone would flag about "
+        f"{summary['by_chance']:,.0f}, half on each side: a flag is a reason to look, not a proof."
+    ]
+    if counts["check"]:
+        sentences.append(f"Set apart as `check`, for a price that looks like a mistake: {counts['check']:,}.")
+    if counts["no verdict"]:
+        sentences.append(f"No verdict, for want of a price or an estimate: {counts['no verdict']:,}.")
+    if summary["price_kind"] != "sale":
+        sentences.append(
+            "The model learned from asking prices, so it estimates what others ask, not what is paid."
+        )
+    return sentences
+
+
+def deals(core: Core, source: Any, asking: Asking, level: float) -> Any:
+    """The ranked rows. The summary is logged."""
+    found = find_deals(core, source, asking, level)
+    log.info("%s", " ".join(describe(found.summary)))
+    return found.ranked(source)

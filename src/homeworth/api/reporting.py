@@ -1,0 +1,112 @@
+"""`evaluate --html`: everything that is known of a model's quality, for somebody who must decide to trust it."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.api.evaluating import Scored, figures, held_out, with_districts
+from homeworth.files import PathLike, atomic_path
+from homeworth.model.core import Core
+from homeworth.money import iso_date
+from homeworth.report import findings
+from homeworth.report.drivers import drivers, index_points
+from homeworth.study.ratios import FEWEST, members
+
+MOST_GROUPS = 30  # in a table; the largest are shown
+MOST_MAPS = 6
+MOST_POINTS = 20_000
+
+
+def report(core: Core, scored: Scored, source: str = "") -> str:
+    """The page."""
+    from homeworth.report.pages import render
+
+    return render("report", report_data(core, scored), source)
+
+
+def write_page(page: str, path: PathLike) -> None:
+    """A failure leaves an older page whole."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def report_data(core: Core, scored: Scored) -> dict[str, Any]:
+    """Every number of the page."""
+    scored = with_districts(scored)
+    about, found = scored.about, figures(core, scored)
+    several, currency = about["market"].n_unique() > 1, "" if core.market_names else core.currency
+    estimate, price = scored.on_one_scale()
+    points = {
+        "price": price,
+        "estimate": estimate,
+        "baseline": (about["baseline"] / about["price"]).to_numpy() * price,
+        "inside": about["price"].is_between(about["low"], about["high"]).to_numpy(),
+    }
+    groups = members([] if scored.by is None else scored.by.to_list())
+    largest = set(sorted(groups, key=lambda name: -len(groups[name]))[:MOST_GROUPS])
+    listed = {name: rows for name, rows in groups.items() if name in largest and len(rows) >= FEWEST}
+    period, dated = findings.periods(about)
+    return {
+        "figures": found,
+        "currency": currency,
+        "several": several,
+        "model": _learned_from(core),
+        "trust": findings.trust(about, found),
+        "points": {name: values[:: len(price) // MOST_POINTS + 1] for name, values in points.items()},
+        "by_price": findings.breakdown(about, findings.price_bands(estimate, currency)),
+        "by_group": findings.breakdown(about, listed),
+        "unlisted": [len(rows) for name, rows in groups.items() if name not in listed],
+        "group_ratios": [each for each in found["ratios"]["groups"] if each["group"] in listed],
+        "period": period,
+        "by_period": findings.breakdown(about, dated),
+        "maps": _maps(about),
+        "index": index_points(core),
+        "drivers": drivers(core),
+        "photos": _photos(core, found),
+        "worst": findings.worst_misses(about, scored.facts, main_facts(core)[:3], scored.level),
+        "unused": findings.unused_columns(core.reading),
+    }
+
+
+def main_facts(core: Core) -> list[str]:
+    """The short facts by which a person would know a listing, the most important first."""
+    importance = core.engine.importance
+    names = [name for name, kind in core.schema.facts.items() if kind in ("number", "flag", "category")]
+    return sorted(names, key=lambda name: -importance.get(name, 0))
+
+
+def _learned_from(core: Core) -> dict[str, Any]:
+    about = core.sales.about
+    first, last = about.select(first=pl.min("date"), last=pl.max("date")).row(0)
+    return {
+        "price": core.schema.column("price") or "price",
+        "rows": about.height,
+        "files": about["file"].unique().sort().to_list(),
+        "first_date": iso_date(first),
+        "last_date": iso_date(last),
+        "set_aside": core.reading.get("set_aside", {}),
+        "photos": core.reading.get("photos"),
+    }
+
+
+def _maps(about: pl.DataFrame) -> list[dict[str, Any]]:
+    placed = about.drop_nulls(["lat", "lon"]).sort("market", maintain_order=True)
+    markets = sorted(placed.partition_by("market"), key=len, reverse=True)[:MOST_MAPS]
+    return [
+        {
+            "name": rows["market"][0] or "",
+            "lat": rows["lat"].to_numpy(),
+            "lon": rows["lon"].to_numpy(),
+            "miss": np.asarray(rows["estimate"] / rows["price"] - 1),
+        }
+        for rows in markets
+        if rows.height >= FEWEST
+    ]
+
+
+def _photos(core: Core, found: dict[str, Any]) -> dict[str, Any] | None:
+    """The figures with and without photos: of these rows if they had photos, else of the fit's own."""
+    if "photos" not in found and core.encoding is not None and core.trial is not None:
+        found = figures(core, held_out(core, found["level"]))
+    return found if "photos" in found else None

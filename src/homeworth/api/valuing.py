@@ -1,0 +1,108 @@
+"""`explain --html`: the valuation of one listing on one page."""
+
+import logging
+import os
+from base64 import b64encode
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from homeworth import photos as photo_tools
+from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
+from homeworth.api.evaluating import errors_of, held_out
+from homeworth.api.explaining import statement
+from homeworth.api.reporting import main_facts
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.model.core import Core
+from homeworth.model.deals import verdict
+from homeworth.model.engine import Query
+from homeworth.model.statement import shown
+from homeworth.report.condensing import condensed
+
+COMPARABLES = 5
+OWN_FACTS = 8
+OWN_PHOTOS = 4
+SAME_PHOTOS = (
+    0.97  # the likeness from which a folder's photos are taken for those that the model learned from
+)
+
+log = logging.getLogger(__name__)
+
+
+def valuation(data: dict[str, Any], source: str = "") -> str:
+    """The page."""
+    from homeworth.report.pages import render
+
+    return render("valuation", data, source)
+
+
+def valuation_data(
+    core: Core, source: Any, asking: Asking, row: int, level: float, known_photos: PathLike | None = None
+) -> dict[str, Any]:
+    """Every number and picture of the page. `statement` is what `explain` gives."""
+    if known_photos is None and isinstance(asking.photos, str | os.PathLike):
+        known_photos = asking.photos
+    query, own_photos = _one_row(core, source, asking, row)
+    found = statement(core, query, level, COMPARABLES)
+    price, judged = query.rows.about["price"][0], None
+    if price is not None:
+        low, high = (float(end[0]) for end in estimate(core, query).bounds(level))
+        judged = asdict(verdict(price, found["estimate"], low, high, level)) | {"price": price}
+    facts = [(name, query.rows.facts[name][0]) for name in main_facts(core)]
+    trial = held_out(core, level) if core.trial else None
+    return {
+        "statement": found,
+        "brief": condensed(found),
+        "verdict": judged,
+        "facts": [(name, _cell(core, name, cell)) for name, cell in facts if cell is not None][:OWN_FACTS],
+        "photos": [_embedded(file, 480) for file in own_photos[:OWN_PHOTOS]],
+        "comparable_photos": _comparable_photos(core, found["comparables"], known_photos),
+        "learned_from": core.sales.about.height,
+        "record": trial and errors_of(trial.about) | {"method": trial.method},
+    }
+
+
+def _cell(core: Core, name: str, cell: Any) -> str:
+    return ("yes" if cell else "no") if core.schema.facts[name] == "flag" else shown(cell)
+
+
+def _one_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, list[Path]]:
+    """The row with its photos' features, and the photos that could be used."""
+    tables, asking = tables_of(core, source, asking, whole=True)
+    table = next(tables)
+    if not 1 <= row <= len(table):
+        raise HomeworthError(f"There is no row {row}: {table.name} has data rows 1 to {len(table):,}.")
+    query = read_rows(core, table, asking).take(np.array([row - 1]))
+    announce(core, table, query, asking)
+    if isinstance(asking.photos, list | tuple):
+        asking = replace(asking, photos=asking.photos[row - 1 : row])
+    query = with_photos(core, query, asking)
+    folder = Path(asking.photos) if isinstance(asking.photos, str | os.PathLike) else Path()
+    return query, [folder / name for name in query.photos.files[0]] if query.photos else []
+
+
+def _comparable_photos(core: Core, comparables: list[dict[str, Any]], folder: PathLike | None) -> list[str]:
+    """A photo or "" for each. A name is not enough: `17.jpg` in another folder may show another home."""
+    pictures = [""] * len(comparables)
+    if folder is None or core.encoding is None or core.sales.features is None or not comparables:
+        return pictures
+    if not Path(folder).is_dir():
+        raise HomeworthError(f"There is no folder of photos at {folder}.")
+    positions = np.array([each["position"] for each in comparables])
+    files = core.sales.photo_files(positions, Path(folder))
+    found = photo_tools.encode_listings(
+        files, core.encoding, folder=Path(folder), placeholders=core.placeholders
+    )
+    for at in np.flatnonzero(found.present):
+        if core.sales.likeness(found.features[at])[positions[at]] >= SAME_PHOTOS:
+            pictures[at] = _embedded(Path(folder) / found.files[at][0], 240)
+    if not any(pictures):
+        log.info("The comparables' photos are not in %s. Name their folder with --known-photos.", folder)
+    return pictures
+
+
+def _embedded(file: Path, size: int) -> str:
+    return "data:image/jpeg;base64," + b64encode(photo_tools.thumbnail_jpeg(file, size)).decode()

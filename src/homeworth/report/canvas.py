@@ -1,0 +1,90 @@
+"""From a matplotlib drawing to SVG that can stand inside any page.
+
+The SVG has no script, no style and no link; its text is text, and takes the page's font and colour.
+"""
+
+import io
+import re
+import threading
+import warnings
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any
+from xml.etree import ElementTree
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+INK, MUTED, RULE = "#1c2733", "#66727f", "#d5dbe1"
+BLUE, ORANGE, PALE = "#1f6aa5", "#c8571b", "#c9dcec"  # told apart by the colour-blind too
+MANY_POINTS = 600  # from which points are drawn as one picture, to keep the page light
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 9,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": RULE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": RULE,
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.8,
+    **{
+        f"{axis}tick.{name}": value
+        for axis in "xy"
+        for name, value in (("color", RULE), ("labelcolor", MUTED))
+    },
+}
+_drawing = threading.Lock()  # matplotlib's settings and font cache belong to the whole process
+
+
+def short(text: object, most: int) -> str:
+    """One printable line of at most so many characters' width. A long one loses its middle."""
+    line = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
+    wide = sum(char >= "\u2e80" for char in line)
+    most = int(most * len(line) / max(len(line) + 0.8 * wide, 1))
+    return line if len(line) <= most else f"{line[: most - most // 3 - 1]}…{line[-(most // 3) :]}"
+
+
+def svg(draw: Callable[[Figure], None], size: tuple[float, float], description: str) -> str:
+    """Draw on a figure of so many inches. `description` is what a screen reader says of it."""
+    written = io.StringIO()
+    style = _STYLE | {"svg.hashsalt": sha256(description.encode(errors="replace")).hexdigest()}
+    with _drawing, matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph|Matplotlib currently does not support"
+        )  # the browser sets text
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure)
+        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(written, format="svg", dpi=170, transparent=True, metadata=blank)
+    return _inline(written.getvalue(), short(description, 2000))
+
+
+def _inline(document: str, description: str) -> str:
+    root = ElementTree.fromstring(document)
+    for element in list(root.iter()):
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
+        element[:] = [child for child in element if not child.tag.endswith("style")]
+        for name, value in re.findall(r"([\w-]+): ([^;]+)", element.attrib.pop("style", "")):
+            if name != "font-family":
+                element.set(name, "currentColor" if value == INK else value)
+        if element.tag in ("g", "image"):
+            element.attrib.pop("id", None)
+        if element.tag != "text":
+            element.text = None
+        element.tail = None
+    root.attrib = {
+        "xmlns": "http://www.w3.org/2000/svg",
+        "viewBox": root.attrib["viewBox"],
+        "width": "100%",
+        "role": "img",
+        "aria-label": description,
+        "stroke-linejoin": "round",
+    }
+    return ElementTree.tostring(root, encoding="unicode")

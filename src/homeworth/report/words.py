@@ -1,0 +1,97 @@
+"""Figures as the pages and the terminal write them."""
+
+from typing import Any
+
+from homeworth.money import money
+from homeworth.study.ratios import FEWEST, STANDARD, standing
+
+RATIO_NAMES = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
+RATIO_MEANINGS = {
+    "median_ratio": "level: estimate over price",
+    "cod": "uniformity: mean distance from the median ratio, in per cent",
+    "prd": "above 1 where cheap ones are valued higher than dear ones",
+    "prb": "change in the ratio when value doubles",
+}
+NO_CLAIM = (
+    "The ranges are those of the IAAO Standard on Ratio Studies, with the COD's for homes. They are a yardstick, "
+    "not a finding of compliance, which also takes validated sales and the right class of property."
+)
+DECILE_CAUTION = (
+    "Sales that went cheap by luck land in the low deciles and dear ones in the high, so even fair estimates "
+    "slope down, and PRD and PRB say little within one decile. The overall PRB is the fairer test."
+)
+
+
+def compact(amount: float, currency: str = "") -> str:
+    """Three digits at most: `$250k`, `1.2M SEK`."""
+    amount = float(f"{amount:.3g}")
+    size, suffix = next(
+        (each for each in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if abs(amount) >= each[0]), (1, "")
+    )
+    digits = f"{amount / size:,.10g}{suffix}"
+    return f"{digits} {currency}" if currency.isalpha() else f"{currency}{digits}"
+
+
+def cash(amount: float, currency: str = "", typical: float | None = None, *, signed: bool = False) -> str:
+    """`money` with a true minus sign."""
+    return money(amount, currency, typical, signed=signed).replace("-", "−")
+
+
+def change(share: float, places: int = 0) -> str:
+    """A signed percentage, with no sign on zero."""
+    text = f"{share:+,.{places}%}"
+    return text.replace("-", "−") if text.strip("+-0.%") else text[1:]
+
+
+def ratio_figure(name: str, value: float | None) -> str:
+    """One of the ratio study's figures."""
+    return "" if value is None else f"{round(value, 3) + 0:,.{1 if name == 'cod' else 3}f}"
+
+
+def ratio_interval(name: str, figures: dict[str, Any]) -> str:
+    """Its confidence interval."""
+    return " to ".join(ratio_figure(name, end) for end in figures["intervals"][name] or ())
+
+
+def ratio_rows(study: dict[str, Any]) -> list[dict[str, str]]:
+    """The overall figures, each beside the standard's range."""
+    return [
+        {
+            "name": title,
+            "meaning": RATIO_MEANINGS[name],
+            "value": ratio_figure(name, study[name]),
+            "interval": ratio_interval(name, study),
+            "standard": " to ".join(f"{end:.{0 if name == 'cod' else 2}f}" for end in STANDARD[name]),
+            "standing": standing(name, study),
+        }
+        for name, title in RATIO_NAMES.items()
+    ]
+
+
+def ratio_cautions(study: dict[str, Any]) -> list[str]:
+    """What a reader of the overall figures should know."""
+    cautions = [f"There are {study['note']}."] if study["note"] else []
+    if (rest := study["without_extremes"]) and rest["rows"] >= FEWEST:
+        count = study["rows"] - rest["rows"]
+        shown = ", ".join(
+            f"{RATIO_NAMES[name]} {ratio_figure(name, rest[name])}" for name in ("cod", "prd", "prb")
+        )
+        cautions.append(
+            f"Nothing is trimmed. Without the {count:,} extreme ratio{'s' * (count != 1)}: {shown}."
+        )
+    return cautions
+
+
+def estimate_name(price_kind: str) -> str:
+    """What an estimate is an estimate of."""
+    return {"sale": "Estimated price", "nightly": "Estimated asking price, a night"}.get(
+        price_kind, "Estimated asking price"
+    )
+
+
+def recognition(figures: dict[str, Any]) -> str:
+    """What it means that some of the scored rows were in the training table."""
+    seen = f"The model learned from {figures['recognised']:,} of these rows"
+    if figures["flattered"]:
+        return f"{seen}, and a written formula is applied as fitted, so these figures flatter it. Evaluating without a table gives cross-fitted ones."
+    return f"{seen}; each got an estimate made without it."
