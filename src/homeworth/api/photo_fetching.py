@@ -10,9 +10,7 @@ from homeworth.files import PathLike
 from homeworth.photos.fetch import Fetched, fetch_wanted
 from homeworth.photos.fetch_client import FetchLimits
 from homeworth.photos.fetch_names import name_photos
-from homeworth.tables import ReadOptions, Source, Table, read_table, text_column
-from homeworth.tables.markets import wanted_rows
-from homeworth.tables.survey import survey_tables
+from homeworth.tables import Source, Table, id_column, read_table, text_column, wanted_rows
 
 
 def fetch_photos(
@@ -28,7 +26,7 @@ def fetch_photos(
     """Save each link of `column` in `folder`, named by its row's id. Photos already there are kept."""
     given = read_table(table, sheet=sheet)
     header = given.find(column)
-    rows = np.flatnonzero(wanted_rows([given], list(ReadOptions(where=where).where)))
+    rows = np.flatnonzero(wanted_rows([given], [where] if isinstance(where, str) else where))
     links = text_column(given, header).gather(rows)
     if not links.str.contains(r"(?i)https?:").any():
         raise HomeworthError(
@@ -42,13 +40,13 @@ def fetch_photos(
 def _id_column(table: Table) -> str:
     """The one that `fit` will match the photos by."""
     try:
-        _, _, roles = survey_tables([table], ReadOptions(price_required=False))
+        header = id_column(table)
     except HomeworthError as error:
         raise HomeworthError(
             f"Name the id column with --id COL, as it could not be worked out. {error}"
         ) from error
-    if "id" not in roles:
+    if header is None:
         raise HomeworthError(
             f"{table.name} has no id column to name the photos by. Name one with --id COL, or add one."
         )
-    return roles["id"]
+    return header

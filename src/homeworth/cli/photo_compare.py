@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from homeworth.cli import options
+from homeworth.cli import options, photo_options
 from homeworth.cli.console import say, say_json, say_table, showing_progress
 from homeworth.errors import HomeworthError
 
@@ -27,9 +27,7 @@ def compare(
         Many, Option(metavar="[ENCODER=]NAME", help="The layer to take, such as conv5. May be repeated.")
     ] = None,
     weights: Annotated[Many, Option(metavar="[ENCODER=]FILE", help="An encoder's weights.")] = None,
-    views: Annotated[
-        str | None, Option(metavar="NAMES", help="The crops, flips and scales of a photo.")
-    ] = None,
+    views: photo_options.Views = None,
     kernel: Annotated[
         Many, Option(metavar="NAMES", help="Of linear, poly2, poly4, poly8, poly16 and rbf. By default all.")
     ] = None,
@@ -133,16 +131,17 @@ def _by_encoder(values: list[str], names: list[str], option: str) -> dict[str, l
 
 
 def _say_comparison(result: dict[str, Any]) -> None:
-    baseline, results, currency = result["baseline"], result["results"], result["currency"]
-    places = 0 if result["mean_price"] >= 5000 else 2
+    from homeworth.money import money
 
-    def money(amount: float) -> str:
-        return f"{amount:,.{places}f} {currency}" if currency.isalpha() else f"{currency}{amount:,.{places}f}"
+    baseline, results, currency = result["baseline"], result["results"], result["currency"]
+
+    def amount(value: float) -> str:
+        return money(value, currency, result["mean_price"])
 
     def cell(figures: dict[str, Any]) -> str:
-        return f"{money(figures['mae'])}  {figures['side_of_mean']:.1%}"
+        return f"{amount(figures['mae'])}  {figures['side_of_mean']:.1%}"
 
-    say(f"{result['rows']:,} listings with a photo, at a mean price of {money(result['mean_price'])}.")
+    say(f"{result['rows']:,} listings with a photo, at a mean price of {amount(result['mean_price'])}.")
     if result["set_aside"]:
         say(
             "Set aside: "
@@ -157,9 +156,9 @@ def _say_comparison(result: dict[str, Any]) -> None:
     best = min(results, key=lambda one: one["mae"])
     if best["gain"] > best["gain_margin"]:
         say(
-            f"{best['encoder']} with {best['kernel']} errs least: {money(best['gain'])} "
+            f"{best['encoder']} with {best['kernel']} errs least: {amount(best['gain'])} "
             f"({best['gain'] / baseline['mae']:.1%}) less than the baseline, "
-            f"give or take {money(best['gain_margin'])}."
+            f"give or take {amount(best['gain_margin'])}."
         )
     else:
         say("None beats the baseline by more than chance: these photos say little about the price.")
