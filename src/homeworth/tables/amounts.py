@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
-from homeworth.tables.units import CURRENCIES, MONEY_MULTIPLIERS, MULTIPLIERS, unit_named
+from homeworth.tables.units import CURRENCIES, MONEY_MULTIPLIERS, MULTIPLIERS, measures, unit_named
 
 
 class Amount(NamedTuple):
@@ -35,6 +35,11 @@ _FRACTIONS = {"½": ".5", "¼": ".25", "¾": ".75", " 1/2": ".5"}
 _NAMED = {"studio": 0.0, "half-bath": 0.5, "half bath": 0.5}
 _LEAD = r"(?:(?:approx|about|around|circa|ca|from|ab|desde|over|under|up to|guide price|offers over)\b\.?|[~≈<>≥≤]=?)"
 _ROOMS = re.compile(r"bhk|rk|br|bds?|ba|beds?|baths?|rooms?|st|nd|rd|th|[^\x00-\u024f]+")
+_PACKS = (
+    r"(?P<count>\d{1,3}) ?[x×/] ?(?P<each>[\d.,]+ ?[a-z]+)",
+    r"(?P<each>[\d.,]+ ?[a-z]+),? (?:x ?)?(?P<count>\d{1,3})(?:[ -]?(?:pk|pack))?",
+    r"(?P<each>[\d.,]+ ?[a-z]+) ?\+.*",  # with a gift
+)
 _LONGEST = 80
 
 
@@ -96,11 +101,20 @@ def read_amount(cell: str, money: bool = False) -> Amount | None:
     text = typed.lower().lstrip("'")
     if text[:1] == "(" and text[-1] == ")":
         text = "-" + text[1:-1]
+    elif re.fullmatch(r"[\d., ]*\d-", text):  # as ledgers write it
+        text = "-" + text[:-1]
     for name, value in _NAMED.items():
         if text.endswith(name) and re.fullmatch(r"(?:shared |private )?", text.removesuffix(name)):
             return Amount(value, value, words=text.replace("half-", "").replace("half ", ""))
     if not any(char.isdecimal() for char in text):
-        return None
+        return (
+            Amount(1.0, 1.0, unit=unit) if len(text) > 3 and (unit := unit_named(text)) else None
+        )  # `Liter`
+    for pattern in _PACKS:
+        pack = re.fullmatch(pattern, text)
+        if pack and (each := read_amount(pack["each"])) and measures(each.unit) in ("volume", "weight"):
+            count = int(pack.groupdict().get("count") or 1)
+            return each._replace(dot=each.dot * count, comma=each.comma * count)
     text = re.sub(r"(?:\d[\d,]*[億亿억万萬만] ?){2}", _joined_myriads, text)
     money = money or bool(re.search(r"[$€£₹]|\d ?M$", typed))
     found = _grammar(money).fullmatch(text)

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from homeworth.tables.spelling import fold
+from homeworth.tables.spelling import fold, tidy
 
 FEW = 64  # up to this many cells, a Python loop is quicker than a call to polars
 READ, SPELLED, EMPTY, NULL, UNREADABLE = range(5)  # what became of a cell
@@ -141,4 +141,4 @@ def split_items(cell: str) -> list[str]:
 
 def read_items(cell: str) -> list[str]:
     """The items of a list in lower case, each once."""
-    return list(dict.fromkeys(" ".join(item.lower().split()) for item in split_items(cell)))
+    return list(dict.fromkeys(tidy(item.lower()) for item in split_items(cell)))

@@ -68,8 +68,12 @@ def read_day(cell: str, numeric: bool = False) -> Day | None:
     if len(cell) > 50:
         return None
     text = re.sub(_TIME, "", re.sub(_WEEKDAY, "", " ".join(fold(cell).split()).lstrip("'")))
+    if numeric and re.fullmatch(r"[12][., ]\d{3}", text):  # a year with a thousands mark
+        text = text[0] + text[2:]
     if re.fullmatch(r"\d+(?:[.,]\d+)?", text) and not re.fullmatch(r"\d\d?\.\d{4}", text):
         return _from_number(text.replace(",", "."), numeric)
+    if numeric and (year := re.fullmatch(r"(\d{4})[年년]", text)):
+        return _sure(int(year[1]), 7, 1)
     if era := re.match(r"(令和|平成|昭和|民國|民国|[rhs](?=\d+[./]\d+[./]\d)) ?(\d{1,3}|元)", text):
         text = f"{ERAS[era[1]] + (1 if era[2] == '元' else int(era[2]))}{text[era.end() :]}"
     if quarter := re.fullmatch(r"(\d{4})[ -/]?q([1-4])|(\d{4})年第?([1-4])(?:四半期|季度?)", text):
@@ -132,7 +136,7 @@ def _from_number(text: str, numeric: bool) -> Day | None:
         return _sure(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
     if not numeric:
         return None
-    if len(digits) == 4:
+    if len(digits) == 4 or (len(digits) == 3 and number.is_integer()):
         if number.is_integer():
             return _sure(int(digits), 7, 1)
         start = day_number(int(digits), 1, 1)

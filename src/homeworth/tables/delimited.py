@@ -24,11 +24,7 @@ def lines_of(text: IO[str], name: str) -> Iterator[str]:
                 f"{name} has a line longer than the limit of {limits.LINE_CHARACTERS:,} characters. "
                 "Give a table with one listing on each line."
             )
-        if "\0" in line:
-            raise HomeworthError(
-                f"{name} is not text, or is damaged. Save the table as CSV, Excel or Parquet."
-            )
-        yield line.rstrip("\x1a")
+        yield line.replace("\0", "").rstrip("\x1a")  # the padding and end mark of old exports
 
 
 def _widths(lines: list[str], separator: str) -> list[int]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -27,7 +27,7 @@ from homeworth.tables.cells import (
 from homeworth.tables.dates import read_day
 from homeworth.tables.rows import FactKind
 from homeworth.tables.scrub import scrub, without_names
-from homeworth.tables.spelling import level_key, plain_code
+from homeworth.tables.spelling import level_key, plain_code, tidy
 
 DTYPES: dict[str, Any] = {
     "number": pl.Float64,
@@ -53,6 +53,7 @@ class Fact:
     mark: str = "."
     unit: str = ""
     money: bool = False
+    currency: str = ""  # an amount in another is not read
     whole: bool = False  # whether all training values were whole numbers
     span: tuple[float, ...] = ()  # the smallest and largest size of a training value other than zero
     dayfirst: bool | None = None
@@ -70,17 +71,27 @@ class Fact:
         if amount.dot == amount.comma or not self.span:
             return amount.value(mark)
 
-        def misfit(value: float) -> float:
-            outside = max(math.log(self.span[0] / abs(value)), math.log(abs(value) / self.span[1]), 0.0)
-            return outside + (3.0 if self.whole and not value.is_integer() else 0.0)
+        return min(amount.value(mark), amount.value("," if mark == "." else "."), key=self._misfit)
 
-        return min(amount.value(mark), amount.value("," if mark == "." else "."), key=misfit)
+    def _misfit(self, value: float) -> float:
+        size = math.log(abs(value) or 1e-300)
+        outside = max(math.log(self.span[0]) - size, size - math.log(self.span[1]), 0.0)
+        return outside + (3.0 if self.whole and not value.is_integer() else 0.0)
+
+    def _in_likeliest_unit(self, value: float, unit: str) -> float:
+        """An area for a column whose unit is not known: as it is, unless that is unlike every training value."""
+        sizes = [value * (units.factor(unit, other) or 1) for other in (unit, "m²", "sq ft")]
+        return min(sizes, key=lambda size: self._misfit(float(round(size)) if 1 < abs(size) < 1e15 else size))
 
     def number(self, cell: str, mark: str, unit: str = "") -> float | None:
         """A cell in the training unit. `unit` is that of cells which name none."""
         if not (amount := read_amount(cell, self.money)):
             return None
+        if self.currency and len(units.distinct_currencies({amount.currency, self.currency})) > 1:
+            return None
         given = amount.unit or unit
+        if not self.unit and self.span and units.measures(given) == "area":
+            return self._in_likeliest_unit(self.choose(amount, mark), given)
         if given == "%" and not self.unit and self.span and self.span[1] <= 1:
             return amount.value(mark) / 100
         if self.unit == "%" and not given and self.whole and 0 < amount.value(mark) <= 1:
@@ -89,7 +100,9 @@ class Fact:
             return self.choose(amount, mark)
         if (factor := units.factor(given, self.unit)) is None:
             return None
-        return self.choose(amount._replace(dot=amount.dot * factor, comma=amount.comma * factor), mark)
+        scaled = amount._replace(dot=amount.dot * factor, comma=amount.comma * factor)
+        value = replace(self, whole=False).choose(scaled, mark) if amount.dot != amount.comma else scaled.dot
+        return value if math.isfinite(value) else None
 
     def category(self, cell: str) -> str | None:
         """A cell as a category, before it is given its training spelling."""
@@ -97,7 +110,7 @@ class Fact:
             amount = read_amount(cell, self.money)
             words = (amount.words if amount else "") or ("" if amount else cell.lower()[:40])
             return re.sub(r"(?<=\w\w)s\b", "", words).strip("/() ") or None
-        code = plain_code(" ".join(cell.split()))
+        code = plain_code(tidy(cell))
         if self.width:
             code = re.sub(r"^(\d{5})-\d{4}$", r"\1", code)
             code = code.zfill(self.width) if code.isdecimal() else code
@@ -115,7 +128,7 @@ def _postcode_part(code: str, part: Part) -> str | None:
 
 def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Read:
     """A column as numbers. Plain ones, which most are, never reach Python."""
-    plain = (not unit or not fact.unit or unit == fact.unit) and fact.unit != "%"
+    plain = unit in ("", fact.unit) and fact.unit != "%"
     if column.dtype.is_numeric():
         if not plain:
             return convert(column, lambda cell: fact.number(f"{float(cell):.17e}", ".", unit), pl.Float64)

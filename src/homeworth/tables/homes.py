@@ -55,6 +55,7 @@ def address_keys(survey: Survey) -> tuple[pl.Series, pl.Series]:
         street = convert(cells[block.header], level_key, pl.String)[0]
     elif named := [one for one in parts if not one.bare and one.given > one.rows / 2]:
         street = convert(cells[max(named, key=lambda one: one.word_counts).header], _street_key, pl.String)[0]
+        street = _joined([street, *area]).set(street.is_null(), None)
     return home, street
 
 
@@ -64,10 +65,14 @@ def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
     `rows` has `market`, `key` (the id), `address`, `lat`, `lon`, `size`, and `facts` and `lot`: hashes of the
     facts alone and of the whole row. Rows are linked by any of these that is telling in this table.
     """
+    address = pl.col("address")
+    again = rows.filter(address.is_not_null() & address.is_duplicated())
+    if again.select(pl.struct("address", "size").n_unique() > 1.3 * address.n_unique()).item():
+        address = pl.struct("address", "size")  # the addresses are of buildings, not of flats
     links = [
-        pl.col("key").hash().cast(pl.UInt64) + pl.when(pl.col("key").is_not_null()).then(pl.lit(0, pl.UInt64))
+        pl.when(pl.col("key").is_not_null()).then(pl.col("key").hash()),
+        pl.when(pl.col("address").is_not_null()).then(address.hash(1)),
     ]
-    links.append(pl.when(pl.col("address").is_not_null()).then(pl.col("address").hash(1)))
     if not stays and rows["size"].null_count() < rows.height:
         spot = pl.when(pl.col("lat").is_not_null()).then(pl.struct("lat", "lon", "size").hash(2))
         if rows.select(pl.struct("lat", "lon").n_unique()).item() > 0.7 * rows.height:

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
+
 from homeworth.tables import units
 from homeworth.tables.cells import read_flag, split_items
 from homeworth.tables.facts import Fact, Part
-from homeworth.tables.names import says_only
 from homeworth.tables.profiles import Profile
 from homeworth.tables.rows import FactKind
 from homeworth.tables.spelling import fold, level_key, plain_code
@@ -19,9 +20,8 @@ _DASHED_POSTCODE = r"^(?:\d{5}-\d{3,4}|\d{4}-\d{3}|\d\d-\d{3}|\d{3}-\d{4})$"
 def is_postcode(profile: Profile) -> bool:
     """By its header, or by a pattern that only postcodes have."""
     if profile.says("postcode") and not profile.says("count") and not profile.money:
-        return (
-            profile.share(r"(?i)^(?=.*\d)[a-z\d -]{3,10}(\.0)?$") >= 0.7 and profile.share(r"^\d\d?$") < 0.5
-        )
+        shaped = profile.share(lambda cell: re.fullmatch(r"(?i)(?=.*\d)[a-z\d -]{2,10}", plain_code(cell)))
+        return shaped >= 0.7 and profile.share(r"^\d\d?$") < 0.5
     if (
         profile.share(_LETTERED_POSTCODE) >= 0.9
         and profile.weigh(one and one.unit for one in profile.amounts) < 0.5
@@ -85,6 +85,8 @@ def _is_number(profile: Profile) -> bool:
     found = [amount for amount in profile.amounts if amount]
     worded = {amount.words for amount in found if amount.words}
     if profile.weigh(amount and amount.words for amount in profile.amounts) > 0.1:
+        if profile.numeric < 0.8 and profile.distinct <= 60:  # `today`, `2 weeks ago`, `never`
+            return False
         # `01 One Family`, `02 Two Family`: each number has its own words, so it is a code.
         numbers = {(amount.dot, amount.words) for amount in found if amount.words}
         if len(worded) > 12 or (
@@ -104,13 +106,14 @@ def _is_list(profile: Profile) -> bool:
         return profile.share(r"[,\"']") > 0.1 or profile.says("list")
     if profile.share(r"[,;|]") < (0.1 if profile.says("list") else 0.4):
         return False
-    if profile.says("list") and not profile.says("text"):
-        return True
+    if profile.says("list") or profile.says("text"):
+        return profile.says("list")
     lists = [split_items(cell) for cell in profile.cells]
     items = Counter(fold(item) for cell in lists for item in cell)
     lengths = Counter(map(len, lists))
     short = sum(len(item.split()) * count for item, count in items.items()) < 3.5 * items.total()
-    return short and len(items) < 0.25 * items.total() and max(lengths.values()) < 0.6 * len(lists)
+    named = sum(not item[:1].isdecimal() for item in items) > len(items) / 2
+    return short and named and len(items) < 0.25 * items.total() and max(lengths.values()) < 0.6 * len(lists)
 
 
 def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
@@ -124,7 +127,11 @@ def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
         varied = len({words.category(cell) for cell in profile.cells} - {None}) > 1
         return [fact, words] if share > 0.1 and varied else [fact]
     if kind == "category" and is_postcode(profile):
-        digits = [len(cell) for cell in profile.cells if cell.isdecimal()]
+        digits = [
+            len(code)
+            for cell in profile.cells
+            if (code := cell if cell.isdecimal() else plain_code(cell)).isdecimal()
+        ]
         fact = replace(
             fact,
             width=max(
@@ -156,9 +163,17 @@ def _unit(profile: Profile, area_unit: str) -> str:
         return ""
     if unit and share > unitless:
         return unit
-    if not named and profile.says("area") and not says_only(profile.header, "count"):
-        named = area_unit if re.search(r"(?i)liv|floor|gross|built|garage|bati", profile.header) else ""
-    return named or ("%" if unit == "%" else "")
+    if named or not unitless:
+        return named or unit
+    plain = np.median([abs(max(one.dot, one.comma)) for one in profile.amounts if one and not one.unit])
+    if units.measures(unit) == "area" and plain:
+        # The unit of the plain numbers is the one in which the others are of their size.
+        stated = np.median([abs(one.dot) for one in profile.amounts if one and one.unit == unit]) or plain
+        return min(
+            (unit, "m²", "sq ft"),
+            key=lambda name: abs(np.log(stated * (units.factor(unit, name) or 1) / plain)),
+        )
+    return unit or (area_unit if profile.says("area") and plain >= 50 else "")
 
 
 def training_levels(counts: dict[str, int]) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ _TOTAL = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|totalt|totaux|sum|summe|summa|suma|soma|gesamt|итого|всего"
     r"|合计|合計|总计|總計|합계)(?: general| geral)?(?: ?[:(].*| \d.*)?"
 )
+_RULE = re.compile(r":?[-=_*]{3,}:?|```\w*")
 _SUMMARY = re.compile(r"(?:average|avg|mean|median|count|min|max|moyenne|mittelwert|promedio|media|平均):?")
 
 
@@ -141,6 +142,8 @@ class _Body:
         if not first:
             return "blank"
         layout = self.layout
+        if _RULE.fullmatch(first) and all(_RULE.fullmatch(cell.strip() or "---") for cell in row):
+            return "blank"
         if layout.header and (row == layout.header or [row[0].lstrip("\ufeff"), *row[1:]] == layout.header):
             return "repeated header"
         if len(first) < 40 and _TOTAL.fullmatch(fold(first)):

@@ -105,7 +105,7 @@ def one_currency(rows: pl.DataFrame, by_market: bool) -> str:
         _check_levels(rows)
     found = units.distinct_currencies(set(rows["currency"].drop_nulls()))
     unsigned = by_market and rows.group_by("market").agg(pl.col("currency").count())["currency"].min() == 0
-    return units.shown_currency(found[0]) if len(found) == 1 and not unsigned else ""
+    return found[0] if len(found) == 1 and not unsigned else ""
 
 
 def _check_levels(rows: pl.DataFrame) -> None:

@@ -10,7 +10,7 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
-from homeworth.tables import about, homes, leaks, markets, screening, training
+from homeworth.tables import about, homes, leaks, markets, screening, training, units
 from homeworth.tables.calendars import iso
 from homeworth.tables.cells import nulls
 from homeworth.tables.facts import Fact, Read
@@ -18,6 +18,7 @@ from homeworth.tables.kinds import training_levels
 from homeworth.tables.names import says
 from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOptions
 from homeworth.tables.personal import CONTACT
+from homeworth.tables.roles import is_counter
 from homeworth.tables.rows import Rows
 from homeworth.tables.schema import PriceKind, Schema
 from homeworth.tables.sources import Source, read_table
@@ -129,6 +130,8 @@ class _Reader:
         frames, marks, orders = [], [], []
         for position, (survey, notes) in enumerate(zip(self.surveys, self.notes, strict=True)):
             given, mark, order = training.read_about(self.schema, survey, notes)
+            if "id" in survey.roles and is_counter(survey.habits.profile(survey.roles["id"])):
+                given["home"] = f"{position}|" + given["home"]  # row numbers start again in every file
             if self.options.market == "file":
                 given["market"] = pl.Series([self.schema.markets[position]]).new_from_index(
                     0, len(survey.table)
@@ -168,7 +171,11 @@ class _Reader:
         )
         self._drop_leaks(kept)
         schema = replace(
-            self.schema, specs=tuple(self.specs.values()), currency=currency, price_kind=self._price_kind()
+            self.schema,
+            specs=tuple(self.specs.values()),
+            price=replace(self.schema.price, currency=currency),
+            currency=units.shown_currency(currency),
+            price_kind=self._price_kind(),
         )
         parts = [
             schema.frames([self.cells[name][position] for name in self.specs], table)
@@ -200,9 +207,7 @@ class _Reader:
             else nulls(len(one.table), pl.String)
             for one in self.surveys
         ]
-        rows = self.about.select(
-            "file", "price", "date", "lat", "lon", "market", key="home", id="home"
-        ).with_columns(
+        rows = self.about.select("file", "price", "date", "lat", "lon", "market", key="home").with_columns(
             table=pl.Series(np.repeat(np.arange(len(self.tables)), list(map(len, self.tables)))),
             address=pl.concat(addresses),
             street=pl.concat(streets),
@@ -250,7 +255,7 @@ class _Reader:
         for rows in evidence.filter(reasons.is_null()).partition_by("market"):
             index = rows["index"].to_numpy()
             own = screening.Evidence(rows, categories[index] if categories.width else categories)
-            for reason, mask in screening.screen(own, self.options.keep):
+            for reason, mask in screening.screen(own, self.options.keep).items():
                 reasons.scatter(index[mask], reason)
         return reasons
 

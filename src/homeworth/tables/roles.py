@@ -8,7 +8,7 @@ from homeworth.errors import HomeworthError
 from homeworth.tables.dates import read_day, read_month
 from homeworth.tables.names import says, says_only
 from homeworth.tables.profiles import Profile
-from homeworth.tables.spelling import header_key
+from homeworth.tables.spelling import header_key, plain_code
 from homeworth.tables.table import listed
 
 Roles = dict[str, str]  # role: header
@@ -144,7 +144,7 @@ def _fits_part(profile: Profile, part: str) -> bool:
     if part == "day":
         return profile.whole and profile.values.max() <= 31
     return (
-        profile.share(lambda cell: re.fullmatch(r"\d{3,4}([.,]0+)?", cell) and read_day(cell[:4], True))
+        profile.share(lambda cell: len(year := plain_code(cell.rstrip("年년"))) <= 4 and read_day(year, True))
         >= 0.9
     )
 
@@ -204,11 +204,11 @@ def id_rank(header: str) -> int:
 
 def is_counter(profile: Profile) -> bool:
     """Row numbers: named so, or whole numbers that leave hardly a gap."""
-    if not profile.whole or profile.given < profile.rows or profile.money:
-        return False
     if profile.says("counter"):
-        return profile.uniqueness > 0.4
-    if profile.uniqueness < 1 or profile.says("physical"):
+        return profile.bare and profile.uniqueness > 0.4
+    if not profile.whole or profile.given < 0.95 * profile.rows or profile.uniqueness < 0.98:
+        return False
+    if profile.money or profile.says("physical"):
         return False
     first = profile.header == "column_1" and profile.rows > 2
     return (first or profile.rows >= 20) and np.ptp(profile.values) < 2 * profile.rows

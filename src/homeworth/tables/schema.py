@@ -29,6 +29,7 @@ from homeworth.tables.dates import ask_order, read_day
 from homeworth.tables.facts import DTYPES, Fact, Part, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.habits import proven_order
 from homeworth.tables.matching import match_headers, match_positions, roles_by_name
+from homeworth.tables.names import says
 from homeworth.tables.roles import Roles
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.spelling import level_key, plain_code
@@ -120,6 +121,9 @@ class Schema:
         if fact.kind == "number":
             unit = units.header_unit(header) if header != fact.column else ""
             values, states = read_numbers(column, fact, _mark(column, fact), unit)
+            if not fact.unit and column.dtype == pl.String and says(fact.column, "area"):
+                stated = convert(column, _area_unit, pl.String)[1] == READ
+                notes.add(header, stated, "has a unit, which the training table did not name")
         elif fact.kind == "date":
             fallback = self.dayfirst if fact.dayfirst is None else fact.dayfirst
             values, states = read_dates(column, _day_order(notes.table, header, dayfirst, fallback))
@@ -191,6 +195,11 @@ class Schema:
                 f"The model's list of columns is damaged ({error}). Fit the model again."
             ) from error
         return schema
+
+
+def _area_unit(cell: str) -> str | None:
+    amount = None if cell.isdecimal() else read_amount(cell)
+    return amount.unit if amount and units.measures(amount.unit) == "area" else None
 
 
 def _as_blank(states: States, table: Table) -> States:

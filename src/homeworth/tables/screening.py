@@ -24,35 +24,37 @@ _BY_THE_PERIOD = r"(?i)\b(?:mo|mth|month|monthly|pcm|pm|pw|p\.m|week|wk|mois|m[e
 class Evidence:
     """What the screens look at, for the rows of one market."""
 
-    # price, date, lat, lon, home, id, `lot` (a hash of the row's content), `gaps` (its blank facts),
+    # price, date, lat, lon, home, address, `key` (the id), `lot` (a hash of the row's content), `gaps` (its blank facts),
     # `size` (its main area), `street` (a key that neighbours share) and `words` (what follows the price)
     rows: pl.DataFrame
     categories: pl.DataFrame
 
 
-def screen(evidence: Evidence, keep: Sequence[str]) -> list[tuple[str, Mask]]:
+def screen(evidence: Evidence, keep: Sequence[str]) -> dict[str, Mask]:
     """For each reason, the priced rows that it sets aside. A row falls to the first that fits it."""
     live = np.ones(evidence.rows.height, bool)
-    found = []
+    found = {}
     screens = {
         why.TOTAL: _totals,
         why.RENT: _rents,
+        why.UNDATED: _undated,
         why.TOKEN: _tokens,
         why.REPEAT: _repeats,
         why.PACKAGE: _packages,
-        why.UNDATED: _undated,
     }
     for reason, test in screens.items():
         if reason not in keep and live.sum() > 1:
             mask = np.zeros(len(live), bool)
-            categories = (
-                evidence.categories.filter(live)
-                if reason == why.RENT and evidence.categories.width
-                else pl.DataFrame()
-            )
+            categories = evidence.categories.filter(live) if evidence.categories.width else pl.DataFrame()
             mask[live] = test(Evidence(evidence.rows.filter(live), categories))
             live &= ~mask
-            found.append((reason, mask))
+            found[reason] = mask
+    if why.REPEAT in found and why.PACKAGE in found and found[why.PACKAGE].any():
+        # The second cellar of a package looks like a repeat of the first.
+        rows = evidence.rows.select("date", "price", lot=pl.Series(found[why.PACKAGE]))
+        lots = found[why.REPEAT] & _where(rows, pl.col("lot").any().over("date", "price"))
+        found[why.REPEAT] &= ~lots
+        found[why.PACKAGE] |= lots
     return found
 
 
@@ -104,11 +106,12 @@ def _repeats(evidence: Evidence) -> Mask:
     """One sale listed again. The fullest copy stays."""
     rows = evidence.rows.with_row_index("at")
     candidates = rows.filter(pl.col("home").is_not_null() & pl.col("home").is_duplicated())
-    ordered = candidates.sort("gaps", "lot", "id", "at")
-    again = ordered.filter(~pl.struct("home", "price", "date", "size").is_first_distinct())
-    if rows["date"].null_count() == rows.height:
-        # Without dates, listings with ids of their own may be identical rooms in one building.
-        again = ordered.filter(~pl.struct("home", "price", "size", "id").is_first_distinct())
+    ordered = candidates.sort("gaps", "lot", "key", "at")
+    sale = ("home", "price", "date", "size")
+    # Without dates, listings with ids of their own may be identical rooms in one building.
+    apart = "address" if rows["date"].null_count() < rows.height else "key"
+    same_id = pl.col("key").is_not_null() & ~pl.struct(*sale, "key").is_first_distinct()
+    again = ordered.filter(same_id | ~pl.struct(*sale, apart).is_first_distinct())
     return np.isin(np.arange(rows.height), again["at"].to_numpy())
 
 

@@ -6,9 +6,10 @@ from functools import cache
 import polars as pl
 
 from homeworth.tables.cells import FEW
+from homeworth.tables.spelling import tidy
 
 # These run in Python and in polars, so they keep to the syntax that both have.
-EMAIL = r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+EMAIL = r"\b[A-Za-z0-9_.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
 LINK = r"(?:https?://|www\.)\S+"
 PHONE = (
     r"\+[0-9][0-9 ().-]{7,16}[0-9]|\(?\b[0-9]{3}\)?[ .-]{1,2}[0-9]{3}[ .-][0-9]{4}\b|\b0[0-9]{1,4}(?:[ .-]?[0-9]{2,4}){2,4}[0-9]{2}\b"
@@ -19,9 +20,9 @@ STREET_ENDS = (
 )
 STREET_STARTS = "rua|calle|rue|avenida|travessa|carrer|chemin|impasse|viale|ulica"
 _ADDRESS = (
-    rf"\b[0-9]{{1,5}}[A-Za-z]? (?:[A-Z][\w.']* |[0-9]+(?:st|nd|rd|th) ){{1,3}}(?i:{STREET_ENDS})\b"
+    rf"\b[0-9]{{1,5}}[A-Za-z]? (?:[A-Z][A-Za-z.']* |[0-9]+(?:st|nd|rd|th) ){{1,3}}(?i:{STREET_ENDS})\b"
     rf"|\b(?i:{STREET_STARTS}) [^0-9,.;]{{3,40}},? (?i:n[.º°o]* ?)?[0-9]{{1,4}}(?:[,.;]|$)"
-    r"|\b\w+(?:straße|strasse|straat|gatan|vägen) [0-9]{1,4}\b"
+    r"|\b[A-Za-zÀ-ÿ]+(?:straße|strasse|straat|gatan|vägen) [0-9]{1,4}\b"
 )
 _DIGITS = r"(?:[0-9]{1,3}(?:[ '][0-9]{3})+\b|[0-9]+(?:[.,][0-9]+)*)(?:[.,][0-9]{1,2}\b)?"
 _TIMES = r"(?: ?(?:k|m|mn|million|mil|lakhs?|lacs?|cr|crores?)\b)?"
@@ -30,8 +31,13 @@ _MONEY = (
     rf"(?i:(?:(?:\b(?:r|us|c|a))?[$€£¥₹₩]|\b(?:{_CODES})\.?) ?{_DIGITS}{_TIMES}"
     rf"|{_DIGITS}{_TIMES} ?(?:[$€£円元원]|[万萬億][円元]?|(?:{_CODES}|lakhs?|lacs?|crores?)\b))"
 )
-_PRIVATE = f"{EMAIL}|(?i:{LINK})|{_MONEY}|{PHONE}|{_ADDRESS}"
-_WORTH_A_LOOK = r"[0-9@]|(?i:http|www)"
+_INTRODUCED = (
+    r"\b(?:(?i:hosted by|listed by|contact|call|ask for|my name is|agent:?|owner:|seller:)|Mrs?\.?|Ms\.?)"
+    r"(?: [A-Z][a-zà-ÿ'-]+){1,2}"
+)
+_PRIVATE = f"{_INTRODUCED}|{EMAIL}|(?i:{LINK})|{_MONEY}|{PHONE}|{_ADDRESS}"
+_PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
+_GAP = r"[\s\x1c-\x1f]{2,}|[^\S ]|[\x1c-\x1f]"
 
 
 @cache
@@ -50,15 +56,22 @@ def _pattern(digits: tuple[int, ...]) -> str:
 
 
 def scrub(text: pl.Series, digits: tuple[int, ...] = ()) -> pl.Series:
-    """Free text without what is private or names an amount of money, and with single spaces."""
+    """Free text without what is private or names an amount of money, with plain spaces and punctuation."""
+    # Word boundaries are those of ASCII, which polars finds ten times sooner.
     pattern = _pattern(digits)
     if len(text) > FEW:
-        return text.str.replace_all(pattern, " ").str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
-    cells = [
-        re.sub(pattern, " ", cell) if cell and re.search(_WORTH_A_LOOK, cell) else cell
-        for cell in text.to_list()
-    ]
-    return pl.Series("", [cell and " ".join(cell.split()) for cell in cells], pl.String)
+        text = text.str.normalize("NFC").str.replace_many(_PUNCTUATION).str.replace_all(_GAP, " ")
+        return (
+            text.str.replace_all(pattern.replace(r"\b", r"(?-u:\b)"), " ")
+            .str.replace_all("  +", " ")
+            .str.strip_chars()
+        )
+
+    def clean(cell: str) -> str:
+        cell = tidy(cell.translate(str.maketrans(_PUNCTUATION)))
+        return " ".join(re.sub(pattern.replace(r"\b", r"(?a:\b)"), " ", cell).split())
+
+    return pl.Series("", [cell and clean(cell) for cell in text.to_list()], pl.String)
 
 
 def without_names(text: pl.Series, names: list[pl.Series]) -> pl.Series:

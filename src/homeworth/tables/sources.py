@@ -209,6 +209,8 @@ def _text_pieces(stream: IO[bytes], packed: int, name: str) -> Iterator[Table]:
     with io.TextIOWrapper(stream, _encoding(stream, packed, name), newline="") as text:
         start = text.read(512).lstrip()
         text.seek(0)
+        if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 25:
+            raise HomeworthError(f"{name} is not text, or is damaged. Save it as CSV, Excel or Parquet.")
         if re.match(r'\{\s*"[^"]*"\s*:|\[\s*[{\]]', start):
             yield records.from_json(text, name)
         elif re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):

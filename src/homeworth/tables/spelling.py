@@ -9,6 +9,7 @@ _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+|[$€£%#/]")
 _GAPS = re.compile(r"[\s_]+|(?<=[^\W\d])[-/.,']+(?=\s*\w)| [-/] ")
+_GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}(?:[.,\s]\d{3})+")
 _PLAIN_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0{1,2})?")
 
 
@@ -34,11 +35,17 @@ def header_key(header: str) -> str:
 
 
 def plain_code(text: str) -> str:
-    """A code as it is whether or not a program has taken it for a number: `020` and `20.0` give `20`."""
-    whole = _PLAIN_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
+    """A code as it is whether or not a program has taken it for a number: `020`, `20.0`, `2,008`."""
+    if whole := _PLAIN_NUMBER.fullmatch(text):
+        return whole[1]
+    return re.sub(r"\D", "", text) if _GROUPED_NUMBER.fullmatch(text) else text
+
+
+def tidy(text: str) -> str:
+    """Single spaces, and accents joined to their letters."""
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text)).split())
 
 
 def level_key(text: str) -> str:
     """Equal for spellings of one category. Signs that may tell grades apart (`A+`, `A-`) are kept."""
-    return plain_code(_GAPS.sub("", " ".join(fold(text).split()))) or text
+    return plain_code(_GAPS.sub("", " ".join(fold(text).split())).rstrip(".")) or text
