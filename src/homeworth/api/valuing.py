@@ -12,7 +12,7 @@ import numpy as np
 from homeworth import photos as photo_tools
 from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
 from homeworth.api.evaluating import errors_of, held_out
-from homeworth.api.explaining import statement
+from homeworth.api.explaining import COMPARED_FACTS, statement
 from homeworth.api.reporting import main_facts
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
@@ -51,13 +51,20 @@ def valuation_data(
     if price is not None:
         low, high = (float(end[0]) for end in estimate(core, query).bounds(level))
         judged = asdict(verdict(price, found["estimate"], low, high, level)) | {"price": price}
-    facts = [(name, query.rows.facts[name][0]) for name in main_facts(core)]
+    cells = {name: query.rows.facts[name][0] for name in main_facts(core)}
+    facts = [(name, _cell(core, name, cell)) for name, cell in cells.items() if cell is not None]
+    compared = facts[:COMPARED_FACTS]
     trial = held_out(core, level) if core.trial else None
     return {
         "statement": found,
         "brief": condensed(found),
         "verdict": judged,
-        "facts": [(name, _cell(core, name, cell)) for name, cell in facts if cell is not None][:OWN_FACTS],
+        "facts": facts[:OWN_FACTS],
+        "compared": compared,
+        "comparable_facts": [
+            [_cell(core, name, core.sales.facts[name][each["position"]]) for name, _ in compared]
+            for each in found["comparables"]
+        ],
         "photos": [_embedded(file, 480) for file in own_photos[:OWN_PHOTOS]],
         "comparable_photos": _comparable_photos(core, found["comparables"], known_photos),
         "learned_from": core.sales.about.height,
@@ -66,7 +73,7 @@ def valuation_data(
 
 
 def _cell(core: Core, name: str, cell: Any) -> str:
-    return ("yes" if cell else "no") if core.schema.facts[name] == "flag" else shown(cell)
+    return ("yes" if cell else "no") if core.schema.facts[name] == "flag" and cell is not None else shown(cell)
 
 
 def _one_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, list[Path]]:

@@ -8,15 +8,23 @@ import re
 import threading
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox, BboxTransformFrom, Transform
 
 INK, MUTED, RULE = "#1c2733", "#66727f", "#d5dbe1"
-BLUE, ORANGE, PALE = "#1f6aa5", "#c8571b", "#c9dcec"  # told apart by the colour-blind too
+BLUE, ORANGE = "#1f6aa5", "#c8571b"  # told apart by the colour-blind too
+SKY, PALE = "#74a6cf", "#c9dcec"
 MANY_POINTS = 600  # from which points are drawn as one picture, to keep the page light
 
 _STYLE: dict[Any, Any] = {
@@ -63,6 +71,35 @@ def svg(draw: Callable[[Figure], None], size: tuple[float, float], description: 
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(written, format="svg", dpi=170, transparent=True, metadata=blank)
     return _inline(written.getvalue(), short(description, 2000))
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Lines and text straight on a figure, which is several times quicker than through axes."""
+
+    host: Figure | Axes
+    transform: Transform
+
+    @staticmethod
+    def over(figure: Figure, corners: Any) -> "Sketch":
+        """With the figure's lower left and upper right corners at these two points."""
+        figure.set_layout_engine(None)
+        return Sketch(figure, BboxTransformFrom(Bbox(corners)) + figure.transFigure)
+
+    def text(self, across: float, up: float, text: str, **look: Any) -> None:
+        """Write text at a point."""
+        self.host.add_artist(Text(across, up, text, transform=self.transform, **look))
+
+    def strokes(self, ends: Any, colours: Any, width: Any) -> None:
+        """Draw a line through each list of points."""
+        lines = LineCollection(ends, colors=colours, linewidths=width, capstyle="butt", transform=self.transform)
+        self.host.add_artist(lines)
+
+    def marks(self, points: Any, marker: str, colour: str, size: float) -> None:
+        """Put a marker with a white rim at each point."""
+        across, up = np.reshape(points, (-1, 2)).T
+        look: dict[str, Any] = {"marker": marker, "color": colour, "ms": size, "mec": "white", "mew": 0.6}
+        self.host.add_artist(Line2D(across, up, linestyle="", transform=self.transform, **look))
 
 
 def _inline(document: str, description: str) -> str:

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from homeworth.arrays import Floats
 from homeworth.model.statement import shown
-from homeworth.report.canvas import BLUE, INK, MANY_POINTS, MUTED, ORANGE, PALE, short, svg
-from homeworth.report.maps import frame_map, kilometres
+from homeworth.report.canvas import BLUE, INK, MANY_POINTS, MUTED, ORANGE, PALE, SKY, Sketch, short, svg
+from homeworth.report.maps import corners, furnish, kilometres
 from homeworth.report.words import change, compact
 from homeworth.study.ratios import STANDARD
 
@@ -33,8 +33,9 @@ def _dots(count: int) -> dict[str, Any]:
 def scatter_svg(points: dict[str, Floats], currency: str, unit: str) -> str:
     """Estimate against price, on log scales. Far outliers stand on the edge."""
     price, estimate, inside = points["price"], points["estimate"], points["inside"].astype(bool)
-    low, high = max(price.min(), estimate.min() / 2.5), min(price.max(), estimate.max() * 2.5)
-    low, high = min(low, estimate.min()) / 1.12, max(high, estimate.max()) * 1.12
+    least, most = np.quantile(price, [0.003, 0.997], method="nearest")
+    low = min(max(least, estimate.min() / 2.5), estimate.min()) / 1.12
+    high = max(min(most, estimate.max() * 2.5), estimate.max()) * 1.12
     beyond = (price < low) | (price > high)
 
     def draw(figure: Figure) -> None:
@@ -53,7 +54,7 @@ def scatter_svg(points: dict[str, Floats], currency: str, unit: str) -> str:
             label = "price off the scale"
             axes.plot(edge, estimate[beyond], "x", color=ORANGE, markersize=4, clip_on=False, label=label)
         for axis in (axes.xaxis, axes.yaxis):
-            steps = (1.0,) if high / low > 150 else (1.0, 2.0, 5.0)
+            steps = (1.0,) if high / low > 400 else (1.0, 2.0, 5.0)
             axis.set_major_locator(ticker.LogLocator(subs=steps) if high / low > 6 else ticker.MaxNLocator(4))
             axis.set_major_formatter(lambda amount, _: compact(amount, currency))
             axis.set_minor_locator(ticker.NullLocator())
@@ -75,7 +76,7 @@ def misses_svg(points: dict[str, Floats]) -> str:
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
         shares = [np.histogram(misses, edges)[0] / len(own) for misses in (own, guess)]
-        axes.bar(edges[:-1], shares[0], 0.9 * np.diff(edges), align="edge", color=BLUE, label="the model")
+        axes.bar(edges[:-1], shares[0], 0.9 * np.diff(edges), align="edge", color=SKY, label="the model")
         axes.stairs(shares[1], edges, color=INK, linewidth=1, baseline=None, label="guessing the median")
         axes.xaxis.set_major_formatter(_shares())
         axes.xaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -101,13 +102,16 @@ def error_map_svg(place: dict[str, Any]) -> str:
 
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot()
-        frame_map(axes, points, 1.1, 0.07)
+        frame = corners(points, 1.1, 0.08)
+        axes.set(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal")
+        axes.set_axis_off()
+        furnish(Sketch(axes, axes.transData), frame, 9)
         paint: dict[str, Any] = {"cmap": LEANING, "norm": Normalize(-reach, reach)}
         drawn: Any
         if len(miss) > CROWDED:
             extent = (*axes.get_xlim(), *axes.get_ylim())
             drawn = axes.hexbin(
-                points[:, 0], points[:, 1], miss, (42, 22), reduce_C_function=np.median, mincnt=2,
+                points[:, 0], points[:, 1], miss, (32, 17), reduce_C_function=np.median, mincnt=3,
                 extent=extent, linewidths=0, rasterized=True, **paint,
             )  # fmt: skip
         else:

@@ -38,7 +38,7 @@ def trust(about: pl.DataFrame, figures: dict[str, Any]) -> dict[str, Any]:
     luck = max(2 * np.sqrt(level * (1 - level) / rows), 0.03)
     ranges = "about as they should"
     if abs(held - level) > luck:
-        ranges = "so they are too narrow here" if held < level else "so they err on the wide side"
+        ranges = f"so they are {'a little ' * (abs(held - level) < 0.08)}too {'narrow' if held < level else 'wide'} here"
     headline = f"Expect an estimate to miss the price by about {_share(typical)}"
     return {
         "headline": headline + (f", and one time in ten by more than {_share(rare)}." if rows >= 10 else "."),
@@ -70,7 +70,7 @@ def breakdown(about: pl.DataFrame, parts: dict[str, Ints]) -> list[dict[str, Any
 
 
 def price_bands(estimate: Floats, currency: str) -> dict[str, Ints]:
-    """Bands of the estimate, not of the price: picking rows by their price would pick the lucky and the unlucky."""
+    """Bands of the estimate. Bands of the price would sort the lucky sales from the unlucky."""
     parts: dict[str, Ints] = {}
     for rows in bands(estimate, int(np.clip(len(estimate) // 20, 1, 5))).values():
         name = " to ".join(compact(end, currency) for end in (estimate[rows].min(), estimate[rows].max()))

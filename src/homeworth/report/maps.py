@@ -1,11 +1,10 @@
 """Maps without tiles, so that a page needs no network: points, north up, and a scale."""
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from homeworth.arrays import Floats
 from homeworth.model.markets import Market
-from homeworth.report.canvas import INK, MUTED
+from homeworth.report.canvas import INK, MUTED, RULE, Sketch
 
 
 def kilometres(lat: Floats, lon: Floats) -> Floats:
@@ -14,18 +13,22 @@ def kilometres(lat: Floats, lon: Floats) -> Floats:
     return Market("", 0, 1, lat[middle], lon[middle], 1, 0).place(lat, lon)
 
 
-def frame_map(axes: Axes, points: Floats, shape: float, margin: float, font_size: float = 9) -> None:
-    """Fit a frame `shape` times as wide as it is tall around the points, with one scale in both directions."""
+def corners(points: Floats, shape: float, margin: float) -> Floats:
+    """The lower left and upper right of a frame around the points, `shape` times as wide as it is tall."""
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    half = max(np.ptp(points[:, 0]) / shape, np.ptp(points[:, 1]), 0.1) * (0.5 + margin)
-    left, bottom = centre[0] - half * shape, centre[1] - half
-    axes.set(xlim=(left, left + 2 * half * shape), ylim=(bottom, bottom + 2 * half), xticks=[], yticks=[])
-    axes.set_aspect("equal")
-    axes.spines[:].set_visible(True)
-    power = 10 ** np.floor(np.log10(half / 2))
-    length = power * max(step for step in (1, 2, 5) if step * power <= half / 2 * 1.0001)
-    start, height = left + 0.08 * half, bottom + 0.08 * half
-    axes.plot([start, start + length], [height, height], color=INK, linewidth=1.2)
+    half = max(np.ptp(points[:, 0]) / shape, np.ptp(points[:, 1]), 0.1) * (0.5 + margin) * np.array([shape, 1])
+    return np.array([centre - half, centre + half])
+
+
+def furnish(sketch: Sketch, frame: Floats, font_size: float) -> None:
+    """Draw the frame, a scale and the way north."""
+    (left, bottom), (right, top) = frame
+    tall = top - bottom
+    sketch.strokes([[(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]], RULE, 1.2)
+    power = 10 ** np.floor(np.log10(tall / 4))
+    length = power * max(step for step in (1, 2, 5) if step * power <= tall / 3.999)
+    start, up = left + 0.04 * tall, bottom + 0.05 * tall
+    sketch.strokes([[(start, up), (start + length, up)]], INK, 1.2)
     scale = f"{length:,g} km" if length >= 1 else f"{1000 * length:g} m"
-    axes.text(start + length + 0.04 * half, height, scale, va="center_baseline", color=MUTED, size=font_size)
-    axes.text(0.975, 0.97, "↑ N", transform=axes.transAxes, ha="right", va="top", color=MUTED, size=font_size)
+    sketch.text(start + length + 0.02 * tall, up, scale, va="center_baseline", color=MUTED, size=font_size)
+    sketch.text(right - 0.03 * tall, top - 0.03 * tall, "↑ N", ha="right", va="top", color=MUTED, size=font_size)

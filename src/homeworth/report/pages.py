@@ -34,6 +34,7 @@ def _environment() -> Environment:
         level=lambda level: f"{100 * level:g}%",
         minus=lambda text: re.sub(r"-(?=\d)", "−", text),
         short=short,
+        breakable=lambda text: Markup("_<wbr>").join(text.split("_")),
     )
     environment.globals.update(words=words, crowded=charts.CROWDED)
     for module in (charts, statement_charts):

@@ -1,14 +1,14 @@
-"""The two charts of one estimate. Each takes the dict of `Model.explain`, and is drawn for a phone's width."""
+"""The charts of one estimate. Each takes the dict of `Model.explain`, and is drawn for a phone's width."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, RULE, short, svg
+from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, RULE, Sketch, short, svg
 from homeworth.report.condensing import condensed
-from homeworth.report.maps import frame_map, kilometres
-from homeworth.report.words import cash
+from homeworth.report.maps import corners, furnish, kilometres
+from homeworth.report.words import cash, compact
 
 WIDTH = 4.3  # inches
 LINE_HEIGHT = 0.33
@@ -29,24 +29,49 @@ def waterfall_svg(statement: dict[str, Any], most: int = 8) -> str:
     ]
 
     def draw(figure: Figure) -> None:
-        axes = figure.add_axes((0.005, 0, 0.99, 1))
-        figure.set_layout_engine("none")
-        margin = 0.02 * (np.ptp(steps) or abs(steps[0]))
-        axes.set(xlim=(steps.min() - margin, steps.max() + margin), ylim=(last + 0.5, -0.5))
-        axes.set_axis_off()
-        across = axes.get_yaxis_transform()
+        sketch = Sketch.over(figure, [(-0.004, last + 0.5), (1.004, -0.5)])
         for row, (label, text) in enumerate(zip(labels, texts, strict=True)):
-            font: dict[str, Any] = {"fontsize": 10.5, "weight": "bold" if row in (0, last) else "normal"}
-            axes.text(0, row + 0.03, short(label, CHARACTERS - len(text) - 2), transform=across, **font)
-            axes.text(1, row + 0.03, text, transform=across, ha="right", **font)
-            axes.axhline(row + 0.28, color=RULE, linewidth=0.6, zorder=0)
-        rows, moves = np.arange(1, last) + 0.28, np.diff(steps)
-        colours = [BLUE if move > 0 else ORANGE for move in moves]
-        axes.barh(rows, moves, 0.2, steps[:-1], color=colours, edgecolor=colours, linewidth=0.6)
-        axes.plot(steps[[0, -1]], [0.28, last + 0.28], "D", color=INK, markersize=5, clip_on=False)
+            font: dict[str, Any] = {"size": 10.5, "weight": "bold" if row in (0, last) else "normal"}
+            sketch.text(0, row, short(label, CHARACTERS - len(text) - 2), **font)
+            sketch.text(1, row, text, ha="right", **font)
+        spots, rows = 0.015 + 0.97 * (steps - steps.min()) / (np.ptp(steps) or 1), np.arange(last + 1) + 0.28
+        sketch.strokes([[(0, row), (1, row)] for row in rows], RULE, 0.6)
+        moves = np.sign(np.diff(steps)) * np.maximum(np.abs(np.diff(spots)), 0.004)
+        bars = [[(spot, row), (spot + move, row)] for spot, move, row in zip(spots, moves, rows[1:], strict=False)]
+        sketch.strokes(bars, [BLUE if move > 0 else ORANGE for move in moves], 5)
+        sketch.marks([(spots[0], rows[0]), (spots[-1], rows[-1])], "D", INK, 6)
 
     spoken = "; ".join(f"{label} {text}" for label, text in zip(labels, texts, strict=True))
     return svg(draw, (WIDTH, LINE_HEIGHT * len(labels)), f"How the estimate adds up. {spoken}.")
+
+
+def range_svg(statement: dict[str, Any], price: float | None = None) -> str:
+    """The estimate in its range, with the comparables' prices and the listing's own."""
+    low, estimate, high = (statement[name] for name in ("low", "estimate", "high"))
+    others = np.array([each["price"] for each in statement["comparables"]])
+    left, right = low - 0.6 * (high - low), high + 0.6 * (high - low)
+    amounts = np.clip([low, high, *others, price or low], left, right)
+
+    def draw(figure: Figure) -> None:
+        margin = 0.12 * np.ptp(amounts)
+        start, width = amounts.min() - margin, np.ptp(amounts) + 2 * margin
+        sketch = Sketch.over(figure, [(start, -1.6), (start + width, 1.1)])
+        sketch.strokes([[(start, 0), (start + width, 0)], [(low, 0), (high, 0)]], [RULE, PALE], [1, 15])
+        sketch.strokes([[(estimate, -0.42), (estimate, 0.42)]], BLUE, 2.5)
+        for amount, up, colour in ((low, -0.75, MUTED), (estimate, 0.58, BLUE), (high, -0.75, MUTED)):
+            sketch.text(amount, up, compact(amount, statement["currency"]), ha="center", color=colour, size=10)
+        key = start + 0.02 * width
+        for values, marker, colour, size, label in (
+            (others, "o", INK, 5.5, "comparables"),
+            ([price] if price else [], "*", ORANGE, 14, "its own price"),
+        ):
+            if near := [(value, 0) for value in values if left <= value <= right]:
+                sketch.marks([*near, (key, -1.35)], marker, colour, size)
+                label += f" ({len(values) - len(near)} off the scale)" * (len(near) < len(values))
+                sketch.text(key + 0.03 * width, -1.35, label, va="center_baseline", color=MUTED)
+                key += (0.1 + 0.0165 * len(label)) * width
+
+    return svg(draw, (WIDTH, 1.05), f"The range runs from {compact(low)} to {compact(high)}.")
 
 
 def places_svg(statement: dict[str, Any]) -> str:
@@ -65,18 +90,20 @@ def places_svg(statement: dict[str, Any]) -> str:
     badges = _apart(points[: len(placed)], list(points[len(placed) :]), 0.15 * reach)
 
     def draw(figure: Figure) -> None:
-        axes = figure.add_subplot()
-        frame_map(axes, np.vstack([points, badges]), 1.5, 0.2, 10.5)
-        for number, point, badge in zip(placed, points, badges, strict=False):
-            axes.plot(*np.array([point, badge]).T, color=MUTED, linewidth=0.8, marker="o", markersize=2.5)
-            axes.plot(*badge, "o", color=BLUE, markersize=18, markeredgecolor="white", zorder=3)
-            axes.text(
-                *badge, str(number), color="white", ha="center", va="center_baseline", size=11, weight="bold"
-            )
+        frame = corners(np.vstack([points, badges]), 1.5, 0.2)
+        sketch, tall = Sketch.over(figure, frame), np.ptp(frame[:, 1])
+        furnish(sketch, frame, 10.5)
+        sketch.strokes(list(zip(points, badges, strict=False)), MUTED, 0.8)
+        sketch.marks(points, "o", MUTED, 3.5)
         if own:
-            axes.plot(*points[-1], "*", color=ORANGE, markersize=19, markeredgecolor="white", zorder=2.5)
-            axes.plot([], [], "*", color=ORANGE, markersize=12, label="This one")
-            axes.legend(loc="lower right", fontsize=10.5, handletextpad=0, borderpad=0)
+            key = np.array([frame[1, 0] - 0.34 * tall, frame[0, 1] + 0.05 * tall])
+            sketch.marks(points[-1], "*", ORANGE, 19)
+            sketch.marks(key, "*", ORANGE, 13)
+            sketch.text(key[0] + 0.045 * tall, key[1], "this one", va="center_baseline", color=MUTED, size=10.5)
+        sketch.marks(badges, "o", BLUE, 18)
+        for number, (east, north) in zip(placed, badges, strict=True):
+            look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 11, "weight": "bold"}
+            sketch.text(east, north, str(number), color="white", **look)
 
     far = [
         f"{number} is {each['km']:.1f} km away" for number, each in placed.items() if each["km"] is not None
