@@ -13,8 +13,9 @@ LEAST_C, MOST_C = 1e-30, 1e30
 MOST_DEGREE = 64
 
 # Both in units of the target's spread. The least C is all but a constant, for photos that tell nothing.
-_USUAL_C = (0.01, 0.1, 0.3, 1.0, 3.0)
-_USUAL_EPSILON = (0.1, 0.4)
+_USUAL_C = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0)
+_USUAL_EPSILON = (0.05, 0.3)
+_USUAL_RBF_GAMMA = 0.6  # on photo features the error is all but flat from 0.25 to 1
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,13 @@ class SvrGrid:
         """
         costs = self.C or [cost * spread / weight for cost in _USUAL_C]
         tubes = self.epsilon or [tube * spread for tube in _USUAL_EPSILON]
-        gammas = self.gamma or ((0.5, 1.0) if self.kernel == "rbf" else (1.0,))
+        gammas = self.gamma or (self._usual_gamma(),)
         return [
             SvrSettings(self.kernel, self.degree, float(cost), float(tube), float(gamma))
             for gamma, cost, tube in product(sorted(set(gammas)), sorted(set(costs)), sorted(set(tubes)))
         ]
+
+    def _usual_gamma(self) -> float:
+        if self.kernel == "poly":  # or at a high degree no photo would be like any other
+            return 2 / max(self.degree, 2)
+        return _USUAL_RBF_GAMMA if self.kernel == "rbf" else 1.0
