@@ -103,11 +103,10 @@ def adapt(
     described = query.photos is not None or bool(kinds) or bool(query.rows.about["lat"].count())
     fitted: Fitted | None = None
     if (
-        (count
+        count
         and described
-        and not all(column.is_null().all() for column in (*query.rows.facts, query.rows.about["lat"])))
-        or (count and query.photos)
-    ):
+        and not all(column.is_null().all() for column in (*query.rows.facts, query.rows.about["lat"]))
+    ) or (count and query.photos):
         engine, fitted = adapting.from_rows(portable, market, query, kinds, fast, seed)
     else:
         out = portable.run(every.take(np.arange(min(len(every), 2000))), None)

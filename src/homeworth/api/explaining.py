@@ -100,28 +100,3 @@ def _comparables(core: Core, query: Query, near: Ints) -> list[dict[str, Any]]:
             }
         )
     return found
-
-
-def condensed(statement: dict[str, Any], most: int = 10) -> dict[str, Any]:
-    """For people: the `most` largest facts and one line for the rest, in round amounts that still add up."""
-    places = decimals(statement["estimate"])
-    facts = sorted(
-        (line for line in statement["lines"] if line["fact"]), key=lambda line: -abs(line["amount"])
-    )
-    lines = facts if len(facts) <= most + 1 else facts[:most]
-    if rest := facts[len(lines) :]:
-        lines.append(
-            {
-                "label": f"{len(rest)} smaller facts",
-                "amount": sum(line["amount"] for line in rest),
-                "fact": None,
-            }
-        )
-    lines = [*lines, *(line for line in statement["lines"] if not line["fact"])]
-    running = np.round(np.cumsum([statement["base"], *(line["amount"] for line in lines)]), places)
-    running[-1] = round(statement["estimate"], places)
-    lines = [
-        line | {"amount": round(float(step), places)}
-        for line, step in zip(lines, np.diff(running), strict=True)
-    ]
-    return statement | {"estimate": float(running[-1]), "base": float(running[0]), "lines": lines}

@@ -122,6 +122,8 @@ def training_rows(
             )
         paths += matched
     found = encode(query.rows, paths, [Path(folder) for folder in folders], encoding, None)
-    paths = [[Path(folders[at], name) for name in files] for files, at in zip(found.files, table, strict=True)]
+    paths = [
+        [Path(folders[at], name) for name in files] for files, at in zip(found.files, table, strict=True)
+    ]
     order = canonical_order(query.rows, found.digests)
     return replace(query, photos=found).take(order), [paths[row] for row in order]

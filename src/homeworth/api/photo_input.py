@@ -27,9 +27,9 @@ def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], list[
         return [[Path(file) for file in files] for files in photos], []
     if not (folder := Path(photos)).is_dir():
         raise HomeworthError(f"There is no folder of photos at {folder}.")
-    return photo_tools.match_photos(
-        rows.about["id"].to_list(), rows.about["photos"].to_list(), folder
-    ), [folder]
+    return photo_tools.match_photos(rows.about["id"].to_list(), rows.about["photos"].to_list(), folder), [
+        folder
+    ]
 
 
 def encode(

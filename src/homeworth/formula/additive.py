@@ -16,6 +16,7 @@ from homeworth.arrays import Floats, Ints
 
 LANES = 8  # the sparse product is quickest on a whole vector register of columns
 TINY = 1e-12
+LEAST_PENALTY = 0.15
 
 
 @dataclass(frozen=True)
@@ -124,5 +125,5 @@ def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floa
         )
         slope = np.sign(np.bincount(problem.kinds, (adjoint * coefficients).sum(axis=1), len(logs)))
         stride = np.where(slope * last < 0, stride / 2, stride)
-        logs, last = logs - slope * stride, slope
+        logs, last = np.maximum(logs - slope * stride, np.log(LEAST_PENALTY)), slope
     return np.exp(logs)

@@ -147,4 +147,4 @@ def market_medians(values: Floats, market: Ints, markets: int) -> Floats:
 
 
 HOST_POWER = 0.5
-CORNER = 1.0
+CORNER = 0.6

@@ -7,7 +7,7 @@ import numpy as np
 from homeworth.arrays import Floats
 from homeworth.model.lesson import Lesson, typical_size
 
-LANDMARKS = 1500
+LANDMARKS = 1000
 MOST_ROWS = 100_000
 CHUNK = 2000
 
@@ -88,5 +88,5 @@ def fit_kernel(
     return Kernel(metric.stretch, landmarks, heights(gram, pull).astype(np.float64)), out_of_fold, metric
 
 
-CLIP = 2.5
+CLIP = 1.5
 POWER = 1.5

@@ -1,4 +1,4 @@
-"""What the nearest homes of other groups sold for, and how far the formula missed them."""
+"""What the nearest homes of other groups sold for, over what their own facts are worth."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.inputs import Inputs
-from homeworth.model.lesson import Lesson
+from homeworth.model.lesson import Lesson, typical_size
 
 NEAREST = 40
 COLUMNS = 7
@@ -17,14 +17,18 @@ MARKETS_APART = 1e6  # km, so that no neighbour comes from another market
 
 @dataclass(frozen=True)
 class Neighbours:
-    """The training rows that have a place."""
+    """The training rows that have a place.
+
+    Their premiums are taken over the formula without its place. Its full residuals would not do: a fine
+    surface bends toward each row, so the residuals of a row's neighbours give that row's own price away.
+    """
 
     points: Floats
     worth: Floats  # the formula's value without the place: what kind of home it is
-    target: Floats
-    misses: Floats
+    premium: Floats  # the target less the worth
     weights: Floats
     groups: Ints
+    reach: float  # how far a neighbour's premium may pull from the formula's
 
     @cached_property
     def _tree(self) -> Any:
@@ -39,8 +43,11 @@ class Neighbours:
             away[placed] = self._tree.query(_points(inputs)[placed], [rank])[0][:, 0].clip(max=2e4)
         return away
 
-    def features(self, inputs: Inputs, worth: Floats, groups: Ints) -> Floats:
-        """For each row, averages over its neighbours. Those in its own group (-1 for none) do not count."""
+    def features(self, inputs: Inputs, worth: Floats, place: Floats, groups: Ints) -> Floats:
+        """For each row, averages over its neighbours; the first is what they add to the formula's `place`.
+
+        Those in the row's own group (-1 for none) do not count.
+        """
         features = np.full((len(inputs), COLUMNS), np.nan, np.float32)
         placed = np.flatnonzero(~np.isnan(inputs.place[:, 0]))
         if len(self.points) < NEAREST:
@@ -48,22 +55,20 @@ class Neighbours:
         points = _points(inputs)
         for rows in np.array_split(placed, len(placed) // 20_000 + 1):
             apart, near = self._tree.query(points[rows], NEAREST, workers=-1 if len(rows) > 500 else 1)
-            votes = (
-                self.weights[near] * (self.groups[near] != groups[rows, None]) * (apart < MARKETS_APART / 2)
-            )
-            reach = apart[:, -1:] + 1e-3
-            close = votes * np.exp(-5 * apart / reach)
-            alike = votes * np.exp(-2 * apart / reach - 3 * np.abs(self.worth[near] - worth[rows, None]))
-            misses, target = self.misses[near], self.target[near]
+            strangers = (self.groups[near] != groups[rows, None]) & (apart < MARKETS_APART / 2)
+            votes, farthest = self.weights[near] * strangers, np.minimum(apart[:, -1:], 1e3) + 1e-3
+            close = votes * np.exp(-6 * apart / farthest)
+            alike = votes * np.exp(-2 * apart / farthest - 2 * np.abs(self.worth[near] - worth[rows, None]))
+            more = np.clip(self.premium[near] - place[rows, None], -self.reach, self.reach)
             features[rows] = np.column_stack(
                 [
-                    _mean(close, misses, 1.0),
-                    _mean(alike, misses, 1.0),
-                    _mean(votes, misses, 5.0),
-                    _mean(alike, target - self.worth[near], 0.1) + worth[rows],
-                    _mean(close, target, 0.1),
-                    _mean(votes, np.abs(misses), 1e-6),
-                    np.log(np.minimum(reach[:, 0], 1e3)),
+                    _mean(alike + close, more, 4.0),
+                    _mean(close, more, 0.3),
+                    _mean(votes, self.premium[near], 1.0),
+                    _mean(alike, self.premium[near], 0.3) + worth[rows],
+                    _mean(close, self.worth[near], 0.01) - worth[rows],
+                    _mean(votes, np.abs(more), 1e-6),
+                    np.log(farthest[:, 0]),
                 ]
             )
         return features
@@ -77,17 +82,18 @@ def _points(inputs: Inputs) -> Floats:
     return inputs.place + np.outer(inputs.market, [MARKETS_APART, 0])
 
 
-def fit_neighbours(
-    lesson: Lesson, target: Floats, worth: Floats, misses: Floats
-) -> tuple[Neighbours, Floats]:
+def fit_neighbours(lesson: Lesson, target: Floats, worth: Floats, place: Floats) -> tuple[Neighbours, Floats]:
     """Return the member, and each row's features from the other folds."""
-    columns = (_points(lesson.inputs), worth, target, misses, lesson.weights, lesson.groups)
-    placed = ~np.isnan(lesson.inputs.place[:, 0])
+    columns = (_points(lesson.inputs), worth, target - worth, lesson.weights, lesson.groups)
+    placed, reach = ~np.isnan(lesson.inputs.place[:, 0]), 2.5 * typical_size(target - worth - place)
 
     def among(rows: Ints) -> Neighbours:
-        return Neighbours(*(column[rows[placed[rows]]] for column in columns))
+        points, worths, premiums, weights, groups = (column[rows[placed[rows]]] for column in columns)
+        return Neighbours(points, worths, premiums, weights, groups, reach)
 
     features = np.empty((len(lesson), COLUMNS), np.float32)
     for others, own in lesson.splits():
-        features[own] = among(others).features(lesson.inputs.take(own), worth[own], lesson.groups[own])
+        features[own] = among(others).features(
+            lesson.inputs.take(own), worth[own], place[own], lesson.groups[own]
+        )
     return among(np.arange(len(lesson))), features

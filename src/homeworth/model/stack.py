@@ -67,7 +67,7 @@ class Stack:
         if self.kernel:
             scales = self.hedonic.basis.scales
             smooth = formula + self.kernel.predict(self.views.for_kernel(coder, inputs, scales, effects))
-        near = self.neighbours.features(inputs, formula - effects[:, -1], groups)
+        near = self.neighbours.features(inputs, formula - effects[:, -1], effects[:, -1], groups)
         features = self.views.for_trees(coder, inputs, effects, np.column_stack([near, formula, smooth]))
         members = _members(formula, smooth, near, [trees.predict(features) for trees in self.trees])
         index = self.hedonic.index(inputs)
@@ -77,7 +77,7 @@ class Stack:
 def _members(formula: Floats, smooth: Floats, near: Floats, trees: list[Floats]) -> Floats:
     if not trees:
         return formula[:, None]
-    return np.column_stack([formula, smooth, smooth + np.nan_to_num(near[:, 1]), smooth + trees[0], trees[1]])
+    return np.column_stack([formula, smooth, smooth + np.nan_to_num(near[:, 0]), smooth + trees[0], trees[1]])
 
 
 def _settings(rows: int, corner: float, fast: bool) -> list[dict[str, Any]]:
@@ -112,7 +112,7 @@ def fit_stack(
     inputs, small, fast = lesson.inputs, effort == "simple", effort == "fast"
     stage = "Fitting on all rows" if recipe else ""
     progress.report(stage or "Fitting the formula")
-    rounds, steps = (0, 50) if fast else (6, 120)
+    rounds, steps = (4, 50) if fast else (6, 120)
     hedonic, crossed, tuning = fit_hedonic(
         coder, lesson, recipe and recipe.tuning, 0 if small else rounds, steps
     )
@@ -129,12 +129,15 @@ def fit_stack(
         seen = views.for_kernel(coder, inputs, scales, effects)
         kernel, correction, metric = fit_kernel(seen, target - formula, lesson, metric)
         smooth = formula + correction
-    neighbours, near = fit_neighbours(lesson, target, formula - effects[:, -1], target - smooth)
+    neighbours, near = fit_neighbours(lesson, target, formula - effects[:, -1], effects[:, -1])
     features = views.for_trees(coder, inputs, effects, np.column_stack([near, formula, smooth]))
 
     settings = _settings(len(lesson), typical_size(target - smooth), fast)
-    targets = (target - smooth, target) if boosted else ()
-    tasks = [Task(each, lesson.weights**WPOW, how) for each, how in zip(targets, settings, strict=False)]
+    weights, own = lesson.weights**WPOW, features.shape[1] - 2
+    tasks = [
+        Task(target - smooth, weights, settings[0]),
+        Task(target, weights, settings[1], width=own),
+    ] * boosted
     if recipe:
         tasks = [replace(task, rounds=int(1.2 * n) + 1) for task, n in zip(tasks, recipe.rounds, strict=True)]
         bags = 1 if fast or len(lesson) > 8000 else 3

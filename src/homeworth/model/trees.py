@@ -35,6 +35,7 @@ class Booster:
 
     def predict(self, features: Floats, **options: Any) -> Floats:
         """The trees' sum for each row."""
+        features = features[:, : self._model.num_feature()]
         return self._model.predict(features, num_threads=1 if len(features) < 2000 else cores(), **options)
 
 
@@ -57,6 +58,7 @@ class Task:
     weights: Floats
     settings: dict[str, Any]
     rounds: int | None = None
+    width: int | None = None  # only so many of the leading features are seen
 
 
 def _grow(features: Floats, threads: int, job: tuple[Task, Ints, Ints, int]) -> tuple[str, int, Floats]:
@@ -64,6 +66,7 @@ def _grow(features: Floats, threads: int, job: tuple[Task, Ints, Ints, int]) -> 
     import lightgbm
 
     task, train, check, seed = job
+    features = features[:, : task.width]
     settings = COMMON | task.settings | {"seed": seed, "num_threads": threads}
 
     def data(rows: Ints, like: Any = None) -> Any:
