@@ -71,8 +71,8 @@ def read_digits(digits: str) -> tuple[float, float, str] | None:
 @cache
 def _grammar(money: bool) -> re.Pattern[str]:
     def any_of(words: list[str]) -> str:
-        ends = (re.escape(word) + ("(?![a-zа-я²])" if word[-1].isalpha() else "") for word in words)
-        return "|".join(sorted(ends, key=len, reverse=True))
+        longest_first = sorted(words, key=len, reverse=True)
+        return "|".join(re.escape(word) + "(?![a-zа-я])" * ("a" <= word[-1] <= "я") for word in longest_first)
 
     currency = any_of([*CURRENCIES, *(["r", "ft"] if money else [])])
     times = any_of(list(MONEY_MULTIPLIERS if money else MULTIPLIERS))

@@ -124,8 +124,9 @@ def _misquoted(record: list[str], separator: str, width: int, place: str) -> tup
     except csv.Error:
         raise limits.long_cell(place) from None
     bare = line.split(separator)
+    cut = line == record[0] and line.count('"') % 2  # the file ends inside a quote
     for row in (*options, bare):
-        if len(row) == width:
+        if len(row) == width and not cut:
             return row, 1
     if len(bare) == 1:
         return bare, 1

@@ -76,10 +76,14 @@ class Habits:
 
 def _groups_thousands(profile: Profile, doubtful: list[str]) -> bool:
     """Whether the mark in cells like `250.000` must separate thousands, from the column alone."""
-    if any(amount and amount.currency for amount in profile.amounts) or profile.says("price"):
-        scaled = any(re.search(r"\d ?[^\W\d]", cell) and not profile.says("rate") for cell in doubtful)
-        if not scaled or all(amount.currency for amount in profile.amounts if amount):
-            return True  # money has two decimals at most
+    amounts = [amount for amount in profile.amounts if amount]
+    if any(amount.currency for amount in amounts) or (profile.says("price") and not profile.says("rate")):
+        scaled = any(
+            amount.dot != amount.comma and min(abs(amount.dot), abs(amount.comma)) >= 1000
+            for amount in amounts
+        )
+        if not scaled:
+            return True  # money has two decimals at most, unless it is written in millions
     if len(doubtful) >= 3 and all(re.search(r"[.,]000(?!\d)", cell) for cell in doubtful):
         return len(doubtful) < sum(map(bool, profile.amounts))
     # A program that writes three decimals writes them for 850 too; one that trims them leaves some at two.

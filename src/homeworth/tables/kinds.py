@@ -149,7 +149,7 @@ def _coarser(profile: Profile, fact: Fact) -> list[Fact]:
     for part in parts:
         coarse = replace(fact, name=f"{fact.name} ({part})", part=part)
         count = len({coarse.category(cell) for cell in profile.cells} - {None})
-        if levels >= 20 and 3 <= count <= 0.9 * levels:
+        if len(profile.cells) >= 20 and 3 <= count <= 0.9 * levels:
             added.append(coarse)
             levels = count
     return added

@@ -13,6 +13,7 @@ from homeworth.tables import limits
 from homeworth.tables.amounts import read_amount
 from homeworth.tables.cells import BLANKS
 from homeworth.tables.dates import read_day
+from homeworth.tables.names import says_only
 from homeworth.tables.spelling import fold
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.units import CURRENCIES, unit_named
@@ -90,7 +91,7 @@ def _find_layout(top: list[Row]) -> _Layout:
     header, start = list(top[at]), at + 1
     if at and len(given[at - 1]) > 1:  # cells merged down from the row above
         header = [cell.strip() or given[at - 1].get(position, "") for position, cell in enumerate(header)]
-    while start < min(first, at + 3) and _is_second_header(given[start], numeric):
+    while start < min(first, at + 3) and _is_second_header(given[start], given[start + 1 :], numeric):
         start += 1
     body = [row for row in given[start:] if len(row) > 1]
     if (
@@ -105,13 +106,17 @@ def _find_layout(top: list[Row]) -> _Layout:
     return _Layout(header, start, len(header), wordy, numeric)
 
 
-def _is_second_header(row: dict[int, str], numeric: frozenset[int]) -> bool:
-    """Units, or the header in another language."""
+def _is_second_header(row: dict[int, str], below: list[dict[int, str]], numeric: frozenset[int]) -> bool:
+    """Units, or the header in another language; not a first listing whose numbers are all `on request`."""
     words = [row[position] for position in numeric & row.keys() if row[position].lower() not in BLANKS]
     if not words or any(map(is_value, row.values())):
         return False
-    units = [unit_named(word) or word.strip("()[]").lower() in CURRENCIES for word in words]
-    return any(units) or len(set(words)) >= max(2, len(numeric) / 2)
+    if any(cell == other.get(position) for position, cell in row.items() for other in below):
+        return False
+    if any(unit_named(word) or word.strip("()[]").lower() in CURRENCIES for word in words):
+        return True
+    named = any(says_only(word, "price", "physical") for word in words)
+    return len(set(words)) >= max(2 if named else 3, len(numeric) / 2)
 
 
 class _Body:

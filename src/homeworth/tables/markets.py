@@ -45,7 +45,9 @@ def wanted_rows(tables: list[Table], where: Sequence[str]) -> NDArray[np.bool_]:
         column, equals, value = condition.partition("=")
         if not equals:
             raise HomeworthError(f"--where takes COL=VALUE or COL!=VALUE, not {condition!r}.")
-        values = conditions.setdefault((column.removesuffix("!").strip(), column.endswith("!")), set())
+        name = column.removesuffix("!").strip()
+        header = next(filter(None, (table.lookup(name) for table in tables)), None) or tables[0].find(name)
+        values = conditions.setdefault((header, column.endswith("!")), set())
         values.add(value.strip() and _key(value.strip()))
     wanted = np.ones(sum(map(len, tables)), bool)
     for (column, negated), values in conditions.items():

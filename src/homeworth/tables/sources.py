@@ -1,7 +1,6 @@
 """Opening whatever the user gives. A file's format is told by its content, not by its name."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -202,7 +201,8 @@ def _encoding(stream: IO[bytes], packed: int, name: str) -> str:
     import chardet
 
     found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)
-    return codecs.lookup(found["encoding"] or "utf-8").name
+    # A lone £ or ² speaks for no language, and nearly always comes from a Western spreadsheet.
+    return found["encoding"] if found["encoding"] and found["confidence"] > 0.05 else "cp1252"
 
 
 def _text_pieces(stream: IO[bytes], packed: int, name: str) -> Iterator[Table]:

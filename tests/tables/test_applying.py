@@ -1,0 +1,129 @@
+"""Reading a table to be priced as the training table was read."""
+
+import contextlib
+import json
+import random
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from homeworth.errors import HomeworthError
+from homeworth.tables import Schema, read_batches, read_sales, read_table
+from homeworth.tables.calendars import iso
+
+
+@pytest.fixture(scope="module")
+def schema(sales):
+    row = pl.int_range(300)
+    table = sales.rename({"lot": "lot_m2"}).with_columns(
+        fence=pl.when(row % 3 == 0).then(pl.lit("Wood")).otherwise(pl.lit("NA")),
+        shed=pl.when(row % 4 == 0).then(pl.lit("Brick")).otherwise(pl.lit("NA")),
+        price=pl.format("€{}", "price"),
+    )
+    return read_sales([table]).schema
+
+
+def one(schema, **cells):
+    return schema.apply(read_table([cells]))
+
+
+def test_other_spellings(schema, saved):
+    table = read_table(
+        saved(
+            "Sold Date;DISTRICT;Lot (sq ft);Beds;Lat;Lng;Area\n5 März 2023;old-town;5.000;3;52,201;5,4;96 m²\n"
+        )
+    )
+    rows = schema.apply(table)
+    assert rows.facts["district", "bedrooms", "area"].row(0) == ("Old Town", 3, 96)
+    assert rows.facts["lot_m2"][0] == pytest.approx(464.5, abs=0.1)
+    assert (iso(rows.about["date"][0]), *rows.about["lat", "lon"].row(0)) == ("2023-03-05", 52.201, 5.4)
+    assert schema.matched(table)["bedrooms"] == "Beds"
+
+
+@pytest.mark.parametrize("cell", ["1.250", "1,250", "1 250", "1250.0", 1250])
+def test_a_lone_number_is_read_like_the_training_values(schema, cell):
+    assert one(schema, lot_m2=cell).facts["lot_m2"][0] == 1250
+
+
+def test_what_is_not_given_is_unknown(schema):
+    rows = one(
+        schema, area="big", district="New Quay", fence="NA", shed="", age="", latitude=520, longitude=5
+    )
+    assert rows.facts["area", "district"].row(0) == (None, "New Quay")
+    assert [name for name, unknown in rows.unknown.row(0, named=True).items() if not unknown] == [
+        "district",
+        "fence",
+    ]
+    assert rows.about["note"][0] == "latitude '520' could not be read; area 'big' could not be read"
+
+
+def test_a_price_in_another_currency_is_not_taken(schema):
+    about = schema.apply(read_table([{"price": "250.000 €"}, {"price": "£250,000"}, {"price": "0"}])).about
+    assert about["price"].to_list() == [250_000, None, None]
+    assert "£250,000" in about["note"][1]
+
+
+def test_a_lone_date_is_not_guessed(schema, sales, saved):
+    table = read_table([{"sale_date": "01/02/2024"}])
+    with pytest.raises(HomeworthError, match="--dayfirst"):
+        schema.apply(table)
+    assert iso(schema.apply(table, dayfirst=False).about["date"][0]) == "2024-01-02"
+    european = read_sales([saved(sales.write_csv(date_format="%d/%m/%Y"))]).schema
+    assert iso(european.apply(table).about["date"][0]) == "2024-02-01"
+    batches = read_batches(saved("sale_date,area\n13/02/2024,80\n01/02/2024,90\n"), rows=1)
+    assert [iso(schema.apply(batch).about["date"][0]) for batch in batches] == ["2024-02-13", "2024-02-01"]
+
+
+def test_a_date_in_parts_or_whole(schema, sales):
+    day = pl.col("sale_date").dt
+    split = read_sales([sales.with_columns(YrSold=day.year(), MoSold=day.month()).drop("sale_date")]).schema
+    for trained in (schema, split):
+        assert iso(one(trained, yr_sold=2023, mo_sold="4").about["date"][0]) == "2023-04-15"
+        assert iso(one(trained, sale_date="2023-04-02").about["date"][0]) == "2023-04-02"
+
+
+def test_tables_without_a_header(sales, saved):
+    table = sales.select("district", "price", "area", "age")
+    schema = read_sales([saved(table.write_csv(include_header=False))]).schema
+    for text in ("Harbour,96,12\n", "Harbour,250000,96,12\n"):
+        assert schema.apply(read_table(saved(text))).facts.row(0) == ("Harbour", 96, 12)
+    with pytest.raises(HomeworthError, match="no header and 2 columns"):
+        schema.apply(read_table(saved("Harbour,96\n")))
+
+
+def test_rows_alone_are_read_as_in_a_batch(schema, sales):
+    table = sales.cast(pl.String)
+    whole = schema.apply(read_table(table))
+    alone = [schema.apply(batch) for batch in read_batches(table.head(20), rows=1)]
+    for part in ("facts", "unknown", "about"):
+        assert pl.concat(getattr(rows, part) for rows in alone).equals(getattr(whole, part).head(20))
+    assert len(schema.apply(read_table(table.clear()))) == 0
+
+
+def test_a_schema_survives_json_and_damage_is_refused(schema, sales):
+    text = json.dumps(schema.to_json(), allow_nan=False)
+    assert Schema.from_json(json.loads(text)) == schema
+    draw, table, refused = random.Random(0), read_table(sales.head(2).cast(pl.String)), 0
+    for _ in range(200):
+        data = json.loads(text)
+        part = draw.choice([data, data["roles"], data["price"], *data["specs"][:3]])
+        part[draw.choice(list(part))] = draw.choice(
+            [None, -1, "", "date", "area", [], [0, 0], [[1]], {}, True, 1e999]
+        )
+        refused += 1
+        with contextlib.suppress(HomeworthError):
+            assert len(Schema.from_json(data).apply(table)) == 2
+            refused -= 1
+    assert refused > 100
+
+
+def test_reading_a_row_loads_no_heavy_library(schema, saved):
+    paths = saved(json.dumps(schema.to_json()), "schema.json"), saved("area,age\n96,12\n")
+    code = (
+        "import json, pathlib, sys; from homeworth.tables import Schema, read_table;"
+        "Schema.from_json(json.loads(pathlib.Path(sys.argv[1]).read_text())).apply(read_table(sys.argv[2]));"
+        "print({'scipy', 'sklearn', 'pandas', 'pyarrow', 'chardet', 'fastexcel'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, *paths], text=True).strip() == "set()"

@@ -1,0 +1,219 @@
+"""Formats, layouts and limits."""
+
+import bz2
+import contextlib
+import gzip
+import json
+import lzma
+import random
+import zipfile
+from datetime import date
+
+import openpyxl
+import polars as pl
+import pytest
+
+from homeworth.errors import HomeworthError
+from homeworth.tables import layout, limits, read_batches, read_sales, read_table
+
+HEADER = "town,area,price\n"
+BODY = "Ely,96,250000\nBath,120,410000\nYork,75,199000\nHull,88,120000\n"
+ROWS = [tuple(line.split(",")) for line in BODY.split()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *((HEADER + BODY).replace(",", separator) for separator in ";\t|^ "),
+        (HEADER + BODY).replace("\n", "\r"),
+        (HEADER + BODY).replace(",", ", "),
+        (HEADER + BODY).replace("\n", ",\n"),
+        "\ufeff" + HEADER + BODY,
+        "sep=;\n" + (HEADER + BODY).replace(",", ";"),
+        "Sales of 2024\n\nExported:,2024-05-01\n" + HEADER + BODY,
+        "Sales of 2024,,\n,,\n" + HEADER + BODY + ",,\n",
+        "Place,Facts,\n" + HEADER + BODY,
+        HEADER + '"Some listings are, by local rules, not included"\n' + BODY,
+        HEADER + ",m²,EUR\n" + BODY,
+        HEADER + "Ort,Fläche,Preis\n" + BODY,
+        HEADER + BODY.replace("York", HEADER + "York"),
+        HEADER + BODY + "Total,379,979000\nAverage,,244750\nSource: the land registry\n",
+        "```csv\n" + HEADER + BODY + "```\n",
+    ],
+)
+def test_the_table_is_found(saved, text):
+    cells = read_table(saved(text)).cells.select("town", "area", "price")
+    assert cells.rows() == ROWS
+
+
+def test_odd_rows_that_are_data_stay(saved):
+    text = "state,area,price\nAverage,tbc,on request\nGood,96,250000\nTotal renovation,80,90000\nGood,,\nAverage,70,150000\n"
+    assert read_table(saved(text)).cells["state"].to_list() == [
+        "Average",
+        "Good",
+        "Total renovation",
+        "Good",
+        "Average",
+    ]
+
+
+def test_without_a_header_columns_go_by_position(saved):
+    table = read_table(saved(BODY))
+    assert (table.has_header, table.cells.rows(), table.find("3")) == (False, ROWS, "column_3")
+    with pytest.raises(HomeworthError, match="position from 1 to 3"):
+        table.find("price")
+
+
+@pytest.mark.parametrize("header", ["", "price\n", "Sold for\n"])
+@pytest.mark.parametrize(
+    "prices", ["250000\n410000\n99000\n", "$250,000\n$410,000\n$99,000\n", "250000,00\n410000,00\n99000,00"]
+)
+def test_a_bare_list_of_prices(saved, header, prices):
+    assert read_sales([saved(header + prices)]).rows.about["price"].to_list() == [250_000, 410_000, 99_000]
+
+
+def test_headers_are_made_unique_and_found_in_any_spelling(saved):
+    table = read_table(saved("Sale Price,,area,area\n1,2,3,4\n"))
+    assert table.cells.columns == ["Sale Price", "column_2", "area", "area_2"]
+    assert table.find("sale_price") == "Sale Price"
+    with pytest.raises(HomeworthError, match="Did you mean 'Sale Price'"):
+        table.find("SalePrize")
+
+
+def test_a_stray_quote_swallows_no_row(saved):
+    text = 'name,price\n"Two\nlines, ""quoted""",1\n"Sunny flat,2\n55" screen,3\n"Nice" view,4\n"a \\"b\\", c",5\nlast,6\n'
+    cells = read_table(saved(text.replace('55" screen', '55" wide screen'))).cells
+    assert cells["price"].to_list() == list("123456")
+    assert cells["name"][0] == 'Two\nlines, "quoted"'
+
+
+def test_a_row_with_too_many_cells_is_refused(saved):
+    with pytest.raises(HomeworthError, match=r"row 5 .* 4 cells"):
+        read_table(saved(HEADER + BODY + "Rye,70,150,000\n"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header", "town"),
+    [
+        ("cp1252", "Localização,Área,Preço", "São João da Boa Vista"),
+        ("cp1252", "town,area (m²),price (£)", "Ely"),
+        ("cp1250", "Dzielnica,Powierzchnia użytkowa,Cena", "Łódź Śródmieście"),
+        ("cp1251", "Район,Площадь,Цена", "Замоскворечье"),
+        ("cp932", "市区町村名,面積,取引価格", "東京都新宿区"),
+        ("gb18030", "小区名称,建筑面积,总价", "北京市朝阳区"),
+        ("big5", "鄉鎮市區,建物移轉總面積,總價元", "臺北市大安區"),
+        ("cp949", "시군구,전용면적,거래금액", "서울특별시 강남구"),
+        ("utf-16", "town,area,price", "Malmö"),
+        ("utf-16-le", "town,area,price", "Malmö"),
+    ],
+)
+def test_encodings(saved, encoding, header, town):
+    cells = read_table(saved(f"{header}\n" + BODY.replace("Ely", town), encoding=encoding)).cells
+    assert (cells.columns, cells.row(0)[0]) == (header.split(","), town)
+
+
+def test_an_accent_far_down_the_file(saved):
+    text = HEADER + BODY * 20_000 + "Besançon près de l'église,50,99000\n"
+    assert read_table(saved(text, encoding="cp1252")).cells["town"][-1] == "Besançon près de l'église"
+
+
+def test_packed_files_are_told_by_content(saved, tmp_path):
+    content = (HEADER + BODY).encode()
+    with zipfile.ZipFile(tmp_path / "one.zip", "w") as archive:
+        archive.writestr("README.txt", "About this file")
+        archive.writestr("data/sales.csv", content)
+    packed = [saved(packer.compress(content), f"{packer.__name__}.csv") for packer in (gzip, bz2, lzma)]
+    assert all(read_table(path).cells.rows() == ROWS for path in (*packed, tmp_path / "one.zip"))
+    with zipfile.ZipFile(tmp_path / "one.zip", "a") as archive:
+        archive.writestr("other.csv", "a,b\n1,2\n")
+    with pytest.raises(HomeworthError, match="--sheet"):
+        read_table(tmp_path / "one.zip")
+    assert read_table(tmp_path / "one.zip", sheet="sales").cells.rows() == ROWS
+
+
+def test_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Sales 2024")
+    for row in (["Our sales"], [], ["sold", "lat", "price"], [date(2024, 3, 5), 47.123456789, 250000]):
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert read_table(tmp_path / "book.xlsx").cells.rows() == [("2024-03-05", "47.123456789", "250000")]
+    assert read_table(tmp_path / "book.xlsx", sheet="sheet").cells.columns == ["Read me first"]
+    with pytest.raises(HomeworthError, match="'Sheet' and 'Sales 2024'"):
+        read_table(tmp_path / "book.xlsx", sheet="Rents")
+
+
+def test_json(saved):
+    rows = [{"id": 768293169006662066, "home": {"area": 96}, "tags": ["a", "b"]}, {"id": 2, "price": 1.5}]
+    for text in (
+        "\n".join(map(json.dumps, rows)),
+        json.dumps(rows, indent=1),
+        json.dumps({"count": 2, "results": rows}),
+    ):
+        assert read_table(saved(text, "rows.json")).cells.to_dicts() == [
+            {"id": 768293169006662066, "home.area": 96, "tags": '["a", "b"]', "price": None},
+            {"id": 2, "home.area": None, "tags": None, "price": 1.5},
+        ]
+
+
+def test_batches_are_the_whole_table(saved, sales, tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "_CHUNK_CELLS", 400)
+    sales.write_parquet(tmp_path / "sales[1].parquet")
+    for path in (saved("Sales\n" + sales.write_csv() + "Total,,,,,,,,,,1\n"), tmp_path / "sales[1].parquet"):
+        batches = list(read_batches(path, rows=100))
+        assert [(batch.first_row, len(batch)) for batch in batches] == [(1, 100), (101, 100), (201, 100)]
+        assert pl.concat(batch.cells for batch in batches).equals(read_table(path).cells)
+    assert [batch.cells.shape for batch in read_batches(saved(HEADER))] == [(0, 3)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"%PDF-1.7", "is a PDF"),
+        (b"<html><table>", "web page"),
+        (bytes(range(256)), "not text|encodings"),
+        (gzip.compress(BODY.encode())[:-9], "cut short"),
+        (b"PAR1 and no more", "Cannot read"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged or has a password"),
+        (b'{"a": 1}\n{"a": ', "not valid JSON"),
+        (b'a,b,c\n1,2,3\n4,"five, and', "quote that is not closed"),
+        (b"a," * limits.COLUMNS + b"a\n", "limit is 2,000"),
+        (b"a,b\n1," + b"x" * (limits.CELL_CHARACTERS + 1), "131,072 characters"),
+        (b"x" * limits.LINE_CHARACTERS, "line longer"),
+        (gzip.compress(b"1,2\n" * 10_000_000, 1), "unpacks to more than"),
+    ],
+    ids=range(13),
+)
+def test_refusals_name_the_cause(saved, content, cause):
+    with pytest.raises(HomeworthError, match=cause):
+        read_table(saved(content))
+
+
+def test_a_far_cell_in_a_workbook_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["ZZ1000000"] = "price", 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(HomeworthError, match="10,000,000 cells"):
+        read_table(tmp_path / "far.xlsx")
+
+
+def test_damaged_files_give_only_our_own_errors(saved, sales, tmp_path):
+    few = sales.head(12)
+    few.write_parquet(tmp_path / "few.parquet")
+    few.write_excel(tmp_path / "few.xlsx")
+    texts = [few.write_csv().encode(), few.write_ndjson().encode(), gzip.compress(few.write_csv().encode())]
+    originals = [*texts, *((tmp_path / name).read_bytes() for name in ("few.parquet", "few.xlsx"))]
+    draw, read = random.Random(0), 0
+    for original in originals * 16:
+        content = bytearray(original)
+        for _ in range(draw.randint(1, 4)):
+            at = draw.randrange(len(content))
+            content[at : at + draw.choice([0, 1, 1, 30])] = draw.choice(
+                [b'"', b",", b"\n", b"\xff", b"\0", b"-", b""]
+            )
+        with contextlib.suppress(HomeworthError):
+            json.dumps(read_sales([saved(bytes(content))]).summary(), allow_nan=False)
+            read += 1
+    assert 5 < read < 75
