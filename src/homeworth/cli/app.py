@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from homeworth.cli import deals, demo, evaluate, explain, fit, formula, inspect, photos, predict, ratios
+from homeworth.cli import (
+    deals,
+    demo,
+    evaluate,
+    explain,
+    fit,
+    formula,
+    inspect,
+    photos,
+    predict,
+    ratios,
+    serve,
+)
 from homeworth.cli.console import notice
 from homeworth.errors import HomeworthError
 
@@ -19,7 +31,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 for command in (inspect.inspect, fit.fit, predict.predict, explain.explain, evaluate.evaluate, fit.adapt):
     app.command()(command)
-for command in (deals.deals, ratios.ratios, formula.formula):
+for command in (deals.deals, ratios.ratios, formula.formula, serve.serve):
     app.command()(command)
 app.add_typer(photos.app, name="photos")
 

@@ -1,0 +1,109 @@
+"""The FastAPI app, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import anyio
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from homeworth.api.model import Model
+from homeworth.errors import HomeworthError
+from homeworth.web import endpoints, learn, many, one, pages
+from homeworth.web.guard import Access, Guard
+from homeworth.web.refusals import refusal_of
+from homeworth.web.served import Served
+from homeworth.web.site import Site
+
+_SWEEP_SECONDS = 60
+
+
+def create_app(
+    model: Model | None = None,
+    *,
+    name: str = "model.homeworth",
+    photos: Path | None = None,
+    encoder: str | None = None,
+    access: Access | None = None,
+) -> FastAPI:
+    """`photos` is the only folder that the app reads, and `encoder` is for fits that are started in it."""
+    app = FastAPI(
+        title="homeworth",
+        summary="What is it worth, and why?",
+        version=version("homeworth"),
+        docs_url=None,  # these two load scripts from other sites
+        redoc_url=None,
+        lifespan=_lifespan,
+    )
+    app.state.site = site = Site(photos, encoder)
+    if model is not None:
+        site.models.add(Served(model, name, photos))
+    app.include_router(endpoints.router)
+    for router in (one.router, many.router, learn.router):
+        app.include_router(router, include_in_schema=False)
+    app.add_api_route("/api", _api_page, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("homeworth.web", "static")]))
+    for kind in (HomeworthError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _failed)
+    app.add_middleware(Guard, access=access or Access(), refuse=_refuse_stranger)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    site: Site = app.state.site
+
+    async def sweep() -> None:
+        while True:
+            await anyio.sleep(_SWEEP_SECONDS)
+            await anyio.to_thread.run_sync(site.sweep)
+
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(sweep)
+            yield
+            tasks.cancel_scope.cancel()
+    finally:
+        site.workshop.close()
+
+
+async def _api_page(request: Request) -> Response:
+    served = request.app.state.site.models.current
+    fields = [field for field in served.form.leading if field.example][:3] if served else []
+    example = {field.column: field.example for field in fields} or {"area": 120}
+    return pages.page(request, "api.html", example=example, paths=request.app.openapi()["paths"])
+
+
+def _problem(request: Request, status: int, message: str, field: str = "", **values: Any) -> Response:
+    if request.scope["path"].startswith(("/api/", "/openapi.json")):
+        return JSONResponse({"detail": message, "field": field or None}, status)
+    return pages.page(request, "problem.html", status, errors={"": message}, **values)
+
+
+def _refuse_stranger(request: Request, status: int, message: str) -> Response:
+    """The page tells nothing of the model, not even its name."""
+    return _problem(request, status, message, served=None, stranger=status != 413)
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    if isinstance(error, HomeworthError):
+        refusal = refusal_of(error)
+        return _problem(request, refusal.status, str(refusal), refusal.field)
+    if isinstance(error, HTTPException):
+        message = "There is no such page." if error.status_code == 404 else error.detail
+        response = _problem(request, error.status_code, message)
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return _problem(request, 422, f"The address is wrong in {first['loc'][-1]}: {first['msg']}.")
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=400)
+    return _problem(request, 500, "Something went wrong in homeworth. The server's terminal has the details.")

@@ -1,0 +1,122 @@
+"""From the form of one home to all that its page shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from homeworth.api.asking import Asking, ask, estimate
+from homeworth.api.explaining import statement
+from homeworth.api.predicting import answers
+from homeworth.errors import HomeworthError
+from homeworth.model import deals
+from homeworth.model.core import Core
+from homeworth.model.engine import Query
+from homeworth.tables import parse_date
+from homeworth.web.held_photos import Photo, as_files
+from homeworth.web.served import Served
+
+LEVELS = {"0.5": "50%", "0.8": "80%", "0.9": "90%", "0.95": "95%"}
+LEVEL = 0.8
+COMPARABLES = 5
+LOOK_ALIKES = 6
+
+
+@dataclass
+class Options:
+    """The fields that the forms for one home and for a table share."""
+
+    level: float | None
+    as_of: str | None
+    market: str | None
+    mistakes: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def of(core: Core, typed: Mapping[str, str]) -> "Options":
+        """What is wrong goes into `mistakes`, by field."""
+        level = typed.get("level", "")
+        options = Options(
+            float(level) if level in LEVELS else None, typed.get("as_of") or None, typed.get("market") or None
+        )
+        if level and options.level is None:
+            options.mistakes["level"] = "Choose one of the ranges."
+        if options.market and options.market not in core.market_names:
+            options.mistakes["market"] = "Choose one of the markets."
+        try:
+            if options.as_of:
+                parse_date(options.as_of)
+        except HomeworthError:
+            options.mistakes["as_of"] = "Enter a date, such as 2024-01-31."
+        return options
+
+
+@dataclass
+class Home:
+    """One home as it was typed in, checked."""
+
+    served: Served
+    row: dict[str, str]
+    photos: list[Photo]
+    options: Options
+    asking_price: float | None
+    mistakes: dict[str, str]
+
+    @staticmethod
+    def of(served: Served, typed: Mapping[str, str], photos: list[Photo]) -> "Home":
+        """The asking price is kept apart from the row, so the estimate cannot see it."""
+        core, row, price = served.model.core, served.form.row(typed), None
+        options = Options.of(core, typed)
+        mistakes = served.form.mistakes(row) | options.mistakes
+        if typed.get("asking") and (price := served.form.price(typed["asking"])) is None:
+            mistakes["asking"] = "Enter a price above zero."
+        return Home(served, row, photos, options, price, mistakes)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to go by yet. A model without facts or photos needs nothing."""
+        return not (self.row or self.photos) and bool(self.served.form.leading or self.served.sees_photos)
+
+    def appraise(self) -> dict[str, Any]:
+        """The statement, and `look_alikes` and `verdict` where they apply."""
+        core, options = self.served.model.core, self.options
+        with as_files(self.photos) as files:
+            asking = Asking(photos=[files] if files else None, as_of=options.as_of, market=options.market)
+            _, query = ask(core, [self.row], asking)
+        found = statement(core, query, options.level or LEVEL, COMPARABLES)
+        return found | {"look_alikes": self._look_alikes(query), "verdict": self._verdict(query)}
+
+    def valuation(self) -> str:
+        """A whole page, to print."""
+        options = self.options
+        with as_files(self.photos) as files:
+            return self.served.model.valuation(
+                [self.row],
+                1,
+                level=options.level or LEVEL,
+                known_photos=self.served.folder,
+                photos=[files] if files else None,
+                as_of=options.as_of,
+                market=options.market,
+            )
+
+    def _look_alikes(self, query: Query) -> list[dict[str, Any]]:
+        core = self.served.model.core
+        if not (query.photos and query.photos.present[0] and self.served.sale_photos):
+            return []
+        alike = core.look_alikes(np.asarray(query.photos.features[0]), LOOK_ALIKES).to_dicts()
+        return [sale for sale in alike if sale["position"] in self.served.sale_photos]
+
+    def _verdict(self, query: Query) -> dict[str, Any] | None:
+        """By the same range as `deals`, whichever range the page shows."""
+        if self.asking_price is None:
+            return None
+        worth, low, high = answers(estimate(self.served.model.core, query), deals.LEVEL).row(0)[:3]
+        said = deals.verdict(self.asking_price, worth, low, high)
+        return {
+            "word": said.word,
+            "sentence": said.sentence,
+            "price": self.asking_price,
+            "low": low,
+            "high": high,
+        }

@@ -1,0 +1,171 @@
+"""The form for one home, drawn up from what a model knows, and the check of what was typed into it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from homeworth.model.core import Core
+from homeworth.model.inputs import PLACE
+from homeworth.model.statement import shown
+from homeworth.tables import Schema, read_table
+from homeworth.tables.facts import Fact
+from homeworth.tables.matching import match_headers
+
+LEADING = 6  # facts that are not folded away
+LONGEST_MENU = 60
+MOST_SUGGESTIONS = 500
+NONE = "NA"  # a blank like those of the training table, which is not the same as a fact that is not given
+_PLACE_ROLES = ("latitude", "longitude", "point", "x", "y")
+_EXPECTED = {
+    "number": "Enter a number.",
+    "flag": "Choose yes or no.",
+    "date": "Enter a date, such as 2024-01-31.",
+    "place": "Enter a coordinate, written as in the table that the model learned from.",
+}
+
+Control = Literal["number", "flag", "date", "category", "text", "list", "place"]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of the training table."""
+
+    column: str
+    kind: Control
+    weight: float
+    unit: str = ""
+    hint: str = ""
+    choices: tuple[tuple[str, str], ...] = ()  # value and label
+    signed: bool = False  # a phone's number pad has no minus
+    example: str | float | None = None
+
+    @property
+    def name(self) -> str:
+        """In the form. The prefix keeps a column apart from the form's own fields."""
+        return f"fact.{self.column}"
+
+    @property
+    def label(self) -> str:
+        """The header, as a person would write it."""
+        words = " ".join(self.column.replace("_", " ").split()) or self.column
+        return words[:1].upper() + words[1:]
+
+    @property
+    def is_menu(self) -> bool:
+        """Longer lists of values are suggested while typing."""
+        return 0 < len(self.choices) <= LONGEST_MENU
+
+
+@dataclass(frozen=True)
+class Form:
+    """The facts that matter most, and the rest."""
+
+    leading: list[Field]
+    folded: list[Field]
+    schemas: list[Schema]
+
+    @staticmethod
+    def of(core: Core) -> "Form":
+        """An adapted model also takes the facts of the model that it came from."""
+        schemas = [schema for schema in (core.schema, core.borrowed) if schema]
+        fields: list[Field] = []
+        for schema in schemas:
+            own = _fields(core, schema)
+            known = match_headers([field.column for field in own], [field.column for field in fields])
+            placed = any(field.kind == "place" for field in fields)
+            fields += [one for one in own if one.column not in known and not (placed and one.kind == "place")]
+        places = [field for field in fields if field.kind == "place"]
+        facts = sorted((field for field in fields if field.kind != "place"), key=lambda field: -field.weight)
+        # Few people have a description at hand, however much it counts.
+        leading = [field for field in facts if field.kind not in ("text", "list")][:LEADING] or facts[
+            :LEADING
+        ]
+        folded = sorted(
+            (field for field in facts if field not in leading), key=lambda field: field.label.lower()
+        )
+        return Form(leading + places, folded, schemas)
+
+    def row(self, typed: Mapping[str, str]) -> dict[str, str]:
+        """What was typed, as a row of a table. An empty field is a fact that is not known."""
+        return {one.column: typed[one.name] for one in self.leading + self.folded if typed.get(one.name)}
+
+    def price(self, typed: str) -> float | None:
+        """An amount above zero, read as the training table's prices were."""
+        return self.schemas[0].apply(read_table([{"typed": typed}]), price="typed").about["price"][0]
+
+    def mistakes(self, row: dict[str, str]) -> dict[str, str]:
+        """For each field that the model cannot read, what it expects there."""
+        if not row:
+            return {}
+        table, read, placed = read_table([row]), set(), False
+        for schema in self.schemas:
+            rows, headers = schema.apply(table), schema.matched(table)
+            known = (fact for fact in schema.specs if not rows.unknown[fact.name][0])
+            read |= {headers.get(fact.column) for fact in known}
+            placed |= rows.about["lat"][0] is not None
+        given = [field for field in self.leading + self.folded if field.column in row]
+        wrong = {
+            field.name: _EXPECTED[field.kind]
+            for field in given
+            if field.kind in _EXPECTED and not (placed if field.kind == "place" else field.column in read)
+        }
+        places = [field for field in self.leading if field.kind == "place"]
+        if any(field in given for field in places) and (
+            lacking := [one for one in places if one not in given]
+        ):
+            wrong = {name: text for name, text in wrong.items() if text != _EXPECTED["place"]}
+            wrong[lacking[0].name] = "A place needs both coordinates."
+        return wrong
+
+
+def _fields(core: Core, schema: Schema) -> list[Field]:
+    importance, seen = core.engine.importance, core.sales.facts
+    fields = []
+    for fact in (fact for fact in schema.specs if not fact.part):
+        weight = sum(importance.get(part.name, 0) for part in schema.specs if part.column == fact.column)
+        values = (
+            seen[fact.name].drop_nulls()
+            if schema is core.schema and fact.name in seen.columns
+            else pl.Series()
+        )
+        fields.append(_fact_field(fact, weight, values))
+    about = core.sales.about
+    for role in (role for role in _PLACE_ROLES if role in schema.roles):
+        hint = "Latitude, longitude" if role == "point" else ""
+        if role in ("latitude", "longitude") and len(degrees := about[role[:3]].drop_nulls()):
+            hint = f"Such as {np.median(degrees.to_numpy()):.4f}"
+        if schema.roles[role] not in [field.column for field in fields]:
+            fields.append(
+                Field(schema.roles[role], "place", importance.get(PLACE, 0), hint=hint, signed=True)
+            )
+    return fields
+
+
+def _fact_field(fact: Fact, weight: float, values: pl.Series) -> Field:
+    hint, choices, signed, example = "", [], False, None
+    if fact.kind == "number" and len(values):
+        low, example, high = np.quantile(values.to_numpy(), [0.05, 0.5, 0.95], method="nearest").tolist()
+        hint = f"Mostly {shown(low)}" + f" to {shown(high)}" * (low < high)
+        signed = bool((values < 0).any())
+    elif fact.kind == "flag":
+        choices = [("yes", "Yes"), ("no", "No")]
+    elif fact.kind == "category":
+        levels = list(fact.levels)
+        if len(levels) > MOST_SUGGESTIONS and len(values):
+            levels = values.rename("level").value_counts(sort=True)["level"].to_list()
+        choices = [(level, level) for level in sorted(levels[:MOST_SUGGESTIONS], key=_natural)]
+        if fact.blanks != "none" and len(choices) < LONGEST_MENU:
+            choices.append((NONE, "(none)"))
+        hint = "Start typing" * (len(choices) > LONGEST_MENU)
+    elif fact.kind == "list":
+        hint = "Separated by commas"
+    example = choices[0][0] if choices else example
+    return Field(fact.column, fact.kind, weight, fact.unit, hint, tuple(choices), signed, example)
+
+
+def _natural(level: str) -> tuple[int, str]:
+    """So that 20 comes before 120."""
+    return (len(level) if level.isdecimal() else 99, level.casefold())

@@ -1,0 +1,71 @@
+"""A fit that runs in another process, as the server sees it."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+
+class FitJob:
+    """Starts at once. `ended` is called, on another thread, once the process is gone for whatever reason."""
+
+    def __init__(self, job: dict[str, Any], ended: Callable[["FitJob"], None]) -> None:
+        self.stages = ["Starting"]
+        self.steps = (0, 0)  # done and total, of the last stage
+        self.notices: list[str] | None = None  # set by a fit that ends well
+        self.error = ""
+        self.cancelled = False
+        self._started = time.monotonic()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "homeworth.web.learner"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,  # Ctrl-C is for the server, which then ends the fit
+        )
+        self._watcher = threading.Thread(target=self._watch, args=(job, ended), daemon=True)
+        self._watcher.start()
+
+    @property
+    def running(self) -> bool:
+        """Until `ended` has returned."""
+        return self._watcher.is_alive()
+
+    @property
+    def seconds(self) -> int:
+        """Since the start."""
+        return int(time.monotonic() - self._started)
+
+    def cancel(self) -> None:
+        """End the process, and wait until `ended` has been called."""
+        self.cancelled = True
+        self._process.kill()
+        self._watcher.join()
+
+    def _watch(self, job: dict[str, Any], ended: Callable[["FitJob"], None]) -> None:
+        try:
+            with self._process as process:
+                assert process.stdin and process.stdout
+                process.stdin.write(json.dumps(job) + "\n")
+                process.stdin.flush()
+                for line in process.stdout:
+                    if line.endswith("\n"):
+                        self._hear(json.loads(line))
+        except BrokenPipeError:
+            pass  # it was ended before it had read the job
+        finally:
+            if self.notices is None and not (self.error or self.cancelled):
+                self.error = (
+                    f"The fit stopped unexpectedly (exit status {self._process.returncode}), perhaps for "
+                    "want of memory. Try a quick fit, or fewer rows. The server's terminal may say more."
+                )
+            ended(self)
+
+    def _hear(self, message: dict[str, Any]) -> None:
+        if "stage" in message:
+            self.stages = [*(stage for stage in self.stages if stage != message["stage"]), message["stage"]]
+            self.steps = (message["done"], message["total"])
+        self.notices, self.error = message.get("notices"), message.get("error", "")

@@ -1,0 +1,51 @@
+"""What pages come back to, held in memory for a while under a key that cannot be guessed."""
+
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from typing import Generic, TypeVar
+
+from homeworth.web import limits
+
+Item = TypeVar("Item")
+
+
+class Held(Generic[Item]):
+    """The item that has gone unused for longest makes room for a new one."""
+
+    def __init__(self, most_items: int, most_bytes: int) -> None:
+        self._most_items, self._most_bytes = most_items, most_bytes
+        self._items: OrderedDict[str, tuple[Item, int, float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def put(self, item: Item, size: int) -> str:
+        """Hold an item of so many bytes, and return its key."""
+        key = secrets.token_urlsafe(12)
+        with self._lock:
+            self._items[key] = (item, size, time.monotonic())
+            total = sum(size for _, size, _ in self._items.values())
+            while len(self._items) > 1 and (len(self._items) > self._most_items or total > self._most_bytes):
+                total -= self._items.popitem(last=False)[1][1]
+        return key
+
+    def get(self, key: str) -> Item | None:
+        """The item, if it is still held. Its time starts again."""
+        with self._lock:
+            if key not in self._items:
+                return None
+            item, size, _ = self._items.pop(key)
+            self._items[key] = (item, size, time.monotonic())
+            return item
+
+    def drop(self, key: str) -> None:
+        """Forget an item."""
+        with self._lock:
+            self._items.pop(key, None)
+
+    def sweep(self) -> None:
+        """Forget what has not been used for a while."""
+        oldest = time.monotonic() - limits.HELD_SECONDS
+        with self._lock:
+            for key in [key for key, (_, _, used) in self._items.items() if used <= oldest]:
+                del self._items[key]

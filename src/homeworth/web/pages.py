@@ -1,0 +1,70 @@
+"""Responses for a browser. Templates escape everything, so a listing's text stays text."""
+
+import mimetypes
+import re
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+
+from homeworth.photos.decode import MAX_PIXELS
+from homeworth.photos.match import ENDINGS
+from homeworth.report import words
+from homeworth.report.statement_charts import places_svg, waterfall_svg
+from homeworth.web import limits
+from homeworth.web.appraisal import LEVELS
+from homeworth.web.refusals import for_pages
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("homeworth.web"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+_templates.globals.update(
+    zip=zip,
+    limits=limits,
+    levels=LEVELS,
+    megapixels=MAX_PIXELS // 1_000_000,
+    photo_endings=",".join(ENDINGS),
+    cash=words.cash,
+    change=words.change,
+    estimate_name=words.estimate_name,
+    waterfall_svg=waterfall_svg,
+    places_svg=places_svg,
+)
+_templates.filters.update(for_pages=for_pages, count="{:,}".format, megabytes=limits.megabytes)
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template."""
+    return _templates.get_template(template).render(values)
+
+
+def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+    """A page of the app. `typed` is what its form holds, and `errors` what is wrong, by field."""
+    models = request.app.state.site.models
+    usual = {"models": models, "served": models.current, "typed": {}, "errors": {}}
+    return HTMLResponse(render(template, **usual | values), status)
+
+
+def document(request: Request, html: str, section: str, *, printable: bool = False) -> Response:
+    """A report or a valuation, which is a whole page already, under the app's bar. The bar does not print."""
+    served = request.app.state.site.models.current
+    bar = render("bar.html", served=served, section=section, printable=printable)
+    # Its own policy forbids every request. The one in our headers takes its place.
+    html = re.sub(r'(?i)<meta http-equiv="content-security-policy"[^>]*>', "", html, count=1)
+    html = html.replace("</head>", f"{render('head.html')}</head>", 1)
+    return HTMLResponse(re.sub(r"<body[^>]*>", lambda body: body[0] + bar, html, count=1))
+
+
+def attachment(content: bytes, name: str) -> Response:
+    """A file to save."""
+    kind = mimetypes.guess_type(name)[0] if name.endswith((".csv", ".xlsx")) else None
+    headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(content, media_type=kind or "application/octet-stream", headers=headers)

@@ -1,0 +1,75 @@
+"""Running the app: the socket, a warm start, and uvicorn."""
+
+import logging
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import uvicorn
+from fastapi import FastAPI
+from PIL import Image
+
+from homeworth import progress
+from homeworth.errors import HomeworthError
+from homeworth.photos import region_effects
+from homeworth.report.statement_charts import waterfall_svg
+from homeworth.web.appraisal import Home
+from homeworth.web.guard import Access
+from homeworth.web.served import Served
+from homeworth.web.uploads import private_folder
+
+log = logging.getLogger(__name__)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before anything slow is loaded. Port 0 is any that is free."""
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, TypeError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise HomeworthError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
+    return listener
+
+
+def address(listener: socket.socket, access: Access) -> str:
+    """The link to open, with the token if there is one."""
+    host = socket.gethostname() if access.host in ("0.0.0.0", "::", "") else access.host
+    link = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+    return f"{link}?token={access.token}" if access.token else link
+
+
+def warm_up(served: Served) -> None:
+    """Load what the first visitor would otherwise wait for."""
+    core = served.model.core
+    typed = {field.name: str(field.example) for field in served.form.leading if field.example}
+    with suppress(HomeworthError):
+        waterfall_svg(Home.of(served, typed, []).appraise())
+    if core.encoding is None:
+        return
+    progress.report("Loading the photo encoder")
+    try:
+        with private_folder() as folder:
+            Image.fromarray(np.zeros((48, 64, 3), np.uint8)).save(path := Path(folder, "blank.png"))
+            region_effects(path, core.encoding, core.photo_score)
+    except HomeworthError as error:
+        log.warning("Photos cannot be priced for now. %s", error)
+    if served.folder and not served.sale_photos:
+        log.warning(
+            "None of the model's own photos is in %s, so there will be no look-alikes.", served.folder
+        )
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Serve until interrupted. Addresses are not logged: they may hold the token, or a home's facts."""
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, proxy_headers=False, server_header=False, ws="none",
+        timeout_graceful_shutdown=5,
+    )  # fmt: skip
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
