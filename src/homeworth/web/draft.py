@@ -50,7 +50,7 @@ class Draft:
     @property
     def names(self) -> dict[str, str]:
         """What the user calls the things that a message may name."""
-        return self.table.names | ({str(self.photos): "the photos"} if self.photos else {})
+        return self.table.names | ({str(self.photos): "the upload"} if self.photos else {})
 
     def revise(self, typed: Mapping[str, str]) -> None:
         """Read the table as the form says. What goes wrong is kept in `refusal`, for the user to correct."""

@@ -196,6 +196,6 @@ def _inputs(
             given = [files] if len(table) == 1 else [[file] for file in files]
         elif uploads:
             given = save_photos(uploads, folder)
-            names = names | {str(given): "the photos"}
+            names = names | {str(given): "the upload"}
         price = call.price if isinstance(call, shapes.DealsCall) else None
         yield table, Asking(given, call.as_of, call.market, price, dayfirst=call.dayfirst), names

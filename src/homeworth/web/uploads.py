@@ -184,7 +184,7 @@ class _Album:
         try:
             with zipfile.ZipFile(file) as archive:
                 members = [one for one in archive.infolist() if is_photo(one.filename.replace("\\", "/"))]
-                # zipfile stops at a member's stated size, but only these two kinds are unpacked piece by piece.
+                # zipfile stops at a member's stated size, but unpacks only these two kinds piece by piece.
                 if any(
                     one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members
                 ):
