@@ -49,11 +49,9 @@ def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
     query = read_rows(core, table, asking)
     header, price = _prices(core, table, query, asking)
     announce(core, table, query, asking)
-    query = replace(
-        query,
-        rows=_blind(query.rows, core.schema, table, header),
-        borrowed=core.borrowed and query.borrowed and _blind(query.borrowed, core.borrowed, table, header),
-    )
+    query = replace(query, rows=_blind(query.rows, core.schema, table, header))
+    if core.borrowed and query.borrowed:
+        query = replace(query, borrowed=_blind(query.borrowed, core.borrowed, table, header))
     query = with_photos(core, query, asking)
     parts = np.array_split(np.arange(len(query)), len(query) // AT_ONCE + 1)
     judged = pl.concat(spread(partial(_judge, core, query, price, level), parts))
@@ -92,7 +90,7 @@ def _prices(core: Core, table: Table, query: Query, asking: Asking) -> tuple[str
 
 
 def _blind(rows: Rows, schema: Schema, table: Table, header: str) -> Rows:
-    """The rows without the facts that are read from the judged column, such as a list price in a sale model."""
+    """Hide the facts that are read from the judged column, such as the list price in a model of sales."""
     matched = schema.matched(table)
     hidden = [name for name in schema.facts if matched.get(schema.source(name)) == header]
     if not hidden:

@@ -71,7 +71,7 @@ def town_tables(photos: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def run_demo(output: PathLike, *, photos: bool = False, fast: bool = False) -> Demo:
-    """Write `FILES` into a folder. It replaces only what an earlier demo wrote, and nobody has changed since."""
+    """Write `FILES` into a folder. Only an earlier demo's files are replaced, and only if unchanged."""
     folder = Path(output)
     try:
         with tempfile.TemporaryDirectory(prefix="homeworth-demo-") as scratch:

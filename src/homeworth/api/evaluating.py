@@ -40,7 +40,7 @@ class Scored:
     by: pl.Series | None = None  # each row's group, under its column's name
 
     def on_one_scale(self) -> tuple[Floats, Floats]:
-        """Estimates and prices. Those of several markets, whose money may differ, are over the market's median."""
+        """Estimates and prices. Markets may differ in their money, so several are each over their median."""
         several = self.about["market"].n_unique() > 1
         unit = pl.col("price").median().over("market") if several else 1
         estimate, price = self.about.select(pl.col("estimate", "price") / unit)
@@ -169,7 +169,7 @@ def figures(core: Core, scored: Scored) -> dict[str, Any]:
     by, groups = None, None
     if scored.by is not None:
         by, groups = scored.by.name, check_groups(scored.by.to_list(), scored.by.name)
-    result = errors_of(about) | {
+    result: dict[str, Any] = errors_of(about) | {
         "level": scored.level,
         "method": scored.method,
         "left_out": scored.left_out,

@@ -1,4 +1,4 @@
-"""`evaluate --html`: everything that is known of a model's quality, for somebody who must decide to trust it."""
+"""`evaluate --html`: what is known of a model's quality, for somebody who must decide whether to trust it."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from homeworth.report import findings
 from homeworth.report.drivers import drivers, index_points
 from homeworth.study.ratios import FEWEST, members
 
-MOST_GROUPS = 30  # in a table; the largest are shown
+MOST_DISTRICTS, MOST_GROUPS = 30, 300  # the largest are listed: unasked, and under --by
 MOST_MAPS = 6
 MOST_POINTS = 20_000
 
@@ -33,6 +33,7 @@ def write_page(page: str, path: PathLike) -> None:
 
 def report_data(core: Core, scored: Scored) -> dict[str, Any]:
     """Every number of the page."""
+    most = MOST_DISTRICTS if scored.by is None else MOST_GROUPS
     scored = with_districts(scored)
     about, found = scored.about, figures(core, scored)
     several, currency = about["market"].n_unique() > 1, "" if core.market_names else core.currency
@@ -44,7 +45,7 @@ def report_data(core: Core, scored: Scored) -> dict[str, Any]:
         "inside": about["price"].is_between(about["low"], about["high"]).to_numpy(),
     }
     groups = members([] if scored.by is None else scored.by.to_list())
-    largest = set(sorted(groups, key=lambda name: -len(groups[name]))[:MOST_GROUPS])
+    largest = set(sorted(groups, key=lambda name: -len(groups[name]))[:most])
     listed = {name: rows for name, rows in groups.items() if name in largest and len(rows) >= FEWEST}
     period, dated = findings.periods(about)
     return {

@@ -13,12 +13,14 @@ from homeworth import photos as photo_tools
 from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
 from homeworth.api.evaluating import errors_of, held_out
 from homeworth.api.explaining import COMPARED_FACTS, statement
+from homeworth.api.predicting import answers
 from homeworth.api.reporting import main_facts
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.core import Core
-from homeworth.model.deals import verdict
+from homeworth.model.deals import LEVEL, verdict
 from homeworth.model.engine import Query
+from homeworth.model.ranges import rows_needed
 from homeworth.model.statement import shown
 from homeworth.report.condensing import condensed
 
@@ -47,10 +49,6 @@ def valuation_data(
         known_photos = asking.photos
     query, own_photos = _one_row(core, source, asking, row)
     found = statement(core, query, level, COMPARABLES)
-    price, judged = query.rows.about["price"][0], None
-    if price is not None:
-        low, high = (float(end[0]) for end in estimate(core, query).bounds(level))
-        judged = asdict(verdict(price, found["estimate"], low, high, level)) | {"price": price}
     cells = {name: query.rows.facts[name][0] for name in main_facts(core)}
     facts = [(name, _cell(core, name, cell)) for name, cell in cells.items() if cell is not None]
     compared = facts[:COMPARED_FACTS]
@@ -58,7 +56,7 @@ def valuation_data(
     return {
         "statement": found,
         "brief": condensed(found),
-        "verdict": judged,
+        "verdict": _verdict(core, query, level),
         "facts": facts[:OWN_FACTS],
         "compared": compared,
         "comparable_facts": [
@@ -72,8 +70,22 @@ def valuation_data(
     }
 
 
+def _verdict(core: Core, query: Query, level: float) -> dict[str, Any] | None:
+    """On the row's own price: as `deals` would give it, unless the model is too small for that range."""
+    price = query.rows.about["price"][0]
+    if price is None:
+        return None
+    found = estimate(core, query)
+    if len(found.shapes[found.shape[0]].scores) >= rows_needed(LEVEL):
+        level = LEVEL
+    worth, low, high = answers(found, level).select("estimate", "low", "high").row(0)
+    return asdict(verdict(price, worth, low, high, level)) | {"price": price}
+
+
 def _cell(core: Core, name: str, cell: Any) -> str:
-    return ("yes" if cell else "no") if core.schema.facts[name] == "flag" and cell is not None else shown(cell)
+    return (
+        ("yes" if cell else "no") if core.schema.facts[name] == "flag" and cell is not None else shown(cell)
+    )
 
 
 def _one_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, list[Path]]:
@@ -87,8 +99,13 @@ def _one_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, 
     if isinstance(asking.photos, list | tuple):
         asking = replace(asking, photos=asking.photos[row - 1 : row])
     query = with_photos(core, query, asking)
-    folder = Path(asking.photos) if isinstance(asking.photos, str | os.PathLike) else Path()
-    return query, [folder / name for name in query.photos.files[0]] if query.photos else []
+    if query.photos is None or asking.photos is None:
+        return query, []
+    used = query.photos.files[0]
+    if isinstance(asking.photos, str | os.PathLike):
+        return query, [Path(asking.photos) / name for name in used]
+    given = [Path(file) for file in asking.photos[0]]
+    return query, [file for file in given if file.name in used and file.name not in query.photos.broken]
 
 
 def _comparable_photos(core: Core, comparables: list[dict[str, Any]], folder: PathLike | None) -> list[str]:

@@ -105,13 +105,13 @@ def say_figures(figures: dict[str, Any]) -> None:
     say(f"Error on {figures['rows']:,} {figures['method']}:")
     say_table(["", "Median miss", "Mean miss", "Mean log miss"], rows, " rrr")
     say(
-        f"The {100 * figures['level']:g}% range held {figures['coverage']:.0%} of the prices; it is typically {figures['width']:.0%} of the estimate wide."
+        f"The {100 * figures['level']:g}% range held {figures['coverage']:.0%} of the prices; "
+        f"it is typically {figures['width']:.0%} of the estimate wide."
     )
     if photos := figures.get("photos"):
         verdict = "helped" if photos["helped"] else "did not clearly help"
-        say(
-            f"Photos {verdict}: the error is {abs(photos['gain']):.1%} {'lower' if photos['gain'] >= 0 else 'higher'} with them."
-        )
+        side = "lower" if photos["gain"] >= 0 else "higher"
+        say(f"Photos {verdict}: the error is {abs(photos['gain']):.1%} {side} with them.")
     if figures["log_mae"] > 0.9 * figures["baseline"]["log_mae"]:
         say("This is little better than guessing the median: what was given says little about the price.")
     if figures["recognised"]:

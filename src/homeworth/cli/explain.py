@@ -79,7 +79,8 @@ def say_statement(statement: dict[str, Any]) -> None:
     )
     what = "Estimated asking price" if short["price_kind"] == "asking" else "Estimate"
     say(
-        f"{what} {cash(short['estimate'])}; {100 * short['level']:g}% range {cash(short['low'])} to {cash(short['high'])}."
+        f"{what} {cash(short['estimate'])}; "
+        f"{100 * short['level']:g}% range {cash(short['low'])} to {cash(short['high'])}."
     )
     if short["note"]:
         say(short["note"])

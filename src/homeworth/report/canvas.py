@@ -92,7 +92,9 @@ class Sketch:
 
     def strokes(self, ends: Any, colours: Any, width: Any) -> None:
         """Draw a line through each list of points."""
-        lines = LineCollection(ends, colors=colours, linewidths=width, capstyle="butt", transform=self.transform)
+        lines = LineCollection(
+            ends, colors=colours, linewidths=width, capstyle="butt", transform=self.transform
+        )
         self.host.add_artist(lines)
 
     def marks(self, points: Any, marker: str, colour: str, size: float) -> None:

@@ -111,7 +111,7 @@ def error_map_svg(place: dict[str, Any]) -> str:
         if len(miss) > CROWDED:
             extent = (*axes.get_xlim(), *axes.get_ylim())
             drawn = axes.hexbin(
-                points[:, 0], points[:, 1], miss, (32, 17), reduce_C_function=np.median, mincnt=3,
+                points[:, 0], points[:, 1], C=miss, gridsize=(32, 17), reduce_C_function=np.median, mincnt=3,
                 extent=extent, linewidths=0, rasterized=True, **paint,
             )  # fmt: skip
         else:
@@ -137,7 +137,11 @@ def index_svg(points: list[dict[str, Any]]) -> str:
         for number, market in enumerate(markets[:10]):
             own = [point for point in points if point["market"] == market]
             days = np.array([point["date"] for point in own], "datetime64[D]")
-            look = {"color": f"C{number}" if number else BLUE, "marker": "osD^v"[number % 5], "markersize": 3}
+            look: dict[str, Any] = {
+                "color": f"C{number}" if number else BLUE,
+                "marker": "osD^v"[number % 5],
+                "markersize": 3,
+            }
             axes.plot(days, [point["level"] for point in own], label=" " + short(market, 20), **look)
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))

@@ -38,7 +38,8 @@ def trust(about: pl.DataFrame, figures: dict[str, Any]) -> dict[str, Any]:
     luck = max(2 * np.sqrt(level * (1 - level) / rows), 0.03)
     ranges = "about as they should"
     if abs(held - level) > luck:
-        ranges = f"so they are {'a little ' * (abs(held - level) < 0.08)}too {'narrow' if held < level else 'wide'} here"
+        little = "a little " * (abs(held - level) < 0.08)
+        ranges = f"so they are {little}too {'narrow' if held < level else 'wide'} here"
     headline = f"Expect an estimate to miss the price by about {_share(typical)}"
     return {
         "headline": headline + (f", and one time in ten by more than {_share(rare)}." if rows >= 10 else "."),

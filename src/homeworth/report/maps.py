@@ -13,10 +13,16 @@ def kilometres(lat: Floats, lon: Floats) -> Floats:
     return Market("", 0, 1, lat[middle], lon[middle], 1, 0).place(lat, lon)
 
 
+def span(points: Floats, shape: float) -> float:
+    """The height in km of the least frame around the points that is `shape` times as wide as it is tall."""
+    wide, tall = np.ptp(points, axis=0).tolist()
+    return max(wide / shape, tall, 0.1)
+
+
 def corners(points: Floats, shape: float, margin: float) -> Floats:
-    """The lower left and upper right of a frame around the points, `shape` times as wide as it is tall."""
+    """The lower left and upper right of that frame, with a margin."""
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    half = max(np.ptp(points[:, 0]) / shape, np.ptp(points[:, 1]), 0.1) * (0.5 + margin) * np.array([shape, 1])
+    half = span(points, shape) * (0.5 + margin) * np.array([shape, 1])
     return np.array([centre - half, centre + half])
 
 
@@ -31,4 +37,6 @@ def furnish(sketch: Sketch, frame: Floats, font_size: float) -> None:
     sketch.strokes([[(start, up), (start + length, up)]], INK, 1.2)
     scale = f"{length:,g} km" if length >= 1 else f"{1000 * length:g} m"
     sketch.text(start + length + 0.02 * tall, up, scale, va="center_baseline", color=MUTED, size=font_size)
-    sketch.text(right - 0.03 * tall, top - 0.03 * tall, "↑ N", ha="right", va="top", color=MUTED, size=font_size)
+    sketch.text(
+        right - 0.03 * tall, top - 0.03 * tall, "↑ N", ha="right", va="top", color=MUTED, size=font_size
+    )

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, RULE, Sketch, short, svg
 from homeworth.report.condensing import condensed
-from homeworth.report.maps import corners, furnish, kilometres
+from homeworth.report.maps import corners, furnish, kilometres, span
 from homeworth.report.words import cash, compact
 
 WIDTH = 4.3  # inches
@@ -37,7 +37,9 @@ def waterfall_svg(statement: dict[str, Any], most: int = 8) -> str:
         spots, rows = 0.015 + 0.97 * (steps - steps.min()) / (np.ptp(steps) or 1), np.arange(last + 1) + 0.28
         sketch.strokes([[(0, row), (1, row)] for row in rows], RULE, 0.6)
         moves = np.sign(np.diff(steps)) * np.maximum(np.abs(np.diff(spots)), 0.004)
-        bars = [[(spot, row), (spot + move, row)] for spot, move, row in zip(spots, moves, rows[1:], strict=False)]
+        bars = [
+            [(spot, row), (spot + move, row)] for spot, move, row in zip(spots, moves, rows[1:], strict=False)
+        ]
         sketch.strokes(bars, [BLUE if move > 0 else ORANGE for move in moves], 5)
         sketch.marks([(spots[0], rows[0]), (spots[-1], rows[-1])], "D", INK, 6)
 
@@ -59,7 +61,9 @@ def range_svg(statement: dict[str, Any], price: float | None = None) -> str:
         sketch.strokes([[(start, 0), (start + width, 0)], [(low, 0), (high, 0)]], [RULE, PALE], [1, 15])
         sketch.strokes([[(estimate, -0.42), (estimate, 0.42)]], BLUE, 2.5)
         for amount, up, colour in ((low, -0.75, MUTED), (estimate, 0.58, BLUE), (high, -0.75, MUTED)):
-            sketch.text(amount, up, compact(amount, statement["currency"]), ha="center", color=colour, size=10)
+            sketch.text(
+                amount, up, compact(amount, statement["currency"]), ha="center", color=colour, size=10
+            )
         key = start + 0.02 * width
         for values, marker, colour, size, label in (
             (others, "o", INK, 5.5, "comparables"),
@@ -86,8 +90,7 @@ def places_svg(statement: dict[str, Any]) -> str:
     own = statement["lat"] is not None and statement["lon"] is not None
     spots = [*placed.values(), *[statement] * own]
     points = kilometres(np.array([each["lat"] for each in spots]), np.array([each["lon"] for each in spots]))
-    reach = max(np.ptp(points[:, 0]) / 1.5, np.ptp(points[:, 1]), 0.1)
-    badges = _apart(points[: len(placed)], list(points[len(placed) :]), 0.15 * reach)
+    badges = _apart(points[: len(placed)], list(points[len(placed) :]), 0.15 * span(points, 1.5))
 
     def draw(figure: Figure) -> None:
         frame = corners(np.vstack([points, badges]), 1.5, 0.2)
@@ -99,7 +102,9 @@ def places_svg(statement: dict[str, Any]) -> str:
             key = np.array([frame[1, 0] - 0.34 * tall, frame[0, 1] + 0.05 * tall])
             sketch.marks(points[-1], "*", ORANGE, 19)
             sketch.marks(key, "*", ORANGE, 13)
-            sketch.text(key[0] + 0.045 * tall, key[1], "this one", va="center_baseline", color=MUTED, size=10.5)
+            sketch.text(
+                key[0] + 0.045 * tall, key[1], "this one", va="center_baseline", color=MUTED, size=10.5
+            )
         sketch.marks(badges, "o", BLUE, 18)
         for number, (east, north) in zip(placed, badges, strict=True):
             look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 11, "weight": "bold"}

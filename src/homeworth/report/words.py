@@ -13,8 +13,8 @@ RATIO_MEANINGS = {
     "prb": "change in the ratio when value doubles",
 }
 NO_CLAIM = (
-    "The ranges are those of the IAAO Standard on Ratio Studies, with the COD's for homes. They are a yardstick, "
-    "not a finding of compliance, which also takes validated sales and the right class of property."
+    "The ranges are those of the IAAO Standard on Ratio Studies, with the COD's for homes. They are a "
+    "yardstick, not a finding of compliance, which also takes validated sales and the right property class."
 )
 DECILE_CAUTION = (
     "Sales that went cheap by luck land in the low deciles and dear ones in the high, so even fair estimates "
@@ -93,5 +93,8 @@ def recognition(figures: dict[str, Any]) -> str:
     """What it means that some of the scored rows were in the training table."""
     seen = f"The model learned from {figures['recognised']:,} of these rows"
     if figures["flattered"]:
-        return f"{seen}, and a written formula is applied as fitted, so these figures flatter it. Evaluating without a table gives cross-fitted ones."
+        return (
+            f"{seen}, and a written formula is applied as fitted, so these figures flatter it. "
+            "Evaluating without a table gives cross-fitted ones."
+        )
     return f"{seen}; each got an estimate made without it."

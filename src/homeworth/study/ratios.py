@@ -121,12 +121,14 @@ def _cod(ratio: Floats) -> Figure:
 
 def _prd(estimate: Floats, price: Floats) -> Figure:
     ratio = estimate / price
-    pull = ratio / ratio.mean() - estimate / estimate.mean() + price / price.mean()
+    # The jackknife: with few sales, one dear home pulls harder than a derivative shows.
+    without = [np.log1p(-np.minimum(each / each.sum(), 1 - 1e-12)) for each in (ratio, price, estimate)]
+    pull = (len(ratio) - 1) * (without[0] + without[1] - without[2])
     return _with_interval(ratio.mean() * price.sum() / estimate.sum(), pull)
 
 
 def _with_interval(value: float, pull: Floats) -> Figure:
-    """The delta method. `pull` is each sale's influence on the log of the value."""
+    """`pull` is each sale's influence on the log of the value."""
     reach = _student(len(pull) - 1) * pull.std(ddof=1) / np.sqrt(len(pull))
     return float(value), [float(value * np.exp(-reach)), float(value * np.exp(reach))]
 
