@@ -10,22 +10,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from homeworth.errors import HomeworthError
+from homeworth.workers import scheduler
 
 if TYPE_CHECKING:
     from homeworth.api.fitting import fit
+    from homeworth.api.formula_reading import formula_of
     from homeworth.api.formulas import fit_formula
     from homeworth.api.inspecting import inspect
     from homeworth.api.model import Model, load
     from homeworth.api.ratio_study import ratios
     from homeworth.api.regressor import PriceRegressor
 
-__all__ = ["HomeworthError", "Model", "PriceRegressor", "fit", "fit_formula", "inspect", "load", "ratios"]
+__all__ = [
+    "HomeworthError",
+    "Model",
+    "PriceRegressor",
+    "fit",
+    "fit_formula",
+    "formula_of",
+    "inspect",
+    "load",
+    "ratios",
+    "scheduler",
+]
 
 _HOMES = {
     "Model": "model",
     "PriceRegressor": "regressor",
     "fit": "fitting",
     "fit_formula": "formulas",
+    "formula_of": "formula_reading",
     "inspect": "inspecting",
     "load": "model",
     "ratios": "ratio_study",

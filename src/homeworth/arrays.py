@@ -1,10 +1,12 @@
-"""Short names for the kinds of array that pass between the packages."""
+"""Short names for the kinds of array that pass between the packages.
+
+They say what an array holds; NumPy's own types cannot follow that through arithmetic.
+"""
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
+Floats = NDArray[Any]
+Ints = NDArray[Any]
+Mask = NDArray[Any]

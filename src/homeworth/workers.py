@@ -1,12 +1,23 @@
-"""Where independent pieces of work run."""
+"""Where independent pieces of work run: on this machine, or on a Dask cluster."""
 
 import os
+import pickle
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from homeworth.errors import HomeworthError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+PATIENCE = 20  # seconds to wait for the scheduler, and then for a first worker
+
+_client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 def cores() -> int:
@@ -14,16 +25,73 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def scheduler(address: str | None) -> Iterator[None]:
+    """Inside the block, photo encoding, the folds of a fit and `predict` run on the Dask cluster at `address`."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise HomeworthError("--scheduler needs Dask. Install homeworth with its `dask` extra.") from error
+    try:
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise HomeworthError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError as error:
+            raise HomeworthError(
+                f"The scheduler has no workers. Start one with `dask worker {address}`."
+            ) from error
+        token = _client.set(client)
+        try:
+            yield
+        finally:
+            _client.reset(token)
+
+
 def spread(work: Callable[[Item], Result], items: Iterable[Item], *, threads: int = 1) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order. Both must pickle, so that they can run elsewhere.
 
     On this machine, so many `threads` share the items.
     """
-    if threads == 1:
+    if client := _client.get():
+        yield from _on_cluster(client, work, items)
+    elif threads == 1:
         yield from map(work, items)
-        return
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    else:
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield from pool.map(work, items)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _call(work: Callable[[Item], Result], item: bytes) -> Result:
+    return work(pickle.loads(item))
+
+
+def _on_cluster(client: Any, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Only a few items are under way at a time, so that memory stays flat.
+
+    The work goes as a task and not as scattered data: the scheduler can then replace it if a worker dies.
+    """
+
+    def submit(*call: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(*call, pure=False)
+
+    shared, waiting = submit(pickle.loads, pickle.dumps(work)), deque[Any]()
+    under_way = 2 * max(sum(client.nthreads().values()), 1)
+    for item in items:
+        waiting.append(submit(_call, shared, pickle.dumps(item)))
+        if len(waiting) > under_way:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

@@ -63,9 +63,27 @@ def tables_of(core: Core, source: Any, asking: Asking, *, whole: bool) -> tuple[
     if isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str | os.PathLike):
         source = source[0]
     source = [source] if isinstance(source, dict) else source
+    if isinstance(source, str | os.PathLike) and Path(source).is_dir() and not whole:
+        return _parquet_batches(Path(source)), asking
     if whole or not isinstance(source, str | os.PathLike) or isinstance(asking.photos, list | tuple):
         return iter([read_table(source, sheet=asking.sheet)]), asking
     return iter(read_batches(source, sheet=asking.sheet)), asking
+
+
+def _parquet_batches(folder: Path) -> Iterator[Table]:
+    """The Parquet files of a folder, by name, as one table."""
+    files = sorted(folder.rglob("*.parquet"))
+    if not files:
+        raise HomeworthError(f"{folder} is a folder with no .parquet files. Give a table, or photos.")
+    first = None
+    for file in files:
+        for table in read_batches(file):
+            first = first or table.cells.schema
+            if table.cells.schema != first:
+                raise HomeworthError(
+                    f"{file} has other columns, or types, than {files[0]}. Price it separately."
+                )
+            yield table
 
 
 def ask(core: Core, source: Any, asking: Asking) -> tuple[Table, Query]:

@@ -1,9 +1,12 @@
 """`predict`: an estimate and a range for every row."""
 
 import logging
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -49,6 +52,8 @@ def predict_batches(
     tables, asking = tables_of(core, source, asking, whole=False)
     first = next(tables)
     announce(core, first, read_rows(core, first, asking), asking)
+    if isinstance(asking.photos, str | os.PathLike):
+        asking = replace(asking, photos=Path(asking.photos).absolute())  # a worker has another working folder
     rows = declined = 0
     for cells, found in spread(partial(_answer, core, asking, level), chain([first], tables)):
         rows, declined = rows + found.height, declined + found["estimate"].null_count()

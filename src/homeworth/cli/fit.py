@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from homeworth import workers
 from homeworth.cli import options as opt
 from homeworth.cli.console import say, say_json, showing_progress
 from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
@@ -42,6 +43,7 @@ def fit(
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
     seed: opt.Seed = 0,
+    scheduler: opt.Scheduler = None,
     as_json: opt.Json = False,
 ) -> None:
     """Learn prices from tables and photos, and write a model file."""
@@ -55,7 +57,7 @@ def fit(
         if chosen
         else None
     )
-    with showing_progress():
+    with showing_progress(), workers.scheduler(scheduler):
         model = homeworth.fit(
             tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast, seed=seed,
             date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where, market=market,

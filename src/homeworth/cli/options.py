@@ -46,3 +46,6 @@ MarketName = Annotated[
 TableOutput = Annotated[
     Path | None, Option("--output", "-o", metavar="OUT", help="Write a .csv, .xlsx or .parquet file.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Spread the work over the Dask cluster at this address.")
+]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from homeworth import workers
 from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say_json, showing_progress
 from homeworth.files import check_output
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 def predict(
     model: opt.ModelFile,
     sources: Annotated[
-        list[Path], Argument(metavar="TABLE|PHOTO...", help="One table, or one or more photos.")
+        list[Path],
+        Argument(metavar="TABLE|PHOTO...", help="One table, a folder of Parquet files, or photos."),
     ],
     photos: opt.Photos = None,
     level: opt.Level = 0.8,
@@ -27,6 +29,7 @@ def predict(
     output: opt.TableOutput = None,
     sheet: opt.Sheet = None,
     dayfirst: opt.DayFirst = None,
+    scheduler: opt.Scheduler = None,
     as_json: opt.Json = False,
 ) -> None:
     """Price every row of a table, or bare photos, each with a range."""
@@ -36,9 +39,10 @@ def predict(
     from homeworth.tables import check_format
 
     if output:
-        check_format(check_output(output, [model, *sources]))
+        parts = [file for source in sources if source.is_dir() for file in source.rglob("*.parquet")]
+        check_format(check_output(output, [model, *sources, *parts]))
     asking = Asking(photos=photos, as_of=as_of, market=market, sheet=sheet, dayfirst=dayfirst)
-    with showing_progress():
+    with showing_progress(), workers.scheduler(scheduler):
         say_rows(predict_frames(read_core(model), sources, asking, level), output, as_json)
 
 

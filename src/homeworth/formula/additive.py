@@ -47,7 +47,8 @@ class _Solver:
 
     def descend(self, start: Floats, penalty: Floats, corner: float, steps: int, **instead: Floats) -> Floats:
         terms = {"target": self.target, "weights": self.weights, "pull": self.zeros} | instead
-        penalty = penalty.astype(np.float32)[:, None]
+        penalty = penalty.astype(np.float32).reshape(len(penalty), -1)
+        penalty = np.pad(penalty, ((0, 0), (0, start.shape[1] - penalty.shape[1])), mode="edge")
         arrays = {name: array.astype(np.float32) for name, array in terms.items()}
         return np.asarray(_descend(self.pair, start, penalty, self.curvature, corner, steps, **arrays))
 
@@ -93,7 +94,10 @@ def _descend(
 
 
 def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
-    """Coefficients: a column for the fit without each fold, then one for the fit on all rows."""
+    """Coefficients: a column for the fit without each fold, then one for the fit on all rows.
+
+    `penalties` has a row for each kind, with one value or one for each of those fits.
+    """
     solver = _Solver(problem)
     found = solver.descend(solver.zeros, penalties[problem.kinds], problem.corner, steps)
     return found[:, : solver.fits].astype(np.float64)

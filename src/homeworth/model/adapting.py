@@ -1,5 +1,6 @@
 """Calibrating a portable model to a new market, from whatever is known of that market's prices."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +34,6 @@ def _blurred(shapes: list[Shape], rows: float) -> list[Shape]:
 
 def from_distribution(portable: Portable, market: Market, z: Floats, prices: int) -> Adapted:
     """Match the z-scores to a log-normal distribution of local prices. `z` has those of any local rows."""
-    low, middle, high = portable.quartiles
     centre = z.sum() / (len(z) + TRUST) + portable.predictor.gaps.target.mean() * TRUST / (len(z) + TRUST)
     stretch = market.spread * np.sqrt(1 + 1 / (prices * portable.predictor.spreads[0] ** 2)) * ABROAD
     shapes = _blurred(portable.predictor.shapes, prices - 1)
@@ -67,7 +67,7 @@ def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
 
 
 def from_rows(
-    portable: Portable, market: Market, query: Query, kinds: dict[str, str], fast: bool, seed: int
+    portable: Portable, market: Market, query: Query, kinds: Mapping[str, str], fast: bool, seed: int
 ) -> tuple[Adapted, Fitted]:
     """Learn from priced local rows: a line at first, and with more rows a whole model of what it misses."""
     rows, photos = query.rows, query.photos
@@ -98,7 +98,7 @@ def from_rows(
 
     over = price / np.exp(crossed)
     rows = with_prior(replace(rows, about=rows.about.with_columns(price=pl.Series(over))), z)
-    plan = make_plan(rows, kinds | {PRIOR: "number"}, digests, seed)
+    plan = make_plan(rows, {**kinds, PRIOR: "number"}, digests, seed)
     local, fitted = train(plan, over, photos, fast, seed)
     # A training row is recognised by the local fit, which then has to take its share out of the line too.
     known, scale = local.memory.known, plan.coder.markets[0].spread

@@ -123,7 +123,8 @@ def _assemble(
     effect = photos.effect(known.opinion, known.table) if photos else 0
     plain = timeless.target - medians[lesson.inputs.market]
     by_photo = timeless.target - known.score if photos else plain
-    shapes, spreads = [], []
+    shapes: list[Shape] = []
+    spreads = []
     for misses in ((timeless.target - known.table - effect) / known.spread, by_photo, plain):
         judged = ~np.isnan(misses)
         spreads.append(unit(misses[judged]))

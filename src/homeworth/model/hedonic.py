@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
+from homeworth.model import evidence
 from homeworth.model.basis import Basis, Block, Design, Kind
 from homeworth.model.inputs import Coder, Inputs
 from homeworth.model.lesson import Lesson, typical_size
@@ -13,6 +14,7 @@ from homeworth.model.price_index import Calendar, PriceIndex, index_at
 
 MOST_ROWS = 200_000  # more would not move an additive model
 TUNING_ROWS = 8000
+CORNER = 0.6  # typical misses, past which the loss grows only in proportion
 FIRST_PENALTIES = {
     Kind.FREE: 0.01,
     Kind.SLOPE: 15.0,
@@ -88,7 +90,10 @@ def _hosts(groups: Ints) -> Design:
 def fit_hedonic(
     coder: Coder, lesson: Lesson, tuning: Tuning | None, rounds: int, steps: int
 ) -> tuple[Hedonic, CrossFit, Tuning]:
-    """Return the formula, its out-of-fold parts, and the tuning (found in `rounds` if not given)."""
+    """Return the formula, its out-of-fold parts, and the tuning.
+
+    If that is not given, it is found on the folds in so many `rounds`, or with 0 from the evidence.
+    """
     from homeworth.formula import additive
 
     some = lesson.take(lesson.sample(MOST_ROWS))
@@ -96,7 +101,7 @@ def fit_hedonic(
     calendar = Calendar.learn(lesson.inputs.years, lesson.inputs.market, len(coder.markets))
     facts, times = basis.design(coder, some.inputs), calendar.design(some.inputs.years, some.inputs.market)
     design = facts.beside(times, _hosts(some.groups))
-    weights = some.weights**HOST_POWER
+    weights = np.sqrt(some.weights)  # the hosts' own columns do the rest
 
     def problem(rows: Ints | slice, corner: float) -> "additive.Problem":
         matrix = design.matrix[rows]
@@ -104,15 +109,19 @@ def fit_hedonic(
             matrix, some.target[rows], weights[rows], some.folds[rows], design.kinds, corner
         )
 
-    if tuning is None:
+    if tuning is None and not rounds:
+        penalties, noise = evidence.penalties_by_fold(
+            design, some.target, some.folds, some.sample(evidence.MOST_ROWS)
+        )
+        tuning = Tuning(penalties, 1.5 * noise)
+    elif tuning is None:
         few, seen = some.sample(TUNING_ROWS), design.kinds != Kind.HOST
         penalties = np.array([FIRST_PENALTIES[kind] for kind in Kind])
         rough = additive.solve(problem(few, 1.0), penalties, 25) * seen[:, None]
         misses = some.target[few] - (design.matrix[few] @ rough)[np.arange(len(few)), some.folds[few]]
         corner = CORNER * typical_size(misses)
-        if rounds:
-            penalties = additive.tune(problem(few, corner), penalties, seen * 1.0, rounds)
-            penalties[Kind.FREE] = FIRST_PENALTIES[Kind.FREE]
+        penalties = additive.tune(problem(few, corner), penalties, seen * 1.0, rounds)
+        penalties[Kind.FREE] = FIRST_PENALTIES[Kind.FREE]
         tuning = Tuning(penalties, corner)
     found = additive.solve(problem(slice(None), tuning.corner), tuning.penalties, steps)
     of_facts, of_times = np.split(found, np.cumsum([len(facts.kinds), len(times.kinds)]))[:2]
@@ -144,7 +153,3 @@ def market_medians(values: Floats, market: Ints, markets: int) -> Floats:
     return np.array(
         [np.median(values[market == number]) if number in market else 0.0 for number in range(markets)]
     )
-
-
-HOST_POWER = 0.5
-CORNER = 0.6

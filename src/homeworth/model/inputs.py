@@ -1,5 +1,6 @@
 """Typed rows as arrays, which is how the members see them and how the model file keeps them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,7 +71,7 @@ class Coder:
     markets: list[Market]
 
     @staticmethod
-    def learn(rows: Rows, kinds: dict[str, str], groups: Ints, markets: list[Market]) -> "Coder":
+    def learn(rows: Rows, kinds: Mapping[str, str], groups: Ints, markets: list[Market]) -> "Coder":
         """Find the levels and the vocabularies."""
         numbers, levels, texts = [], {}, {}
         some = np.arange(0, len(rows), -(-len(rows) // VOCABULARY_ROWS))

@@ -10,6 +10,7 @@ from homeworth.model.lesson import Lesson, typical_size
 LANDMARKS = 1000
 MOST_ROWS = 100_000
 CHUNK = 2000
+CLIP = 1.5  # typical misses; what lies past that is taken for noise
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def fit_kernel(
 
     used = np.zeros(len(lesson), bool)
     used[lesson.sample(MOST_ROWS)] = True
-    roots, owns = np.sqrt(lesson.weights**POWER).astype(np.float32), [own for _, own in lesson.splits()]
+    roots, owns = (lesson.weights**0.75).astype(np.float32), [own for _, own in lesson.splits()]
     grams = np.zeros((len(owns), *eye.shape), np.float32)
     pulls = np.zeros((len(owns), len(eye)), np.float32)
     for fold, own in enumerate(owns):
@@ -86,7 +87,3 @@ def fit_kernel(
         for part in np.array_split(own, len(own) // CHUNK + 1):
             out_of_fold[part] = _closeness(points[part], landmarks) @ without
     return Kernel(metric.stretch, landmarks, heights(gram, pull).astype(np.float64)), out_of_fold, metric
-
-
-CLIP = 1.5
-POWER = 1.5

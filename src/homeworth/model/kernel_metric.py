@@ -10,6 +10,7 @@ from homeworth.model.kernel import Metric
 BATCH = 512
 STEPS = 60
 RATE = 0.1
+PRIOR = 0.5  # how firmly the logs are held to their first values
 
 
 def _covariance(logs: jax.Array, inputs: jax.Array, groups: jax.Array) -> jax.Array:
@@ -34,7 +35,7 @@ def _gradient(logs: jax.Array, inputs: jax.Array, misses: jax.Array, groups: jax
 
 
 def learn_metric(inputs: Floats, misses: Floats, groups: Ints, seed: int) -> Metric:
-    """Half of the batches are rows near one another, which show the short distances that a large table has."""
+    """Half of the batches are rows near one another, to show the short distances of a large table."""
     random = np.random.default_rng(seed)
     pool = random.permutation(len(misses))[:20_000]
     inputs, misses, groups = inputs[pool].astype(np.float32), misses[pool], groups[pool].astype(np.int32)
@@ -53,6 +54,3 @@ def learn_metric(inputs: Floats, misses: Floats, groups: Ints, seed: int) -> Met
         logs = logs - 2 * RATE * (1 - step / (STEPS + 5)) * stride
     signal, shared, noise = np.exp(logs[:3])
     return Metric(np.exp(logs[3:]).astype(np.float32), float((shared + noise + 0.02) / signal))
-
-
-PRIOR = 0.5

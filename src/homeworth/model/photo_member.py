@@ -98,11 +98,11 @@ def fit_photo_member(
         )
         return tuned.model, tuned.out_of_fold
 
-    price, score = regress(lesson.target, earlier and earlier.price)
+    price, score = regress(lesson.target, earlier.price if earlier else None)
     residual, left, line, mix = None, score * 0, np.zeros(2), np.zeros(2)
     if table is not None:
         table = table[shown]
-        residual, left = regress(lesson.target - table, earlier and earlier.residual)
+        residual, left = regress(lesson.target - table, earlier.residual if earlier else None)
         left = left - np.mean(left[judged])
         residual = replace(
             residual, intercept=residual.intercept - float(np.mean(residual.predict(features[:2000])))

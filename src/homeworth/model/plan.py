@@ -1,6 +1,7 @@
 """Before any fit: the rows' markets, which rows belong together, and which are held out."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,7 +71,7 @@ class Plan:
         return ~np.isin(self.groups, self.groups[self.held_out])
 
 
-def make_plan(rows: Rows, kinds: dict[str, str], digests: list[list[str]] | None, seed: int) -> Plan:
+def make_plan(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | None, seed: int) -> Plan:
     """Refuse too few rows, and say how many are needed."""
     names, market = np.unique(rows.about["market"].fill_null("").to_numpy().astype(str), return_inverse=True)
     for name, count in zip(names.tolist() or [""], np.bincount(market, minlength=1), strict=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.cross_fitting import FOLDS, Pictures, cross_fit
 from homeworth.model.inputs import BLANK, UNSEEN, Inputs
 from homeworth.model.lesson import Lesson
@@ -47,7 +47,7 @@ def _unplaced(inputs: Inputs) -> Inputs:
     return replace(inputs, place=inputs.place * np.nan, market=inputs.market * 0, years=inputs.years * np.nan)
 
 
-def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Floats:
+def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Mask:
     """Which of `count` levels or terms occur in more than one market."""
     pairs = np.unique(items.astype(np.int64) * (market.max() + 1) + market[rows])
     return np.bincount(pairs // (market.max() + 1), minlength=count) > 1

@@ -39,7 +39,7 @@ class Forecast:
         """With zeros for every number."""
         table, photo, spread, nearby, scatter = np.zeros((5, size))
         effects, missing = np.zeros((size, facts)), np.zeros((size, facts), bool)
-        basis, ask_for = np.full(size, FACTS), [[]] * size
+        basis, ask_for = np.full(size, FACTS), [list[int]()] * size
         return Forecast(table, photo, spread, basis, effects, nearby, scatter, missing, ask_for, [""] * size)
 
     @property
@@ -71,7 +71,7 @@ class Predictor:
         away, place_doubt, elsewhere = self.odd_places.check(inputs, self.stack.neighbours)
         out.missing = self.gaps.missing(coder, inputs, not_given) | strangers
         out.missing[:, -1] |= place_doubt > 0
-        bare = (coder.blanks(inputs) | out.missing).all(axis=1)
+        bare: Mask = np.asarray((coder.blanks(inputs) | out.missing).all(axis=1))
 
         whole = np.flatnonzero(~out.missing.any(axis=1) & ~bare)
         if len(whole):

@@ -1,5 +1,6 @@
 """The training rows as the model file keeps them, and the comparables among them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -34,7 +35,7 @@ class Sales:
     features: Floats | None  # pooled photo features
 
     @staticmethod
-    def of(query: Query, kinds: dict[str, str], fitted: Fitted | None) -> "Sales":
+    def of(query: Query, kinds: Mapping[str, str], fitted: Fitted | None) -> "Sales":
         """From the training rows. Without a fit there are none."""
         query = query if fitted else query.take(np.arange(0))
         rows, photos = query.rows, query.photos

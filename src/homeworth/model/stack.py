@@ -88,18 +88,14 @@ def _settings(rows: int, corner: float, fast: bool) -> list[dict[str, Any]]:
         "alpha": corner,
         "metric": "l1",
         "learning_rate": 0.15 if fast or large else 0.06,
-        "num_leaves": int(np.clip(rows**0.5 / 4, 6, 96)),
+        "num_leaves": int(np.clip((rows**0.5 - 20) / 2.6, 6, 96)),
         "min_data_in_leaf": int(np.clip(rows / 300, 5, 40)),
-        "feature_fraction": 0.3,
+        "feature_fraction": 0.45,
         "bagging_fraction": 0.5 if large else 0.8,
         "bagging_freq": 1,
         "lambda_l2": 3.0,
     }
-    return [common | TREE0, common | TREE1]
-
-
-TREE0 = {"extra_trees": True}
-TREE1 = {}
+    return [common | {"extra_trees": True}, common]
 
 
 def fit_stack(
@@ -114,7 +110,7 @@ def fit_stack(
     progress.report(stage or "Fitting the formula")
     rounds, steps = (4, 50) if fast else (6, 120)
     hedonic, crossed, tuning = fit_hedonic(
-        coder, lesson, recipe and recipe.tuning, 0 if small else rounds, steps
+        coder, lesson, recipe.tuning if recipe else None, 0 if small else rounds, steps
     )
     effects, index, scales = crossed.effects, crossed.index, hedonic.basis.scales
     target = lesson.target - index
@@ -133,7 +129,7 @@ def fit_stack(
     features = views.for_trees(coder, inputs, effects, np.column_stack([near, formula, smooth]))
 
     settings = _settings(len(lesson), typical_size(target - smooth), fast)
-    weights, own = lesson.weights**WPOW, features.shape[1] - 2
+    weights, own = lesson.weights, features.shape[1] - 2
     tasks = [
         Task(target - smooth, weights, settings[0]),
         Task(target, weights, settings[1], width=own),
@@ -155,6 +151,3 @@ def fit_stack(
     stack = Stack(hedonic, views, kernel, neighbours, [trees for trees, _, _ in grown], blend, offset)
     readout = Readout(effects, index, members, features, members @ blend + offset + index)
     return stack, readout, Recipe(tuning, views, metric, [rounds for _, _, rounds in grown], blend, offset)
-
-
-WPOW = 1.0

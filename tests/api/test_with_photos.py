@@ -1,0 +1,109 @@
+import logging
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from PIL import Image
+
+import homeworth
+from homeworth import HomeworthError
+from homeworth.town import draw_photos, simulate
+
+
+@pytest.fixture(scope="module")
+def pictured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    known, new = simulate(400, 1, finish=0.8), simulate(250, 2, finish=0.8)
+    draw_photos(known, folder)
+    draw_photos(new, folder)
+    return known, new, folder
+
+
+@pytest.fixture(scope="module")
+def model(pictured, tiny_encoder):
+    known, _, folder = pictured
+    saved = folder.parent / "pictured.homeworth"
+    homeworth.fit(known.sales, photos=folder, encoder=str(tiny_encoder), fast=True).save(saved)
+    return homeworth.load(saved)
+
+
+def test_photos_help_and_the_fit_says_so(model, pictured):
+    _, new, folder = pictured
+    shown, hidden = model.evaluate(new.sales, photos=folder), model.evaluate(new.sales)
+    assert shown["log_mae"] < 0.7 * hidden["log_mae"]
+    assert model.evaluate()["photos"]["helped"]
+    for figures in (shown, hidden):
+        assert figures["coverage"] == pytest.approx(0.8, abs=0.1)
+    lines = model.explain(new.sales, int(new.finish.argmax()) + 1, photos=folder)["lines"]
+    assert next(line["amount"] for line in lines if line["label"] == "Photos") > 0
+
+
+def test_useless_photos_do_no_harm_and_the_fit_says_so(pictured, tiny_encoder):
+    folder, sales, homes = pictured[2], simulate(400, 1).sales, simulate(250, 2).sales
+    model = homeworth.fit(sales, photos=folder, encoder=str(tiny_encoder), fast=True)
+    assert not model.evaluate()["photos"]["helped"]
+    assert model.evaluate(homes, photos=folder)["log_mae"] < 1.02 * model.evaluate(homes)["log_mae"]
+
+
+def test_a_bare_photo_gets_a_range_calibrated_for_a_photo_alone(model, pictured):
+    known, new, folder = pictured
+    answers = model.predict([folder / f"{home}.jpg" for home in new.sales["id"]])
+    today = new.sales["price"] * np.exp(
+        0.06 * (known.sales["sale_date"].max() - new.sales["sale_date"]).dt.total_days() / 365
+    )
+    assert ((answers["low"] <= today) & (today <= answers["high"])).mean() == pytest.approx(0.8, abs=0.09)
+    assert np.corrcoef(answers["estimate"], new.finish)[0, 1] > 0.8
+    assert len(model.explain(folder / f"{new.sales['id'][0]}.jpg")["comparables"]) == 5
+
+
+def test_training_rows_with_their_photos_are_not_flattered(model, pictured):
+    known, _, folder = pictured
+    stored = model.core.sales.about.sort("row")["estimate"]
+    np.testing.assert_allclose(model.predict(known.sales, photos=folder)["estimate"], stored, rtol=1e-5)
+
+
+def test_a_strange_photo_gets_no_confident_number(model, pictured, tmp_path):
+    _, new, folder = pictured
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (8, 8, 3), np.uint8)).resize((224, 168)).save(
+        tmp_path / "odd.jpg"
+    )
+    answers = model.predict([tmp_path / "odd.jpg", folder / f"{new.sales['id'][0]}.jpg"])
+    assert "unlike any" in answers["note"][0]
+    strange, usual = np.log(answers["high"] / answers["low"])
+    assert strange > 1.4 * usual
+
+
+def test_missing_and_broken_photos_are_named_and_their_rows_priced(
+    model, pictured, tmp_path, caplog, monkeypatch
+):
+    _, new, folder = pictured
+    good, broken, missing = new.sales["id"].head(3)
+    shutil.copy(folder / f"{good}.jpg", tmp_path)
+    (tmp_path / f"{broken}.jpg").write_bytes(b"not a picture")
+    monkeypatch.setattr(logging.getLogger("homeworth"), "propagate", True)
+    answers = model.predict(new.sales.head(3), photos=tmp_path)
+    assert answers["estimate"].null_count() == 0
+    assert [bool(note) for note in answers["note"]] == [False, True, True]
+    assert f"{broken}.jpg" in caplog.text
+    assert f"id {missing}" in caplog.text
+
+
+def test_ids_prices_and_photos_are_enough(pictured, tiny_encoder):
+    known, new, folder = pictured
+    model = homeworth.fit(
+        known.sales.select("id", "price"), photos=folder, encoder=str(tiny_encoder), fast=True
+    )
+    figures = model.evaluate(new.sales.select("id", "price"), photos=folder)
+    assert figures["log_mae"] < 0.93 * figures["baseline"]["log_mae"]
+    assert figures["coverage"] == pytest.approx(0.8, abs=0.08)
+    with pytest.raises(HomeworthError, match="--photos"):
+        model.predict(new.sales.select("id"))
+    abroad = new.sales.select("id", pl.col("price") * 50)
+    moved = model.adapt(abroad.head(20), photos=folder, fast=True).evaluate(abroad.tail(230), photos=folder)
+    assert moved["log_mae"] < moved["baseline"]["log_mae"]
+
+
+def test_a_model_without_photos_says_that_it_cannot_price_one(town_model, pictured):
+    with pytest.raises(HomeworthError, match="did not learn from photos"):
+        town_model.predict(next(pictured[2].iterdir()))
