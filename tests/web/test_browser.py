@@ -46,6 +46,8 @@ def test_price_one(serve, visit, village):
         picture.scroll_into_view_if_needed()
         expect(picture).not_to_have_js_property("naturalWidth", 0)
 
+    page.locator(".asks a").first.click()
+    expect(page.locator("[name^='fact.']:focus")).to_have_count(1)
     page.get_by_text("more facts").click()
     page.get_by_label("District").select_option(village.hostile)
     page.get_by_label("Area", exact=True).fill("100")
@@ -103,7 +105,7 @@ def test_price_many(serve, visit, village, tmp_path):
     )
     page.get_by_label("Your table").set_input_files(table)
     page.get_by_role("button", name="Price the table").click()
-    rows = page.locator("tbody tr")
+    rows = page.locator("tbody")
     expect(rows.first).to_contain_text(str(cheap))
     expect(rows.first).to_contain_text("</td><script>")
     assert fits_the_screen(page)
@@ -176,3 +178,25 @@ def test_the_demo_works_without_its_extra(serve, visit, monkeypatch):
     page.get_by_label("Your table").set_input_files(started.value.path())
     page.get_by_role("button", name="Price the table").click()
     expect(page.locator("#count")).to_contain_text("100 rows")
+
+
+def test_a_folder_of_photos_can_be_dropped(serve, visit, village, tmp_path):
+    page, rows = visit(serve(village.model)), village.new.head(2).drop("price")
+    rows.write_csv(tmp_path / "two.csv")
+    for row, home in enumerate(rows["id"]):
+        (folder := tmp_path / "album" / str(home)).mkdir(parents=True)
+        shutil.copy(village.photo(row), folder / "front.jpg")
+    page.goto("/many")
+    page.get_by_label("Your table").set_input_files(tmp_path / "two.csv")
+    drag = {
+        "x": 20,
+        "y": 200,
+        "data": {"items": [], "files": [str(tmp_path / "album")], "dragOperationsMask": 1},
+    }
+    tools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        tools.send("Input.dispatchDragEvent", {"type": step} | drag)
+    expect(page.locator("#photos")).to_have_js_property("files.length", 2)
+    page.get_by_role("button", name="Price the table").click()
+    expected = village.model.predict(rows, photos=village.photos)["estimate"]
+    expect(page.locator(".worth")).to_have_text([money(amount) for amount in expected])

@@ -62,7 +62,10 @@ def test_every_page_works_for_every_kind_of_model(connect, kinds, kind):
     page = client.post("/", data=typed | {"asking": str(round(expected))})
     assert text_of(page, "estimate") == money(expected)
     assert text_of(page, "verdict").startswith("Fairly priced")
-    assert money(expected) in client.post("/valuation", data=typed).text
+    printed = client.post(
+        "/valuation", data=typed | {"asking": str(round(expected)), "title": "Mill <b>"}
+    ).text
+    assert all(text in printed for text in (money(expected), "inside the 90% range", "Mill &lt;b&gt;"))
     assert client.get(html.unescape(re.search('data-address="(.*?)"', page.text)[1])).text == page.text
     for path in ("/", "/many", "/learn", "/report", "/api"):
         assert client.get(path).status_code == 200

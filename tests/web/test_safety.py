@@ -4,6 +4,7 @@ import io
 import lzma
 import os
 import re
+import signal
 import subprocess
 import sys
 import zipfile
@@ -250,5 +251,5 @@ def test_serve_prints_a_link_with_its_token_and_leaves_nothing_behind(village, s
                 assert "Cancel" in client.post("/learn/columns", data={"start": "yes"}).text
                 assert list(scratch.iterdir())
         finally:
-            server.terminate()
+            server.send_signal(signal.SIGHUP)
     assert not list(scratch.iterdir())

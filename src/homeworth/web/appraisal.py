@@ -1,6 +1,7 @@
 """From the form of one home to all that its page shows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from homeworth.api.asking import Asking, ask, estimate
 from homeworth.api.explaining import statement
 from homeworth.api.predicting import answers
+from homeworth.api.valuing import valuation, valuation_data
 from homeworth.errors import HomeworthError
 from homeworth.model import deals
 from homeworth.model.core import Core
@@ -21,6 +23,7 @@ LEVELS = {"0.5": "50%", "0.8": "80%", "0.9": "90%", "0.95": "95%"}
 LEVEL = 0.8
 COMPARABLES = 5
 LOOK_ALIKES = 6
+ASKING = "typed into the form"  # a header that no training column is taken for
 
 
 @dataclass
@@ -80,25 +83,26 @@ class Home:
     def appraise(self) -> dict[str, Any]:
         """The statement, and `look_alikes` and `verdict` where they apply."""
         core, options = self.served.model.core, self.options
-        with as_files(self.photos) as files:
-            asking = Asking(photos=[files] if files else None, as_of=options.as_of, market=options.market)
+        with self._asking() as asking:
             _, query = ask(core, [self.row], asking)
         found = statement(core, query, options.level or LEVEL, COMPARABLES)
         return found | {"look_alikes": self._look_alikes(query), "verdict": self._verdict(query)}
 
-    def valuation(self) -> str:
-        """A whole page, to print."""
-        options = self.options
+    def valuation(self, typed: Mapping[str, str]) -> str:
+        """A whole page, to print, with the verdict on the asking price if there is one."""
+        row, price = self.row, None
+        if self.asking_price is not None:
+            row, price = row | {ASKING: typed["asking"]}, ASKING
+        with self._asking(price) as asking:
+            level = self.options.level or LEVEL
+            data = valuation_data(self.served.model.core, [row], asking, 1, level, self.served.folder)
+        data["statement"]["label"] = typed.get("title", "")[:200] or "Your listing"
+        return valuation(data)
+
+    @contextmanager
+    def _asking(self, price: str | None = None) -> Iterator[Asking]:
         with as_files(self.photos) as files:
-            return self.served.model.valuation(
-                [self.row],
-                1,
-                level=options.level or LEVEL,
-                known_photos=self.served.folder,
-                photos=[files] if files else None,
-                as_of=options.as_of,
-                market=options.market,
-            )
+            yield Asking([files] if files else None, self.options.as_of, self.options.market, price)
 
     def _look_alikes(self, query: Query) -> list[dict[str, Any]]:
         core = self.served.model.core

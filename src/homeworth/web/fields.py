@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -88,6 +89,18 @@ class Form:
         )
         return Form(leading + places, folded, schemas)
 
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        """For each column, the id of its control. A header may hold any character."""
+        return {one.column: f"fact-{number}" for number, one in enumerate(self.leading + self.folded, 1)}
+
+    def fields_of(self, facts: list[str]) -> list[Field]:
+        """The fields in which these facts are given. The place's is its first coordinate."""
+        fields = {one.column: one for one in self.leading + self.folded}
+        if places := [one for one in self.leading if one.kind == "place"]:
+            fields.setdefault(PLACE, places[0])
+        return [fields[name] for name in facts if name in fields]
+
     def row(self, typed: Mapping[str, str]) -> dict[str, str]:
         """What was typed, as a row of a table. An empty field is a fact that is not known."""
         return {one.column: typed[one.name] for one in self.leading + self.folded if typed.get(one.name)}
@@ -148,7 +161,10 @@ def _fact_field(fact: Fact, weight: float, values: pl.Series) -> Field:
     hint, choices, signed, example = "", [], False, None
     if fact.kind == "number" and len(values):
         low, example, high = np.quantile(values.to_numpy(), [0.05, 0.5, 0.95], method="nearest").tolist()
-        hint = f"Mostly {shown(low)}" + f" to {shown(high)}" * (low < high)
+        first = (
+            f"{low:,.0f}" if high >= 10_000 and low >= 1000 else shown(low)
+        )  # both with commas, or neither
+        hint = f"Mostly {first}" + f" to {shown(high)}" * (low < high)
         signed = bool((values < 0).any())
     elif fact.kind == "flag":
         choices = [("yes", "Yes"), ("no", "No")]

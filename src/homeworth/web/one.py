@@ -55,7 +55,7 @@ def _page(request: Request, site: Site, form: FormData, *, to_print: bool = Fals
         errors |= home.mistakes
         if not (home.is_empty or home.mistakes):
             if to_print and not errors:
-                return pages.document(request, home.valuation(), "", printable=True)
+                return pages.document(request, home.valuation(typed), "", printable=True)
             result = home.appraise()
     except HomeworthError as error:
         errors["result"] = str(error)

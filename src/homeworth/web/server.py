@@ -1,6 +1,7 @@
 """Running the app: the socket, a warm start, and uvicorn."""
 
 import logging
+import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -67,9 +68,20 @@ def warm_up(served: Served) -> None:
 
 def run(app: FastAPI, listener: socket.socket) -> None:
     """Serve until interrupted. Addresses are not logged: they may hold the token, or a home's facts."""
+    with suppress(ImportError, ValueError):  # each photo of an upload is an open file, and macOS allows 256
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < allowed < 4096:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (4096, most))
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, proxy_headers=False, server_header=False, ws="none",
         timeout_graceful_shutdown=5,
     )  # fmt: skip
+    server = uvicorn.Server(config)
+    # A closed terminal must also end in the removal of the uploads.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        server.run([listener])

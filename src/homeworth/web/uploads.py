@@ -38,6 +38,8 @@ async def form_of(request: Request) -> AsyncIterator[FormData]:
                                   max_part_size=limits.JSON_BYTES)  # fmt: skip
     except HTTPException as error:
         raise Refusal(str(error.detail), status=413 if error.status_code == 413 else 422) from error
+    except OSError as error:
+        raise Refusal(f"The server cannot store the upload: {error.strerror}.", status=413) from error
     try:
         yield form
     finally:

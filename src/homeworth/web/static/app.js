@@ -33,7 +33,7 @@ function withinLimits(form) {
   let total = 0;
   for (const input of all("input[type=file]", form)) {
     for (const file of input.files) {
-      const limits = [[file.size, input.dataset.most, file.name], [(total += file.size), form.dataset.upload, "The upload"]];
+      const limits = [[file.size, input.dataset.most, file.name], [(total += file.size), form.dataset.most, "The upload"]];
       const [, most, name] = limits.find(([size, most]) => size > most) ?? [];
       if (!most) continue;
       const error = byId(`${input.id}-error`);
@@ -137,18 +137,36 @@ function dropZone(zone) {
   zone.addEventListener("dragleave", () => zone.classList.remove("hovered"));
 }
 
+// The files in a dropped folder, named by their paths: 17/any.jpg belongs to row 17.
+async function filesOf(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [new File([file], entry.fullPath.slice(1), { type: file.type })];
+  }
+  const reader = entry.createReader(), files = [];
+  for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+    files.push(...(await Promise.all(some.filter(({ name }) => !name.startsWith(".")).map(filesOf))).flat());
+  }
+  return files;
+}
+
 // A file that is dropped beside its zone must not make the browser leave the page.
 function catchDrops(zones) {
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
-  addEventListener("drop", (event) => {
+  addEventListener("drop", async (event) => {
     if (!hasFiles(event) || event.target.matches?.("input#model")) return;
     event.preventDefault();
     for (const zone of zones) zone.classList.remove("hovered");
-    const pictures = event.dataTransfer.files[0]?.type.startsWith("image/");
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    const folders = entries.some((entry) => entry.isDirectory);
+    const pictures = folders || !byId("table") || event.dataTransfer.files[0]?.type.startsWith("image/");
     const input = event.target.closest?.(".drop")?.querySelector("input") ?? (pictures ? byId("photos") : byId("table"));
     if (!input) return;
-    input.files = event.dataTransfer.files;
+    const chosen = new DataTransfer();
+    const files = folders ? (await Promise.all(entries.map(filesOf))).flat() : [...event.dataTransfer.files];
+    for (const file of input.multiple ? files : files.slice(0, 1)) chosen.items.add(file);
+    input.files = chosen.files;
     input.dispatchEvent(new Event("change", { bubbles: true }));
   });
 }
@@ -164,5 +182,12 @@ all("form[data-upload]").forEach(upload);
 all("[data-poll]").forEach((form) => setTimeout(poll, 700, form.dataset.poll));
 all(".drop").forEach(dropZone);
 if (all(".drop").length) catchDrops(all(".drop"));
+addEventListener("click", (event) => {
+  const control = event.target.matches(".asks a") && byId(event.target.hash.slice(1));
+  if (!control) return;
+  event.preventDefault();
+  control.closest("details")?.setAttribute("open", "");
+  control.focus();
+});
 for (const button of all("[data-print]")) Object.assign(button, { hidden: false, onclick: () => print() });
 watchAnswer();
