@@ -34,10 +34,12 @@ def features(
     id: opt.Id = None,
     sheet: opt.Sheet = None,
     fast: opt.Fast = False,
+    scheduler: opt.Scheduler = None,
     as_json: opt.Json = False,
 ) -> None:
     """Export features: a row for each photo in a folder, or for each row of a table."""
     import homeworth
+    from homeworth import workers
     from homeworth.api.photo_features import photo_features
     from homeworth.photos import Encoding, PhotoSettings
     from homeworth.tables import check_format, write_table
@@ -53,7 +55,7 @@ def features(
         encoding = own
     else:
         raise HomeworthError(f"{model} did not learn from photos, so it has no encoder. Leave out --model.")
-    with showing_progress():
+    with showing_progress(), workers.scheduler(scheduler):
         table = source if photos else None
         frame = photo_features(photos or source, table, encoder=encoding, price=price, id=id, sheet=sheet)
         write_table(frame, output)
@@ -72,8 +74,8 @@ def tune(
     output: Output,
     photos: Annotated[list[Path], Option(metavar="DIR", help="The folder of photos; one for each table.")],
     blocks: Annotated[int, Option(metavar="N", help="How many of the encoder's last blocks to tune.")] = 2,
-    epochs: Annotated[int, Option(metavar="N", help="Passes over the photos. The best one is kept.")] = 6,
-    rate: Annotated[float, Option(metavar="NUMBER", help="The highest learning rate.")] = 5e-5,
+    epochs: Annotated[int, Option(metavar="N", help="Passes over the photos. The best one is kept.")] = 4,
+    rate: Annotated[float, Option(metavar="NUMBER", help="The highest learning rate.")] = 3e-4,
     encoder: Encoder = None,
     views: Views = None,
     weights: Weights = None,

@@ -28,7 +28,7 @@ def encode_listings(
 ) -> ListingPhotos:
     """Each row's mean over its distinct photos. A broken photo is named, and its row goes on without it.
 
-    With a `folder`, or several, paths outside are not read. `placeholders` are the hashes of images to ignore;
+    Paths outside `folder` (one or several) are not read. `placeholders` are the hashes of images to ignore;
     without them, those that many rows share are found and ignored, and a row that has a resized copy of
     another row's photo gets that photo's digest after its own, which keeps the two in one fold.
     """

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import io
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from homeworth.photos.views import View, parse_views
 WORKING_SIZE = 336  # the short side that photos are decoded at: enough for every view, and quick
 SKETCH = 16  # the side of the grey thumbnail that tells a copy of a photo
 CHUNK = 128  # photos in one piece of work
-THREADS = min(8, (os.cpu_count() or 1) + 1)
+THREADS = min(8, workers.cores() + 1)
 
 Part = tuple[str, View]  # an encoder and a view
 

@@ -40,8 +40,8 @@ class Plan:
     """How much to tune."""
 
     blocks: int = 2
-    epochs: int = 6
-    rate: float = 5e-5
+    epochs: int = 4
+    rate: float = 3e-4
     seed: int = 0
 
 
