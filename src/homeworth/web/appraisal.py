@@ -17,6 +17,7 @@ from homeworth.model.core import Core
 from homeworth.model.engine import Query
 from homeworth.tables import parse_date
 from homeworth.web.held_photos import Photo, as_files
+from homeworth.web.refusals import blaming
 from homeworth.web.served import Served
 
 LEVELS = {"0.5": "50%", "0.8": "80%", "0.9": "90%", "0.95": "95%"}
@@ -115,7 +116,8 @@ class Home:
         """By the same range as `deals`, whichever range the page shows."""
         if self.asking_price is None:
             return None
-        worth, low, high = answers(estimate(self.served.model.core, query), deals.LEVEL).row(0)[:3]
+        with blaming("asking"):  # a model of a handful of prices has no such range
+            worth, low, high = answers(estimate(self.served.model.core, query), deals.LEVEL).row(0)[:3]
         said = deals.verdict(self.asking_price, worth, low, high)
         return {
             "word": said.word,

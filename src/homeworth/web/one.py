@@ -58,7 +58,7 @@ def _page(request: Request, site: Site, form: FormData, *, to_print: bool = Fals
                 return pages.document(request, home.valuation(typed), "", printable=True)
             result = home.appraise()
     except HomeworthError as error:
-        errors["result"] = str(error)
+        errors[refusal_of(error).field or "result"] = str(error)
     if errors:
         status = max((each.status for each in refused), default=422)
     kept = [

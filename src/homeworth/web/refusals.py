@@ -20,6 +20,7 @@ _CONTROLS = {
     "sheet": "the Sheet field",
     "photos": "photos",
     "as-of": "the date",
+    "level": "range",
     "dayfirst": "day first",
     "monthfirst": "month first",
 }
