@@ -32,7 +32,8 @@ def one(schema, **cells):
 def test_other_spellings(schema, saved):
     table = read_table(
         saved(
-            "Sold Date;DISTRICT;Lot (sq ft);Beds;Lat;Lng;Area\n5 März 2023;old-town;5.000;3;52,201;5,4;96 m²\n"
+            "Sold Date;DISTRICT;Lot (sq ft);Beds;Lat;Lng;Area\n"
+            "5 März 2023;old-town;5.000;3;52,201;5,4;96 m²\n"
         )
     )
     rows = schema.apply(table)

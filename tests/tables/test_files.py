@@ -47,7 +47,8 @@ def test_the_table_is_found(saved, text):
 
 
 def test_odd_rows_that_are_data_stay(saved):
-    text = "state,area,price\nAverage,tbc,on request\nGood,96,250000\nTotal renovation,80,90000\nGood,,\nAverage,70,150000\n"
+    text = "state,area,price\nAverage,tbc,on request\nGood,96,250000\n"
+    text += "Total renovation,80,90000\nGood,,\nAverage,70,150000\n"
     assert read_table(saved(text)).cells["state"].to_list() == [
         "Average",
         "Good",
@@ -81,8 +82,9 @@ def test_headers_are_made_unique_and_found_in_any_spelling(saved):
 
 
 def test_a_stray_quote_swallows_no_row(saved):
-    text = 'name,price\n"Two\nlines, ""quoted""",1\n"Sunny flat,2\n55" screen,3\n"Nice" view,4\n"a \\"b\\", c",5\nlast,6\n'
-    cells = read_table(saved(text.replace('55" screen', '55" wide screen'))).cells
+    text = 'name,price\n"Two\nlines, ""quoted""",1\n"Sunny flat,2\n55" wide screen,3\n'
+    text += '"Nice" view,4\n"a \\"b\\", c",5\nlast,6\n'
+    cells = read_table(saved(text)).cells
     assert cells["price"].to_list() == list("123456")
     assert cells["name"][0] == 'Two\nlines, "quoted"'
 

@@ -27,6 +27,10 @@ def first(count, value, otherwise):
         ({"z": PRICE.log()}, ["z"]),
         ({"z": (PRICE * 0.025).round()}, ["z"]),
         ({"z": PRICE + 1000 * (ROW % 40), "fee": 1000 * (ROW % 40)}, ["z"]),
+        (
+            {"z": PRICE + 9000 * (ROW % 40 + ROW % 71), "fee": 9000 * (ROW % 40), "tax": 9000 * (ROW % 71)},
+            ["z"],
+        ),
         ({"z": PRICE * (ROW % 37), "nights": ROW % 37}, ["z"]),
         ({"weekly_price": first(40, PRICE * (6 + NOISE / 3), None)}, ["weekly_price"]),
         ({"z": first(25, PRICE * 28, None)}, ["z"]),
@@ -49,6 +53,13 @@ def test_other_opinions_are_set_aside_unless_asked_for(sales, header):
     summary = read(table, price="price").summary()
     assert (summary["opinions"], summary["leaks"]) == ([header], [])
     assert read(table, price="price", use=[header]).schema.facts[header] == "number"
+
+
+def test_a_price_per_area_is_not_taken_for_the_price(sales):
+    table = sales.with_columns(amount=PRICE, price=PRICE / AREA)
+    with pytest.raises(HomeworthError, match="either could be the price"):
+        read(table)
+    assert read(table, price="amount").summary()["leaks"] == ["price"]
 
 
 def test_a_discount_off_an_appraisal(sales):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -123,12 +124,8 @@ def read_place(roles: Roles, grid: tuple[float, ...], notes: Notes) -> tuple[pl.
             notes.add(roles[role], (states == UNREADABLE) | (np.abs(pair[-1]) > limit))
         lat, lon = pair
     elif "point" in roles:
-        lat, lon = (
-            convert(cells[roles["point"]], lambda cell, axis=axis: _point(cell, axis), pl.Float64)[
-                0
-            ].to_numpy()  # type: ignore[misc]
-            for axis in (0, 1)
-        )
+        points = cells[roles["point"]]
+        lat, lon = (convert(points, partial(_point, axis=axis), pl.Float64)[0].to_numpy() for axis in (0, 1))
     elif "x" in roles and "y" in roles and grid:
         x, y = read_projected(notes.table, roles)
         # Laid out near the equator, where a degree is as long eastward as northward.

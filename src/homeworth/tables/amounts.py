@@ -6,7 +6,8 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
-from homeworth.tables.units import CURRENCIES, MONEY_MULTIPLIERS, MULTIPLIERS, measures, unit_named
+from homeworth.tables.calendars import ERAS
+from homeworth.tables.units import CURRENCIES, MONEY_MULTIPLIERS, MULTIPLIERS, factor, measures, unit_named
 
 
 class Amount(NamedTuple):
@@ -33,7 +34,10 @@ _SIGNS = str.maketrans(
 )
 _FRACTIONS = {"½": ".5", "¼": ".25", "¾": ".75", " 1/2": ".5"}
 _NAMED = {"studio": 0.0, "half-bath": 0.5, "half bath": 0.5}
-_LEAD = r"(?:(?:approx|about|around|circa|ca|from|ab|desde|over|under|up to|guide price|offers over)\b\.?|[~≈<>≥≤]=?)"
+_LEAD = (
+    r"(?:(?:approx|about|around|circa|ca|from|ab|desde|over|under|up to|guide price|offers over)\b\.?"
+    r"|[~≈<>≥≤]=?)"
+)
 _ROOMS = re.compile(r"bhk|rk|br|bds?|ba|beds?|baths?|rooms?|st|nd|rd|th|[^\x00-\u024f]+")
 _PACKS = (
     r"(?P<count>\d{1,3}) ?[x×/] ?(?P<each>[\d.,]+ ?[a-z]+)",
@@ -79,13 +83,14 @@ def _grammar(money: bool) -> re.Pattern[str]:
     return re.compile(
         rf"{_LEAD}? ?(?P<sign>[-+]?) ?(?:(?P<before>{currency})\.? ?\$? ?)?(?P<inner>-?)"
         rf"(?P<first>{NUMBER})(?:[.,:]-+|\.$)? ?(?:(?P<times>{times})(?!\d)\.?)?"
-        rf"(?: ?(?:{currency})? ?(?:-|~|to|bis|à) ?(?:{currency})? ?(?P<second>{NUMBER}) ?(?P<times2>{times})?)?"
+        rf"(?: ?(?:{currency})? ?(?:-|~|to|bis|à) ?(?:{currency})?"
+        rf" ?(?P<second>{NUMBER}) ?(?P<times2>{times})?)?"
         rf"\+? ?(?:(?P<after>{currency})\.?)?(?P<rest>.*)"
     )
 
 
 def read_amount(cell: str, money: bool = False) -> Amount | None:
-    """Read a cell. In a column of `money`, `1.2m` and `45 L` are millions and lakhs, not metres and litres."""
+    """Read a cell. As `money`, `1.2m` and `45 L` are millions and lakhs, not metres and litres."""
     if len(cell) > _LONGEST:
         return None
     if bare := _BARE.fullmatch(cell):
@@ -98,15 +103,25 @@ def read_amount(cell: str, money: bool = False) -> Amount | None:
     typed = " ".join(unicodedata.normalize("NFKC", cell).translate(_SIGNS).split())
     if typed.startswith('="') and typed.endswith('"'):
         typed = typed[2:-1]
-    text = typed.lower().lstrip("'")
+    text = typed.lower().replace("元年", "1年").lstrip("'")
     if text[:1] == "(" and text[-1] == ")":
         text = "-" + text[1:-1]
     elif re.fullmatch(r"[\d., ]*\d-", text):  # as ledgers write it
         text = "-" + text[:-1]
+    if special := _special_form(text):
+        return special
+    text = re.sub(r"(?:\d[\d,]*[億亿억万萬만] ?){2}", _joined_myriads, text)
+    money = money or bool(re.search(r"[$€£₹]|\d ?M$", typed))
+    found = _grammar(money).fullmatch(text)
+    return _assemble(found) if found else None
+
+
+def _special_form(text: str) -> Amount | None:
+    """Amounts that are not one number with something around it."""
     for name, value in _NAMED.items():
         if text.endswith(name) and re.fullmatch(r"(?:shared |private )?", text.removesuffix(name)):
             return Amount(value, value, words=text.replace("half-", "").replace("half ", ""))
-    if not any(char.isdecimal() for char in text):
+    if not re.search(r"\d", text):
         return (
             Amount(1.0, 1.0, unit=unit) if len(text) > 3 and (unit := unit_named(text)) else None
         )  # `Liter`
@@ -115,10 +130,15 @@ def read_amount(cell: str, money: bool = False) -> Amount | None:
         if pack and (each := read_amount(pack["each"])) and measures(each.unit) in ("volume", "weight"):
             count = int(pack.groupdict().get("count") or 1)
             return each._replace(dot=each.dot * count, comma=each.comma * count)
-    text = re.sub(r"(?:\d[\d,]*[億亿억万萬만] ?){2}", _joined_myriads, text)
-    money = money or bool(re.search(r"[$€£₹]|\d ?M$", typed))
-    found = _grammar(money).fullmatch(text)
-    return _assemble(found) if found else None
+    if era := re.fullmatch(r"(令和|平成|昭和)(\d\d?)年", text):
+        year = float(ERAS[era[1]] + int(era[2]))
+        return Amount(year, year)
+    if parts := re.fullmatch(r"(\d+) ?([a-z]+),? (\d+) ?([a-z]+)", text):  # `61 years 4 months`
+        unit = unit_named(parts[2])
+        if (share := factor(unit_named(parts[4]), unit)) and share < 1:
+            total = int(parts[1]) + share * int(parts[3])
+            return Amount(total, total, unit=unit)
+    return None
 
 
 def _joined_myriads(found: re.Match[str]) -> str:

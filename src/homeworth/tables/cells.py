@@ -24,8 +24,14 @@ BLANKS = frozenset(
     {"na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n", "-", "--", "–", "—", "?", "."}
     | {"#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
 )
-_YES = "1 1.0 1,0 t true y yes x ✓ ✔ oui vrai ja wahr waar sant si sim verdadero verdadeiro vero tak evet да 是 有 あり"
-_NO = "0 0.0 0,0 f false n no non faux nein nee nej nei falsch onwaar falskt nao falso nie hayir нет 否 无 無 なし"
+_YES = (
+    "1 1.0 1,0 t true y yes x ✓ ✔ oui vrai ja wahr waar sant si sim "
+    "verdadero verdadeiro vero tak evet да 是 有 あり"
+)
+_NO = (
+    "0 0.0 0,0 f false n no non faux nein nee nej nei falsch onwaar falskt "
+    "nao falso nie hayir нет 否 无 無 なし"
+)
 FLAGS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 
 _ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|\'((?:[^\'\\]|\\.)*)\'(?=\s*(?:,|$))|([^,;|\s][^,;|]*)')

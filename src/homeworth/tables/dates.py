@@ -54,9 +54,12 @@ MONTHS = {
     for length in (3, 4, None)
     if name[:length] != "jui"
 }
-_FILLERS = {"st", "nd", "rd", "th", "er", "of", "de", "del", "г", "r", "年", "月", "日", "년", "월", "일"}
+_FILLERS = {"st", "nd", "rd", "th", "er", "de", "del", "г", "r", "年", "月", "日", "년", "월", "일"}
 _WEEKDAY = r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?,? *"
-_TIME = r"(?:t\d{6}|(?:t|,? +(?:at +)?)\d{1,2}:\d\d(?::\d\d)?)(?:[.,]\d+)? *(?:[ap]\.?m\.?)? *(?:z|[a-z]{3,4})? *(?:[-+]\d\d:?(?:\d\d)?)?$"  # noqa: E501
+_TIME = (
+    r"(?:t\d{6}|(?:t|,? +(?:at +)?)\d{1,2}:\d\d(?::\d\d)?)(?:[.,]\d+)?"
+    r" *(?:[ap]\.?m\.?)? *(?:z|[a-z]{3,4})? *(?:[-+]\d\d:?(?:\d\d)?)?$"
+)
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
 _SPREADSHEET_1970 = 25_569
 
@@ -82,6 +85,7 @@ def read_day(cell: str, numeric: bool = False) -> Day | None:
         return _sure(int(quarter[3]), 3 * int(quarter[1] or quarter[2]) - 1, 15)
     if re.search(r"[^\w ,./-]", text):
         return None
+    text = re.sub(r"(?<=st|nd|rd|th) of ", " ", text)
     numbers = re.findall(r"\d+", text)
     words = [word for word in re.findall(r"[^\W\d_]+", text) if word not in _FILLERS]
     if len(words) > 1 or (words and words[0] not in MONTHS) or any(len(number) > 4 for number in numbers):
@@ -122,8 +126,8 @@ def _from_numbers(numbers: list[str], text: str) -> Day | None:
         return _sure(_year(first), int(second), int(third)) if len(third) <= 2 else None
     if len(third) not in (2, 4):
         return None
-    year = _year(third)
-    day = Day(day_number(year, int(second), int(first)), day_number(year, int(first), int(second)))
+    whole = _year(third)
+    day = Day(day_number(whole, int(second), int(first)), day_number(whole, int(first), int(second)))
     if "." in text and day.dayfirst is not None:  # with stops, the day comes first wherever they are used
         return Day(day.dayfirst, day.dayfirst)
     return None if day == (None, None) else day

@@ -84,7 +84,7 @@ def split_rows(lines: Iterator[str], name: str) -> tuple[Iterator[list[str]], st
 def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterator[list[str]]:
     """Read by the standard's rules. A line that breaks them is read alone, so that it swallows no other."""
     again, record = deque[str](), list[str]()
-    number = 1
+    number, longest = 1, limits.CELL_CHARACTERS
 
     def feed() -> Iterator[str]:
         while (line := again.popleft() if again else next(lines, None)) is not None:
@@ -96,9 +96,8 @@ def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterat
             for row in csv.reader(
                 feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
             ):
-                if len(record) > 1 or len(record[0]) > limits.CELL_CHARACTERS:
-                    if max(map(len, row)) > limits.CELL_CHARACTERS:
-                        raise limits.long_cell(f"Line {number:,} of {name}")
+                if (len(record) > 1 or len(record[0]) > longest) and max(map(len, row)) > longest:
+                    raise limits.long_cell(f"Line {number:,} of {name}")
                 number += len(record)
                 record.clear()
                 yield row

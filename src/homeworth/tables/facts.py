@@ -79,7 +79,7 @@ class Fact:
         return outside + (3.0 if self.whole and not value.is_integer() else 0.0)
 
     def _in_likeliest_unit(self, value: float, unit: str) -> float:
-        """An area for a column whose unit is not known: as it is, unless that is unlike every training value."""
+        """An area for a column of unknown unit: as it is, unless that is unlike every training value."""
         sizes = [value * (units.factor(unit, other) or 1) for other in (unit, "m²", "sq ft")]
         return min(sizes, key=lambda size: self._misfit(float(round(size)) if 1 < abs(size) < 1e15 else size))
 

@@ -68,6 +68,8 @@ class Habits:
         doubtful = [cell for cell, day in zip(profile.cells, days, strict=True) if day and day.doubtful]
         if not doubtful or self.dayfirst is not None:
             return self.dayfirst
+        if spelled := re.search(r"(?i)(dd\W?mm)|mm\W?dd", header):
+            return bool(spelled[1])
         others = {proven_order(one.days) for one in self.profiles if one.dated} - {None}
         if len(others) == 1 and not any(day and day.proves is not None for day in days):
             return others.pop()

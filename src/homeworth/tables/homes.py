@@ -11,8 +11,9 @@ from homeworth.tables.spelling import fold, header_key, level_key
 from homeworth.tables.survey import Survey
 
 _SHORT = {
-    "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "boulevard": "blvd", "court": "ct",
-    "place": "pl", "north": "n", "south": "s", "east": "e", "west": "w", "unit": "", "apt": "", "apartment": "",
+    "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "boulevard": "blvd",
+    "court": "ct", "place": "pl", "north": "n", "south": "s", "east": "e", "west": "w",
+    "unit": "", "apt": "", "apartment": "",
 }  # fmt: skip
 
 
@@ -69,7 +70,7 @@ def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
     again = rows.filter(address.is_not_null() & address.is_duplicated())
     if again.select(pl.struct("address", "size").n_unique() > 1.3 * address.n_unique()).item():
         address = pl.struct("address", "size")  # the addresses are of buildings, not of flats
-    links = [
+    links: list[pl.Expr] = [
         pl.when(pl.col("key").is_not_null()).then(pl.col("key").hash()),
         pl.when(pl.col("address").is_not_null()).then(address.hash(1)),
     ]

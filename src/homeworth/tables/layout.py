@@ -93,17 +93,15 @@ def _find_layout(top: list[Row]) -> _Layout:
         header = [cell.strip() or given[at - 1].get(position, "") for position, cell in enumerate(header)]
     while start < min(first, at + 3) and _is_second_header(given[start], given[start + 1 :], numeric):
         start += 1
-    body = [row for row in given[start:] if len(row) > 1]
-    if (
-        body
-        and all(len(row) == len(header) + 1 for row in top[start:])
-        and all(len(header) in row for row in body)
-    ):
-        if len({row.get(0) for row in body}) == len(body) > 2 and all(
-            row.get(0, "").isdecimal() for row in body
-        ):
-            header = ["", *header]  # R writes no header over its row numbers
+    if _has_row_numbers(top[start:], len(header)):
+        header = ["", *header]
     return _Layout(header, start, len(header), wordy, numeric)
+
+
+def _has_row_numbers(rows: list[Row], width: int) -> bool:
+    """R writes no header over its row numbers."""
+    numbered = all(len(row) == width + 1 and row[0].isdecimal() and row[-1] for row in rows)
+    return numbered and len({row[0] for row in rows}) == len(rows) > 2
 
 
 def _is_second_header(row: dict[int, str], below: list[dict[int, str]], numeric: frozenset[int]) -> bool:
@@ -164,7 +162,7 @@ class _Body:
         if len(row) > width and "".join(row[width:]).strip():
             raise HomeworthError(
                 f"Data row {self.count + 1:,} of {self.name} has {len(row)} cells, but the table has {width} "
-                f"columns. It starts with {row[0][:40]!r}. Put quotes around any cell that holds the separator."
+                f"columns. It starts with {row[0][:40]!r}. Quote any cell that holds the separator."
             )
         return row if len(row) == width else (row + [""] * width)[:width]
 

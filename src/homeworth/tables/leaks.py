@@ -1,7 +1,7 @@
 """Finding the columns that give the price away, and those that are someone else's opinion of it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,7 @@ class Verdict:
 
     role: str  # LEAK or OPINION
     why: str
+    times_area: bool = False  # whether it is the price times an area, and so may be the real price
 
 
 def _ranks(values: Floats) -> Floats:
@@ -50,7 +51,7 @@ def _rounding(values: Floats) -> float:
 
 
 def _holds(guess: Floats, price: Floats, slack: Floats, scaled: bool) -> NDArray[np.bool_]:
-    """For each column of `guess`, whether it is the price on most rows: exactly, or if `scaled` times a constant."""
+    """Which columns of `guess` are the price on most rows: exactly, or if `scaled` times a constant."""
     gap = np.log(guess / price[:, None])
     given = np.isfinite(gap)
     count = given.sum(axis=0)
@@ -86,14 +87,14 @@ class _Search:
         priced = says(name, "price") and not says(name, "typical")
         if enough and (np.abs(values / price - 1) < 1e-3).mean() >= 0.95:
             return Verdict(LEAK, "is a copy of the price")
+        of_money = priced or re.search(r"(?i)^\W*[$€£]|\bp?ps[fmq]|単価|单价|單價|단가", name)
+        if says(name, "rate") and of_money and not says(name, "typical"):
+            return Verdict(LEAK, "is the price divided by a size")
         if (
-            says(name, "rate")
-            and (priced or says(name, "money") or not says(name, "physical"))
-            and not says(name, "typical")
+            says(name, "opinion")
+            and likeness >= 0.3
+            and (likeness >= 0.8 or np.median(values / price) > 0.02)
         ):
-            if priced or re.search(r"(?i)^\W*[$€£]|p?ps[fm]|単価|单价|單價|단가", name):
-                return Verdict(LEAK, "is the price divided by a size")
-        if says(name, "opinion") and likeness >= 0.3 and (not enough or np.median(values / price) > 0.02):
             return Verdict(OPINION, "is another opinion of the price")
         if priced and not says(name, "period") and likeness >= 0.7 and 0.5 < np.median(values / price) < 2:
             return Verdict(OPINION, "is another opinion of the price")
@@ -110,7 +111,7 @@ class _Search:
             return None
         money = name in self.money or says(name, "money")
         alike = 0.5 < np.median(values / price) < 2 and (money or np.median(price) > 20_000)
-        if likeness >= (0.88 if alike else 0.95 if money else 2):
+        if likeness >= (0.88 if alike else 0.92 if money else 2):
             return Verdict(OPINION, "is an amount of money that follows the price closely")
         return None
 
@@ -161,6 +162,24 @@ class _Search:
         )
 
 
+def _is_total(name: str, position: int, table: Floats, price: Floats) -> bool:
+    """Whether a column is the price plus other columns, or says `total` and is always a little more."""
+    extra = table[:, position] - price
+    if len(price) < 20 or (extra >= 0).mean() < 0.95 or (extra > 0).mean() < 0.5:
+        return False
+    if "total" in name.lower() and not says(name, "opinion") and not says(name, "physical"):
+        return rank_correlation(table[:, position], price) >= 0.7 and bool(np.median(extra / price) < 2)
+    fees = np.nan_to_num(np.delete(table, position, axis=1))
+    fees = fees[:, ((fees >= 0) & (fees <= extra[:, None] + 1)).mean(axis=0) >= 0.95]
+    if not 0 < fees.shape[1] <= len(price) / 3 or np.abs(extra).max() + np.abs(fees).max() > 1e100:
+        return False
+    added = fees[:, np.linalg.lstsq(fees, extra, rcond=None)[0] > 0.5].sum(axis=1)
+    return bool(
+        (np.abs(added - extra) <= 0.001 * extra + 2e-4 * price)[extra > 0].mean() >= _MOST_ROWS
+        and added.any()
+    )
+
+
 def _varied(price: Floats) -> bool:
     """Where most prices are the same, any steady column would pass for a multiple of them."""
     return bool((np.abs(np.log(price / np.median(price))) <= 0.035).mean() < 0.4)
@@ -178,7 +197,9 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
             table, prices = search.rows_of(name)
             if not len(prices):
                 continue
-            if verdict := search.alone(name, table[:, position], prices):
+            if _is_total(name, position, table, prices):
+                found[name] = Verdict(LEAK, "is a total that includes the price")
+            elif verdict := search.alone(name, table[:, position], prices):
                 found[name] = verdict
             varied = len(np.unique(table[:, position])) >= _FEWEST and _varied(prices)
             if varied and (partner := search.partner(position, table, prices)):
@@ -196,9 +217,11 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
             derived = form not in ("under", "from") and search.derivedness(
                 position, other
             ) >= search.derivedness(other, position)
-        if derived and not (name in found and partner_name not in found and found[name].role == LEAK):
-            if name not in found or form == "less" or found[name].role == LEAK:
-                found[name] = Verdict(LEAK, f"gives the price back together with {partner_name}")
+        if derived and (name not in found or form == "less"):
+            times_area = form == "over" and says(partner_name, "area")
+            found[name] = Verdict(LEAK, f"gives the price back together with {partner_name}", times_area)
+        elif form == "over" and says(partner_name, "area") and name in found:
+            found[name] = replace(found[name], times_area=True)
     return found
 
 

@@ -18,7 +18,7 @@ def check_columns(count: int, name: str) -> None:
     """Refuse a table that is too wide."""
     if count > COLUMNS:
         raise HomeworthError(
-            f"{name} has {count:,} columns, and the limit is {COLUMNS:,}. Keep those that describe the listing."
+            f"{name} has {count:,} columns, and the limit is {COLUMNS:,}. Keep only those that matter."
         )
 
 
@@ -27,7 +27,7 @@ def check_unpacked(unpacked: int, packed: int, name: str, limit: int = UNPACKED_
     allowed = min(limit, max(SMALL_BYTES, PACKING * packed))
     if unpacked > allowed:
         raise HomeworthError(
-            f"{name} unpacks to more than {allowed // 2**20:,} MB, the limit for a file of its kind and size. "
+            f"{name} unpacks to more than {allowed // 2**20:,} MB, the limit for its kind and size. "
             "If it is a real table, save it as plain CSV."
         )
 

@@ -22,7 +22,7 @@ _FAR_DEGREES = 4.0
 
 
 def file_markets(sources: Sequence[Source]) -> tuple[str, ...]:
-    """A market's name for each table: the file's name without its endings, or its folder's if those repeat."""
+    """Each table's market: the file's name without its endings, or its folder's where names repeat."""
     stems, folders = [], []
     for position, source in enumerate(sources, 1):
         given = source.name if isinstance(source, Table) else source
@@ -46,8 +46,8 @@ def wanted_rows(tables: list[Table], where: Sequence[str]) -> NDArray[np.bool_]:
         if not equals:
             raise HomeworthError(f"--where takes COL=VALUE or COL!=VALUE, not {condition!r}.")
         name = column.removesuffix("!").strip()
-        header = next(filter(None, (table.lookup(name) for table in tables)), None) or tables[0].find(name)
-        values = conditions.setdefault((header, column.endswith("!")), set())
+        name = next(filter(None, (table.lookup(name) for table in tables)), None) or tables[0].find(name)
+        values = conditions.setdefault((name, column.endswith("!")), set())
         values.add(value.strip() and _key(value.strip()))
     wanted = np.ones(sum(map(len, tables)), bool)
     for (column, negated), values in conditions.items():
@@ -126,5 +126,6 @@ def _check_levels(rows: pl.DataFrame) -> None:
                 continue
             raise HomeworthError(
                 f"{other} and {file} look like different markets or currencies: {sign}. "
-                "Give --market file to learn each in its own money, or join them in one file if they are one market."
+                "Give --market file to learn each in its own money, "
+                "or join them in one file if they are one market."
             )

@@ -44,7 +44,7 @@ def match_headers(trained: list[str], headers: list[str]) -> dict[str, str]:
 
 
 def match_positions(trained: list[str], price: str | None, table: Table, had_header: bool) -> dict[str, str]:
-    """The same for a table without a header, which must have the training columns with or without the price."""
+    """The same for a table without a header: it must have all training columns, but may lack the price."""
     headers = table.cells.columns
     if len(headers) == 1 and price:
         return {price: headers[0]}
@@ -53,7 +53,8 @@ def match_positions(trained: list[str], price: str | None, table: Table, had_hea
             return dict(zip(layout, headers, strict=True))
     advice = "Add the header line." if had_header else "Give the same columns, with or without the price."
     raise HomeworthError(
-        f"{table.name} has no header and {len(headers)} columns, but the model learned from {len(trained)}. {advice}"
+        f"{table.name} has no header and {len(headers)} columns, "
+        f"but the model learned from {len(trained)}. {advice}"
     )
 
 

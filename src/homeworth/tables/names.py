@@ -15,7 +15,7 @@ _PLACES = "坪|㎡|平米|平方"
 # For each meaning: words, and strings to find anywhere.
 _VOCABULARY = {
     "price": (
-        r"\w*prices?|prix|precio|preco|prezzo|\w*preis|\w*prijs|\w*pris|cena|hinta|fiyat|harga|pret|preu|ar|"
+        r"\w*prices?\d*|prix|precio|preco|prezzo|\w*preis|\w*prijs|\w*pris|cena|hinta|fiyat|harga|pret|preu|ar|"
         r"цена|стоимость|valeur fonciere|consideration|sale amount|sale amt|sold for|koopsom|kaltmiete",
         "価格|价格|價格|总价|總價|总額|総額|售价|售價|成交价|거래금액|가격|매매가|ราคา|قیمت|السعر|מחיר",
     ),
@@ -39,7 +39,8 @@ _VOCABULARY = {
     "asking": (r"list|listed|listing|asking|ask|offer|advertised|posted|published|angebot\w*", "挂牌|掛牌"),
     "rate": (
         rf"(per|par|por|pro|al|au|za|/) ?({_AREA_UNITS}|area|meters?|metres?|foot|unit|room|bed(room)?|liter|"
-        rf"litre|ml|oz|kg|carat|person|guest)|(price|prix|precio|preco|prezzo|preis|pris|cena|[$€£]) ({_AREA_UNITS})"
+        rf"litre|ml|oz|kg|carat|person|guest)"
+        rf"|(price|prix|precio|preco|prezzo|preis|pris|cena|[$€£]) ({_AREA_UNITS})"
         r"|unit price|pps[fm]|ppsq\w*|ps[fm]|pp ?m2|quadratmeterpreis|kvadratmeterpris|kvm ?pris",
         "単価|单价|單價|단가",
     ),
@@ -68,32 +69,43 @@ _VOCABULARY = {
     ),
     "other date": (
         r"scraped?|scraping|crawl\w*|reviews?|since|joined|sign ?up|member|host|built|build|construct\w*|"
-        r"renovat\w*|remod\w*|updated?|modified|availab\w*|open house|birth|born|expir\w*|calendar|download\w*|"
+        r"renovat\w*|remod\w*|updated?|modified|availab\w*|open house|birth|born|expir\w*|"
+        r"calendar|download\w*|"
         r"extract\w*|export\w*|previous|prev|prior|inspect\w*|assess\w*|lease|possession|completion|baujahr|tax",
         "建築|建筑|건축|完成",
     ),
+    "download": (r"scraped?|scraping|crawl\w*|download\w*|extract\w*|export\w*", ""),
     "year": (r"year|yr|yyyy|annee|ano|anno|jahr|jaar|rok|год", "年$|년도?$"),
     "month": (r"month|mo|mon|mm|mois|mes|mese|monat|maand|manad|miesiac|месяц", "月$|월$"),
     "day": (r"day|dd|jour|dia|giorno|tag|dag|день", "日$|일$"),
     "latitude": (r"lat|latt?itude?|latitudine|breitengrad|breedtegraad|широта", "緯度|纬度|위도"),
-    "longitude": (r"lon|lng|long|longt?itude?|longitudine|langengrad|lengtegraad|долгота", "経度|经度|經度|경도"),
+    "longitude": (
+        r"lon|lng|long|longt?itude?|longitudine|langengrad|lengtegraad|долгота",
+        "経度|经度|經度|경도",
+    ),
     "x": (r"(\w+ )?x( coord\w*| \d+| m| ft)?$|xcoord\w*|easting", ""),
     "y": (r"(\w+ )?y( coord\w*| \d+| m| ft)?$|ycoord\w*|northing", ""),
     "id": (
         r"id|ids|pid|pin|apn|bbl|uprn|uuid|guid|zpid|sku|upc|ean|asin|vin|mls|identifier|identifiant|ref|"
-        r"reference|referencia|parcel(id)?|parid|(listing|property|item|serial|record|account|document|stock) "
+        r"reference|referencia|parcel(id)?|parid|"
+        r"(listing|property|item|serial|record|account|document|stock) "
         r"?(id|key|no|number|num|#|code)|no? do imovel|objektnummer",
         "編號|编号|番号|번호",
     ),
     "other id": (r"scrape|crawl|batch|agent|office|broker|source|review\w*", ""),
-    "counter": (r"^(order|index|idx|row|row (no|number|num|id)|unnamed \d+|no|nr|n|#|s ?no|sr no|sl no|obs|rownames)$", ""),
+    "counter": (
+        r"^(order|index|idx|row|row (no|number|num|id)|unnamed \d+|no|nr|n|#"
+        r"|s ?no|sr no|sl no|obs|rownames)$",
+        "",
+    ),
     "host": (r"host|seller|landlord|owner|vendor|user|advertiser|lister|anfitrion", ""),
     "person": (
         r"owners?|buyers?|sellers?|grantors?|grantees?|purchaser|vendor|tenant|landlord|agents?|broker|realtor|"
         r"contact|host|client|customer|taxpayer|occupant|borrower|notary|reviewer|manager|salesperson|"
-        r"(first|last|full|given|family|sur|user) ?name|proprietaire|proprietario|propietario|vendeur|acheteur|"
+        r"(first|last|full|given|family|sur|user) ?name|"
+        r"proprietaire|proprietario|propietario|vendeur|acheteur|"
         r"vendedor|comprador|corretor|eigentumer|verkaufer|kaufer|makler|maklare|makelaar|prenom|vorname|"
-        r"nachname|apellidos?|ansprechpartner|фио",
+        r"nachname|apellidos?|ansprechpartner|anbieter|фио",
         "氏名|姓名|所有者|业主|성명",
     ),
     "contact": (
@@ -103,7 +115,7 @@ _VOCABULARY = {
     "address": (
         r"address\d?|addr\d?|situs|adresse?|adres|\w+adress|endereco|direccion|domicilio|indirizzo|anschrift|"
         r"logradouro|адрес|paon|saon|(house|street|apartment|apt|unit|flat|door) ?(no|number|num|nr|#)|"
-        r"hausnummer|huisnummer|no voie|b / t / q",
+        r"haus(nummer|nr)|eircode|huisnummer|no voie|b / t / q",
         "住所|地址|門牌|주소|번지",
     ),
     "street": (r"street|st name|road|voie|rue|calle|rua|strasse|straat|gata|ulica|улица", "도로명"),
@@ -115,12 +127,16 @@ _VOCABULARY = {
         "郵便番号|邮编|우편번호",
     ),
     "code": (
-        r"(sub ?)?class|code|codigo|codice|type|typ|tipo|category|zone|zoning|borough|district|ward|tract|region|"
+        r"(sub ?)?class|code|codigo|codice|type|typ|tipo|category|zone|zoning|"
+        r"borough|district|ward|tract|region|"
         r"county|town|township|municipality|neighbou?rhood|nbhd|precinct|arrondissement|commune|departement|"
         r"fips|style|block|id",
         "コード|代码|코드",
     ),
-    "count": (r"count|number of|num|n|nb|nombre|score|rating|distance|dist|rate|pct|percent|density|population", ""),
+    "count": (
+        r"count|number of|num|n|nb|nombre|score|rating|distance|dist|rate|pct|percent|density|population",
+        "",
+    ),
     "text": (
         r"name|title|headline|description|desc|summary|remarks?|notes?|comments?|overview|about|titre|titulo|"
         r"titel|descricao|descripcion|descrizione|beschreibung|omschrijving|beskrivning",
@@ -130,7 +146,7 @@ _VOCABULARY = {
     "currency": (r"currency|ccy|devise|moneda|moeda|wahrung|valuta|waluta|валюта", "通貨|货币|币种"),
     "stay": (r"nights?|nightly|room type|accommodates|superhost|guests?", ""),
     "name": (r"^(name|names|nom|nombre|nome|naam|namn|имя)$", ""),
-}  # fmt: skip
+}
 
 # Headers that mean the same fact, for a table to be priced that comes from somewhere else.
 _SYNONYMS = (
@@ -162,4 +178,4 @@ def says_only(header: str, *meanings: str) -> bool:
     rest = header_words(header)
     for meaning in meanings:
         rest = _pattern(meaning).sub("", rest)
-    return set(rest.split()) <= {"of", "de", "da", "do", "du", "the", "at", "in", "#"}
+    return set(rest.split()) <= {"of", "de", "da", "do", "du", "the", "at", "in", "#", "r"}

@@ -11,19 +11,20 @@ from homeworth.tables.spelling import fold, header_words
 
 NAME, CONTACT, ADDRESS = "people's names", "contact details", "street addresses"
 
-_GIVEN_NAMES = frozenset(
-    """james john robert michael william david richard joseph thomas charles christopher daniel matthew anthony
-    mark paul steven andrew kenneth kevin brian george edward jason jeffrey ryan jacob gary eric stephen scott
-    peter frank jack henry sam alex ben tom chris mike bob dave mary patricia jennifer linda elizabeth barbara
-    susan jessica sarah karen nancy lisa betty margaret sandra ashley kimberly emily donna michelle carol amanda
-    melissa deborah stephanie rebecca laura sharon amy angela helen anna anne emma olivia sophie alice jane
-    julia kate rachel hannah grace maria jose juan carlos luis antonio manuel francisco javier miguel pedro
-    pablo jorge ana carmen isabel lucia marta rosa joao paulo rui jean pierre michel philippe alain nicolas
-    marie nathalie isabelle sylvie catherine camille hans klaus wolfgang jurgen stefan andreas ursula monika
-    petra sabine giuseppe giovanni marco luca francesca giulia jan piet lars erik anders johan karl eva ingrid
-    piotr anna katarzyna ivan sergey olga elena mohammed muhammad ahmed ali omar fatima mehmet ayse raj rahul
-    amit priya sunil anil wei li ming yuki hiroshi""".split()
-)
+_COMMON = """
+    james john robert michael william david richard joseph thomas charles christopher daniel matthew anthony
+    mark paul steven andrew kenneth kevin brian george edward jason jeffrey ryan jacob gary eric stephen
+    scott peter frank jack henry sam alex ben tom chris mike bob dave mary patricia jennifer linda elizabeth
+    barbara susan jessica sarah karen nancy lisa betty margaret sandra ashley kimberly emily donna michelle
+    carol amanda melissa deborah stephanie rebecca laura sharon amy angela helen anna anne emma olivia
+    sophie alice jane julia kate rachel hannah grace maria jose juan carlos luis antonio manuel francisco
+    javier miguel pedro pablo jorge ana carmen isabel lucia marta rosa joao paulo rui jean pierre michel
+    philippe alain nicolas marie nathalie isabelle sylvie catherine camille hans klaus wolfgang jurgen
+    stefan andreas ursula monika petra sabine giuseppe giovanni marco luca francesca giulia jan piet lars
+    erik anders johan karl eva ingrid piotr katarzyna ivan sergey olga elena mohammed muhammad ahmed ali
+    omar fatima mehmet ayse raj rahul amit priya sunil anil wei li ming yuki hiroshi
+"""
+_GIVEN_NAMES = frozenset(_COMMON.split())
 _STREET = (
     rf"^\d+\w?(?:[-/]\d+)?,? .*\b(?:{STREET_ENDS}|cir|circle|hwy|pkwy|trail|trl|crescent|broadway)\b"
     rf"|^(?:\d+\w?,? )?(?:{STREET_STARTS}|av|avenue|bd|boulevard|allee|via|alameda|estrada|ul|ул|улица)[ .]"
@@ -54,7 +55,9 @@ def personal(profile: Profile) -> str:
     if profile.bare or profile.share(r"[^\W\d]") < 0.5:
         return ""
     if profile.says("person") and not _ABOUT_A_PERSON.search(header_words(profile.header)):
-        roles = profile.share(r"(?i)^(?:owner|agent|agency|dealer|builder|private|company|individual|bank)$")
+        roles = profile.share(
+            r"(?i)\bowner$|^(?:agent|agency|dealer|builder|private|company|individual|bank)$"
+        )
         if roles < 0.5 and not profile.says("id") and (short or profile.says("host")):
             return NAME
     return NAME if _holds_names(profile) else ""

@@ -21,7 +21,7 @@ _EITHER_MARK = r"(?:^|[^\d.,])[1-9]\d{0,2}[.,]\d{3}(?:[^\d.,]|$)"
 
 
 class Profile:
-    """A column's commonest values and a sample of the others, each weighted by the rows that it stands for."""
+    """A column's commonest values and a sample of the others, weighted by the rows that they stand for."""
 
     def __init__(self, header: str, column: pl.Series) -> None:
         self.header = header

@@ -20,9 +20,10 @@ from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOption
 from homeworth.tables.personal import CONTACT
 from homeworth.tables.roles import is_counter
 from homeworth.tables.rows import Rows
-from homeworth.tables.schema import PriceKind, Schema
+from homeworth.tables.schema import Schema
 from homeworth.tables.sources import Source, read_table
 from homeworth.tables.spelling import plain_code
+from homeworth.tables.stored import PriceKind
 from homeworth.tables.survey import survey_tables
 from homeworth.tables.table import Table
 from homeworth.tables.training import Column
@@ -130,8 +131,10 @@ class _Reader:
         frames, marks, orders = [], [], []
         for position, (survey, notes) in enumerate(zip(self.surveys, self.notes, strict=True)):
             given, mark, order = training.read_about(self.schema, survey, notes)
-            if "id" in survey.roles and is_counter(survey.habits.profile(survey.roles["id"])):
-                given["home"] = f"{position}|" + given["home"]  # row numbers start again in every file
+            if (key := given.get("home")) is not None and is_counter(
+                survey.habits.profile(survey.roles["id"])
+            ):
+                given["home"] = f"{position}|" + key  # row numbers start again in every file
             if self.options.market == "file":
                 given["market"] = pl.Series([self.schema.markets[position]]).new_from_index(
                     0, len(survey.table)
@@ -290,11 +293,21 @@ class _Reader:
                         column.name
                     ].why = "often names its own price, so numbers like a price are taken out"
         for name, verdict in found.items():
-            column = self.columns[self.specs[name].column] if name in self.specs else None
-            if column is None or any(one.headers.get(column.name) in one.used for one in self.surveys):
-                continue
-            column.role, column.why = verdict.role, verdict.why
-            self.specs = {key: fact for key, fact in self.specs.items() if fact.column != column.name}
+            self._set_aside(name, verdict)
+
+    def _set_aside(self, name: str, verdict: leaks.Verdict) -> None:
+        if name not in self.specs:
+            return
+        column = self.columns[self.specs[name].column]
+        if any(survey.headers.get(column.name) in survey.used for survey in self.surveys):
+            return
+        if verdict.times_area and self.options.price is None:
+            raise HomeworthError(
+                f"{name!r} is {self.schema.column('price')!r} times an area, so either could be the price. "
+                "Name it with --price COL."
+            )
+        column.role, column.why = verdict.role, verdict.why
+        self.specs = {key: fact for key, fact in self.specs.items() if fact.column != column.name}
 
     def _price_kind(self) -> PriceKind:
         if any(survey.stays for survey in self.surveys):

@@ -1,6 +1,7 @@
 """Which columns hold the price, the sale date, the id, the place, the host and the photos."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,13 +21,8 @@ DAMAGED_ID = r"^\d[.,]\d+[eE]\+\d+$"  # a long number after a spreadsheet has ro
 
 def price_rank(header: str) -> int:
     """How plainly a header names the price: 0 if it does not."""
-    if (
-        says(header, "rate")
-        or says(header, "date")
-        or says(header, "id")
-        or says(header, "count")
-        and not says(header, "amount")
-    ):
+    counts = says(header, "count") and not says(header, "amount")
+    if counts or says(header, "rate") or says(header, "date") or says(header, "id"):
         return 0
     if says(header, "opinion") or says(header, "typical") or says(header, "other date"):
         return 1 if says(header, "price") or says(header, "amount") else 0
@@ -37,7 +33,7 @@ def price_rank(header: str) -> int:
     ):
         return 2
     if says(header, "sale"):
-        return 7
+        return 6 if header_key(header).startswith("last") else 7
     return 6 if says_only(header, "price", "money") else 5 if says(header, "asking") else 4
 
 
@@ -48,7 +44,9 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> str | None
     ranks = {one.header: price_rank(one.header) for one in numbers if one.given >= 0.1 * fullest}
     top = max(ranks.values(), default=0)
     best = [header for header, rank in ranks.items() if rank == top]
-    if top < 3:
+    if top >= 3:  # `price` beside `lprice`
+        best = [one for one in best if all(header_key(one) in header_key(other) for other in best)] or best
+    else:
         likely = [one.header for one in numbers if _looks_like_prices(one)]
         named = [header for header in likely if ranks.get(header)]
         best = named or likely
@@ -79,7 +77,7 @@ def _looks_like_prices(profile: Profile) -> bool:
         return not profile.says("money") or profile.says("amount")
     values = profile.values
     round_ones = profile.weigh(amount and max(amount[:2]) % 50 == 0 for amount in profile.amounts)
-    return profile.bare and profile.distinct > 2 and np.median(values) >= 5000 and round_ones >= 0.4
+    return profile.bare and profile.distinct > 2 and float(np.median(values)) >= 5000 and round_ones >= 0.4
 
 
 def date_rank(header: str) -> int:
@@ -121,7 +119,7 @@ def find_date(profiles: list[Profile], stays: bool, given: str | None = None) ->
     top = max((date_rank(one.header) for one in dates), default=0)
     best = [one for one in dates if date_rank(one.header) == top]
     split = "year" in parts and ("month" in parts or says(parts["year"], "sale"))
-    if split and top < 3:
+    if split and (top < 3 or ("day" in parts and all(one.bare for one in best))):
         return parts if "month" in parts else {"year": parts["year"]}
     if top == 0 or (top < 3 and stays) or (top == 1 and len(best) > 1):
         return {}
@@ -168,7 +166,7 @@ def find_place(profiles: list[Profile]) -> Roles:
             return {"point": profile.header}
     if (x := first("x", 1e3, 1e8)) and (y := first("y", 1e3, 1e8)) and x is not y:
         return {"x": x.header, "y": y.header}
-    for one, other in zip(profiles, profiles[1:], strict=False):
+    for one, other in pairwise(profiles):
         if _looks_like_degrees(one) and _looks_like_degrees(other):
             swapped = one.says("x") or np.abs(one.values).max() > 90
             lat, lon = (other, one) if swapped else (one, other)
@@ -211,7 +209,7 @@ def is_counter(profile: Profile) -> bool:
     if profile.money or profile.says("physical"):
         return False
     first = profile.header == "column_1" and profile.rows > 2
-    return (first or profile.rows >= 20) and np.ptp(profile.values) < 2 * profile.rows
+    return (first or profile.rows >= 20) and float(np.ptp(profile.values)) < 2 * profile.rows
 
 
 def is_identifier(profile: Profile) -> bool:

@@ -11,19 +11,19 @@ FactKind = Literal["number", "flag", "date", "category", "text", "list"]
 
 ABOUT = pl.Schema(
     {
-        "file": pl.String,  # the file's name, without its folder
-        "row": pl.Int64,  # the data row in that file, from 1
-        "id": pl.String,  # exactly as typed
-        "label": pl.String,  # the cell of the --label column
-        "price": pl.Float64,  # null unless positive and finite
-        "date": pl.Float64,  # of the sale, in days since 1970-01-01
-        "lat": pl.Float64,
-        "lon": pl.Float64,
-        "host": pl.String,  # equal for listings of one host or seller; never stored
-        "home": pl.String,  # equal for repeat sales and relistings of one home; never stored
-        "market": pl.String,
+        "file": pl.String(),  # the file's name, without its folder
+        "row": pl.Int64(),  # the data row in that file, from 1
+        "id": pl.String(),  # exactly as typed
+        "label": pl.String(),  # the cell of the --label column
+        "price": pl.Float64(),  # null unless positive and finite
+        "date": pl.Float64(),  # of the sale, in days since 1970-01-01
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "host": pl.String(),  # equal for listings of one host or seller; never stored
+        "home": pl.String(),  # equal for repeat sales and relistings of one home; never stored
+        "market": pl.String(),
         "photos": pl.List(pl.String),  # the files that a column of paths names
-        "note": pl.String,  # cells of this row that could not be read, for the user
+        "note": pl.String(),  # cells of this row that could not be read, for the user
     }
 )
 

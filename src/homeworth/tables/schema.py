@@ -1,10 +1,9 @@
 """What was learned about a table's columns, and the reading of other tables in the same way."""
 
-import math
 import re
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,16 +25,16 @@ from homeworth.tables.cells import (
     nulls,
 )
 from homeworth.tables.dates import ask_order, read_day
-from homeworth.tables.facts import DTYPES, Fact, Part, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.habits import proven_order
 from homeworth.tables.matching import match_headers, match_positions, roles_by_name
 from homeworth.tables.names import says
 from homeworth.tables.roles import Roles
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.spelling import level_key, plain_code
+from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain
 from homeworth.tables.table import Table
 
-PriceKind = Literal["sale", "asking", "nightly"]
 _DATE_ROLES = ("date", "year", "month", "day")
 _ALSO = {"date": "year", "latitude": "y", "longitude": "x"}
 
@@ -100,8 +99,8 @@ class Schema:
         cells, notes = table.cells, about.Notes(table)
         given = self.read_roles(table, roles, notes)
         if "price" in roles:
-            header = roles["price"]
-            given["price"] = about.read_prices(header, self.price, _mark(cells[header], self.price), notes)
+            mark = _mark(cells[roles["price"]], self.price)
+            given["price"] = about.read_prices(roles["price"], self.price, mark, notes)
         order = None
         if "date" in roles:
             order = _day_order(table, roles["date"], dayfirst, self.dayfirst, insist=True)
@@ -157,7 +156,7 @@ class Schema:
         return given
 
     def frames(self, read: list[Read | None], table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """`Rows.facts` and `Rows.unknown`, given each fact's values and states, or None for an absent column."""
+        """`Rows.facts` and `Rows.unknown`, from each fact's values and states (None if it is absent)."""
         height = len(table)
         states = [None if one is None else _as_blank(one[1], table) for one in read]
         whole = _whole_records(self.specs, states, height)
@@ -177,15 +176,15 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data."""
-        return _plain(asdict(self))
+        return plain(asdict(self))
 
     @classmethod
     def from_json(cls, data: Any) -> "Schema":
         """The reverse of `to_json`. The data may be a stranger's, so every field is checked."""
         try:
-            values = _checked(data, cls, _SCHEMA_CHECKS)
-            values["price"] = Fact(**_checked(values["price"], Fact, _FACT_CHECKS))
-            values["specs"] = tuple(Fact(**_checked(one, Fact, _FACT_CHECKS)) for one in values["specs"])
+            values = checked(data, cls, SCHEMA_CHECKS)
+            values["price"] = Fact(**checked(values["price"], Fact, FACT_CHECKS))
+            values["specs"] = tuple(Fact(**checked(one, Fact, FACT_CHECKS)) for one in values["specs"])
             schema = cls(**values)
             used = {*schema.roles.values(), *(fact.column for fact in schema.specs)}
             if len(schema.facts) != len(schema.specs) or not used <= set(schema.headers):
@@ -208,7 +207,7 @@ def _as_blank(states: States, table: Table) -> States:
 
 
 def _whole_records(specs: tuple[Fact, ...], states: list[States | None], height: int) -> np.ndarray:
-    """Rows of a full export that writes every blank as an empty cell, which is then no gap in what is known."""
+    """Rows of a full export that writes `NA` as an empty cell, which is then no gap in what is known."""
     present = [(fact, state) for fact, state in zip(specs, states, strict=True) if state is not None]
     if len(present) < 0.9 * len(specs) or not any(fact.blanks == "spelled" for fact in specs):
         return np.zeros(height, bool)
@@ -251,63 +250,3 @@ def _day_order(
     if order is None and doubtful and insist:
         raise ask_order(doubtful[0], f" (column {header!r} of {table.name})")
     return order
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def _text(value: Any) -> bool:
-    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
-
-
-def _texts(value: Any) -> bool:
-    return isinstance(value, list) and all(map(_text, value))
-
-
-def _numbers(value: Any, *sizes: int) -> bool:
-    sized = isinstance(value, list) and len(value) in sizes
-    return sized and all(type(one) in (int, float) and abs(one) < math.inf for one in value)
-
-
-def _flag(value: Any) -> bool:
-    return isinstance(value, bool)
-
-
-_FACT_CHECKS: dict[str, Any] = {
-    "kind": lambda value: value in get_args(FactKind),
-    "part": lambda value: value in get_args(Part),
-    "blanks": lambda value: value in ("none", "spelled", "empty"),
-    "mark": lambda value: value in (".", ","),
-    "money": _flag,
-    "whole": _flag,
-    "span": lambda value: _numbers(value, 0, 2) and all(0 < one < 1e308 for one in value),
-    "dayfirst": lambda value: value is None or _flag(value),
-    "levels": _texts,
-    "digits": lambda value: (
-        _numbers(value, 0, 2)
-        and value == sorted(value)
-        and all(type(one) is int and 0 < one < 20 for one in value)
-    ),
-    "width": lambda value: type(value) is int and 0 <= value < 20,
-}
-_SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"), _texts) | {
-    "roles": lambda value: isinstance(value, dict) and _texts([*value, *value.values()]),
-    "specs": lambda value: isinstance(value, list),
-    "price": lambda value: isinstance(value, dict),
-    "price_kind": lambda value: value in get_args(PriceKind),
-    "has_header": _flag,
-    "dayfirst": _FACT_CHECKS["dayfirst"],
-    "grid": lambda value: _numbers(value, 0, 3) and all(abs(one) < 1e12 for one in value),
-}
-
-
-def _checked(data: Any, kind: type, checks: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(data, dict) or data.keys() != {one.name for one in fields(kind)}:
-        raise ValueError("fields")
-    for name, value in data.items():
-        if not checks.get(name, _text)(value):
-            raise ValueError(name)
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}

@@ -24,8 +24,8 @@ _BY_THE_PERIOD = r"(?i)\b(?:mo|mth|month|monthly|pcm|pm|pw|p\.m|week|wk|mois|m[e
 class Evidence:
     """What the screens look at, for the rows of one market."""
 
-    # price, date, lat, lon, home, address, `key` (the id), `lot` (a hash of the row's content), `gaps` (its blank facts),
-    # `size` (its main area), `street` (a key that neighbours share) and `words` (what follows the price)
+    # price, date, lat, lon, home, address, `key` (the id), `lot` (a hash of the row's content), `gaps` (its
+    # blank facts), `size` (its main area), `street` (shared by neighbours) and `words` (after the price)
     rows: pl.DataFrame
     categories: pl.DataFrame
 
@@ -116,7 +116,7 @@ def _repeats(evidence: Evidence) -> Mask:
 
 
 def _packages(evidence: Evidence) -> Mask:
-    """One price on several lots sold together. A row that has nearly all their area is the sale, and stays."""
+    """One price on several lots sold together. A row with nearly all their area is the sale, and stays."""
     rows = evidence.rows.with_row_index("at").filter(pl.col("date").is_not_null())
     packaged = np.zeros(evidence.rows.height, bool)
     days = rows["date"].unique().sort()

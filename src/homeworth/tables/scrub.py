@@ -12,7 +12,8 @@ from homeworth.tables.spelling import tidy
 EMAIL = r"\b[A-Za-z0-9_.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
 LINK = r"(?:https?://|www\.)\S+"
 PHONE = (
-    r"\+[0-9][0-9 ().-]{7,16}[0-9]|\(?\b[0-9]{3}\)?[ .-]{1,2}[0-9]{3}[ .-][0-9]{4}\b|\b0[0-9]{1,4}(?:[ .-]?[0-9]{2,4}){2,4}[0-9]{2}\b"
+    r"\+[0-9][0-9 ().-]{7,16}[0-9]|\(?\b[0-9]{3}\)?[ .-]{1,2}[0-9]{3}[ .-][0-9]{4}\b"
+    r"|\b0[0-9]{1,4}(?:[ .-]?[0-9]{2,4}){2,4}[0-9]{2}\b"
     r"|\([0-9]{2}\) ?[0-9]{4,5}-[0-9]{4}|\b[0-9]{9,13}\b|\b[0-9]{3}-[0-9]{4}\b"
 )
 STREET_ENDS = (
@@ -80,7 +81,7 @@ def without_names(text: pl.Series, names: list[pl.Series]) -> pl.Series:
         if len(text) > FEW:
             found = (
                 text.str.to_lowercase()
-                .str.contains(column.str.to_lowercase(), literal=True)
+                .str.contains(pl.lit(column.str.to_lowercase()), literal=True)
                 .arg_true()
                 .to_list()
             )

@@ -36,10 +36,10 @@ _NOT_TABLES = {
 }
 _PARQUET_ROWS = 100_000
 _ENCODING_SAMPLE = 200_000
-_ENCODINGS = (
-    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 "
-    "cp874 cp850 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949"
-).split()
+_ENCODINGS = """
+    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257
+    cp874 cp850 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949
+"""
 
 
 def read_table(source: Source, *, sheet: str | None = None) -> Table:
@@ -198,11 +198,12 @@ def _encoding(stream: IO[bytes], packed: int, name: str) -> str:
     stream.seek(0)
     if not sample:
         return "utf-8"
+    if re.sub(rb"[\x80\xa0\xa3\xa5\xb0\xb2\xbd](?![A-Za-z])", b"", sample).isascii() and b"\0" not in sample:
+        return "cp1252"  # only signs such as £ and ², which speak for no language
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)
-    # A lone £ or ² speaks for no language, and nearly always comes from a Western spreadsheet.
-    return found["encoding"] if found["encoding"] and found["confidence"] > 0.05 else "cp1252"
+    found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), prefer_superset=True)
+    return found["encoding"] or "utf-8"
 
 
 def _text_pieces(stream: IO[bytes], packed: int, name: str) -> Iterator[Table]:

@@ -12,7 +12,7 @@ from homeworth.tables.dates import read_day
 from homeworth.tables.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.kinds import facts_of, training_levels
 from homeworth.tables.profiles import Profile
-from homeworth.tables.roles import Roles, is_counter, is_identifier
+from homeworth.tables.roles import Roles, date_part, is_counter, is_identifier
 from homeworth.tables.schema import Schema
 from homeworth.tables.spelling import level_key
 from homeworth.tables.survey import Survey
@@ -93,11 +93,10 @@ def _not_a_fact(profile: Profile, holders: list[tuple[Survey, str]], tables: int
         return "unused", "is an identifier"
     if profile.says("currency"):
         return "unused", "names the currency"
-    if profile.dated and profile.says("other id"):
-        if not profile.says("other date") or "review" not in profile.header.lower():
-            return "unused", "is the date of the download"
-    if profile.dated and "scraped" in profile.header.lower():
+    if profile.dated and profile.says("download"):
         return "unused", "is the date of the download"
+    if date_part(profile.header) and profile.says("sale") and "date" in holders[0][0].roles:
+        return "unused", "repeats the date of the sale"
     constant = profile.distinct <= 8 and len(set(map(level_key, profile.cells))) == 1
     if constant and profile.rows > 1 and (profile.given == profile.rows or len(holders) < tables):
         return "unused", "is the same in every row"
@@ -183,7 +182,7 @@ def joined(fact: Fact, read: list[Read | None], surveys: list[Survey]) -> pl.Ser
 def read_about(
     schema: Schema, survey: Survey, notes: about.Notes
 ) -> tuple[dict[str, pl.Series | None], str, bool | None]:
-    """The columns of `Rows.about` for one table, with its price's decimal mark and its order of day and month."""
+    """One table's `Rows.about`, with its price's decimal mark and its order of day and month."""
     roles, habits = survey.roles, survey.habits
     given = schema.read_roles(survey.table, roles, notes)
     mark, order = ".", None
@@ -200,7 +199,7 @@ def read_about(
 
 
 def find_grid(surveys: list[Survey], names: list[str]) -> tuple[float, ...]:
-    """The centre of projected coordinates, and the metres in their unit: feet where areas are in square feet."""
+    """The centre of projected coordinates, and their unit in metres: feet beside areas in square feet."""
     pairs = [about.read_projected(survey.table, survey.roles) for survey in surveys if "x" in survey.roles]
     if not pairs:
         return ()

@@ -1,13 +1,15 @@
 """Currencies, multipliers and units of measure, as people write them."""
 
 import re
+from itertools import pairwise
 
 from homeworth.tables.spelling import fold, header_words
 
-CODES = (
-    "USD EUR GBP JPY CNY RMB INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN TRY RUB UAH BRL MXN ARS "
-    "CLP COP PEN UYU ZAR NGN KES EGP MAD AED SAR QAR ILS PKR BDT LKR THB VND IDR MYR SGD PHP HKD TWD KRW"
-).split()
+_CODES = """
+    USD EUR GBP JPY CNY RMB INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN TRY RUB UAH BRL MXN ARS
+    CLP COP PEN UYU ZAR NGN KES EGP MAD AED SAR QAR ILS PKR BDT LKR THB VND IDR MYR SGD PHP HKD TWD KRW
+"""
+CODES = _CODES.split()
 _SIGNS = {
     "EUR": "€ euro euros", "GBP": "£", "INR": "₹", "KRW": "₩ 원", "RUB": "₽ руб", "TRY": "₺ tl", "ILS": "₪",
     "THB": "฿ บาท", "VND": "₫", "PHP": "₱", "UAH": "₴ грн", "NGN": "₦", "PLN": "zł", "CZK": "kč", "BRL": "r$",
@@ -103,14 +105,15 @@ def header_unit(header: str) -> str:
     if (bracket := re.search(r"[(\[]([^()\[\]]+)[)\]]\s*$", header)) and (unit := unit_named(bracket[1])):
         return unit
     words = header_words(header).split()
-    pairs = [first + second for first, second in zip(words, words[1:], strict=False)]
+    pairs = [first + second for first, second in pairwise(words)]
     units = (unit_named(word) for word in (*pairs, *words) if word not in ("ground", "cent", "ac", "ha"))
     return next((unit for unit in units if measures(unit) == "area"), "")
 
 
 def header_currency(header: str) -> str:
     """The currency that a header names: `price_eur`, `Price (£)`."""
-    return next((CURRENCIES[word] for word in header_words(header).split() if word in CURRENCIES), "")
+    words = header_words(header).replace("r $", "r$") if "R$" in header else header_words(header)
+    return next((CURRENCIES[word] for word in words.split() if word in CURRENCIES), "")
 
 
 def distinct_currencies(found: set[str]) -> list[str]:

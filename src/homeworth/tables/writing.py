@@ -162,6 +162,6 @@ def _write_text(sheet: Any, row: int, position: int, text: str, style: Any = Non
 
 
 def _is_plain_number(text: str) -> bool:
-    """Whether a sheet would show this text unchanged as a number. `1.234` may be a thousand, so it stays text."""
+    """Whether a sheet shows this text unchanged as a number. `1.234` may be a thousand, so it stays text."""
     plain = re.fullmatch(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{0,8}[1-9])?", text)
     return bool(plain) and len(text) <= 15 and not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text)

@@ -1,0 +1,73 @@
+"""A schema as plain data, and the checks on data that may come from a stranger's model file."""
+
+import math
+import re
+from dataclasses import fields
+from typing import Any, Literal, get_args
+
+from homeworth.tables.facts import Part
+from homeworth.tables.rows import FactKind
+
+PriceKind = Literal["sale", "asking", "nightly"]
+
+
+def plain(value: Any) -> Any:
+    """Nested data with lists for its tuples."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def _text(value: Any) -> bool:
+    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
+
+
+def _texts(value: Any) -> bool:
+    return isinstance(value, list) and all(map(_text, value))
+
+
+def _numbers(value: Any, *sizes: int) -> bool:
+    sized = isinstance(value, list) and len(value) in sizes
+    return sized and all(type(one) in (int, float) and abs(one) < math.inf for one in value)
+
+
+def _flag(value: Any) -> bool:
+    return isinstance(value, bool)
+
+
+FACT_CHECKS: dict[str, Any] = {
+    "kind": lambda value: value in get_args(FactKind),
+    "part": lambda value: value in get_args(Part),
+    "blanks": lambda value: value in ("none", "spelled", "empty"),
+    "mark": lambda value: value in (".", ","),
+    "money": _flag,
+    "whole": _flag,
+    "span": lambda value: _numbers(value, 0, 2) and all(0 < one < 1e308 for one in value),
+    "dayfirst": lambda value: value is None or _flag(value),
+    "levels": _texts,
+    "digits": lambda value: (
+        _numbers(value, 0, 2)
+        and value == sorted(value)
+        and all(type(one) is int and 0 < one < 20 for one in value)
+    ),
+    "width": lambda value: type(value) is int and 0 <= value < 20,
+}
+SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"), _texts) | {
+    "roles": lambda value: isinstance(value, dict) and _texts([*value, *value.values()]),
+    "specs": lambda value: isinstance(value, list),
+    "price": lambda value: isinstance(value, dict),
+    "price_kind": lambda value: value in get_args(PriceKind),
+    "has_header": _flag,
+    "dayfirst": FACT_CHECKS["dayfirst"],
+    "grid": lambda value: _numbers(value, 0, 3) and all(abs(one) < 1e12 for one in value),
+}
+
+
+def checked(data: Any, kind: type, checks: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of a dataclass. A field without a check of its own must be text."""
+    if not isinstance(data, dict) or data.keys() != {one.name for one in fields(kind)}:
+        raise ValueError("fields")
+    for name, value in data.items():
+        if not checks.get(name, _text)(value):
+            raise ValueError(name)
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
