@@ -1,4 +1,4 @@
-"""Reading a folder of markets: each has train.csv.gz, test.csv.gz, and market.json naming the price column."""
+"""A folder of markets: each has train.csv.gz, test.csv.gz, and market.json naming the price column."""
 
 import json
 from dataclasses import dataclass

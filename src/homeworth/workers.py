@@ -27,7 +27,7 @@ def cores() -> int:
 
 @contextmanager
 def scheduler(address: str | None) -> Iterator[None]:
-    """Inside the block, photo encoding, the folds of a fit and `predict` run on the Dask cluster at `address`."""
+    """Inside the block, photo encoding, a fit's folds and `predict` run on the Dask cluster at `address`."""
     if address is None:
         yield
         return

@@ -133,6 +133,13 @@ def test_clashing_columns_are_kept_and_pandas_keeps_its_index(town_model, new_to
     assert list(answers["estimate_input"]) == ["mine"] * 4
 
 
+def test_a_named_pandas_index_stays_the_index(town_model, new_town):
+    homes = new_town.sales.head(4).to_pandas().set_index("id")
+    answers = town_model.predict(homes)
+    assert answers.index.equals(homes.index)
+    assert list(answers.columns) == [*homes.columns, "estimate", "low", "high", "note"]
+
+
 def test_a_table_with_none_of_the_columns_is_refused(town_model):
     with pytest.raises(HomeworthError, match=r"none of the columns.*area"):
         town_model.predict([{"colour": "red"}])

@@ -11,6 +11,7 @@ from homeworth import progress
 from homeworth.api.fitting import training_rows
 from homeworth.api.photo_input import photo_counts
 from homeworth.api.sources import read_options
+from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model import adapting
@@ -18,10 +19,12 @@ from homeworth.model.adapted import Adapted
 from homeworth.model.automatic import Automatic
 from homeworth.model.core import Core, Trial
 from homeworth.model.cross_fitting import Pictures
-from homeworth.model.engine import Fitted, Query
+from homeworth.model.engine import Query
 from homeworth.model.plan import FEWEST_TO_HOLD_OUT, canonical_order, measure_market
 from homeworth.model.portable import NOWHERE, Portable, fit_portable
+from homeworth.model.predictor import FACTS
 from homeworth.model.sales import Sales
+from homeworth.model.stack import Effort
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import Source, read_sales
 
@@ -37,12 +40,12 @@ def _portable(core: Core, fast: bool, seed: int) -> Portable:
     assert isinstance(engine, Automatic)
     features, known = core.sales.features, engine.memory.known
     pictures = None if features is None else Pictures(features.astype(np.float32), np.isnan(known.score))
-    effort = "simple" if core.sales.about.height < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
+    effort: Effort = "simple" if core.sales.about.height < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
     with progress.renamed("Learning what holds in any market"):
-        return fit_portable(engine.predictor, pictures, effort, seed)  # type: ignore[arg-type]
+        return fit_portable(engine.predictor, pictures, effort, seed)
 
 
-def _checked(quartiles: Sequence[float]) -> Any:
+def _checked(quartiles: Sequence[float]) -> Floats:
     values = np.array(quartiles, float)
     if values.shape != (3,) or not np.isfinite(values).all() or not 0 < values[0] < values[1] < values[2]:
         raise HomeworthError(
@@ -61,69 +64,64 @@ def adapt(
     reading: dict[str, Any],
 ) -> Core:
     """Use what there is: priced rows, a bare list of prices, quartiles, or rows without prices."""
-    if table is None and quartiles is None:
-        raise HomeworthError("Give a table from the new market, or its prices' --quartiles LOW MEDIAN HIGH.")
     given = None if quartiles is None else _checked(quartiles)
-    schema = core.borrowed or core.schema
-    none = np.arange(0)
     if table is None:
+        if given is None:
+            raise HomeworthError("Give a table from the new market, or its --quartiles LOW MEDIAN HIGH.")
         engine = adapting.from_quartiles(_portable(core, fast, seed), NOWHERE, np.empty(0), given)
         sales = Sales(core.sales.about.clear(), core.sales.facts.clear(), None)
-        return Core(schema, engine, sales, None, {}, "", core.encoding, core.placeholders)
+        return Core(
+            core.borrowed or core.schema, engine, sales, None, {}, "", core.encoding, core.placeholders
+        )
 
     progress.report("Reading the table")
     local = read_sales([table], read_options(price_required=False, **reading))
-    kinds, borrowed = (
-        dict(local.schema.facts),
-        schema.apply(local.tables[0], dayfirst=reading.get("dayfirst")),
-    )
-    count = local.reasons.null_count()
-    if count and given is not None:
-        raise HomeworthError("The table has prices, which say more than quartiles. Leave out --quartiles.")
-    if 0 < count < adapting.FEWEST_PRICES:
-        raise HomeworthError(
-            f"Adapting needs at least {adapting.FEWEST_PRICES} usable prices, and the table has {count}. "
-            "Add some, or give --quartiles LOW MEDIAN HIGH instead."
-        )
-    portable = _portable(core, fast, seed)
-    encoding = core.encoding or (
-        Encoding(PhotoSettings.choose(fast=fast)) if photos and count >= adapting.FEWEST_FOR_LOCAL else None
-    )
-    if photos and not encoding:
-        log.warning(
-            "The model did not learn from photos, and these rows are too few to teach it, so they are not used."
-        )
+    schema, kinds, count = core.borrowed or core.schema, local.schema.facts, local.reasons.null_count()
+    _check_count(count, given is not None)
+    borrowed = schema.apply(local.tables[0], dayfirst=reading.get("dayfirst"))
+    encoding = core.encoding
+    if photos and not encoding and count >= adapting.FEWEST_FOR_LOCAL:
+        encoding = Encoding(PhotoSettings.choose(fast=fast))
+    elif photos and not encoding:
+        log.warning("The model did not learn from photos, and these rows are too few to teach it.")
     query = training_rows(local, photos if count else None, encoding, borrowed)[0]
 
-    every = borrowed.take(canonical_order(borrowed))
-    shape = measure_market("", every, portable.predictor.coder.dates)
+    portable, every = _portable(core, fast, seed), borrowed.take(canonical_order(borrowed))
     prices = measure_market("", query.rows, [])
-    market = replace(shape, level=prices.level, spread=prices.spread)
-    portable = portable.moved_to(market)
-    described = query.photos is not None or bool(kinds) or bool(query.rows.about["lat"].count())
-    fitted: Fitted | None = None
-    if (
-        count
-        and described
-        and not all(column.is_null().all() for column in (*query.rows.facts, query.rows.about["lat"]))
-    ) or (count and query.photos):
+    market = measure_market("", every, portable.predictor.coder.dates)
+    market = replace(market, level=prices.level, spread=prices.spread)
+    portable, fitted = portable.moved_to(market), None
+    if count and (query.photos or any(fact.count() for fact in (*query.rows.facts, query.rows.about["lat"]))):
         engine, fitted = adapting.from_rows(portable, market, query, kinds, fast, seed)
     else:
         out = portable.run(every.take(np.arange(min(len(every), 2000))), None)
-        z = out.value[out.basis == 0]
-        engine = Adapted(portable, market, None)
+        z, engine = out.value[out.basis == FACTS], Adapted(portable, market, None)
         if count:
             engine = adapting.from_distribution(portable, market, z, count)
         elif given is not None:
             engine = adapting.from_quartiles(portable, market, z, given)
+
     summary = local.summary() | ({"photos": photo_counts(query.photos)} if query.photos else {})
     if not (portable.predictor.photos or (engine.local and engine.local.predictor.photos)):
         encoding, query = None, Query(query.rows)
-    sales, trial = (
-        Sales.of(query if fitted else query.take(none), kinds, fitted),
-        Trial.of(fitted) if fitted else None,
-    )
-    placeholders = [*core.placeholders, *(query.photos.placeholders if query.photos else [])]
     return Core(
-        local.schema, engine, sales, trial, summary, local.schema.currency, encoding, placeholders, schema
+        schema=local.schema,
+        engine=engine,
+        sales=Sales.of(query, kinds, fitted),
+        trial=Trial.of(fitted) if fitted else None,
+        reading=summary,
+        currency=local.schema.currency,
+        encoding=encoding,
+        placeholders=[*core.placeholders, *(query.photos.placeholders if query.photos else [])],
+        borrowed=schema,
     )
+
+
+def _check_count(prices: int, quartiles: bool) -> None:
+    if prices and quartiles:
+        raise HomeworthError("The table has prices, which say more than quartiles. Leave out --quartiles.")
+    if 0 < prices < adapting.FEWEST_PRICES:
+        raise HomeworthError(
+            f"Adapting needs at least {adapting.FEWEST_PRICES} usable prices, and the table has {prices}. "
+            "Add some, or give --quartiles LOW MEDIAN HIGH instead."
+        )

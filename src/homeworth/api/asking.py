@@ -141,9 +141,10 @@ def announce(core: Core, table: Table, query: Query, asking: Asking) -> None:
     pictured = core.encoding is not None and asking.photos is not None
     if not pictured and not any(name in wanted for schema in schemas for name in schema.matched(table)):
         if wanted:
+            ranked = sorted(dict.fromkeys(wanted), key=lambda name: -core.engine.importance.get(name, 0))
             raise HomeworthError(
                 f"{table.name} has none of the columns that the model learned from, such as "
-                f"{', '.join(sorted(set(wanted), key=lambda name: -core.engine.importance.get(name, 0))[:5])}."
+                f"{', '.join(ranked[:5])}."
             )
         if core.encoding is not None:
             raise HomeworthError(

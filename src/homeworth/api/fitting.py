@@ -62,8 +62,11 @@ def fit(
     progress.report("Reading the table")
     sales = read_sales(sources, options)
     summary, kinds, schema = sales.summary(), dict(sales.schema.facts), sales.schema
-    settings = encoder if isinstance(encoder, PhotoSettings) else None
-    encoding = Encoding(settings or PhotoSettings.choose(encoder, fast=fast)) if photos is not None else None  # type: ignore[arg-type]
+    encoding = None
+    if photos is not None:
+        encoding = Encoding(
+            encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder, fast=fast)
+        )
     query, paths = training_rows(sales, photos, encoding)
     del sales
     rows, found = query.rows, query.photos
@@ -117,8 +120,8 @@ def training_rows(
         matched = photo_paths(query.rows.take(np.flatnonzero(table == number)), folder)[0]
         if not any(matched) and len(folders) == 1:
             raise HomeworthError(
-                f"No photo in {folder} belongs to a row. Name each photo by its row's id (17.jpg, 17_kitchen.jpg, "
-                "17/any.jpg), and choose the id column with --id."
+                f"No photo in {folder} belongs to a row. Name each photo by its row's id (17.jpg, "
+                "17_kitchen.jpg, 17/any.jpg), and choose the id column with --id."
             )
         paths += matched
     found = encode(query.rows, paths, [Path(folder) for folder in folders], encoding, None)

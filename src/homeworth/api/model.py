@@ -17,7 +17,7 @@ from homeworth.model.store import read_core, write_core
 class Model:
     """Made by `homeworth.fit` or `homeworth.load`.
 
-    A `table` is a path, a pandas or polars frame, a list of dicts, or one dict; or one photo or a list of them.
+    A `table` is a path, a pandas or polars frame, a dict or a list of them, or a photo or a list of them.
     The methods that take `**options` share these: `photos` (a folder, or a list of files for each row),
     `as_of`, `market`, `price`, `sheet` and `dayfirst`.
     """
@@ -27,10 +27,11 @@ class Model:
         self._inputs = list(inputs)
 
     def __repr__(self) -> str:
-        return f"<homeworth.Model of {self.core.schema.column('price')!r}, from {self.core.sales.about.height:,} rows>"
+        price, rows = self.core.schema.column("price"), self.core.sales.about.height
+        return f"<homeworth.Model of {price!r}, from {rows:,} rows>"
 
     def predict(self, table: Any, *, level: float = 0.8, **options: Any) -> Any:
-        """Every row, then `estimate`, `low`, `high` and `note`: in pandas for a pandas frame, else in polars."""
+        """Every row, then `estimate`, `low`, `high` and `note`: in polars, or in pandas for pandas."""
         frames = list(predict_frames(self.core, table, Asking(**options), level))
         return like_input(table, pl.concat(frames, how="vertical_relaxed"))
 
@@ -45,13 +46,13 @@ class Model:
     def evaluate(
         self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
     ) -> dict[str, Any]:
-        """Errors and ratios on a table with known prices or, without one, on the rows that the fit held out."""
+        """Errors and ratios on a table with known prices or, without one, on the fit's held-out rows."""
         from homeworth.api.evaluating import figures, score
 
         return figures(self.core, score(self.core, table, Asking(**options), level, by))
 
     def deals(self, table: Any, *, level: float = 0.9, **options: Any) -> Any:
-        """What `predict` gives, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`; best deal first."""
+        """As `predict`, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`; best deal first."""
         from homeworth.api.dealing import deals
 
         return deals(self.core, table, Asking(**options), level)
@@ -74,7 +75,7 @@ class Model:
         known_photos: PathLike | None = None,
         **options: Any,
     ) -> str:
-        """What `explain` finds, as one HTML page. The comparables' photos are in `known_photos`, or `photos`."""
+        """What `explain` finds, as one HTML page. Comparables' photos are in `known_photos` or `photos`."""
         from homeworth.api.valuing import valuation, valuation_data
 
         return valuation(valuation_data(self.core, table, Asking(**options), row, level, known_photos))

@@ -47,7 +47,7 @@ def _answer(core: Core, asking: Asking, level: float, table: Table) -> tuple[pl.
 def predict_batches(
     core: Core, source: Any, asking: Asking, level: float
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """The table's own cells and their answers, a batch at a time, so that a table of any length fits in memory."""
+    """The table's own cells and their answers, a batch at a time, so that any length fits in memory."""
     check_level(level)
     tables, asking = tables_of(core, source, asking, whole=False)
     first = next(tables)
@@ -71,10 +71,11 @@ def like_input(source: Any, frame: pl.DataFrame) -> Any:
     """A pandas frame, with the source's index and its columns untouched, for a pandas source."""
     if not type(source).__module__.startswith("pandas"):
         return frame
-    if len(source) != frame.height or source.shape[1] > frame.width:
+    if len(source) != frame.height:  # its blank rows were no data rows
         return type(source)(frame.to_dict(as_series=False))
-    added = frame.columns[source.shape[1] :]
-    result = source.rename(
-        columns={old: new for old, new in zip(source.columns, frame.columns, strict=False) if old in added}
-    )
-    return result.assign(**{name: frame[name].to_numpy() for name in added})
+    added = frame.columns[frame.columns.index("estimate") :]
+    names = {name: name for name in source.columns}
+    for name in (name for name in added if name in names):
+        while names[name] in added or names[name] in source.columns:
+            names[name] += "_input"
+    return source.rename(columns=names).assign(**{name: frame[name].to_numpy() for name in added})

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -28,11 +29,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(demo.demo)
-for command in (inspect.inspect, fit.fit, predict.predict, explain.explain, evaluate.evaluate, fit.adapt):
-    app.command()(command)
-for command in (deals.deals, ratios.ratios, formula.formula, serve.serve):
-    app.command()(command)
+_COMMANDS: list[Callable[..., None]] = [
+    demo.demo,
+    inspect.inspect,
+    fit.fit,
+    predict.predict,
+    explain.explain,
+    evaluate.evaluate,
+    deals.deals,
+    fit.adapt,
+    formula.formula,
+    ratios.ratios,
+    serve.serve,
+]
+for _command in _COMMANDS:
+    app.command()(_command)
 app.add_typer(photos.app, name="photos")
 
 

@@ -59,9 +59,9 @@ def fit(
     )
     with showing_progress(), workers.scheduler(scheduler):
         model = homeworth.fit(
-            tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast, seed=seed,
+            tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast,
             date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where, market=market,
-            sheet=sheet, dayfirst=dayfirst,
+            sheet=sheet, dayfirst=dayfirst, seed=seed,
         )  # fmt: skip
         model.save(output)
     say_fit(model, output, as_json)
@@ -130,14 +130,13 @@ def say_fit(model: "Model", output: Path, as_json: bool) -> None:
         say_reading(reading, brief=True)
     if counts := reading.get("photos"):
         say(
-            f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; {counts['rows_without']:,} rows have none; "
+            f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; "
+            f"{counts['rows_without']:,} rows have none; "
             f"{counts['broken']:,} broken and {counts['placeholders']:,} placeholders passed over."
         )
     say()
     if figures:
         say_figures(figures)
     else:
-        say(
-            "No local row had both facts and a price, so the error here is not measured. `evaluate` can do it later."
-        )
+        say("No local row had both facts and a price, so no error is measured. `evaluate` can, later.")
     say(f"\nWrote {output}.")

@@ -21,7 +21,7 @@ TRAINING_ROW = "The model learned from this home, so this is an estimate made wi
 
 
 def find_markets(coder: Coder, rows: Rows, reach: Floats) -> Ints:
-    """Each row's market: by name, else by its coordinates, else FOREIGN. `reach` is in km from each centre."""
+    """Each row's market: by name, else by its coordinates, else FOREIGN. `reach` is km from each centre."""
     if len(coder.markets) == 1:
         return np.zeros(len(rows), np.int64)
     numbers = {market.name.casefold(): number for number, market in enumerate(coder.markets)}
@@ -149,7 +149,7 @@ class Automatic:
         ), twin
 
     def _remember(self, inputs: Inputs, twin: Ints, identical: Mask, opinion: Opinion, out: Forecast) -> None:
-        """Replace a recognised row's estimate by the out-of-fold one, moved by the facts that have changed."""
+        """Replace a recognised row's estimate by the out-of-fold one, moved by any changed facts."""
         known, photos = self.memory.known, self.predictor.photos
         rows = np.flatnonzero((twin >= 0) & (out.basis == FACTS) & (identical | ~np.isnan(out.table)))
         twins, same = twin[rows], identical[rows]
@@ -162,7 +162,7 @@ class Automatic:
         if photos:
             out.photo[rows] = photos.effect(opinion, out.table)[rows]
             unseen = (np.isnan(opinion.score) | opinion.strange)[rows] & same
-            out.spread[rows] = np.hypot(out.spread[rows], photos.typical_effect * unseen)
+            out.spread[rows] = np.hypot(out.spread[rows], self.predictor.unpictured * unseen)
         out.table[rows] += known.index[twins] - self.predictor.stack.hedonic.index(then)
         for row in rows[same]:
             out.notes[row] = ""

@@ -7,7 +7,7 @@ from homeworth.model.lesson import typical_size
 
 
 def nonnegative_weights(columns: Floats, target: Floats, weights: Floats, shrink: float = 0.0) -> Floats:
-    """The non-negative mix of `columns` with about the least absolute error, drawn toward 0 by `shrink` rows."""
+    """The non-negative mix of `columns` with the least absolute error, drawn toward 0 by `shrink` rows."""
     from scipy.optimize import nnls
 
     mix, count = np.zeros(columns.shape[1]), columns.shape[1]

@@ -78,7 +78,7 @@ class Codec:
         if dataclasses.is_dataclass(kind):
             return {
                 name: self.encode(getattr(value, name), of, f"{path}.{name}")
-                for name, of in _fields(kind).items()
+                for name, of in _fields(type(value)).items()
             }
         if kind is list and arguments == (str,):
             return value

@@ -11,7 +11,7 @@ from homeworth.errors import HomeworthError
 from homeworth.model.adapted import Adapted
 from homeworth.model.automatic import Automatic
 from homeworth.model.engine import Engine, Estimates, Fitted
-from homeworth.model.predictor import Predictor
+from homeworth.model.photo_member import PhotoMember
 from homeworth.model.sales import Sales
 from homeworth.photos import Encoding
 from homeworth.tables import Schema
@@ -70,13 +70,8 @@ class Core:
 
     def photo_score(self, features: Floats) -> Floats:
         """The log price that pooled photo features alone suggest, but for a constant."""
-        predictor, spread = self._photo_predictor()
-        assert predictor.photos
-        return (
-            spread * predictor.photos.price.predict(features)
-            + float(np.median(np.log(self.sales.about["price"].to_numpy())) if self.sales.about.height else 0)
-            - spread * float(predictor.medians[0])
-        )
+        member, spread = self._photo_member()
+        return spread * member.price.predict(features)
 
     def look_alikes(self, features: Floats, count: int) -> pl.DataFrame:
         """The training rows whose photos are most like these features, with `position` and `likeness`."""
@@ -88,12 +83,12 @@ class Core:
             position=pl.Series(nearest), likeness=pl.Series(likeness[nearest])
         )
 
-    def _photo_predictor(self) -> tuple[Predictor, float]:
+    def _photo_member(self) -> tuple[PhotoMember, float]:
+        """The member that judges photos, and the log price of one of its z-scores."""
         engine = self.engine
-        if isinstance(engine, Automatic) and engine.predictor.photos:
-            return engine.predictor, engine.coder.markets[0].spread
         if isinstance(engine, Adapted) and engine.portable.predictor.photos:
-            return engine.portable.predictor, engine.market.spread
-        if isinstance(engine, Adapted) and engine.local and engine.local.predictor.photos:
-            return engine.local.predictor, engine.local.coder.markets[0].spread
+            return engine.portable.predictor.photos, engine.market.spread
+        own = engine.local if isinstance(engine, Adapted) else engine
+        if isinstance(own, Automatic) and own.predictor.photos:
+            return own.predictor.photos, own.coder.markets[0].spread
         raise HomeworthError("This model did not learn from photos. Fit it with --photos.")

@@ -16,7 +16,12 @@ from homeworth.model.predictor import FACTS, Forecast, Predictor
 from homeworth.model.ranges import Shape, unit
 from homeworth.model.stack import Effort, Recipe, Stack, fit_stack
 
-FOLDS: dict[Effort, int] = {"simple": 7, "fast": 3, "full": 5}
+LARGE = {"fast": 1000, "full": 150_000}  # rows, from which three folds are enough
+
+
+def fold_count(rows: int, effort: Effort) -> int:
+    """More folds for small tables, where leaving a third out would make the model look worse than it is."""
+    return 7 if effort == "simple" else 3 if rows > LARGE[effort] else 5
 
 
 @dataclass(frozen=True)
@@ -50,9 +55,8 @@ class OutOfFold:
         """The whole estimates, photos included."""
         out = Forecast.blank(len(lesson), 0)
         out.table, out.spread = self.table.copy(), self.spread.copy()
-        predictor.add_photos(
-            lesson.inputs, predictor.coder.blanks(lesson.inputs).all(axis=1), self.opinion, out
-        )
+        bare = np.asarray(predictor.coder.blanks(lesson.inputs).all(axis=1))
+        predictor.add_photos(lesson.inputs, bare, self.opinion, out)
         return out
 
 
@@ -142,4 +146,13 @@ def _assemble(
         medians,
         shapes,
         np.array(spreads),
+        _unpictured(timeless.target - known.table, known) if photos else 0.0,
     )
+
+
+def _unpictured(misses: Floats, known: OutOfFold) -> float:
+    """The added spread with which the estimates from facts alone cover, among the rows that have photos."""
+    shown = np.flatnonzero(~np.isnan(known.score))[:20_000]
+    added = np.linspace(0, 1.5, 76) * unit(misses[shown])
+    units = np.array([unit(misses[shown] / np.hypot(known.spread[shown], each)) for each in added])
+    return float(added[np.abs(units - 1).argmin()])

@@ -116,7 +116,7 @@ def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:
 
 
 def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]) -> Account:
-    """Turn a base and lines in logs into money, each line in proportion, so that their order plays no part."""
+    """Turn a base and lines in logs into money, each line in proportion, so that order plays no part."""
     total = sum(line.amount for line in lines)
     rate = float(np.exp(base) * (np.expm1(total) / total if total else 1.0))
     lines = [replace(line, amount=line.amount * rate) for line in lines]

@@ -94,8 +94,8 @@ class Gaps:
         shuffled = np.random.default_rng(lesson.seed).permutation(len(lesson))
         pools = [shuffled[inputs.market[shuffled] == number][:POOL] for number in range(len(coder.markets))]
         counts = np.bincount(inputs.market, minlength=len(pools))[:, None]
-        shares = np.column_stack([np.bincount(inputs.market, blank, len(pools)) for blank in blanks.T])
-        shares = shares / np.maximum(counts, 1)
+        tallies = np.column_stack([np.bincount(inputs.market, blank, len(pools)) for blank in blanks.T])
+        shares = tallies / np.maximum(counts, 1)
         lone = [
             np.mean((np.bincount(codes + 1)[codes + 1] == 1) | (codes == UNSEEN)) for codes in inputs.codes.T
         ]
@@ -128,7 +128,7 @@ class Gaps:
     def lend(
         self, coder: Coder, wanted: Floats, missing: Mask, market: int, groups: Ints, noise: float
     ) -> Loan:
-        """`wanted` has the rows' coordinates, and `missing` marks the facts, then the photo, that all lack."""
+        """`wanted` has the rows' coordinates; `missing` marks the facts, then the photo, that all lack."""
         here = np.flatnonzero(self.pool.market == market)
         owners = Likeness.owners(coder)
         known, offered = ~missing[owners], self.coordinates[here].astype(np.float64)

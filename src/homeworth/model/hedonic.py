@@ -81,7 +81,7 @@ def _by_fact(design: Design, coefficients: Floats, facts: int) -> Floats:
 
 
 def _hosts(groups: Ints) -> Design:
-    """A column for each group of several rows. It takes up what is peculiar to a host, and is then dropped."""
+    """A column for each group of several rows. It takes up what is peculiar to a host, then is dropped."""
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     codes = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, -1)[member]
     return Design.of([Block.levels(codes, int(codes.max()) + 2, Kind.HOST)])

@@ -12,6 +12,7 @@ from homeworth.model.stack import Effort
 from homeworth.model.svr import Svr, SvrSettings, cross_fit_svr, tune_svr
 
 FEWEST_ROWS = 15
+SHRINK = 30.0  # rows of evidence that photos do nothing, against a gain that is only luck
 GALLERY = 3000  # training photos against which a new one is judged familiar or strange
 
 
@@ -43,7 +44,6 @@ class PhotoMember:
     residual: Svr | None
     line: Floats  # the photo score to expect of a home with a given table estimate: slope, intercept
     mix: Floats
-    typical_effect: float
     gallery: Floats
     familiar: float  # nearly every training photo is at least this like one of another group
 
@@ -114,7 +114,9 @@ def fit_photo_member(
         elif effort == "simple":
             mix = np.array([0.4, 0.1])
         else:
-            mix = nonnegative_weights(columns, (lesson.target - table)[judged], lesson.weights[judged], 60.0)
+            mix = nonnegative_weights(
+                columns, (lesson.target - table)[judged], lesson.weights[judged], SHRINK
+            )
     opinion.score[shown], opinion.residual[shown] = (
         np.where(judged, score, np.nan),
         np.where(judged, left, np.nan),
@@ -124,7 +126,4 @@ def fit_photo_member(
     gallery, groups = directions(features[some], np.zeros(features.shape[1])), lesson.groups[some]
     nearest = np.where(groups[:, None] == groups[None], -1, gallery @ gallery.T).max(axis=1)
     familiar = float(min(np.quantile(nearest, 0.005), 1 - 1.5 * (1 - np.median(nearest))))
-    member = PhotoMember(price, residual, line, mix, 0.0, gallery.astype(np.float16), familiar)
-    if table is not None:
-        member = replace(member, typical_effect=float((columns @ mix).std()))
-    return member, opinion
+    return PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar), opinion

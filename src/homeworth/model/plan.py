@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def canonical_order(rows: Rows, digests: list[list[str]] | None = None) -> Ints:
-    """An order that depends on what the rows say, not on how the file lists them, and last on their prices."""
+    """An order by what the rows say, and only last by their prices. The file's own order plays no part."""
     keys = rows.about.select("market", "date", "lat", "lon", "price", "id")
     if rows.facts.width:
         keys = keys.with_columns(facts=rows.facts.hash_rows())
@@ -77,8 +77,8 @@ def make_plan(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | N
     for name, count in zip(names.tolist() or [""], np.bincount(market, minlength=1), strict=True):
         if count < FEWEST_ROWS:
             raise HomeworthError(
-                f"A model needs at least {FEWEST_ROWS} usable rows with a price{' in each market' * bool(name)}, "
-                f"and {name or 'the table'} has {count}. Add rows, or `adapt` a model of another market."
+                f"A model needs at least {FEWEST_ROWS} usable rows with a price, and "
+                f"{name or 'the table'} has {count}. Add rows, or `adapt` a model of another market."
             )
     dates = [name for name, kind in kinds.items() if kind == "date"]
     markets = [

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.cross_fitting import FOLDS, Pictures, cross_fit
+from homeworth.model.cross_fitting import Pictures, cross_fit, fold_count
 from homeworth.model.inputs import BLANK, UNSEEN, Inputs
 from homeworth.model.lesson import Lesson
 from homeworth.model.markets import Market
@@ -77,7 +77,9 @@ def fit_portable(source: Predictor, pictures: Pictures | None, effort: Effort, s
             csr_array(used.multiply(_shared(rows, terms, inputs.market, used.shape[1]))) if several else used
         )
         words[-1].eliminate_zeros()
-    folds = group_folds(inputs.market if markets > 2 else sample.groups, FOLDS[effort], seed)
+    folds = group_folds(
+        inputs.market if markets > 2 else sample.groups, fold_count(len(inputs), effort), seed
+    )
     lesson = Lesson(
         _unplaced(replace(inputs, codes=codes, words=words)), sample.target, sample.groups, folds, seed
     )

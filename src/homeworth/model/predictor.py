@@ -62,6 +62,7 @@ class Predictor:
     medians: Floats  # of each market
     shapes: list[Shape]  # for each basis
     spreads: Floats  # for each basis; that of FACTS is only a typical one
+    unpictured: float  # the spread to add for a row that has facts and no photo
 
     def run(self, inputs: Inputs, not_given: Mask, groups: Ints, opinion: Opinion) -> Forecast:
         """`not_given` marks the facts that the user left out, and `groups` each row's own group, or -1."""
@@ -110,7 +111,7 @@ class Predictor:
         shown = ~np.isnan(opinion.score)
         if self.photos:
             out.photo = self.photos.effect(opinion, out.table)
-            out.spread = np.hypot(out.spread, self.photos.typical_effect * (~shown | opinion.strange))
+            out.spread = np.hypot(out.spread, self.unpictured * (~shown | opinion.strange))
         out.basis[bare] = np.where(shown, PHOTO, NOTHING)[bare]
         out.table[bare] = self.medians[inputs.market[bare]]
         out.photo[bare] = np.nan_to_num(opinion.score - out.table)[bare]
@@ -149,7 +150,7 @@ class Predictor:
                 )
                 for row in own:
                     out.ask_for[row] = loan.ask_for
-                if not bare[own[0]] or not bare[own].all():
+                if not bare[own].all():
                     queue.append(
                         (np.repeat(own, loan.donors.shape[1]), loan.donors.ravel(), loan.shift.ravel())
                     )
@@ -189,7 +190,8 @@ class Predictor:
         rows = rows[out.scatter[rows] > 0.3 * out.spread[rows]]
         names, counts = self.coder.facts, out.missing[rows].sum(axis=1)
         notes = [
-            f"{count} fact{'s' * (count != 1)} not given; {names[out.ask_for[row][0]]} would narrow the range most."
+            f"{count} fact{'s' * (count != 1)} not given; "
+            f"{names[out.ask_for[row][0]]} would narrow the range most."
             for row, count in zip(rows, counts.tolist(), strict=True)
         ]
         add_notes(out.notes, rows, notes)

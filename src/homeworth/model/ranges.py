@@ -51,8 +51,9 @@ class Shape:
         count = len(self.scores)
         if count < rows_needed(level):
             raise HomeworthError(
-                f"A {100 * level:g}% range needs at least {rows_needed(level):,} held-out prices, and this model "
-                f"has {count:,}. Ask for a --level of at most {np.floor(1e4 * count / (count + 1)) / 1e4:g}."
+                f"A {100 * level:g}% range needs at least {rows_needed(level):,} held-out prices, and "
+                f"this model has {count:,}. Ask for a --level of at most "
+                f"{np.floor(1e4 * count / (count + 1)) / 1e4:g}."
             )
         rank = ceil((count + 1) * (1 + level) / 2 - 1e-9)
         if count >= TWO_TAILS and rank <= count:

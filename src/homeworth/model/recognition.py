@@ -63,12 +63,12 @@ class Marks:
         return Marks(self.facts[index], self.ids[index], self.market[index], self.years[index])
 
     def keys(self) -> list[Ints]:
-        """Keys of all facts together, of the id, and of the place, within the market. 0 where there is none."""
+        """Keys of all facts together, of the id, and of the place, within the market. 0 stands for none."""
         parts = (self.facts, self.ids[:, None], self.facts[:, -1:])
         return [_mixed(np.column_stack([self.market, part])) * part.any(axis=1) for part in parts]
 
     def lookalike_keys(self) -> list[int | None]:
-        """Equal for rows that `Register` could take for one another by their facts. They must share a fold."""
+        """Equal for rows that `Register` could take for one another by their facts. They share a fold."""
         keys = self.keys()[0]
         _, member, counts = np.unique(keys, return_inverse=True, return_counts=True)
         telling = (counts[member] > 1) & (counts[member] <= COMMON) & (keys != 0)

@@ -1,8 +1,8 @@
 """The training rows as the model file keeps them, and the comparables among them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 
@@ -64,8 +64,23 @@ class Sales:
     @cached_property
     def _directions(self) -> tuple[Floats, Floats]:
         assert self.features is not None
-        centre = np.nanmean(self.features[:5000], axis=0, dtype=np.float32)
+        centre = np.asarray(np.nanmean(self.features[:5000], axis=0, dtype=np.float32))
         return centre, directions(self.features, centre)
+
+    @cached_property
+    def _scaled(self) -> Callable[[str], tuple[Scales, Floats]]:
+        """A numeric fact on its common scale, worked out once for a server's many statements."""
+
+        @cache
+        def scaled(name: str) -> tuple[Scales, Floats]:
+            values = self.facts[name].to_numpy()[:, None]
+            scales = Scales.learn(values[:: len(values) // 1000 + 1])
+            return scales, scales(values)
+
+        return scaled
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"about": self.about, "facts": self.facts, "features": self.features}
 
     def likeness(self, features: Floats) -> Floats:
         """From -1 to 1, how like each training row's photos these features are; NaN for a row with none."""
@@ -96,11 +111,8 @@ class Sales:
             if column.dtype == pl.String:
                 apart += 2 * weight**2 * column.ne_missing(own).to_numpy()
             else:
-                values = column.to_numpy()[:, None]
-                scales = Scales.learn(values[:: len(values) // 1000 + 1])
-                apart += weight**2 * np.nan_to_num(
-                    (scales(values) - scales(np.array([[own]])))[:, 0] ** 2, nan=2
-                )
+                scales, scaled = self._scaled(name)
+                apart += weight**2 * np.nan_to_num((scaled - scales(np.array([[own]])))[:, 0] ** 2, nan=2)
         km = self.distances(rows.about["lat"][0], rows.about["lon"][0])
         if not np.isnan(km).all():
             apart += 0.08 * np.nan_to_num(np.log1p(km / (np.nanmedian(km) / 8 + 0.01)) ** 1.5, nan=4)
@@ -116,7 +128,8 @@ class Sales:
             apart[groups == groups[twin]] = np.inf
         if market is not None:
             apart[about["market"].ne_missing(market).to_numpy()] = np.inf
-        nearest = np.argsort(apart, kind="stable")[:500]
+        nearest = np.argpartition(apart, 500)[:500] if len(apart) > 500 else np.arange(len(apart))
+        nearest = nearest[np.lexsort((nearest, apart[nearest]))]
         nearest = nearest[np.isfinite(apart[nearest])]
         repeated = np.ones(len(nearest), bool)
         repeated[np.unique(groups[nearest], return_index=True)[1]] = False

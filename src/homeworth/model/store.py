@@ -66,7 +66,7 @@ def read_core(path: PathLike) -> Core:
         raise HomeworthError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:
         raise HomeworthError(
-            f"{path} is damaged, or is not a homeworth model. Copy it again, or write a new one with `homeworth fit`."
+            f"{path} is damaged, or is not a homeworth model. Copy it again, or `fit` a new one."
         ) from error
 
 
@@ -79,7 +79,7 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> dict[str, bytes]:
     most = min(MOST_BYTES, max(MOST_PACKING * path.stat().st_size, MOST_JSON_BYTES))
     if sum(sizes.values()) > most or max(sizes.get(MANIFEST, 0), sizes.get(MODEL, 0)) > MOST_JSON_BYTES:
         raise _Refused(
-            f"unpacks to {sum(sizes.values()) / 1e6:,.0f} MB, which is past the limit for a model of its size."
+            f"unpacks to {sum(sizes.values()) / 1e6:,.0f} MB, past the limit for a file of its size."
         )
     if any(
         info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()

@@ -11,7 +11,7 @@ import numpy as np
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
 from homeworth.model.automatic import Automatic, Memory
-from homeworth.model.cross_fitting import FOLDS, OutOfFold, Pictures, cross_fit, refit
+from homeworth.model.cross_fitting import OutOfFold, Pictures, cross_fit, fold_count, refit
 from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.hedonic import market_medians
 from homeworth.model.inputs import Inputs
@@ -26,7 +26,6 @@ from homeworth.model.stack import Effort
 from homeworth.photos.listings import ListingPhotos
 from homeworth.study.folds import group_folds
 
-LARGE = 150_000  # rows, from which three folds are plenty
 CHUNK = 50_000
 
 
@@ -46,7 +45,7 @@ def train(
     coder, inputs, pictures = plan.coder, plan.inputs, pictures_of(photos)
     level, scale = np.array([(market.level, market.spread) for market in coder.markets])[inputs.market].T
     effort: Effort = "simple" if not plan.held_out.any() else "fast" if fast else "full"
-    count = FOLDS["fast" if len(price) > LARGE else effort]
+    count = fold_count(len(price), effort)
     lesson = Lesson(
         inputs, (np.log(price) - level) / scale, plan.groups, group_folds(plan.groups, count, seed), seed
     )

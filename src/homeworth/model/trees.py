@@ -83,7 +83,7 @@ def _grow(features: Floats, threads: int, job: tuple[Task, Ints, Ints, int]) -> 
             settings, rows, MOST_ROUNDS, [data(check[:30_000], rows)], callbacks=[patience]
         )
     values = model.predict(features[check], num_threads=threads) if len(check) else np.empty(0)
-    return model.model_to_string(), model.best_iteration or model.current_iteration(), values
+    return model.model_to_string(), model.best_iteration or model.current_iteration(), np.asarray(values)
 
 
 def _run(
