@@ -8,9 +8,11 @@ import polars as pl
 from homeworth.arrays import Floats
 from homeworth.model.automatic import TRAINING_ROW, Automatic
 from homeworth.model.engine import Account, Estimates, Line, Query, add_notes, in_logs, in_money
+from homeworth.model.inputs import DAYS_A_YEAR
 from homeworth.model.markets import Market
 from homeworth.model.portable import Portable
 from homeworth.model.predictor import FACTS, Forecast
+from homeworth.model.price_index import time_drift
 from homeworth.model.ranges import Shape
 from homeworth.model.recognition import Marks, Register
 from homeworth.model.statement import fact_lines
@@ -110,7 +112,7 @@ class Adapted:
             add_notes(found.notes, np.flatnonzero(twin >= 0), TRAINING_ROW)
             found = replace(found, log=log + self.few.shift[twin] * (twin >= 0), twin=twin)
         if not self.local:
-            found = self._only_near_home(query.rows, found)
+            found = self._widened_where_far(query.rows, found)
         return replace(found, z=(found.log - self.market.level) / self.market.spread)
 
     def accounts(self, query: Query) -> list[Account]:
@@ -150,7 +152,7 @@ class Adapted:
     def _abroad(self, query: Query) -> Forecast:
         return self.portable.run(query.rows if query.borrowed is None else query.borrowed, query.photos)
 
-    def _only_near_home(self, rows: Rows, found: Estimates) -> Estimates:
+    def _widened_where_far(self, rows: Rows, found: Estimates) -> Estimates:
         away = np.hypot(*self.market.place(rows.numbers("lat"), rows.numbers("lon")).T)
         far = np.flatnonzero(away > 50 + 15 * self.market.radius)
         add_notes(
@@ -159,4 +161,8 @@ class Adapted:
             [f"It is {km:,.0f} km from this market, so the range is much wider." for km in away[far]],
         )
         found.spread[far] = np.hypot(found.spread[far], 1.5 * self.market.spread)
-        return found
+        if not self.few or np.isnan(sold := self.few.register.marks.years).all():
+            return found
+        drift, notes = time_drift(rows.numbers("date") / DAYS_A_YEAR, np.nanmin(sold), np.nanmax(sold))
+        add_notes(found.notes, np.array(list(notes), int), list(notes.values()))
+        return replace(found, spread=np.hypot(found.spread, drift))

@@ -9,6 +9,7 @@ import polars as pl
 from homeworth.arrays import Floats
 from homeworth.model.adapted import PRIOR, Adapted, Calibration, Few, ignorance, marks_of, with_prior
 from homeworth.model.engine import Estimates, Fitted, Query
+from homeworth.model.inputs import DAYS_A_YEAR
 from homeworth.model.lesson import typical_size
 from homeworth.model.markets import NARROWEST, Market
 from homeworth.model.plan import linked, make_plan
@@ -89,7 +90,12 @@ def from_rows(
     shapes = _blurred(portable.predictor.shapes, weights.sum() + TRUST / 2)
     line = Calibration(intercept, slope, stretch, shapes)
     if len(rows) < FEWEST_FOR_LOCAL or groups.max() < FEWEST_FOR_LOCAL // 3:
-        every, register = np.arange(len(rows)), Register.of(marks_of(portable, borrowed), digests or [])
+        every, register = (
+            np.arange(len(rows)),
+            Register.of(
+                replace(marks_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR), digests or []
+            ),
+        )
         estimates = Estimates(crossed, stretch * out.spread, out.basis, shapes, [""] * len(rows), every)
         fitted = Fitted(
             estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups

@@ -7,17 +7,17 @@ import numpy as np
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.cross_fitting import OutOfFold
 from homeworth.model.engine import Account, Estimates, Line, Query, add_notes, in_money
-from homeworth.model.inputs import DAYS_A_YEAR, Coder, Inputs
+from homeworth.model.inputs import Coder, Inputs
 from homeworth.model.photo_member import Opinion
 from homeworth.model.portable import Portable
 from homeworth.model.predictor import FACTS, Forecast, Predictor
-from homeworth.model.price_index import YEARLY_DRIFT
+from homeworth.model.price_index import time_drift
 from homeworth.model.recognition import Marks, Register
 from homeworth.model.statement import fact_lines
 from homeworth.tables.rows import Rows
 
 FOREIGN = -1
-TRAINING_ROW = "The model learned from this home, so this is an estimate made without it."
+TRAINING_ROW = "The model learned from this listing or its double, so this estimate was made without it."
 
 
 def find_markets(coder: Coder, rows: Rows, reach: Floats) -> Ints:
@@ -175,15 +175,7 @@ class Automatic:
             )
             years = inputs.years[rows]
             ahead = ~(years <= index.last) & ((twin[rows] < 0) | (years > index.last))
-            outside = index.years_outside(years)
-            drift = YEARLY_DRIFT * np.maximum(outside - 0.25, 0) ** 0.85 / self.coder.markets[number].spread
-            out.spread[rows] = np.hypot(out.spread[rows] * np.where(ahead, self.later, 1), drift)
-            far = outside > 1.5
-            if far.any():
-                first, last = (
-                    np.datetime64(round(end * DAYS_A_YEAR), "D") for end in (index.years[0], index.last)
-                )
-                span = f"outside the sales that the model knows ({first} to {last}), so the range is wider."
-                add_notes(
-                    out.notes, rows[far], [f"The date is {gap:.1f} years {span}" for gap in outside[far]]
-                )
+            out.spread[rows] *= np.where(ahead, self.later, 1)
+            drift, notes = time_drift(years, index.years[0], index.last)
+            out.spread[rows] = np.hypot(out.spread[rows], drift / self.coder.markets[number].spread)
+            add_notes(out.notes, rows[list(notes)], list(notes.values()))

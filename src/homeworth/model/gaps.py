@@ -16,6 +16,7 @@ from homeworth.model.scales import Scales
 POOL = 4000  # rows of each market that may lend their facts
 MANY_DONORS, FEW_DONORS = 24, 3
 USUAL_BLANK = 0.005  # a fact that is blank this often in training has taught the model what a blank means
+USUAL_NEW_LEVEL = 0.02  # and one with this share of rows in lone levels, what a new level means
 SKETCHY = 0.15  # a row that lacks this share of the facts that are always given was not filled in
 
 
@@ -84,7 +85,7 @@ class Gaps:
     coordinates: Floats
     effects: Floats
     blank_share: Floats  # for each market and fact
-    new_level_share: Floats  # for each category, how often a row's level is one that no other row has
+    expected: list[Mask]  # for each category, by code and last for UNSEEN: the levels that are no surprise
     caution: float = 1.1  # what the donors' scatter is multiplied by
 
     @staticmethod
@@ -96,15 +97,16 @@ class Gaps:
         counts = np.bincount(inputs.market, minlength=len(pools))[:, None]
         tallies = np.column_stack([np.bincount(inputs.market, blank, len(pools)) for blank in blanks.T])
         shares = tallies / np.maximum(counts, 1)
-        lone = [
-            np.mean((np.bincount(codes + 1)[codes + 1] == 1) | (codes == UNSEEN)) for codes in inputs.codes.T
-        ]
+        expected = []
+        for codes, levels in zip(inputs.codes.T, coder.levels.values(), strict=True):
+            uses = np.bincount(codes[codes != UNSEEN], minlength=len(levels) + 2)
+            expected.append((uses > 0) | (np.mean(uses[codes] <= 1) >= USUAL_NEW_LEVEL))
         pool = np.sort(np.concatenate(pools))
         likeness, donors = Likeness.learn(lesson.take(pool), hedonic.basis.scales), inputs.take(pool)
         effects = hedonic.effects(coder, donors).astype(np.float32)
         coordinates = likeness.coordinates(coder, donors, effects, photo[pool]).astype(np.float32)
         target, groups = lesson.target[pool], lesson.groups[pool]
-        return Gaps(likeness, pool, donors, target, groups, coordinates, effects, shares, np.array(lone))
+        return Gaps(likeness, pool, donors, target, groups, coordinates, effects, shares, expected)
 
     def missing(self, coder: Coder, inputs: Inputs, not_given: Mask) -> Mask:
         """Which blanks stand for "not known", as opposed to the blanks that the training table has too."""
@@ -116,13 +118,8 @@ class Gaps:
     def strangers(self, coder: Coder, inputs: Inputs) -> Mask:
         """Levels never seen, in categories where that is a surprise. They are borrowed too."""
         found = np.zeros((len(inputs), len(coder.facts)), bool)
-        for codes, owner, means, lone in zip(
-            inputs.codes.T, coder.code_owners, self.likeness.level_means, self.new_level_share, strict=True
-        ):
-            if lone < 0.02:
-                found[:, owner] = (codes != BLANK) & (
-                    np.append(means, 0)[np.minimum(codes + 1, len(means))] == 0
-                )
+        for codes, owner, expected in zip(inputs.codes.T, coder.code_owners, self.expected, strict=True):
+            found[:, owner] = (codes != BLANK) & ~expected[codes]
         return found
 
     def lend(

@@ -18,6 +18,7 @@ from homeworth.tables.rows import Rows
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 5
 FEWEST_TO_HOLD_OUT = 150  # under this, nothing is tuned, and the folds themselves measure the error
+GROUPS_TO_HOLD_OUT = 25
 MOST_HELD_OUT = 50_000
 
 log = logging.getLogger(__name__)
@@ -41,12 +42,17 @@ def measure_market(name: str, rows: Rows, dates: list[str]) -> Market:
     return Market.learn(name, rows.numbers("price"), rows.numbers("lat"), rows.numbers("lon"), days)
 
 
+def _keys(rows: Rows, column: str) -> pl.Series:
+    """Hosts and homes belong to their market."""
+    return rows.about["market"].fill_null("") + "\n" + rows.about[column]
+
+
 def linked(rows: Rows, *more: list) -> Ints:
     """Groups: a host's listings, a home's sales, and the rows that share one of `more` keys."""
-    market = pl.col("market").fill_null("") + "\n"
-    hosts, homes = rows.about.select(host=market + pl.col("host"), home=market + pl.col("home"))
+    hosts, homes = _keys(rows, "host"), _keys(rows, "home")
     groups = link_groups(hosts.to_list(), homes.to_list(), *more)
-    if hosts.count() and (groups.max() + 1 < FEWEST_GROUPS or np.bincount(groups).max() > 0.6 * len(rows)):
+    fewest = GROUPS_TO_HOLD_OUT if len(rows) >= FEWEST_TO_HOLD_OUT else FEWEST_GROUPS
+    if hosts.count() and (groups.max() + 1 < fewest or np.bincount(groups).max() > 0.6 * len(rows)):
         log.info(
             "One host or a few have most of the listings, so errors are measured on hosts that the model saw."
         )
@@ -99,12 +105,18 @@ def make_plan(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | N
 
     held_out, later = np.zeros(len(rows), bool), []
     share = min(0.2 if len(rows) < 3000 else 0.15, MOST_HELD_OUT / len(rows))
-    for number in range(len(markets) * (len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() >= 25)):
+    for number in range(
+        len(markets) * (len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT)
+    ):
         here = market == number
         late = later_sales(inputs.years[here], groups[here], share)
         later.append(late is not None)
         held_out[here] = sample_groups(groups[here], int(share * here.sum()), seed) if late is None else late
-    by_host = rows.about["host"].count() and np.bincount(groups).max() > 1
+    hosts = _keys(rows, "host")
+    by_host = (
+        hosts.drop_nulls().is_duplicated().any()
+        and not hosts.filter(held_out).is_in(hosts.filter(~held_out).implode()).any()
+    )
     method = "listings of hosts that the model had not seen" if by_host else "rows held out at random"
     if not later:
         method = "rows, each priced by a fit without it"

@@ -95,6 +95,6 @@ def fit_portable(source: Predictor, pictures: Pictures | None, effort: Effort, s
     gaps = replace(
         gaps,
         blank_share=np.maximum(gaps.blank_share, optional[None]),
-        new_level_share=1 + gaps.new_level_share,
+        expected=[levels | True for levels in gaps.expected],
     )
     return Portable(replace(predictor, gaps=gaps), np.quantile(lesson.target, [0.25, 0.5, 0.75]))

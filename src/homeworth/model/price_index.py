@@ -6,6 +6,8 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.basis import Block, Design, Grid, Kind
+from homeworth.model.inputs import DAYS_A_YEAR
+from homeworth.money import iso_date
 
 STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
 CARRIED_YEARS = 5
@@ -25,9 +27,16 @@ class PriceIndex:
         """The level at these dates, and at the last sale's for NaN."""
         return np.interp(np.where(np.isnan(years), np.nan_to_num(self.last), years), self.years, self.level)
 
-    def years_outside(self, years: Floats) -> Floats:
-        """How long before the first sale or after the last each date is."""
-        return np.nan_to_num(np.maximum(np.maximum(years - self.last, self.years[0] - years), 0))
+
+def time_drift(years: Floats, first: float, last: float) -> tuple[Floats, dict[int, str]]:
+    """The spread in log price to add for dates outside those seen, and notes for the rows far outside."""
+    outside = np.nan_to_num(np.maximum(np.maximum(years - last, first - years), 0))
+    notes = {
+        row: f"The date is {outside[row]:.1f} years outside the sales that the model knows "
+        f"({iso_date(first * DAYS_A_YEAR)} to {iso_date(last * DAYS_A_YEAR)}), so the range is wider."
+        for row in np.flatnonzero(outside > 1.5).tolist()
+    }
+    return YEARLY_DRIFT * np.maximum(outside - 0.25, 0) ** 0.85, notes
 
 
 def index_at(indexes: list[PriceIndex], years: Floats, market: Ints) -> Floats:
