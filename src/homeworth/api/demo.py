@@ -99,8 +99,8 @@ def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, 
 
     before, after, saved, ranked, report_page, valuation_page = (work / name for name in FILES)
     source, price, pictures = (SIMULATED, "price", work / "photos") if photos else (AMES, "Sale_Price", None)
-    write_table(earlier, before)
-    write_table(later, after)
+    for sales, path in ((earlier, before), (later, after)):
+        write_table(sales if photos else sales.with_columns(pl.format("${}", price)), path)
     model = fit(before, price=price, id="id", photos=pictures, fast=fast)
     model.save(saved)
     progress.report("Scoring the later sales")

@@ -1,5 +1,6 @@
 """`homeworth demo`."""
 
+import logging
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -24,8 +25,13 @@ def demo(
     from homeworth.api.demo import FILES, run_demo
     from homeworth.money import money
 
-    with showing_progress():
-        found = run_demo(output, photos=photos, fast=fast)
+    dating = logging.getLogger("homeworth.api.asking")  # each step would say again which date it prices for
+    dating.setLevel(logging.WARNING)
+    try:
+        with showing_progress():
+            found = run_demo(output, photos=photos, fast=fast)
+    finally:
+        dating.setLevel(logging.NOTSET)
     if as_json:
         files = [str(output / name) for name in FILES]
         say_json(vars(found) | {"simulated": photos, "files": files})

@@ -60,7 +60,7 @@ def scatter_svg(points: dict[str, Floats], currency: str, unit: str) -> str:
             axis.set_minor_locator(ticker.NullLocator())
         axes.set(xlabel=f"Price{unit}", ylabel=f"Estimate{unit}")
         axes.grid()
-        axes.legend(loc="upper left", handletextpad=0, borderpad=0)
+        axes.legend(loc="upper left", handletextpad=0, borderpad=0.2)
 
     return svg(
         draw, HALF, f"Estimate against price for {len(price):,} rows; {inside.mean():.0%} are in range."
@@ -116,9 +116,8 @@ def error_map_svg(place: dict[str, Any]) -> str:
             )  # fmt: skip
         else:
             order = np.argsort(np.abs(miss))
-            drawn = axes.scatter(
-                points[order, 0], points[order, 1], c=miss[order], **paint, **_dots(len(miss))
-            )
+            dots = _dots(len(miss)) | {"edgecolors": MUTED, "linewidths": 0.2}
+            drawn = axes.scatter(points[order, 0], points[order, 1], c=miss[order], **paint, **dots)
         bar = figure.colorbar(
             drawn, shrink=0.8, aspect=25, extend="both", format=_shares(), ticks=[-reach, 0, reach]
         )

@@ -80,15 +80,15 @@ def price_bands(estimate: Floats, currency: str) -> dict[str, Ints]:
 
 
 def periods(about: pl.DataFrame) -> tuple[str, dict[str, Ints]]:
-    """The shortest of month, quarter and year that gives a table of readable length, and each one's rows."""
+    """The shortest of month, quarter and year that gives a short table of enough rows, and each one's rows."""
     day = pl.col("date").round().cast(pl.Int32).cast(pl.Date)
     names = {
         "month": day.dt.strftime("%Y-%m"),
         "quarter": pl.format("{} Q{}", day.dt.year(), day.dt.quarter()),
         "year": day.dt.strftime("%Y"),
     }
-    columns = about.select(**names)
-    unit = next((name for name in names if columns[name].n_unique() <= MOST_PERIODS), "year")
+    columns, most = about.select(**names), min(MOST_PERIODS, max(about.height // FEWEST, 1))
+    unit = next((name for name in names if columns[name].n_unique() <= most), "year")
     return unit, members(columns[unit].to_list()) if about["date"].count() else {}
 
 

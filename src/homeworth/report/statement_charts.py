@@ -55,7 +55,7 @@ def range_svg(statement: dict[str, Any], price: float | None = None) -> str:
     amounts = np.clip([low, high, *others, price or low], left, right)
 
     def draw(figure: Figure) -> None:
-        margin = 0.12 * np.ptp(amounts)
+        margin = 0.12 * (np.ptp(amounts) or estimate)
         start, width = amounts.min() - margin, np.ptp(amounts) + 2 * margin
         sketch = Sketch.over(figure, [(start, -1.6), (start + width, 1.1)])
         sketch.strokes([[(start, 0), (start + width, 0)], [(low, 0), (high, 0)]], [RULE, PALE], [1, 15])

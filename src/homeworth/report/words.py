@@ -16,6 +16,7 @@ NO_CLAIM = (
     "The ranges are those of the IAAO Standard on Ratio Studies, with the COD's for homes. They are a "
     "yardstick, not a finding of compliance, which also takes validated sales and the right property class."
 )
+NOT_SALES = "The standard is written for sales, and these are asking prices."
 DECILE_CAUTION = (
     "Sales that went cheap by luck land in the low deciles and dear ones in the high, so even fair estimates "
     "slope down, and PRD and PRB say little within one decile. The overall PRB is the fairer test."
