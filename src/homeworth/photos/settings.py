@@ -14,7 +14,7 @@ from homeworth.files import PathLike
 from homeworth.photos.views import parse_views
 from homeworth.photos.weights import TRANSFORMERS, describe_weights, looks_like_path
 
-SIZE, FAST_SIZE = 224, 168
+SIZE, FAST_SIZE = 224, 182
 # No slash and no colon: timm would take such a name for a folder, or for anyone's repository.
 NAME = re.compile(r"[a-z0-9_]{1,80}(\.[A-Za-z0-9_-]{1,80})?")
 LAYER = re.compile(r"[A-Za-z0-9_.,]{1,100}")
