@@ -123,6 +123,19 @@ def test_photos_stay_between_posts_and_a_bad_one_costs_no_other(client, village,
     assert "Add it again" in error_beside(client.post("/", data=typed), "photos")
 
 
+def test_a_model_of_photos_alone_asks_for_nothing_else(connect, village, tiny_encoder):
+    sales = village.sales.select("id", "price")
+    model = homeworth.fit(sales, photos=village.photos, encoder=str(tiny_encoder), fast=True)
+    client = connect(model, photos=village.photos)
+    assert 'name="fact.' not in client.get("/").text
+    page = client.post("/", files={"photos": village.photo(0).read_bytes()})
+    expected = money(model.predict(village.photo(0))["estimate"][0])
+    assert text_of(page, "estimate") == expected
+    table = {"table": village.new.select("id", "price").write_csv()}
+    assert expected in client.post("/many", data={"folder": "on"}, files=table).text
+    assert "prices photos alone" in error_beside(client.post("/many", files=table), "table")
+
+
 def test_other_photos_of_the_same_names_are_not_shown_as_look_alikes(connect, village, tmp_path):
     names = sorted(village.photos.iterdir())
     for name, other in zip(names, reversed(names), strict=True):

@@ -48,8 +48,11 @@ class Served:
 
     @cached_property
     def figures(self) -> dict[str, Any] | None:
-        """Its errors on held-out rows, if it has any."""
-        return self.model.evaluate() if self.model.core.trial else None
+        """Its errors on held-out rows, if it has enough of those."""
+        try:
+            return self.model.evaluate()
+        except HomeworthError:
+            return None
 
     @cached_property
     def report(self) -> str:
