@@ -123,6 +123,16 @@ def test_photos_stay_between_posts_and_a_bad_one_costs_no_other(client, village,
     assert "Add it again" in error_beside(client.post("/", data=typed), "photos")
 
 
+def test_one_homes_photos_are_limited_however_many_posts_bring_them(client, village, monkeypatch):
+    content = village.photo(0).read_bytes().ljust(600_000)
+    monkeypatch.setattr(limits, "REQUEST_BYTES", limits.MB)
+    [key] = re.findall(r'name="photo" value="(.*?)"', client.post("/", files={"photos": content}).text)
+    page = client.post("/", data={"photo": key}, files={"photos": content})
+    assert page.status_code == 413
+    assert "limit of 1 MB" in error_beside(page, "photos")
+    assert text_of(page, "estimate")
+
+
 def test_a_model_of_photos_alone_asks_for_nothing_else(connect, village, tiny_encoder):
     sales = village.sales.select("id", "price")
     model = homeworth.fit(sales, photos=village.photos, encoder=str(tiny_encoder), fast=True)

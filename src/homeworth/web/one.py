@@ -11,13 +11,13 @@ from starlette.datastructures import FormData
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
-from homeworth.web import pages
+from homeworth.web import limits, pages
 from homeworth.web.appraisal import Home
 from homeworth.web.held_photos import Photo, check_count
 from homeworth.web.refusals import Refusal, refusal_of
 from homeworth.web.served import Served
 from homeworth.web.site import Site, TheSite
-from homeworth.web.uploads import files_of, form_of, texts_of
+from homeworth.web.uploads import check_size, files_of, form_of, texts_of
 
 router = APIRouter()
 _KEEP = {"cache-control": "private, max-age=3600"}  # for pictures whose address says what they show
@@ -95,6 +95,8 @@ def _photos(site: Site, served: Served, form: FormData) -> tuple[dict[str, Photo
             if not served.sees_photos:
                 raise Refusal("This model did not learn from photos, so it cannot use one.")
             check_count(len(photos) + 1)
+            total = (file.size or 0) + sum(len(photo.content) for photo in photos.values())
+            check_size(total, limits.REQUEST_BYTES, "The set of photos", "photos")
             photo = Photo.of(file)
             photos[site.photos.put(photo, len(photo.content) + len(photo.thumbnail))] = photo
         except HomeworthError as error:
