@@ -103,6 +103,17 @@ def test_rows_are_taken_as_given_and_the_unusable_are_counted():
     }
 
 
+def test_a_long_file_is_read_as_its_frame_is(tmp_path):
+    town, formula = simulate(2500).sales, "price ~ rate * area + land * lot + north * latitude"
+    in_full = (
+        pl.when(pl.int_range(2500) == 1).then(pl.lit("1,250")).otherwise(pl.col("lot").cast(int).cast(str))
+    )
+    town = town.with_columns(town["lot"].scatter(1, 1250))
+    town.with_columns(lot=in_full).write_csv(tmp_path / "town.csv")
+    from_file, from_frame = (homeworth.fit_formula(one, formula) for one in (tmp_path / "town.csv", town))
+    assert from_file.rows == 2500 and from_file.solution == pytest.approx(from_frame.solution)
+
+
 def test_prices_in_two_currencies_are_refused():
     table = pl.DataFrame({"area": [50, 60, 70, 80], "price": ["€100,000", "€120,000", "£140,000", "£9,000"]})
     with pytest.raises(HomeworthError, match="different currencies"):

@@ -141,6 +141,19 @@ def test_curved_shapes_are_found(sales, formula, truth):
     assert fit.converged and fit.solution == pytest.approx(truth, rel=1e-5)
 
 
+def test_an_unknown_town_centre_is_found(sales):
+    away = ((pl.col("latitude") - 52.21) ** 2 + (pl.col("longitude") - 5.38) ** 2).sqrt()
+    town = sales.with_columns(price=3000 * pl.col("area") * (-away / 0.1).exp())
+    formula = "price ~ rate * area * exp(-sqrt((latitude - north)^2 + (longitude - east)^2) / reach)"
+    truth = {"rate": 3000, "north": 52.21, "east": 5.38, "reach": 0.1}
+    assert fit_formula(town, formula).solution == pytest.approx(truth)
+
+
+def test_hubers_threshold_does_not_collapse_where_most_rows_are_fitted_exactly(sales):
+    few = sales.head(40).with_columns(street=pl.int_range(40) % 30)
+    assert fit_formula(few, "price ~ rate[street] * area", loss="huber").huber_threshold > 10_000
+
+
 def test_a_minimum_on_the_corner_of_a_max_counts_as_converged():
     formula = "price ~ base + rate * area + extra * max(area - knot, 0)"
     town = simulate(1500).sales
@@ -225,7 +238,7 @@ def test_a_curve_in_rows_that_the_sample_misses():
 
 def test_the_compiled_steps_agree_with_the_plain_ones(sales, monkeypatch):
     plain = fit_formula(sales, LINEAR, bounds={"land": (200, None)})
-    monkeypatch.setattr(interior, "COMPILE_FROM", 0)
+    monkeypatch.setattr(interior, "on_accelerator", lambda: True)
     assert fit_formula(sales, LINEAR, bounds={"land": (200, None)}).loss == pytest.approx(
         plain.loss, rel=1e-9
     )

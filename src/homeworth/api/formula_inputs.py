@@ -22,6 +22,8 @@ from homeworth.tables.survey import Survey
 from homeworth.tables.table import listed
 from homeworth.tables.training import with_span
 
+GLANCE = 200  # rows that show the kind of a long column of plain numbers
+
 log = logging.getLogger(__name__)
 
 
@@ -32,6 +34,20 @@ class FormulaInputs:
         if not len(table):
             raise HomeworthError(f"{table.name} has no data rows. Give a table with a row for each listing.")
         self.table, self.habits = table, Habits(table, dayfirst)
+        self.glance = Habits(
+            replace(table, cells=table.cells.gather_every(len(table) // GLANCE + 1)), dayfirst
+        )
+
+    def _plain(self, header: str) -> bool:
+        """Whether a long column is all bare numbers. A study of its cells would take longer than the fit."""
+        cells, profile = self.table.cells[header], self.glance.profile(header)
+        if len(cells) < 10 * GLANCE or not profile.given or facts_of(profile, "")[0].kind != "number":
+            return False
+        if cells.dtype != pl.String:
+            return cells.dtype.is_numeric()
+        odd = cells.filter(cells.cast(pl.Float64, strict=False).is_null()).drop_nulls()
+        marked = profile.proven_mark == "." or not cells.str.contains(".", literal=True).any()
+        return marked and odd.is_in(["", "NA"]).all()
 
     def price_column(self, given: str | None, stated: str | None, taken: list[str]) -> str:
         """`given` is from --price, and `stated` from the left of the formula."""
@@ -49,7 +65,12 @@ class FormulaInputs:
         self.habits.profile(header).as_price()
         fact = Fact("price", header, "number", money=True)
         prices = about.read_prices(header, fact, self.habits.mark(header), about.Notes(self.table))
-        named = row_currencies(Survey(self.table, self.habits, {"price": header}, set(), set(), {}, False))
+        cells = self.table.cells
+        texts = [
+            name for name, kind in cells.schema.items() if not kind.is_numeric() and not self._plain(name)
+        ]
+        table = replace(self.table, cells=cells[list(dict.fromkeys([header, *texts]))])
+        named = row_currencies(Survey(table, Habits(table), {"price": header}, set(), set(), {}, False))
         named = named.filter(prices.is_not_null() & pl.Series(wanted)).drop_nulls().unique()
         if len(found := units.distinct_currencies(set(named))) > 1:
             raise HomeworthError(
@@ -67,15 +88,17 @@ class FormulaInputs:
 
     def is_number(self, header: str) -> bool:
         """Also true of dates, and of yes and no."""
-        profile = self.habits.profile(header)
+        profile = (self.glance if self._plain(header) else self.habits).profile(header)
         return bool(not profile.given or profile.numeric or facts_of(profile, "")[0].kind in ("flag", "date"))
 
     def number(self, header: str) -> tuple[Fact, pl.Series]:
-        profile, cells = self.habits.profile(header), self.table.cells[header]
+        habits = self.glance if self._plain(header) else self.habits
+        profile, cells = habits.profile(header), self.table.cells[header]
         if not self.is_number(header):
             raise HomeworthError(
-                f"The column {header!r} holds no numbers (it has {profile.cells[0][:40]!r}). For a coefficient a "
-                f'level, write name[{quoted(header)}]; to test for one, ({quoted(header)} == "text").'
+                f"The column {header!r} holds no numbers (it has {profile.cells[0][:40]!r}). "
+                f"For a coefficient a level, write name[{quoted(header)}]; "
+                f'to test for one, ({quoted(header)} == "text").'
             )
         fact = facts_of(profile, "")[0] if profile.given else Fact(header, header, "number")
         if fact.kind == "date":
@@ -85,7 +108,7 @@ class FormulaInputs:
             values, states = read_other(cells, fact)
         else:
             fact = fact if fact.kind == "number" else Fact(header, header, "number", money=profile.money)
-            fact = replace(fact, mark=self.habits.mark(header))
+            fact = replace(fact, mark=habits.mark(header))
             values, states = read_numbers(cells, fact, fact.mark)
             fact = with_span(fact, values)
         if len(unreadable := np.flatnonzero(states == UNREADABLE)):

@@ -20,7 +20,7 @@ def formula_of(model: Model | PathLike) -> dict[str, Any]:
     if not isinstance(model, Model):
         if Path(model).is_file() and not is_model_file(Path(model)):
             raise HomeworthError(
-                f'{model} is not a model file. To fit a formula to a table, add --formula "price ~ rate * area".'
+                f'{model} is not a model file. To fit to a table, add --formula "price ~ rate * area".'
             )
         model = load(model)
     core, engine = model.core, model.core.engine

@@ -102,7 +102,7 @@ def stated_core(reading: Reading, solved: Solved, seed: int) -> Core:
     checked = np.flatnonzero(~np.isnan(logs))
     if len(checked) < FEWEST_CHECKS:
         raise HomeworthError(
-            f"A model's ranges need at least {FEWEST_CHECKS} rows that a fit without them can price, and there "
+            f"A model needs at least {FEWEST_CHECKS} rows that a fit without them can price, and there "
             f"are {len(checked)}. Add rows, or use fewer coefficients."
         )
     misses = np.log(prices[checked]) - logs[checked]
@@ -132,7 +132,7 @@ def stated_core(reading: Reading, solved: Solved, seed: int) -> Core:
 def _cross_fit(
     fitting: Fitting, columns: Columns, prices: Floats, groups: Ints, seed: int
 ) -> tuple[Floats, Floats]:
-    """Each row's log estimate by a fit without its fold (NaN if there is none), and that fit's median price."""
+    """Each row's log estimate by a fit without its fold (or NaN), and that fit's median price."""
     size = len(prices)
     folds = group_folds(groups, size if size <= ONE_BY_ONE else 10 if size <= 50_000 else 5, seed)
     logs, baseline, count = np.full(size, np.nan), np.full(size, np.median(prices)), int(folds.max()) + 1

@@ -11,6 +11,7 @@ from homeworth.cli.console import notice, say, say_json, say_table, showing_prog
 from homeworth.cli.fit import check_model_output
 from homeworth.errors import HomeworthError
 
+SHOWN_FACTS = 25
 SHOWN_LEVELS = 40  # of one category; --json has them all
 
 Source = Annotated[Path, Argument(metavar="TABLE|MODEL", help="A table to fit to, or a model to show.")]
@@ -165,6 +166,8 @@ def _show_adjustments(found: dict[str, Any]) -> None:
     rows, counts = [], dict[str, int]()
     for one in found["adjustments"]:
         counts[one["fact"]] = count = counts.get(one["fact"], 0) + 1
+        if len(counts) > SHOWN_FACTS:
+            continue
         amount = "" if one["amount"] is None else f"{one['amount']:+,.{2 * (found['typical_price'] < 1000)}f}"
         if count <= SHOWN_LEVELS:
             rows.append([one["fact"] * (count == 1), one["change"], f"{one['effect']:+.1%}", amount])
@@ -173,6 +176,9 @@ def _show_adjustments(found: dict[str, Any]) -> None:
     say("What one change does to a price, with all other facts the same. The weightiest facts come first.\n")
     money = f"on {_figure(found['typical_price'])}" if found["typical_price"] else ""
     say_table(["fact", "change", "price", money], rows, "  rr")
+    if len(counts) > SHOWN_FACTS:
+        say(f"\n--json lists {len(counts) - SHOWN_FACTS} lesser facts too.")
+    say("\nFacts that move together, such as an area and its parts, share their effect.")
     if index := found["price_index"]:
         say("\nPrice index (the last sale is 100)\n")
         first = 0 if len({point["market"] for point in index}) > 1 else 1
@@ -181,8 +187,9 @@ def _show_adjustments(found: dict[str, Any]) -> None:
     if accuracy := found["accuracy"]:
         own, blend = accuracy["formula"], accuracy["blend"]
         say(
-            f"\nOn {accuracy['rows']:,} held-out rows, this formula's median error is {own['mdape']:.1%} and the "
-            f"whole model's {blend['mdape']:.1%}.\nIts mean log error is {own['log_mae']:.3f} against "
+            f"\nOn {accuracy['rows']:,} held-out rows, this formula's median error is {own['mdape']:.1%} "
+            f"and the whole model's {blend['mdape']:.1%}.\n"
+            f"Its mean log error is {own['log_mae']:.3f} against "
             f"{blend['log_mae']:.3f}, which is {abs(accuracy['given_up']):.0%} "
             f"{'more' if accuracy['given_up'] >= 0 else 'less'}."
         )

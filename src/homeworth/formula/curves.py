@@ -34,6 +34,9 @@ class Curve(Protocol):
     def numbers(self) -> list[Floats]:
         """The numeric columns, whose sizes suggest start values."""
 
+    def partners(self) -> dict[str, Floats]:
+        """For a knot or a centre, as in `area - knot`, the values that it is measured against."""
+
 
 @dataclass(frozen=True)
 class WrittenCurve(Applied):
@@ -64,6 +67,18 @@ class WrittenCurve(Applied):
 
     def numbers(self) -> list[Floats]:
         return list(self.columns.numbers.values())
+
+    def partners(self) -> dict[str, Floats]:
+        found = {}
+        for node in self.written.tree.walk():
+            if node.kind in ("sum", "min", "max") and len(node.parts) == 2:
+                for own, other in (node.parts, node.parts[::-1]):
+                    negated = own.kind == "negative"
+                    own = own.parts[0] if negated else own
+                    if is_coefficient(own) and not any(map(is_coefficient, other.walk())):
+                        sign = -1 if (node.kind == "sum") != negated else 1
+                        found[own.name] = sign * self.value(other, np.empty(0))
+        return found
 
 
 def without_nan(slopes: Floats) -> None:

@@ -118,12 +118,19 @@ class Fitting:
         progress.report("Fitting the formula")
         weight = 1 / target if settings.loss == "relative" else np.ones(len(target))
         problem = Problem(curve, target, weight, Loss(settings.loss), limits)
-        return cls(text, problem, *best_fit(problem), used, set_aside)
+        solution, linear = best_fit(problem)
+        if solution.mean == np.inf:
+            raise HomeworthError(
+                "The formula's errors are too large to add up. Look for a wild price or value."
+            )
+        return cls(text, problem, solution, linear, used, set_aside)
 
     def on_rows(self, rows: Ints) -> Equation | None:
         """The formula fitted to these of its rows alone, or None if that fit does not converge."""
         problem = self.problem.take(rows)
-        solution = solve(problem, self.solution.values, self.linear)
+        # Where many fits are equally good, a start that has seen the other rows would pick among them.
+        flat = self.linear[problem.limits.free].all()
+        solution = best_fit(problem)[0] if flat else solve(problem, self.solution.values, self.linear)
         if solution.status != CONVERGED or solution.frame is None:
             return None
         return _equation(problem, solution.values, solution.frame, np.empty((0, 0)))

@@ -125,3 +125,6 @@ class FunctionCurve:
 
     def numbers(self) -> list[Floats]:
         return [values[self.rows] for values in self.columns.numbers.values()]
+
+    def partners(self) -> dict[str, Floats]:
+        return {}

@@ -15,7 +15,6 @@ from homeworth.formula.slopes import Slopes
 
 MAX_STEPS = 100
 GAP = 1e-11  # a row, where the target's mean size is 1
-COMPILE_FROM = 400_000  # rows; on a CPU, fewer are solved before their step would have been compiled
 
 
 class Program(NamedTuple):
@@ -35,6 +34,11 @@ class _Point(NamedTuple):
     dual: tuple[Any, Any, Any]  # the multiplier of each of those
 
 
+def on_accelerator() -> bool:
+    """On a CPU, the same step in NumPy is done before it would have been compiled, and in less memory."""
+    return jax.default_backend() != "cpu"
+
+
 def least_absolute(program: Program) -> tuple[Floats, bool]:
     """The best z, and whether it is proved to be the best."""
     target, clear = program.target, np.maximum(program.room, 1.0)
@@ -44,7 +48,7 @@ def least_absolute(program: Program) -> tuple[Floats, bool]:
     advance = _advance
     best, least = point.z, np.inf
     with jax.enable_x64():
-        if jax.default_backend() != "cpu" or len(target) >= COMPILE_FROM:
+        if on_accelerator():
             advance, (program, point) = _compiled_advance, jax.device_put((program, point))
         for _ in range(MAX_STEPS):
             try:

@@ -45,10 +45,14 @@ class Loss:
             return np.ones(len(errors))
         return self.threshold / np.maximum(np.abs(errors), self.threshold)
 
-    def scaled_to(self, errors: Floats) -> "Loss":
-        """Huber's threshold follows the errors, so that it needs no unit."""
+    def scaled_to(self, errors: Floats, rank: int) -> "Loss":
+        """Huber's threshold follows the errors, so that it needs no unit.
+
+        With `rank` near the number of rows, most errors can be fitted away, so the others set a floor.
+        """
         if self.name != "huber":
             return self
         size = np.abs(errors)
-        spread = max(float(np.median(size)), 1e-6 * float(size.mean()), 1e-150) / MAD
+        middle, others = np.quantile(size, [0.5, min(0.5 + rank / len(size) / 2, 1)])
+        spread = max(float(middle), float(others) / 2, 1e-9 * float(size.mean()), 1e-150) / MAD
         return replace(self, threshold=HUBER * spread)

@@ -51,8 +51,8 @@ class FormulaFit:
         if self.converged:
             return ""
         return (
-            f"The fit did not converge: {_TROUBLE.get(self.status, self.status)}. Its values are no estimates. "
-            "Simplify the formula, or hold a coefficient with --bound or --fix."
+            f"The fit did not converge: {_TROUBLE.get(self.status, self.status)}. "
+            "Its values are no estimates. Simplify the formula, or hold a coefficient with --bound or --fix."
         )
 
     def usable(self) -> Equation:

@@ -80,8 +80,8 @@ def solve(problem: Problem, start: Floats, linear: Mask, max_steps: int = MAX_ST
     status = None
     with np.errstate(all="ignore"):
         for count in range(max_steps):
-            if count < RESCALES:
-                search.loss = search.loss.scaled_to(search.errors)
+            if count < RESCALES and search.frame:
+                search.loss = search.loss.scaled_to(search.errors, search.frame.rank)
             try:
                 status = search.advance()
             except np.linalg.LinAlgError:

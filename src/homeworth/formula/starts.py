@@ -28,8 +28,8 @@ def best_fit(problem: Problem) -> tuple[Solution, Mask]:
         if search.linear[limits.free].all() and sample is not problem and _bends(problem, random):
             search = _Starts(problem, random)  # in a few rows, which the sample missed
         if search.linear[limits.free].all():
-            start = limits.clip(np.zeros(len(limits.start)))
-            return solve(problem, search.completed(start)[1], search.linear), search.linear
+            mean, start = search.completed(np.zeros(len(limits.start)))
+            return solve(problem, start if mean < np.inf else search.workable, search.linear), search.linear
         finalists = [start for start in search.finalists() if np.isfinite(problem.errors(start)).all()]
     if not finalists:
         raise _no_start()
@@ -65,16 +65,23 @@ class _Starts:
         size = np.abs(sample.target)
         self.rough = replace(sample, loss=Loss("squared"), weight=1 / np.maximum(size, np.median(size) or 1))
         self.spans = [span for span in sample.curve.layout.spans.values() if self.limits.free[span].any()]
-        self.linear = self._linear(self._workable())
+        spans = sample.curve.layout.spans
+        self.partners = [(spans[name], values) for name, values in sample.curve.partners().items()]
+        self.workable = self._workable()
+        self.linear = self._linear(self.workable)
 
     def finalists(self) -> list[Floats]:
         sizes = self._sizes()
-        starts = [self._everywhere(value) for value in (0.0, 1.0)] + [self._workable()]
+        starts = [self._everywhere(value) for value in (0.0, 1.0)] + [self.workable]
         if not np.isnan(self.limits.start[self.limits.free]).all():
-            starts.insert(0, np.where(np.isnan(self.limits.start), self._workable(), self.limits.start))
+            starts.insert(0, np.where(np.isnan(self.limits.start), self.workable, self.limits.start))
         drawn = sorted((self.completed(self._drawn(sizes)) for _ in range(60)), key=lambda pair: pair[0])
         starts += [self._improved(start, sizes) for start in (starts[0], self._everywhere(1.0), drawn[0][1])]
         starts += [start for _, start in drawn[:3]]
+        for share in (0.5, 0.15, 0.85) * bool(self.partners):
+            placed = self._placed(self._everywhere(1.0), share)
+            starts += [placed, self._placed(self._everywhere(0.0), share)]
+            starts += [self._improved(placed, sizes)] if share == 0.5 else []
         ends: list[Solution] = []
         for mean, start in {pair[1].tobytes(): pair for pair in map(self.completed, starts)}.values():
             if mean < np.inf:
@@ -115,6 +122,12 @@ class _Starts:
 
     def _everywhere(self, value: float) -> Floats:
         return self.limits.clip(np.full(len(self.limits.start), value))
+
+    def _placed(self, values: Floats, share: float) -> Floats:
+        """With each knot and centre at this quantile of what it is measured against."""
+        for span, partner in self.partners:
+            values[span] = np.quantile(partner, share)
+        return self.limits.clip(values)
 
     def _drawn(self, sizes: Floats) -> Floats:
         values = self._everywhere(0.0)

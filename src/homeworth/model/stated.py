@@ -76,7 +76,7 @@ class Stated:
             {*sources.numbers} == {*written.number_columns} == {*self.spans} >= {*sources.dates}
             and {*sources.labels} == {*written.label_columns}
             and self.dated in (None, *sources.dates)
-            and all(len(pair) == 2 for pair in (*self.spans.values(), *sources.flags.values()))
+            and {*map(len, self.spans.values()), *map(len, sources.flags.values())} <= {2}
             and self.known.shape[1:] == (2,)
         ):
             raise HomeworthError("The model's formula does not match its columns. Fit it again.")
