@@ -183,10 +183,11 @@ def test_batches_are_the_whole_table(saved, sales, tmp_path, monkeypatch):
         (b'a,b,c\n1,2,3\n4,"five, and', "quote that is not closed"),
         (b"a," * limits.COLUMNS + b"a\n", "limit is 2,000"),
         (b"a,b\n1," + b"x" * (limits.CELL_CHARACTERS + 1), "131,072 characters"),
+        (b'a,b\n"' + b"x\n" * limits.CELL_CHARACTERS + b'",1\n', "131,072 characters"),
         (b"x" * limits.LINE_CHARACTERS, "line longer"),
         (gzip.compress(b"1,2\n" * 10_000_000, 1), "unpacks to more than"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_refusals_name_the_cause(saved, content, cause):
     with pytest.raises(HomeworthError, match=cause):
@@ -199,6 +200,11 @@ def test_a_far_cell_in_a_workbook_is_refused(tmp_path):
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(HomeworthError, match="10,000,000 cells"):
         read_table(tmp_path / "far.xlsx")
+    with zipfile.ZipFile(tmp_path / "bare.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/a.xml", '<row r="1000000">' + "<c><v>1</v></c>" * 50 + "</row>")
+    with pytest.raises(HomeworthError, match="10,000,000 cells"):
+        read_table(tmp_path / "bare.xlsx")
 
 
 def test_damaged_files_give_only_our_own_errors(saved, sales, tmp_path):

@@ -35,6 +35,7 @@ def first(count, value, otherwise):
         ({"weekly_price": first(40, PRICE * (6 + NOISE / 3), None)}, ["weekly_price"]),
         ({"z": first(25, PRICE * 28, None)}, ["z"]),
         ({"z": (PRICE // 100_000).cast(pl.Int64).cast(pl.String) + "xx"}, ["z"]),
+        ({"z": pl.format("Only {}", PRICE)}, ["z"]),
         ({"cleaning_fee": (PRICE.sqrt() * (NOISE / 6).exp() / 10).round()}, []),
         ({"price": AREA * 2000}, []),
         ({"price": AREA * 2000 + pl.col("lot") * 100}, []),

@@ -98,7 +98,7 @@ def test_units_ranges_and_words(cell, value, unit, words):
 
 
 @pytest.mark.parametrize(
-    "cell", ["price on request", "1Story", "19-Dec", "14-6994", "1,2,3", "2024-01-02", "1e999"]
+    "cell", ["price on request", "1Story", "19-Dec", "14-6994", "1,2,3", "2024-01-02", "1e308"]
 )
 def test_what_is_no_number(cell):
     assert read_amount(cell) is None

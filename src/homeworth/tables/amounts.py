@@ -1,6 +1,5 @@
 """One cell as a number: money, marks of any habit, multipliers, ranges, units and trailing words."""
 
-import math
 import re
 import unicodedata
 from functools import cache
@@ -44,6 +43,7 @@ _PACKS = (
     r"(?P<each>[\d.,]+ ?[a-z]+),? (?:x ?)?(?P<count>\d{1,3})(?:[ -]?(?:pk|pack))?",
     r"(?P<each>[\d.,]+ ?[a-z]+) ?\+.*",  # with a gift
 )
+HUGE = 1e24  # no measure is this big, and sums of bigger ones would overflow
 _LONGEST = 80
 
 
@@ -69,7 +69,7 @@ def read_digits(digits: str) -> tuple[float, float, str] | None:
             return None
         plain = f"{whole.replace(other, '')}.{fraction}"
     value = float(f"{plain}e{exponent or 0}")
-    return (value, value, mark) if math.isfinite(value) else None
+    return (value, value, mark) if value < HUGE else None
 
 
 @cache
@@ -174,6 +174,4 @@ def _assemble(found: re.Match[str]) -> Amount | None:
     sign = -1.0 if "-" in found["sign"] + found["inner"] else 1.0
     named = found["before"] or found["after"]
     currency = CURRENCIES.get(named) or {"r": "ZAR", "ft": "HUF"}.get(named, "")
-    if not math.isfinite(dot + comma):
-        return None
     return Amount(sign * dot, sign * comma, mark, currency, unit, words)

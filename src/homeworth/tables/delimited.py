@@ -127,7 +127,9 @@ def _misquoted(record: list[str], separator: str, width: int, place: str) -> tup
     for row in (*options, bare):
         if len(row) == width and not cut:
             return row, 1
-    if len(bare) == 1:
+    if sum(map(len, record)) > limits.CELL_CHARACTERS:
+        raise limits.long_cell(place)
+    if len(bare) == len(record) == 1:  # a title or notice
         return bare, 1
     raise HomeworthError(
         f"{place} has a quote that is not closed, so its cells cannot be told apart. "

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.tables import units
-from homeworth.tables.amounts import Amount, read_amount
+from homeworth.tables.amounts import HUGE, Amount, read_amount
 from homeworth.tables.cells import (
     FEW,
     NULL,
@@ -101,8 +101,7 @@ class Fact:
         if (factor := units.factor(given, self.unit)) is None:
             return None
         scaled = amount._replace(dot=amount.dot * factor, comma=amount.comma * factor)
-        value = replace(self, whole=False).choose(scaled, mark) if amount.dot != amount.comma else scaled.dot
-        return value if math.isfinite(value) else None
+        return replace(self, whole=False).choose(scaled, mark) if amount.dot != amount.comma else scaled.dot
 
     def category(self, cell: str) -> str | None:
         """A cell as a category, before it is given its training spelling."""
@@ -134,7 +133,7 @@ def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Re
             return convert(column, lambda cell: fact.number(f"{float(cell):.17e}", ".", unit), pl.Float64)
         values = (as_text(column) if column.dtype == pl.Float32 else column).cast(pl.Float64)
         array = values.to_numpy()
-        if (finite := np.isfinite(array)).all():
+        if (finite := np.abs(array) < HUGE).all():
             return values, np.zeros(len(array), np.int8)
         states = np.where(finite, READ, np.where(np.isnan(array), NULL, UNREADABLE)).astype(np.int8)
         return pl.Series("", np.where(finite, array, np.nan), nan_to_null=True), states
@@ -144,7 +143,7 @@ def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Re
     array = text.cast(pl.Float64, strict=False).to_numpy().copy()
     doubtful = text.str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy()
     states = np.zeros(len(array), np.int8)
-    if len(rest := np.flatnonzero(doubtful | ~np.isfinite(array))):
+    if len(rest := np.flatnonzero(doubtful | ~(np.abs(array) < HUGE))):
         values, states[rest] = convert(
             text.gather(rest), lambda cell: fact.number(cell, mark, unit), pl.Float64
         )

@@ -284,6 +284,8 @@ class _Reader:
                     and leaks.is_price_band(column.gather(index[:2000]), price[:2000])
                 ):
                     found[column.name] = leaks.Verdict(leaks.LEAK, "is a band of the price")
+                elif column.dtype == pl.String and leaks.names_own_price(column.gather(index), price):
+                    found.setdefault(column.name, leaks.Verdict(leaks.LEAK, "has the price written in it"))
             for column in texts:
                 if not self.specs[column.name].digits and leaks.names_own_price(column.gather(index), price):
                     low, high = (len(f"{value:.0f}") for value in np.quantile(price, [0.005, 1]))

@@ -165,8 +165,10 @@ def _stream_pieces(
         yield from _text_pieces(stream, packed, name)
     elif start.startswith(b"PAR1"):
         scan = pl.scan_parquet(path or _held(stream, packed, name), glob=False, hive_partitioning=False)
-        limits.check_columns(len(scan.collect_schema()), name)
-        for offset in range(0, max(scan.select(pl.len()).collect().item(), 1), _PARQUET_ROWS):
+        height, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+        limits.check_columns(width, name)
+        limits.check_unpacked(4 * height * width, packed, name)
+        for offset in range(0, max(height, 1), _PARQUET_ROWS):
             yield records.from_frame(scan.slice(offset, _PARQUET_ROWS).collect(), name)
     else:
         content = _held(stream, packed, name)

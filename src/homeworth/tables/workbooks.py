@@ -1,10 +1,10 @@
-"""Excel and OpenDocument workbooks to rows of cells."""
+"""Excel workbooks to rows of cells."""
 
 import logging
 import re
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -16,6 +16,8 @@ from homeworth.tables.table import listed
 log = logging.getLogger(__name__)
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br=["\']([A-Z]{1,3})(\d{1,9})["\'][^<>]*(?<!/)>')
+_UNNAMED_CELL = re.compile(rb"<(?:\w+:)?c(?:\s(?![^<>]*\br=)[^<>]*)?>")
+_ROW_NUMBER = re.compile(rb'<(?:\w+:)?row\s[^<>]*?\br=["\'](\d{1,9})')
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -25,20 +27,13 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 def check_workbook(archive: zipfile.ZipFile, packed: int, name: str) -> None:
     """Refuse a workbook that is too big. A sheet is held as a full grid, so one far cell would be enough."""
-    limits.check_unpacked(
-        sum(part.file_size for part in archive.infolist()), packed, name, limits.WORKBOOK_BYTES
-    )
+    if "xl/workbook.xml" not in archive.namelist():
+        raise HomeworthError(f"{name} is not a table that can be read. Save it as xlsx or CSV.")
+    unpacked = sum(part.file_size for part in archive.infolist())
+    limits.check_unpacked(unpacked, packed, name, limits.WORKBOOK_BYTES)
     for part in archive.namelist():
-        if not re.fullmatch(r"xl/.*sheet[^/]*\.xml", part):
-            continue
-        height = width = 0
         with archive.open(part) as sheet:
-            tail = b""
-            while block := sheet.read(2**22):
-                if cells := _FILLED_CELL.findall(tail + block):
-                    letters, numbers = map(set, zip(*cells, strict=True))
-                    height, width = max(height, *map(int, numbers)), max(width, *map(_position, letters))
-                tail = block[-200:]
+            for height, width in _extents(sheet) if part.endswith(".xml") else ():
                 limits.check_columns(width, name)
                 if height * width > limits.WORKBOOK_CELLS:
                     raise HomeworthError(
@@ -47,11 +42,28 @@ def check_workbook(archive: zipfile.ZipFile, packed: int, name: str) -> None:
                     )
 
 
+def _extents(sheet: IO[bytes]) -> Iterator[tuple[int, int]]:
+    """The height and width of the filled cells so far."""
+    height = width = rows = 0
+    tail = b""
+    while fresh := sheet.read(2**22):
+        block, tail = tail + fresh, fresh[-200:]
+        if cells := _FILLED_CELL.findall(block):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            height, width = max(height, *map(int, numbers)), max(width, *map(_position, letters))
+        if _UNNAMED_CELL.search(block):  # its place follows from the row and the cells before it
+            lines = re.split(rb"<(?:\w+:)?row\b", block)
+            rows = max([rows, *map(int, _ROW_NUMBER.findall(block))]) + len(lines)
+            height = max(height, rows)
+            width = max(width, *(len(re.findall(rb"<(?:\w+:)?c[\s/>]", line)) for line in lines))
+        yield height, width
+
+
 def _position(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def sheet_rows(workbook: Path | bytes, name: str, sheet: str | None) -> Iterator[list[str]]:
+def sheet_rows(workbook: bytes, name: str, sheet: str | None) -> Iterator[list[str]]:
     """The rows of the named sheet, or else of the biggest."""
     import fastexcel
 
