@@ -12,6 +12,7 @@ from datetime import date
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import layout, limits, read_batches, read_sales, read_table
@@ -210,7 +211,9 @@ def test_a_far_cell_in_a_workbook_is_refused(tmp_path):
 def test_damaged_files_give_only_our_own_errors(saved, sales, tmp_path):
     few = sales.head(12)
     few.write_parquet(tmp_path / "few.parquet")
-    few.write_excel(tmp_path / "few.xlsx")
+    with xlsxwriter.Workbook(tmp_path / "few.xlsx") as book:
+        book.set_properties({"created": date(2024, 1, 1)})
+        few.write_excel(book)
     texts = [few.write_csv().encode(), few.write_ndjson().encode(), gzip.compress(few.write_csv().encode())]
     originals = [*texts, *((tmp_path / name).read_bytes() for name in ("few.parquet", "few.xlsx"))]
     draw, read = random.Random(0), 0

@@ -173,8 +173,7 @@ def _stream_pieces(
     else:
         content = _held(stream, packed, name)
         if start.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                workbooks.check_workbook(archive, packed, name)
+            workbooks.check_workbook(content, packed, name)
         yield from tables_from_rows(workbooks.sheet_rows(content, name, sheet), name, mark=".")
 
 

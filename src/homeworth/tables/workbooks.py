@@ -1,5 +1,6 @@
 """Excel workbooks to rows of cells."""
 
+import io
 import logging
 import re
 import zipfile
@@ -25,8 +26,18 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.startswith("xl/workbook.") or name == "content.xml" for name in archive.namelist())
 
 
-def check_workbook(archive: zipfile.ZipFile, packed: int, name: str) -> None:
+def check_workbook(content: bytes, packed: int, name: str) -> None:
     """Refuse a workbook that is too big. A sheet is held as a full grid, so one far cell would be enough."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _check_parts(archive, packed, name)
+    except HomeworthError:
+        raise
+    except (ValueError, RuntimeError) as error:  # how zipfile reports some kinds of damage
+        raise zipfile.BadZipFile from error
+
+
+def _check_parts(archive: zipfile.ZipFile, packed: int, name: str) -> None:
     if "xl/workbook.xml" not in archive.namelist():
         raise HomeworthError(f"{name} is not a table that can be read. Save it as xlsx or CSV.")
     unpacked = sum(part.file_size for part in archive.infolist())
@@ -79,7 +90,10 @@ def sheet_rows(workbook: bytes, name: str, sheet: str | None) -> Iterator[list[s
         if best is None:
             return
         cells = best[1].to_polars()
-    except fastexcel.FastExcelError as error:
+    except BaseException as error:
+        # A panic of the Rust reader comes as a class that cannot be imported.
+        if not isinstance(error, fastexcel.FastExcelError) and type(error).__name__ != "PanicException":
+            raise
         raise HomeworthError(
             f"Cannot read the workbook {name}: it is damaged or has a password. Save it again, or as CSV."
         ) from error
