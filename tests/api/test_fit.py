@@ -71,6 +71,19 @@ def test_months_with_few_sales_or_none_do_not_jolt_the_index():
     assert np.abs(np.diff(np.log(model.predict(home)["estimate"]))).max() < 0.02
 
 
+def test_when_later_sales_ran_high_only_the_high_end_reaches_farther():
+    boom = pl.col("price") * pl.when(pl.col("sale_date") > date(2023, 6, 1)).then(1.08).otherwise(1)
+    model = homeworth.fit(simulate(900).sales.with_columns(boom), fast=True)
+    homes = simulate(50, seed=3).sales
+    then, later = (model.predict(homes, as_of=day) for day in ("2023-11-01", "2024-01-15"))
+    low, high = (
+        np.log(later[end] / later["estimate"]) / np.log(then[end] / then["estimate"])
+        for end in ("low", "high")
+    )
+    assert low.median() == pytest.approx(1, abs=0.01)
+    assert high.median() > 1.15
+
+
 def test_more_area_is_worth_more(town_model, new_town):
     homes = new_town.sales.head(500)
     change = (

@@ -71,7 +71,7 @@ def adapt(
     model: opt.ModelFile,
     output: Output,
     table: Annotated[
-        Path | None, Argument(metavar="[TABLE]", help="Rows or prices from the new market.")
+        Path | None, Argument(metavar="TABLE", help="Rows or prices from the new market.")
     ] = None,
     quartiles: Annotated[
         tuple[float, float, float] | None,

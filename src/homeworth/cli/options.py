@@ -7,9 +7,7 @@ from typer import Argument, Option
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file written by `fit`.")]
 TableFile = Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or JSON lines file.")]
-TableFiles = Annotated[
-    list[Path], Argument(metavar="TABLE...", help="CSV, Excel, Parquet or JSON lines files.")
-]
+TableFiles = Annotated[list[Path], Argument(metavar="TABLE", help="CSV, Excel, Parquet or JSON lines files.")]
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Price = Annotated[str | None, Option(metavar="COL", help="The price column: a header, or a position from 1.")]

@@ -20,7 +20,7 @@ def predict(
     model: opt.ModelFile,
     sources: Annotated[
         list[Path],
-        Argument(metavar="TABLE|PHOTO...", help="One table, a folder of Parquet files, or photos."),
+        Argument(metavar="TABLE|PHOTO", help="One table, a folder of Parquet files, or photos."),
     ],
     photos: opt.Photos = None,
     level: opt.Level = 0.8,

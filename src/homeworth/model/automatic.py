@@ -1,6 +1,7 @@
 """The automatic model: the predictor, with markets, dates and the memory of its own training rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from homeworth.model.photo_member import Opinion
 from homeworth.model.portable import Portable
 from homeworth.model.predictor import FACTS, Forecast, Predictor
 from homeworth.model.price_index import time_drift
+from homeworth.model.ranges import Shape
 from homeworth.model.recognition import Marks, Register
 from homeworth.model.statement import fact_lines
 from homeworth.tables.rows import Rows
@@ -50,6 +52,7 @@ class _Priced:
     forecast: Forecast
     index: Floats
     twin: Ints
+    shape: Ints
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Automatic:
 
     predictor: Predictor
     memory: Memory
-    later: float  # how much wider ranges had to be for later sales than for sales of the same months
+    later: Floats  # how much farther the low and the high end of ranges had to reach for later sales
     portable: Portable | None  # what carries over to other markets, for a model of several
 
     @property
@@ -91,7 +94,7 @@ class Automatic:
             level, scale = self._money(market[own])
             z[own] = priced.forecast.value + priced.index
             log[own], spread[own] = level + scale * z[own], scale * priced.forecast.spread
-            shape[own], twin[own] = priced.forecast.basis, priced.twin
+            shape[own], twin[own] = priced.shape, priced.twin
             add_notes(notes, own, priced.forecast.notes)
         if len(foreign) and self.portable:
             abroad = query.take(foreign)
@@ -99,7 +102,7 @@ class Automatic:
             add_notes(
                 notes, foreign, "The model has no prices from this market: name it with --market, or `adapt`."
             )
-        return Estimates(log, spread, shape, self.predictor.shapes, notes, twin, z if self.portable else None)
+        return Estimates(log, spread, shape, self._shapes, notes, twin, z if self.portable else None)
 
     def accounts(self, query: Query) -> list[Account]:
         """The formula's effects, then what the other members add."""
@@ -118,6 +121,11 @@ class Automatic:
             accounts.append(in_money(start + 0 * out.table[row], "A typical listing", lines, ask_for))
         return accounts
 
+    @cached_property
+    def _shapes(self) -> list[Shape]:
+        """The predictor's, then the same for later sales."""
+        return [*self.predictor.shapes, *(shape.stretched(self.later) for shape in self.predictor.shapes)]
+
     def _money(self, market: Ints) -> tuple[Floats, Floats]:
         level, scale = np.array([(each.level, each.spread) for each in self.coder.markets])[market].T
         return level, scale
@@ -133,8 +141,8 @@ class Automatic:
         index = predictor.stack.hedonic.index(inputs)
         self._remember(inputs, twin, identical, opinion, out)
         add_notes(out.notes, np.flatnonzero(anyone >= 0), TRAINING_ROW)
-        self._widen_for_time(inputs, twin, out)
-        return _Priced(inputs, out, index, anyone)
+        ahead = self._widen_for_time(inputs, twin, out)
+        return _Priced(inputs, out, index, anyone, out.basis + ahead * len(predictor.shapes))
 
     def _opinion(self, query: Query) -> tuple[Opinion, Ints]:
         """A photo that the model learned from gets its out-of-fold opinion."""
@@ -167,15 +175,17 @@ class Automatic:
         for row in rows[same]:
             out.notes[row] = ""
 
-    def _widen_for_time(self, inputs: Inputs, twin: Ints, out: Forecast) -> None:
+    def _widen_for_time(self, inputs: Inputs, twin: Ints, out: Forecast) -> Mask:
+        """Return which rows are priced for the end of the training period or after it."""
+        ahead = np.zeros(len(inputs), bool)
         for number in np.unique(inputs.market):
             index, rows = (
                 self.predictor.stack.hedonic.indexes[number],
                 np.flatnonzero(inputs.market == number),
             )
             years = inputs.years[rows]
-            ahead = ~(years <= index.last) & ((twin[rows] < 0) | (years > index.last))
-            out.spread[rows] *= np.where(ahead, self.later, 1)
+            ahead[rows] = ~(years <= index.last) & ((twin[rows] < 0) | (years > index.last))
             drift, notes = time_drift(years, index.years[0], index.last)
             out.spread[rows] = np.hypot(out.spread[rows], drift / self.coder.markets[number].spread)
             add_notes(out.notes, rows[list(notes)], list(notes.values()))
+        return ahead

@@ -45,6 +45,10 @@ class Shape:
             scores = scores[random.random(len(scores)) < max(len(scores) / 50, 20) * group_weights(groups, 1)]
         return Shape(np.sort(random.permutation(scores)[:MOST_SCORES]).astype(np.float64))
 
+    def stretched(self, sides: Floats) -> "Shape":
+        """With the scores below 0 multiplied by one factor, and those above by another."""
+        return Shape(self.scores * np.where(self.scores < 0, *sides))
+
     def bounds(self, level: float) -> tuple[float, float]:
         """The scores between which a new one falls with at least this chance. They lie either side of 0."""
         check_level(level)

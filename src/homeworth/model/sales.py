@@ -101,11 +101,12 @@ class Sales:
         Rows of its own group are never among them, and no group is there twice while others remain.
         """
         about, rows = self.about, query.rows
-        apart = 0.5 * np.nan_to_num(np.log(about["estimate"].to_numpy()) - log) ** 2
         ranked = sorted(
             (name for name in self.facts.columns if rows.facts[name][0] is not None),
             key=lambda name: -importance.get(name, 0),
         )
+        described = ranked or query.photos or rows.about["lat"].count()
+        apart = 0.5 * np.nan_to_num(np.log(about["estimate" if described else "price"].to_numpy()) - log) ** 2
         for name in ranked[:MOST_FACTS]:
             column, own, weight = self.facts[name], rows.facts[name][0], importance.get(name, 0) + 0.01
             if column.dtype == pl.String:

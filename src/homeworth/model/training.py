@@ -54,7 +54,7 @@ def train(
         log = level[rows] + scale[rows] * (out.value + index)
         return Estimates(log, scale[rows] * out.spread, out.basis, shapes_of.shapes, out.notes, rows)
 
-    every, later = np.arange(len(lesson)), 1.0
+    every, later = np.arange(len(lesson)), np.ones(2)
     if effort == "simple":
         first, known, _ = cross_fit(coder, lesson, pictures, effort)
         predictor, checked, index, trial = first, every, known.index, known.forecast(first, lesson)
@@ -84,8 +84,8 @@ def train(
             test.inputs.market
         ]
         if plan.method.startswith("later"):
-            later = _later_factor(first, trial, test.target - index)
-        caution = _caution(first, test, index, later) if effort == "full" else first.gaps.caution
+            later = _later_factors(first, trial, test.target - index)
+        caution = _caution(first, test, index, later.mean()) if effort == "full" else first.gaps.caution
         predictor, known = refit(first, recipe, lesson, pictures, known, effort)
         predictor = predictor.with_caution(caution)
 
@@ -136,11 +136,15 @@ def _joined(one: OutOfFold, other: OutOfFold, order: Ints) -> OutOfFold:
     return OutOfFold(*(np.concatenate(pair)[order] for pair in pairs))
 
 
-def _later_factor(predictor: Predictor, trial: Forecast, target: Floats) -> float:
-    """How much wider the ranges had to be for the later sales. A few sales move it only part of the way."""
-    usual = np.array([unit(shape.scores) for shape in predictor.shapes])[trial.basis]
-    needed = unit((target - trial.value) / trial.spread / usual)
-    return float(max(needed ** (len(target) / (len(target) + 100)), 1.0))
+def _later_factors(predictor: Predictor, trial: Forecast, target: Floats) -> Floats:
+    """How much farther each end of the ranges had to reach for the later sales, as in a rising market.
+
+    A few sales move it only part of the way, and luck with them never narrows a range.
+    """
+    basis = np.bincount(trial.basis).argmax()
+    scores = ((target - trial.value) / trial.spread)[trial.basis == basis]
+    needed = np.quantile(scores, [0.1, 0.9]) / np.array(predictor.shapes[basis].bounds(0.8))
+    return np.clip(needed, 1, 5) ** (len(scores) / (len(scores) + 150))
 
 
 def _caution(predictor: Predictor, test: Lesson, index: Floats, later: float) -> float:
