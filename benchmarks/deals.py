@@ -42,15 +42,19 @@ def main():
     training = tables["train"][given.fit_on_cut]
     model = homeworth.fit(training, price=price, fast=given.fast)
 
-    print("| Rows | Cut | of those `under` | Untouched flagged | `check` | Estimates moved by the cut |")
-    print("|---|---|---|---|---|---|")
+    print("| Rows | Cut | `under` | Each cut in turn | Untouched flagged | `check` | Estimates moved |")
+    print("|---|---|---|---|---|---|---|")
     for name, (whole, changed, cut) in tables.items():
         found = model.deals(changed).sort("table_row")
         verdict = found["verdict"].fill_null("fair").to_numpy()
-        moved = found["estimate"].ne_missing(model.predict(whole)["estimate"]).sum()
+        # A sample of a few hundred cuts is noisy. Since a cut moves no estimate, every row can be tried.
+        each = model.deals(whole.with_columns(pl.col(price) * 2 / 3)).sort("table_row")
+        in_turn = f"{(each['verdict'] == 'under').mean():.1%}"
         print(
             f"| {len(cut):,} {name} | {cut.sum()} | {(verdict[cut] == 'under').mean():.1%} "
-            f"| {(verdict[~cut] != 'fair').mean():.1%} | {(verdict == 'check').sum()} | {moved} |"
+            f"| {'' if given.fit_on_cut and name == 'train' else in_turn} "
+            f"| {(verdict[~cut] != 'fair').mean():.1%} | {(verdict == 'check').sum()} "
+            f"| {found['estimate'].ne_missing(each['estimate']).sum()} |"
         )
     priced, known = homeworth.ratios(model.predict(training), price=price), model.core.sales.about
     print(f"\nCOD of `predict` on the training table: {priced['cod']:.2f}")

@@ -109,7 +109,7 @@ def test_photos_alone_are_enough_and_asking_prices_are_called_so(photos_alone, c
 
 
 def test_a_pandas_frame_keeps_its_index(town_model, new_town):
-    frame = new_town.sales.head(30).to_pandas().drop(columns="id").iloc[::-1].assign(gap="wide")
+    frame = new_town.sales.head(30).to_pandas().set_index("id").assign(gap="wide")
     found = town_model.deals(frame)
     assert found["price"].equals(frame["price"][found.index])
     assert found["gap_score"].is_monotonic_increasing and set(found["gap_input"]) == {"wide"}

@@ -183,3 +183,10 @@ def test_in_a_browser_pages_ask_for_nothing_keep_text_as_text_and_fit(browser, p
     for paper in ("Letter", "A4"):
         sheets = len(re.findall(rb"/Type /Page\b", tab.pdf(format=paper)))
         assert sheets == 1 if name == "valuation" else 2 <= sheets <= 6
+
+
+def test_prices_that_are_all_the_same_and_a_single_row_still_get_pages(town):
+    sales = town.sales.head(30).with_columns(price=pl.lit(100.0))
+    model = homeworth.fit(sales)
+    assert "100.00" in model.valuation(sales)
+    assert "With only 1 price to go by" in model.report(sales.head(1))

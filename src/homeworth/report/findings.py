@@ -80,7 +80,7 @@ def price_bands(estimate: Floats, currency: str) -> dict[str, Ints]:
 
 
 def periods(about: pl.DataFrame) -> tuple[str, dict[str, Ints]]:
-    """The shortest of month, quarter and year that gives a short table of enough rows, and each one's rows."""
+    """Month, quarter or year, whichever first gives a short table of enough rows, and the rows of each."""
     day = pl.col("date").round().cast(pl.Int32).cast(pl.Date)
     names = {
         "month": day.dt.strftime("%Y-%m"),
