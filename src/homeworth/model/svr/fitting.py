@@ -46,7 +46,7 @@ def fit_with_folds(
     smoother = choose_smoother(problem.features, problem.centre, problem.gain, settings, seed)
     costs = np.vstack([~held_out, np.ones(count)]) * (problem.weights * settings.C / problem.spread)[None]
     tubes = np.full(len(costs), settings.epsilon / problem.spread)
-    tolerance, most_steps = (1e-5, 2000) if count <= DOUBLE_ROWS else (1e-3, 200)
+    tolerance, most_steps = (1e-5, 2000) if count <= DOUBLE_ROWS else (3e-4, 200)
     solution = solve(smoother, problem.target, costs, tubes, tolerance=tolerance, most_steps=most_steps)
 
     level = float(solution.working[-1].mean())
