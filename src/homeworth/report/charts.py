@@ -116,7 +116,7 @@ def error_map_svg(place: dict[str, Any]) -> str:
             )  # fmt: skip
         else:
             order = np.argsort(np.abs(miss))
-            dots = _dots(len(miss)) | {"edgecolors": MUTED, "linewidths": 0.2}
+            dots: dict[str, Any] = _dots(len(miss)) | {"edgecolors": MUTED, "linewidths": 0.2}
             drawn = axes.scatter(points[order, 0], points[order, 1], c=miss[order], **paint, **dots)
         bar = figure.colorbar(
             drawn, shrink=0.8, aspect=25, extend="both", format=_shares(), ticks=[-reach, 0, reach]
