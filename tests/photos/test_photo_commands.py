@@ -68,7 +68,7 @@ def test_tuning_sees_no_held_out_row_and_travels_in_the_model(
 
     def tune_blocks(settings, name, examples, plan):
         seen.update(path.stem for path in examples.photos)
-        return TunedBlocks(weights, [0.3, 0.2])
+        return TunedBlocks(weights, [0.3, 0.2], 1)
 
     monkeypatch.setattr(photo_tuning, "tune_blocks", tune_blocks)
     folder, out = shutil.copytree(photos[0].parent, tmp_path / "photos"), tmp_path / "tuned.homeworth"

@@ -41,8 +41,11 @@ def test_tuning_learns_and_resumes_to_the_same_weights(tiny, examples, new_cache
     assert [path.name for path in cache.rglob("*.*")] == ["result.safetensors"]
 
 
-def test_tuning_that_does_not_help_changes_nothing(tiny, examples):
-    assert tune_blocks(tiny.settings, "dinov2", examples, Plan(blocks=1, epochs=1, rate=0)).weights == {}
+def test_a_gain_that_may_be_chance_is_not_kept(tiny, examples):
+    noise = Examples(examples.photos, np.random.default_rng(0).normal(size=160), examples.groups)
+    result = tune_blocks(tiny.settings, "dinov2", noise, PLAN)
+    assert min(result.errors) < result.errors[0]
+    assert (result.epoch, result.weights) == (0, {})
 
 
 def test_too_few_listings(tiny, examples):

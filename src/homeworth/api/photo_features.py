@@ -39,7 +39,7 @@ def photo_features(
         about = pl.DataFrame({"photo": [file.as_posix().encode(errors="replace").decode() for file in files]})
     else:
         rows = read_sales(source_list(table), read_options(**reading)).rows
-        found = encode(rows, photo_paths(rows, folder)[0], folder, encoder, None)
+        found = encode(rows, *photo_paths(rows, folder), encoder, None)
         about = rows.about.select(
             "row", "id", "price", photos=pl.Series(found.files, dtype=pl.List(pl.String))
         )

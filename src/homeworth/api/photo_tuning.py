@@ -43,7 +43,8 @@ def tune_photos(
         )
     if blocks < 1 or epochs < 1 or not 0 < rate < 1:
         raise HomeworthError("Tuning needs --blocks and --epochs of 1 or more, and a --rate between 0 and 1.")
-    plan, summary = Plan(blocks, epochs, rate, seed), {}
+    plan = Plan(blocks, epochs, rate, seed)
+    summary: dict[str, Any] = {}
 
     def tuner(rows: Rows, paths: list[list[Path]], allowed: Mask, groups: Ints) -> tuple[Encoding, Mask]:
         seen = _tuning_rows(np.array([len(row) for row in paths]), allowed, groups, seed)
@@ -54,8 +55,8 @@ def tune_photos(
         examples = Examples(files, targets[owners], groups[owners])
         results = {name: tune_blocks(settings, name, examples, plan) for name in settings.names}
         weights = {key: value for result in results.values() for key, value in result.weights.items()}
-        errors = {name: result.errors for name, result in results.items()}
-        summary.update(rows=len(np.unique(owners)), photos=len(files), errors=errors, kept=bool(weights))
+        encoders = {name: {"errors": one.errors, "epoch": one.epoch} for name, one in results.items()}
+        summary.update(rows=len(np.unique(owners)), photos=len(files), encoders=encoders, kept=bool(weights))
         return Encoding(settings, weights), seen & bool(weights)
 
     model = fit(tables, photos=photos, encoder=settings, tuner=tuner, fast=fast, seed=seed, **reading)

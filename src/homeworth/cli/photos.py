@@ -114,9 +114,9 @@ def tune(
 
 def _say_tuning(summary: dict[str, Any]) -> None:
     say(f"Tuning had {summary['photos']:,} photos of {summary['rows']:,} rows.")
-    for name, errors in summary["errors"].items():
-        best = errors.index(min(errors))
-        outcome = f"epoch {best} is kept, at {errors[best]:.3f}" if best else "no epoch did better"
+    for name, result in summary["encoders"].items():
+        errors, best = result["errors"], result["epoch"]
+        outcome = f"epoch {best} is kept, at {errors[best]:.3f}" if best else "no epoch did clearly better"
         say(f"{name}: log error {errors[0]:.3f} untuned, on the rows that pick the epoch; {outcome}.")
     if summary["kept"]:
         say("For the true gain, compare the held-out error below with `homeworth fit`'s on this table.")

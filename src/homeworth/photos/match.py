@@ -32,8 +32,10 @@ def match_photos(
     root = Path(folder)
     if not root.is_dir():
         raise HomeworthError(f"There is no folder {root}. Give --photos the folder that holds the photos.")
-    files = sorted(photos_under(root))
-    by_path = {_plain(file.as_posix()): file for file in files}
+    if not any(ids) and not any(named):
+        return [[] for _ in ids]
+    files = list(photos_under(root))
+    by_path = {_plain(file.as_posix()): file for file in sorted(files)} if any(named) else {}
     names = [[_find(name, root, by_path) for name in cell or () if name.strip()] for cell in named]
     claimed = {file for row in names for file in row}
     inside = os.path.join(os.path.realpath(root), "")
@@ -48,7 +50,7 @@ def match_photos(
     owned: dict[str, list[Path]] = defaultdict(list)
     for file in files:
         # A file that one row names is not another's, whose id happens to be its name.
-        if (path := root / file) not in claimed and (owner := _owner(file, wanted, shapes, breaks)):
+        if (owner := _owner(file, wanted, shapes, breaks)) and (path := root / file) not in claimed:
             owned[owner].append(path)
     return [sorted({*row, *owned.get(key, ())}) for key, row in zip(keys, names, strict=True)]
 

@@ -35,7 +35,7 @@ def region_effects(
     for row, column in np.ndindex(rows, columns):
         covered.append(picture.copy())
         corners = (across[column], down[row], across[column + 1], down[row + 1])
-        left, top, right, bottom = (round(corner) for corner in corners)
+        left, top, right, bottom = (round(float(corner)) for corner in corners)
         covered[-1].paste(colour, (left, top, right, bottom))
     features = np.hstack([_features(encoding, name, picture, covered) for name in encoding.settings.names])
     prices = np.asarray(score(features), np.float64)

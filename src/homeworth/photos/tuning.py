@@ -1,7 +1,8 @@
 """Fine-tuning of a transformer's last blocks on prices.
 
 A ridge regression on the frozen features gives the price layer its start, so that the first steps do not
-wreck the blocks. Some groups are set aside to pick the best epoch, and the untuned network competes too.
+wreck the blocks. Some groups are set aside to pick the best epoch, and it is kept only if it beats the
+untuned network by more than chance: the best of several epochs nearly always looks a little better.
 """
 
 import functools
@@ -33,6 +34,7 @@ BATCH = 16
 CHECK_SHARE = 0.2
 SEEN_PATCHES = 0.5  # each step sees a random share of a photo's patches: an augmentation, at half the cost
 FEWEST_GROUPS = 20
+CLEAR_GAIN = 2  # standard errors
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,9 @@ class Examples:
 class TunedBlocks:
     """`errors` has the mean absolute error on the groups set aside, before tuning and after each epoch."""
 
-    weights: dict[str, NDArray[np.float32]]  # empty if no epoch beat the untuned network
+    weights: dict[str, NDArray[np.float32]]
     errors: list[float]
+    epoch: int  # the one that is kept; 0, with no weights, if none clearly beat the untuned network
 
 
 class _State(NamedTuple):
@@ -67,6 +70,7 @@ class _State(NamedTuple):
     optimiser: Any
     best: list[vit.Weights]
     errors: NDArray[np.float64]
+    epoch: int
 
 
 def tune_blocks(settings: PhotoSettings, name: str, examples: Examples, plan: Plan) -> TunedBlocks:
@@ -85,20 +89,20 @@ def tune_blocks(settings: PhotoSettings, name: str, examples: Examples, plan: Pl
     digests = [content_digest(path) for path in examples.photos]
     inputs = (RECIPE, encoding.fingerprints[name], view, plan, digests, examples.targets.tolist())
     with run_folder(hashlib.sha256(repr((inputs, examples.groups.tolist())).encode()).hexdigest()) as folder:
-        result = load_state(folder / "result.safetensors", (start, 0))
+        result = load_state(folder / "result.safetensors", (start, 0, 0))
         if result is None:
             tokens = FrozenTokens(folder, examples.photos, encoder, view, frozen)
             result = _Trainer(encoder, tokens, examples, plan).run(start, folder / "checkpoint.safetensors")
             save_state(folder / "result.safetensors", result)
             (folder / "checkpoint.safetensors").unlink(missing_ok=True)
             tokens.discard()
-    best, errors = result
+    best, errors, epoch = result
     weights = {
         f"{name}.{frozen + at}.{key}": np.ascontiguousarray(value)
         for at, block in enumerate(best)
         for key, value in block.items()
     }
-    return TunedBlocks(weights if errors.argmin() > 0 else {}, errors.tolist())
+    return TunedBlocks(weights if epoch else {}, errors.tolist(), int(epoch))
 
 
 class _Trainer:
@@ -108,19 +112,20 @@ class _Trainer:
         votes = group_weights(examples.groups)
         self.votes = (votes / votes.mean()).astype(np.float32)
         self.check: Mask = sample_groups(examples.groups, round(CHECK_SHARE * len(votes)), plan.seed)
+        self.check_groups = np.unique(examples.groups[self.check], return_inverse=True)[1]
         self.steps = -(-int((~self.check).sum()) // BATCH)
         total = max(2, self.steps * plan.epochs)
         rate = optax.warmup_cosine_decay_schedule(0, plan.rate, max(1, total // 10), total)
         self.optimiser = optax.chain(optax.clip_by_global_norm(1), optax.adam(rate))
         self.features = jax.jit(functools.partial(_features, encoder))
 
-    def run(self, start: list[vit.Weights], checkpoint: Path) -> tuple[list[vit.Weights], Floats]:
-        """The best blocks, and each epoch's error."""
+    def run(self, start: list[vit.Weights], checkpoint: Path) -> tuple[list[vit.Weights], Floats, int]:
+        """The best blocks, each epoch's error, and the epoch of those blocks."""
         features = self._all_features(start)
         centre, spread = features.mean(0, keepdims=True), features.std(0, keepdims=True) + 1e-6
         learned = (start, self._ridge((features - centre) / spread))
-        first = np.array([self._error(features)])
-        state = _State(learned, self.optimiser.init(learned), start, first)
+        untuned = self._misses(features)
+        state = _State(learned, self.optimiser.init(learned), start, np.array([untuned.sum()]), 0)
         state = load_state(checkpoint, state) or state
 
         def loss(learned: Any, tokens: jax.Array, targets: jax.Array, votes: jax.Array) -> jax.Array:
@@ -143,11 +148,15 @@ class _Trainer:
                 )
                 batch = _some_patches(self.tokens[photos], random), self.targets[photos], self.votes[photos]
                 learned, optimiser = jax.block_until_ready(step(learned, optimiser, *batch))
-            error = self._error(self._all_features(learned[0]))
-            best = learned[0] if error < state.errors.min() else state.best
-            state = _State(learned, optimiser, best, np.append(state.errors, error))
+            misses = self._misses(self._all_features(learned[0]))
+            gains = untuned - misses
+            clear = gains.sum() > CLEAR_GAIN * gains.std(ddof=1) * len(gains) ** 0.5
+            if clear and misses.sum() < state.errors[state.epoch]:
+                state = state._replace(best=learned[0], epoch=epoch + 1)
+            errors = np.append(state.errors, misses.sum())
+            state = state._replace(learned=learned, optimiser=optimiser, errors=errors)
             save_state(checkpoint, state)
-        return state.best, state.errors
+        return state.best, state.errors, state.epoch
 
     def _all_features(self, blocks: list[vit.Weights]) -> NDArray[np.float32]:
         count = len(self.targets)
@@ -165,14 +174,18 @@ class _Trainer:
         ridge.fit(features[train], self.targets[train], self.votes[train])
         return ridge.coef_.astype(np.float32), np.array(ridge.intercept_, np.float32)
 
-    def _error(self, features: Floats) -> float:
-        """Of a regression fitted afresh, since the model keeps the tuned features and not the price layer."""
+    def _misses(self, features: Floats) -> Floats:
+        """What each group that is set aside adds to the mean absolute error.
+
+        The regression is fitted afresh, since the model keeps the tuned features and not the price layer.
+        """
         if not np.isfinite(features).all():
-            return np.inf
+            raise HomeworthError("Tuning wrecked the encoder. Give a lower --rate.")
         scaled = (features - features.mean(0, keepdims=True)) / (features.std(0, keepdims=True) + 1e-6)
         slopes, level = self._ridge(scaled)
         misses = np.abs(scaled[self.check] @ slopes + level - self.targets[self.check])
-        return float(np.average(misses, weights=self.votes[self.check]))
+        votes = self.votes[self.check]
+        return np.bincount(self.check_groups, misses * votes / votes.sum())
 
 
 def _features(encoder: JaxEncoder, blocks: list[vit.Weights], tokens: jax.Array) -> jax.Array:

@@ -38,7 +38,7 @@ def draw_photo_figure(
     """Write the figure. `maps` are channels by rows by columns, and `alike` has each look-alike's photo."""
     with rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(12, 11), layout="constrained")
-        top, middle, bottom = figure.subfigures(3, 1, height_ratios=(4.4, 3.3, 2.6))
+        top, middle, bottom = figure.subfigures(3, 1, squeeze=False, height_ratios=(4.4, 3.3, 2.6)).flat
         figure.suptitle(_headline(result), fontsize=15, fontweight="bold")
         _draw_regions(top, picture, np.array(result["regions"]))
         _draw_maps(middle, maps, result["encoder"], picture.height / picture.width)
@@ -76,7 +76,7 @@ def _draw_regions(panel: SubFigure, picture: Image.Image, effects: Floats) -> No
 
 
 def _draw_maps(panel: SubFigure, maps: Floats, encoder: str, shape: float) -> None:
-    left, right = panel.subfigures(1, 2, width_ratios=(2, 1))
+    left, right = panel.subfigures(1, 2, squeeze=False, width_ratios=(2, 1)).flat
     liveliest = np.argsort(-maps.std(axis=(1, 2)), kind="stable")[: MAPS[0] * MAPS[1]]
     left.suptitle(f"The {len(liveliest)} liveliest of {len(maps):,} feature maps ({encoder})", fontsize=11)
     cells = left.subplots(*MAPS).ravel()
