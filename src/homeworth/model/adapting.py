@@ -22,6 +22,7 @@ from homeworth.study.folds import group_folds, group_weights
 FEWEST_PRICES = 5
 FEWEST_FOR_LOCAL = 60  # rows, from which the market gets a fit of its own
 TRUST = 8.0  # the number of local rows that the other markets' experience is worth
+ABROAD = 1.05  # a margin on ranges whose width no local row has confirmed
 QUARTILES_WORTH = 30  # the number of prices that quartiles are taken to rest on
 
 
@@ -55,7 +56,7 @@ def from_quartiles(portable: Portable, market: Market, z: Floats, quartiles: Flo
 
 def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
     """A robust line, whose slope is drawn toward the spread of the local prices, as z-scores imply."""
-    expected = float(np.clip(logs, *np.quantile(logs, [0.02, 0.98])).std()) * EXPECTED
+    expected = float(np.clip(logs, *np.quantile(logs, [0.02, 0.98])).std())
     slope, intercept = expected, float(np.median(logs - expected * z))
     for _ in range(10):
         misses = logs - intercept - slope * z
@@ -122,7 +123,3 @@ def from_rows(
     )
     usual = float(np.quantile(ignorance(portable, out), 0.75))
     return Adapted(portable, market, line, None, local, usual), fitted
-
-
-ABROAD = 1.05
-EXPECTED = 1.0
