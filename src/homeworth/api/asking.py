@@ -95,6 +95,19 @@ def ask(core: Core, source: Any, asking: Asking) -> tuple[Table, Query]:
     return table, with_photos(core, rows, asking)
 
 
+def ask_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, Asking]:
+    """One row, counted from 1, and the options narrowed to it. Only its own photos are read."""
+    tables, asking = tables_of(core, source, asking, whole=True)
+    table = next(tables)
+    if not 1 <= row <= len(table):
+        raise HomeworthError(f"There is no row {row}: {table.name} has data rows 1 to {len(table):,}.")
+    query = read_rows(core, table, asking).take(np.array([row - 1]))
+    announce(core, table, query, asking)
+    if isinstance(asking.photos, list | tuple):
+        asking = replace(asking, photos=asking.photos[row - 1 : row])
+    return with_photos(core, query, asking), asking
+
+
 def read_rows(core: Core, table: Table, asking: Asking) -> Query:
     """The table's rows by the model's schema, dated and placed in their market. No photo is read yet."""
     price = None if asking.price is None else str(asking.price)

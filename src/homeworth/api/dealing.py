@@ -122,7 +122,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
     sentences = [
         f"Of {sum(counts[word] for word in VERDICTS):,} prices, {counts['under']:,} are under and "
         f"{counts['over']:,} over their {100 * level:g}% range. Chance alone would flag about "
-        f"{summary['by_chance']:,.0f}, half on each side: a flag is a reason to look, not a proof."
+        f"{summary['by_chance']:,.0f}: a flag is a reason to look, not a proof."
     ]
     if counts["check"]:
         sentences.append(f"Set apart as `check`, for a price that looks like a mistake: {counts['check']:,}.")

@@ -4,7 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from homeworth.api.asking import Asking, announce, estimate, market_names, read_rows, tables_of, with_photos
+from homeworth.api.asking import (
+    Asking,
+    ask_row,
+    estimate,
+    market_names,
+)
 from homeworth.api.predicting import answers
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
@@ -20,17 +25,7 @@ def explain(
     core: Core, source: Any, asking: Asking, row: int, level: float, comparables: int
 ) -> dict[str, Any]:
     """The statement of one row, counted from 1."""
-    tables, asking = tables_of(core, source, asking, whole=True)
-    table = next(tables)
-    if not 1 <= row <= table.cells.height:
-        raise HomeworthError(
-            f"There is no row {row}: {table.name} has data rows 1 to {table.cells.height:,}."
-        )
-    query = read_rows(core, table, asking).take(np.array([row - 1]))
-    announce(core, table, query, asking)
-    if isinstance(asking.photos, list | tuple):
-        asking = Asking(photos=asking.photos[row - 1 : row])
-    return statement(core, with_photos(core, query, asking), level, comparables)
+    return statement(core, ask_row(core, source, asking, row)[0], level, comparables)
 
 
 def statement(core: Core, query: Query, level: float, comparables: int) -> dict[str, Any]:

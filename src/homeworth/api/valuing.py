@@ -3,14 +3,14 @@
 import logging
 import os
 from base64 import b64encode
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from homeworth import photos as photo_tools
-from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
+from homeworth.api.asking import Asking, ask_row, estimate
 from homeworth.api.evaluating import errors_of, held_out
 from homeworth.api.explaining import COMPARED_FACTS, statement
 from homeworth.api.predicting import answers
@@ -90,15 +90,7 @@ def _cell(core: Core, name: str, cell: Any) -> str:
 
 def _one_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, list[Path]]:
     """The row with its photos' features, and the photos that could be used."""
-    tables, asking = tables_of(core, source, asking, whole=True)
-    table = next(tables)
-    if not 1 <= row <= len(table):
-        raise HomeworthError(f"There is no row {row}: {table.name} has data rows 1 to {len(table):,}.")
-    query = read_rows(core, table, asking).take(np.array([row - 1]))
-    announce(core, table, query, asking)
-    if isinstance(asking.photos, list | tuple):
-        asking = replace(asking, photos=asking.photos[row - 1 : row])
-    query = with_photos(core, query, asking)
+    query, asking = ask_row(core, source, asking, row)
     if query.photos is None or asking.photos is None:
         return query, []
     used = query.photos.files[0]

@@ -16,7 +16,7 @@ PARTS = {"formula": "the formula alone", "without_photos": "without photos", "ph
 
 def evaluate(
     model: opt.ModelFile,
-    table: Annotated[Path | None, Argument(metavar="[TABLE]", help="Rows with known prices.")] = None,
+    table: Annotated[Path | None, Argument(metavar="TABLE", help="Rows with known prices.")] = None,
     price: opt.Price = None,
     photos: opt.Photos = None,
     level: opt.Level = 0.8,
@@ -98,7 +98,11 @@ def say_figures(figures: dict[str, Any]) -> None:
     for market, own in figures.get("markets", {"": figures}).items():
         named = {
             "homeworth": own,
-            **{f"  {PARTS.get(part, part)}": errors for part, errors in own.get("parts", {}).items()},
+            **{
+                f"  {PARTS.get(part, part)}": errors
+                for part, errors in own.get("parts", {}).items()
+                if abs(errors["log_mae"] - own["log_mae"]) > 1e-9 or part != "formula"
+            },
         }
         for name, errors in (named | {"guessing the median": own["baseline"]}).items():
             rows.append(cells(f"{market}: {name}" if market else name, errors, own["mae"]))

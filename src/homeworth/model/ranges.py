@@ -10,7 +10,6 @@ from homeworth.errors import HomeworthError
 from homeworth.study.folds import group_weights
 
 MOST_SCORES = 20_000
-TWO_TAILS = 300  # scores, from which each side of the range gets its own width
 NORMAL_80 = 1.2816
 NARROWEST = 1e-4
 
@@ -33,9 +32,15 @@ def unit(scores: Floats) -> float:
 
 @dataclass(frozen=True)
 class Shape:
-    """Sorted scores: (log price - log estimate) / spread, of rows that the estimate did not see."""
+    """Sorted scores: (log price - log estimate) / spread, of rows that the estimate did not see.
+
+    A range reaches equally far both ways. Were each tail given its own share, a few bargains or family
+    sales among the training rows would fill the low one, and hide other bargains behind it.
+    """
 
     scores: Floats
+    below: float = 1.0  # factors on the two ends, for sales after the training period
+    above: float = 1.0
 
     @staticmethod
     def of(scores: Floats, groups: Ints | None = None) -> "Shape":
@@ -46,8 +51,8 @@ class Shape:
         return Shape(np.sort(random.permutation(scores)[:MOST_SCORES]).astype(np.float64))
 
     def stretched(self, sides: Floats) -> "Shape":
-        """With the scores below 0 multiplied by one factor, and those above by another."""
-        return Shape(self.scores * np.where(self.scores < 0, *sides))
+        """With a factor on the low end and another on the high end."""
+        return Shape(self.scores, *map(float, sides))
 
     def bounds(self, level: float) -> tuple[float, float]:
         """The scores between which a new one falls with at least this chance. They lie either side of 0."""
@@ -59,8 +64,5 @@ class Shape:
                 f"this model has {count:,}. Ask for a --level of at most "
                 f"{np.floor(1e4 * count / (count + 1)) / 1e4:g}."
             )
-        rank = ceil((count + 1) * (1 + level) / 2 - 1e-9)
-        if count >= TWO_TAILS and rank <= count:
-            return min(self.scores[count - rank], -NARROWEST), max(self.scores[rank - 1], NARROWEST)
         reach = max(np.sort(np.abs(self.scores))[max(ceil((count + 1) * level - 1e-9), 1) - 1], NARROWEST)
-        return -reach, reach
+        return -reach * self.below, reach * self.above

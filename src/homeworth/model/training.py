@@ -143,7 +143,9 @@ def _later_factors(predictor: Predictor, trial: Forecast, target: Floats) -> Flo
     """
     basis = np.bincount(trial.basis).argmax()
     scores = ((target - trial.value) / trial.spread)[trial.basis == basis]
-    needed = np.quantile(scores, [0.1, 0.9]) / np.array(predictor.shapes[basis].bounds(0.8))
+    shape = predictor.shapes[basis]
+    moved = np.quantile(scores, [0.1, 0.9]) - np.quantile(shape.scores, [0.1, 0.9])
+    needed = 1 + moved / np.array(shape.bounds(0.8))
     return np.clip(needed, 1, 5) ** (len(scores) / (len(scores) + 150))
 
 
