@@ -119,7 +119,7 @@ def test_the_command_prints_csv_or_json_and_text_never_becomes_a_formula(cli, to
     model, table = town_files / "town.homeworth", tmp_path / "listed.csv"
     new_town.sales.head(50).with_columns(remark=pl.lit("=1+1")).write_csv(table)
     ran = cli("deals", model, table)
-    assert set(pl.read_csv(io.StringIO(ran.out))["remark"]) == {"'=1+1"} and "about 5," in ran.err
+    assert set(pl.read_csv(io.StringIO(ran.out))["remark"]) == {"'=1+1"} and "about 5:" in ran.err
     found = json.loads(cli("deals", model, table, "--json").out)
     assert len(found["rows"]) == sum(found["counts"].values()) == 50
     assert "Chance alone" in cli("deals", model, table, "-o", tmp_path / "deals.xlsx").out

@@ -81,22 +81,21 @@ def fit_photo_member(
     """
     opinion, shown = Opinion.none(len(lesson)), ~np.isnan(features[:, 0])
     judged = ~tuned_on[shown]
-    if judged.sum() < FEWEST_ROWS or len(np.unique(lesson.folds[shown])) < 2:
+    if judged.sum() < FEWEST_ROWS or len(np.unique(lesson.folds[shown][judged])) < 2:
         return None, opinion
     progress.report("Learning from the photos")
     lesson, features = lesson.take(shown), features[shown]
 
     def regress(target: Floats, before: Svr | None) -> tuple[Svr, Floats]:
-        if before or effort == "simple":
-            size = typical_size(target)
-            settings = before.settings if before else SvrSettings(C=size, epsilon=0.1 * size)
-            return cross_fit_svr(
-                features, target, lesson.folds, settings, weights=lesson.weights, seed=lesson.seed
-            )
-        tuned = tune_svr(
-            features, target, lesson.folds, weights=lesson.weights, fast=effort == "fast", seed=lesson.seed
-        )
-        return tuned.model, tuned.out_of_fold
+        folds, weights, size = lesson.folds, lesson.weights, typical_size(target)
+        settings = before.settings if before else SvrSettings(C=size, epsilon=0.1 * size)
+        if not before and effort != "simple":
+            fair = features[judged], target[judged], folds[judged]  # a tuned encoder flatters its own rows
+            tuned = tune_svr(*fair, weights=weights[judged], fast=effort == "fast", seed=lesson.seed)
+            if judged.all():
+                return tuned.model, tuned.out_of_fold
+            settings = tuned.settings
+        return cross_fit_svr(features, target, folds, settings, weights=weights, seed=lesson.seed)
 
     price, score = regress(lesson.target, earlier.price if earlier else None)
     residual, left, line, mix = None, score * 0, np.zeros(2), np.zeros(2)
