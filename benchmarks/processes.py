@@ -3,18 +3,19 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 
 
 def measure(*command: object) -> tuple[float, float]:
     """Run a command. Return its seconds and its peak memory in GB."""
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
+    with tempfile.TemporaryFile("w+") as notices:
+        start = time.perf_counter()
+        child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=notices)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            notices.seek(0)
+            sys.exit(f"{command} failed:\n{notices.read()}")
     return round(time.perf_counter() - start, 2), round(usage.ru_maxrss / 1e6, 2)
 
 

@@ -131,3 +131,23 @@ def test_what_adapt_refuses(pooled):
         pooled.adapt(quartiles=(100, 90, 200))
     with pytest.raises(HomeworthError, match="Give a table"):
         pooled.adapt()
+
+
+def test_a_few_rows_with_facts_that_the_model_never_had_are_still_learned_from(pooled, unseen):
+    names = {"area": "floorspace", "age": "vintage", "lot": "ground", "bedrooms": "sleeping"}
+    local, homes = city("new", 30).rename(names), unseen.rename(names)
+    assert (
+        pooled.adapt(local).evaluate(homes)["log_mae"]
+        < 1.15 * homeworth.fit(local).evaluate(homes)["log_mae"]
+    )
+
+
+def test_an_adapted_model_declines_another_city(pooled):
+    elsewhere = city("north", 5).with_columns(pl.col("longitude") + 9)
+    assert pooled.adapt(city("new", 20)).predict(elsewhere)["estimate"].null_count() == 5
+
+
+def test_a_market_column_names_the_market_and_absent_facts_get_no_line(pooled):
+    statement = pooled.explain({"market": "isle", "area": 100})
+    assert statement["market"] == "isle"
+    assert "lot" not in [line["fact"] for line in statement["lines"]]

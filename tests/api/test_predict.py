@@ -150,3 +150,43 @@ def test_evaluate_counts_rows_without_a_price(town_model, new_town):
         new_town.sales.head(50).with_columns(pl.col("price") * (pl.int_range(50) >= 7))
     )
     assert (figures["rows"], figures["left_out"]) == (43, {"no price": 7})
+
+
+def test_a_column_under_another_name_is_not_dropped_silently(cli, town_files, tmp_path):
+    (tmp_path / "home.csv").write_text("district,floorspace\nHarbour,200\n")
+    ran = cli("predict", town_files / "town.homeworth", tmp_path / "home.csv")
+    assert "no such column: floorspace. It could use area" in ran.err
+    assert "no such column" not in cli("predict", town_files / "town.homeworth", town_files / "new.csv").err
+
+
+def test_an_absurd_number_is_named_and_treated_as_not_given(town_model, new_town):
+    homes = new_town.sales.head(10)
+    answers = town_model.predict(homes.with_columns(parking=1950))
+    assert answers["note"].str.contains("parking of 1,950").all()
+    assert answers["estimate"].to_list() == town_model.predict(homes.drop("parking"))["estimate"].to_list()
+
+
+def test_one_pandas_row_and_a_dict_of_columns_are_tables(town_model, new_town):
+    homes = new_town.sales.head(2)
+    expected = town_model.predict(homes)["estimate"].to_list()
+    assert town_model.predict(homes.to_dict(as_series=False))["estimate"].to_list() == expected
+    assert list(town_model.predict(homes.to_pandas().iloc[1])["estimate"]) == expected[1:]
+
+
+def test_undated_sales_among_dated_ones_are_not_judged_as_current(town_model, new_town):
+    old = pl.int_range(40) < 10
+    sales = new_town.sales.head(40).with_columns(
+        pl.when(~old).then("sale_date"), price=pl.when(old).then(pl.col("price") * 0.5).otherwise("price")
+    )
+    assert town_model.evaluate(sales)["left_out"] == {"no date": 10}
+    assert town_model.deals(sales).filter(pl.col("sale_date").is_null())["verdict"].null_count() == 10
+    assert town_model.deals(sales, as_of="2023-12-01")["verdict"].null_count() == 0
+
+
+def test_a_column_of_decimals_is_all_numbers_in_a_workbook(cli, town_files, tmp_path):
+    from openpyxl import load_workbook
+
+    (tmp_path / "homes.csv").write_text("area,longitude,code\n100,5.412,1.234\n90,5.41,2.345\n")
+    cli("predict", town_files / "town.homeworth", tmp_path / "homes.csv", "-o", tmp_path / "out.xlsx")
+    rows = load_workbook(tmp_path / "out.xlsx").active.iter_rows(min_row=2, max_col=3, values_only=True)
+    assert list(rows) == [(100, 5.412, "1.234"), (90, 5.41, "2.345")]

@@ -107,3 +107,9 @@ def test_ids_prices_and_photos_are_enough(pictured, tiny_encoder):
 def test_a_model_without_photos_says_that_it_cannot_price_one(town_model, pictured):
     with pytest.raises(HomeworthError, match="did not learn from photos"):
         town_model.predict(next(pictured[2].iterdir()))
+
+
+def test_a_bare_photo_that_cannot_be_read_gets_no_price(model, tmp_path):
+    (tmp_path / "bad.jpg").write_text("words")
+    with pytest.raises(HomeworthError, match=r"bad\.jpg"):
+        model.predict(tmp_path / "bad.jpg")

@@ -9,7 +9,7 @@ import numpy as np
 
 from homeworth import progress
 from homeworth.api.fitting import training_rows
-from homeworth.api.photo_input import photo_counts
+from homeworth.api.photo_input import photo_counts, some
 from homeworth.api.sources import read_options
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
@@ -26,7 +26,7 @@ from homeworth.model.predictor import FACTS
 from homeworth.model.sales import Sales
 from homeworth.model.stack import Effort
 from homeworth.photos import Encoding, PhotoSettings
-from homeworth.tables import Source, read_sales
+from homeworth.tables import Schema, Source, Table, read_sales
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +79,7 @@ def adapt(
     schema, kinds, count = core.borrowed or core.schema, local.schema.facts, local.reasons.null_count()
     _check_count(count, given is not None)
     borrowed = schema.apply(local.tables[0], dayfirst=reading.get("dayfirst"))
+    _say_shared(core, schema, local.tables[0], bool(kinds))
     encoding = core.encoding
     if photos and not encoding and count >= adapting.FEWEST_FOR_LOCAL:
         encoding = Encoding(PhotoSettings.choose(fast=fast))
@@ -115,6 +116,21 @@ def adapt(
         placeholders=[*core.placeholders, *(query.photos.placeholders if query.photos else [])],
         borrowed=schema,
     )
+
+
+def _say_shared(core: Core, schema: Schema, table: Table, has_facts: bool) -> None:
+    """Only columns that the model knows carry anything over, so say which those are."""
+    matched, importance = schema.matched(table), core.engine.importance
+    columns = dict.fromkeys(
+        map(schema.source, sorted(schema.facts, key=lambda name: -importance.get(name, 0)))
+    )
+    shared, absent = ([name for name in columns if (name in matched) == wanted] for wanted in (True, False))
+    if has_facts and absent:
+        log.warning(
+            "The table has %s of the model's %s columns%s. "
+            "If it has others, such as %s, under other names, rename them.",
+            len(shared), len(columns), f" ({some(shared)})" * bool(shared), some(absent),
+        )  # fmt: skip
 
 
 def _check_count(prices: int, quartiles: bool) -> None:

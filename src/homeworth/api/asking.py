@@ -12,13 +12,14 @@ import numpy as np
 import polars as pl
 
 from homeworth import photos as photo_tools
-from homeworth.api.photo_input import PhotoInput, encode, photo_paths
+from homeworth.api.photo_input import PhotoInput, encode, photo_paths, some
+from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.automatic import Automatic
 from homeworth.model.core import Core
 from homeworth.model.engine import Estimates, Query, add_notes
 from homeworth.money import iso_date
-from homeworth.tables import Table, parse_date, read_batches, read_table
+from homeworth.tables import Schema, Table, parse_date, read_batches, read_table, text_column
 from homeworth.tables.rows import Rows
 
 log = logging.getLogger(__name__)
@@ -58,11 +59,23 @@ def tables_of(core: Core, source: Any, asking: Asking, *, whole: bool) -> tuple[
             raise HomeworthError(
                 "This model did not learn from photos, so it cannot price one. Fit it with --photos."
             )
+        for file in pictures:
+            photo_tools.load_photo(
+                file, 32
+            )  # there is nothing else to price it by, so a broken one is an error
         table = read_table(pl.DataFrame({"photo": [str(file) for file in pictures]}))
         return iter([table]), replace(asking, photos=[[file] for file in pictures])
     if isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str | os.PathLike):
         source = source[0]
-    source = [source] if isinstance(source, dict) else source
+    if hasattr(source, "iloc") and not hasattr(source, "columns"):  # one row of a pandas frame
+        source = source.to_frame().T.infer_objects()
+    elif isinstance(source, dict):
+        columns = source and all(isinstance(cells, list) for cells in source.values())
+        source = (
+            pl.DataFrame(source, strict=False)
+            if columns and len({*map(len, source.values())}) == 1
+            else [source]
+        )
     if isinstance(source, str | os.PathLike) and Path(source).is_dir() and not whole:
         return _parquet_batches(Path(source)), asking
     if whole or not isinstance(source, str | os.PathLike) or isinstance(asking.photos, list | tuple):
@@ -128,6 +141,8 @@ def read_rows(core: Core, table: Table, asking: Asking) -> Query:
     elif core.market_names and core.schema.column("market") is None:
         named = [name for name in core.market_names if Path(table.name).name.split(".")[0] == name]
         about = about.with_columns(market=pl.lit(named[0] if named else None, pl.String))
+        if table.lookup("market") and "market" not in map(str.casefold, core.schema.headers):
+            about = about.with_columns(market=text_column(table, "market"))
     borrowed = core.borrowed.apply(table, dayfirst=asking.dayfirst) if core.borrowed else None
     return Query(Rows(rows.facts, rows.unknown, about), None, borrowed)
 
@@ -139,8 +154,11 @@ def with_photos(core: Core, query: Query, asking: Asking) -> Query:
     paths, folders = photo_paths(query.rows, asking.photos)
     found = encode(query.rows, paths, folders, core.encoding, core.placeholders)
     if folders:
+        why = (
+            "" if query.rows.about["id"].count() else ": the table has no ids to match the files' names with"
+        )
         notes = [
-            note or "No photo was found." * (not shown)
+            note or f"No photo was found{why}." * (not shown)
             for note, shown in zip(found.notes, found.present.tolist(), strict=True)
         ]
         found = replace(found, notes=notes)
@@ -163,6 +181,7 @@ def announce(core: Core, table: Table, query: Query, asking: Asking) -> None:
             raise HomeworthError(
                 "This model prices photos alone. Name their folder with --photos, or give a photo."
             )
+    _say_unused(core, schemas, table)
     if core.encoding is None and asking.photos is not None:
         log.warning("The model did not learn from photos, so they are not used.")
     if core.encoding is not None and asking.photos is None:
@@ -182,13 +201,37 @@ def announce(core: Core, table: Table, query: Query, asking: Asking) -> None:
         log.info("Estimates are as of %s%s, the latest date that the model knows.", where, last)
 
 
+def _say_unused(core: Core, schemas: list[Schema], table: Table) -> None:
+    """A fact that was given under another name would otherwise be dropped without a word."""
+    matches = [schema.matched(table) for schema in schemas]
+    used = {header for matched in matches for header in matched.values()}
+    known = {header.casefold() for schema in schemas for header in schema.headers}
+    unused = [name for name in table.cells.columns if name not in used and name.casefold() not in known]
+    absent = {
+        schema.source(fact): core.engine.importance.get(fact, 0)
+        for schema, matched in zip(schemas, matches, strict=True)
+        for fact in schema.facts
+        if schema.source(fact) not in matched
+    } if used and unused else {}  # fmt: skip
+    if absent:
+        names = some(sorted(absent, key=lambda name: -absent[name]))
+        log.warning("Not used, as the model has no such column: %s. It could use %s.", some(unused), names)
+
+
+def undated_among_dated(core: Core, query: Query, asking: Asking) -> Mask:
+    """Sales without a date in a table of dated ones. They may be decades old, so they are not judged."""
+    undated = query.rows.about["date"].is_null().to_numpy()
+    dated = (query.rows.about["date"].is_not_null() & query.rows.about["price"].is_not_null()).any()
+    return undated & bool(dated and asking.as_of is None and core.last_day() is not None)
+
+
 def estimate(core: Core, query: Query) -> Estimates:
     """Price the rows. The notes begin with what could not be read."""
     found = core.engine.estimate(query)
     notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
     for more in (query.photos.notes if query.photos else [], found.notes):
         rows = [row for row, note in enumerate(more) if note]
-        add_notes(notes, np.array(rows, int), [more[row] for row in rows])
+        add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
     return replace(found, notes=notes)
 
 

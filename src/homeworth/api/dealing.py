@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
+from homeworth.api.asking import (
+    Asking,
+    announce,
+    estimate,
+    read_rows,
+    tables_of,
+    undated_among_dated,
+    with_photos,
+)
 from homeworth.api.predicting import answers, like_input
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
@@ -21,6 +29,7 @@ from homeworth.workers import spread
 
 AT_ONCE = 20_000
 VERDICTS = ("under", "fair", "over", "check")
+UNDATED = "No date among dated sales, so the price may be old. --as-of judges it as a current one."
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +62,11 @@ def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
     if core.borrowed and query.borrowed:
         query = replace(query, borrowed=_blind(query.borrowed, core.borrowed, table, header))
     query = with_photos(core, query, asking)
+    undated = undated_among_dated(core, query, asking) & ~np.isnan(price)
     parts = np.array_split(np.arange(len(query)), len(query) // AT_ONCE + 1)
-    judged = pl.concat(spread(partial(_judge, core, query, price, level), parts))
-    judged = judged.with_columns(table_row=query.rows.about["row"])
+    judged = pl.concat(spread(partial(_judge, core, query, np.where(undated, np.nan, price), level), parts))
+    why = pl.when(pl.Series(undated)).then(pl.lit(UNDATED)).otherwise("reasons")
+    judged = judged.with_columns(reasons=why, table_row=query.rows.about["row"])
     tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
     order = judged.select(pl.arg_sort_by(tier, "gap_score", "table_row")).to_series().to_numpy()
     counts = {word: int((judged["verdict"] == word).sum()) for word in VERDICTS}
@@ -73,8 +84,9 @@ def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
 
 def _prices(core: Core, table: Table, query: Query, asking: Asking) -> tuple[str, Floats]:
     """The price column and its values. A price of zero is kept, since it is a mistake to point out."""
-    trained, price = core.schema.column("price") or "", query.rows.numbers("price").copy()
+    trained, price = core.schema.column("price") or "price", query.rows.numbers("price").copy()
     header = core.schema.matched(table).get(trained) if asking.price is None else table.find(asking.price)
+    header = header or table.lookup(trained)
     if header is None or np.isnan(price).all():
         raise HomeworthError(
             f"{table.name} has no prices to judge in a column {header or trained!r}. Name the column with "
@@ -127,7 +139,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
     if counts["check"]:
         sentences.append(f"Set apart as `check`, for a price that looks like a mistake: {counts['check']:,}.")
     if counts["no verdict"]:
-        sentences.append(f"No verdict, for want of a price or an estimate: {counts['no verdict']:,}.")
+        sentences.append(f"No verdict, for want of a price, a date or an estimate: {counts['no verdict']:,}.")
     if summary["price_kind"] != "sale":
         sentences.append(
             "The model learned from asking prices, so it estimates what others ask, not what is paid."

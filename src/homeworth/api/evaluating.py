@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import Asking, ask, estimate, market_names
+from homeworth.api.asking import Asking, ask, estimate, market_names, undated_among_dated
 from homeworth.api.ratio_study import check_groups
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.core import Core
 from homeworth.model.engine import Estimates
@@ -102,7 +102,8 @@ def score_table(core: Core, source: Any, asking: Asking, level: float, by: str |
     if query.photos and query.photos.present.any():
         variants["without_photos"] = np.exp(core.engine.estimate(replace(query, photos=None)).log)
     method = f"rows of {table.name}"
-    return _complete(Scored(about, query.rows.facts, method, level, {}, recognised, variants, groups))
+    scored = Scored(about, query.rows.facts, method, level, {}, recognised, variants, groups)
+    return _complete(scored, undated_among_dated(core, query, asking))
 
 
 def _with_estimates(about: pl.DataFrame, found: Estimates, baseline: Floats, level: float) -> pl.DataFrame:
@@ -111,16 +112,21 @@ def _with_estimates(about: pl.DataFrame, found: Estimates, baseline: Floats, lev
     return about.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
 
 
-def _complete(scored: Scored) -> Scored:
+def _complete(scored: Scored, undated: Mask | bool = False) -> Scored:
     """Keep the rows that have a price and an estimate, and count the others."""
     unpriced = scored.about["price"].is_null().to_numpy()
-    declined = scored.about["estimate"].is_null().to_numpy() & ~unpriced
-    rows: Ints = np.flatnonzero(~unpriced & ~declined)
+    dateless = undated & ~unpriced
+    declined = scored.about["estimate"].is_null().to_numpy() & ~unpriced & ~dateless
+    rows: Ints = np.flatnonzero(~unpriced & ~dateless & ~declined)
     if not len(rows):
         raise HomeworthError(
             "No row with a price got an estimate. `predict` gives the reason for each in its note."
         )
-    counts = {"no price": int(unpriced.sum()), "no estimate": int(declined.sum())}
+    counts = {
+        "no price": int(unpriced.sum()),
+        "no date": int(dateless.sum()),
+        "no estimate": int(declined.sum()),
+    }
     return Scored(
         scored.about[rows],
         scored.facts[rows] if scored.facts.width else scored.facts,
@@ -174,6 +180,7 @@ def figures(core: Core, scored: Scored) -> dict[str, Any]:
         "method": scored.method,
         "left_out": scored.left_out,
         "recognised": scored.recognised,
+        "implausible": int((np.abs(np.log(about["estimate"].to_numpy() / price)) > np.log(20)).sum()),
         "flattered": bool(scored.recognised) and isinstance(core.engine, Stated),
         "currency": core.currency,
         "price_kind": core.schema.price_kind,
@@ -187,6 +194,13 @@ def figures(core: Core, scored: Scored) -> dict[str, Any]:
             name: errors_of(rows)
             for (name,), rows in about.sort("market").group_by("market", maintain_order=True)
         }
+        markets = result["markets"].values()
+        for errors, parts in (
+            (result, markets),
+            (result["baseline"], [each["baseline"] for each in markets]),
+        ):
+            sides = [each["side_of_mean"] for each in parts]  # each market has its own mean
+            errors["side_of_mean"] = float(np.average(sides, weights=[each["rows"] for each in markets]))
     if "without_photos" in scored.variants:
         gains = np.abs(np.log(scored.variants["without_photos"] / price)) - np.abs(
             np.log(about["estimate"].to_numpy() / price)

@@ -1,5 +1,6 @@
 """`explain`: a statement that adds up to the estimate, and comparable listings."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,21 @@ def statement(core: Core, query: Query, level: float, comparables: int) -> dict[
         "market": market,
         "currency": core.currency if market is None else "",
         "price_kind": core.schema.price_kind,
-        **_balanced(account, answer["estimate"]),
+        **_balanced(_worded(account, core), answer["estimate"]),
         "ask_for": account.ask_for[:3],
         "comparables": _comparables(core, query, near),
     }
+
+
+def _worded(account: Account, core: Core) -> Account:
+    """Flags are numbers inside the model, and yes or no to a person."""
+    flags = [name for name, kind in core.schema.facts.items() if kind == "flag"]
+    words = {
+        f"{name}: {digit}": f"{name}: {word}" for name in flags for digit, word in enumerate(("no", "yes"))
+    }
+    return replace(
+        account, lines=[replace(line, label=words.get(line.label, line.label)) for line in account.lines]
+    )
 
 
 def _balanced(account: Account, estimate: float) -> dict[str, Any]:

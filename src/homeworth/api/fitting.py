@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from homeworth import progress
 from homeworth.api.model import Model
@@ -75,6 +76,7 @@ def fit(
             "The table has no facts to learn from, so every estimate is the median. Add columns or --photos."
         )
 
+    _warn_of_two_markets(rows)
     progress.report("Preparing the rows")
     plan = make_plan(rows, kinds, found.digests if found else None, seed)
     if tuner and found:
@@ -95,6 +97,19 @@ def fit(
     known = Sales.of(query, kinds, fitted)
     core = Core(schema, engine, known, Trial.of(fitted), summary, schema.currency, encoding, placeholders)
     return Model(core, paths_of(sources))
+
+
+def _warn_of_two_markets(rows: Rows) -> None:
+    """One file may be a whole country in one currency, so this is no reason to refuse it."""
+    placed = rows.about.filter(pl.col("lat").is_not_null(), pl.col("market").is_null())
+    regions = placed.group_by((pl.col("lat", "lon") / 5).round()).agg(pl.col("price").median(), pl.len())
+    medians = regions.filter(pl.col("len") > len(rows) / 10)["price"].to_numpy()
+    if len(medians) > 1 and medians.max() > 5 * medians.min():
+        log.warning(
+            "The rows lie in far-apart places whose prices differ %.0f times. If those are markets of "
+            "their own, or other currencies, name the column that tells them apart with --market.",
+            medians.max() / medians.min(),
+        )
 
 
 def training_rows(

@@ -43,12 +43,12 @@ def encode(
     found = photo_tools.encode_listings(paths, encoding, folder=folders, placeholders=placeholders)
     if found.broken:
         files = [f"{name} ({reason})" for name, reason in found.broken.items()]
-        log.warning("%s of the photos could not be used: %s.", f"{len(files):,}", _some(files))
+        log.warning("%s of the photos could not be used: %s.", f"{len(files):,}", some(files))
     if folders and not found.present.all():
         without = rows.about.filter(~found.present).sort("file", "row").select("id", "row").iter_rows()
         names = [f"row {row}" if name is None else f"id {name}" for name, row in without]
         log.warning(
-            "%s of %s rows have no usable photo: %s.", f"{len(names):,}", f"{len(rows):,}", _some(names)
+            "%s of %s rows have no usable photo: %s.", f"{len(names):,}", f"{len(rows):,}", some(names)
         )
     return found
 
@@ -64,5 +64,6 @@ def photo_counts(found: ListingPhotos) -> dict[str, Any]:
     }
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
+    """The first few names, and how many more there are."""
     return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED:,} more" if len(names) > NAMED else "")

@@ -30,6 +30,7 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
         cells, prices = _cells(X), column_or_1d(y, dtype=np.float64)
         if len(prices) != cells.height:
             raise HomeworthError(f"X has {cells.height} rows and y has {len(prices)} prices.")
+        self._columns = cells.columns
         table = cells.with_columns(pl.Series(TARGET, prices, nan_to_null=True))
         self.model_ = fit(table, price=TARGET, photos=self.photos, fast=self.fast, seed=self.seed)
         return self
@@ -38,7 +39,10 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
         """An estimate for each row. Scoring needs a number, so a declined row gets the median price."""
         check_is_fitted(self)
         validate_data(self, X, skip_check_array=True, reset=False)
-        estimates = self.model_.predict(_cells(X), photos=self.photos)["estimate"]
+        cells = _cells(X)
+        if cells.width == len(self._columns) and not set(cells.columns) & set(self._columns):
+            cells.columns = self._columns  # an array after a frame, or the reverse
+        estimates = self.model_.predict(cells, photos=self.photos)["estimate"]
         return estimates.fill_null(self.model_.core.sales.about["price"].median()).to_numpy()
 
     def __sklearn_tags__(self) -> Any:

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -19,7 +20,7 @@ from homeworth.cli import (
     ratios,
     serve,
 )
-from homeworth.cli.console import notice
+from homeworth.cli.console import notice, say
 from homeworth.errors import HomeworthError
 
 app = typer.Typer(
@@ -47,6 +48,23 @@ for _command in _COMMANDS:
 app.add_typer(photos.app, name="photos")
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"homeworth {version('homeworth')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         notice(record.getMessage())
@@ -60,6 +78,6 @@ def main() -> None:
     log.propagate = False
     try:
         app(prog_name="homeworth")
-    except HomeworthError as error:
+    except (HomeworthError, OSError) as error:
         notice(f"homeworth: {error}")
         sys.exit(2)

@@ -116,7 +116,12 @@ def say_figures(figures: dict[str, Any]) -> None:
         verdict = "helped" if photos["helped"] else "did not clearly help"
         side = "lower" if photos["gain"] >= 0 else "higher"
         say(f"Photos {verdict}: the error is {abs(photos['gain']):.1%} {side} with them.")
-    if figures["log_mae"] > 0.9 * figures["baseline"]["log_mae"]:
+    if figures["implausible"]:
+        say(
+            f"Prices 20 times off their estimate, such as token transfers: {figures['implausible']:,}. "
+            "They are scored too, and weigh on every mean."
+        )
+    elif figures["log_mae"] > 0.9 * figures["baseline"]["log_mae"]:
         say("This is little better than guessing the median: what was given says little about the price.")
     if figures["recognised"]:
         say(recognition(figures))

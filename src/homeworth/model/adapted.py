@@ -120,7 +120,7 @@ class Adapted:
         line, predictor = self.calibration, self.portable.predictor
         if line is None:
             return [Account(np.nan, "", [])] * len(query)
-        out, log, centre = self._abroad(query), self.estimate(query).log, predictor.medians[0]
+        out, log = self._abroad(query), self.estimate(query).log
         local = (
             self.local.accounts(Query(with_prior(query.rows, out.value), query.photos))
             if self.local
@@ -128,8 +128,8 @@ class Adapted:
         )
         accounts, rows = [], query.rows if query.borrowed is None else query.borrowed
         for row in range(len(query)):
+            centre, parts = fact_lines(predictor, 0, rows, out, row)
             base = line.intercept + line.slope * centre
-            parts = fact_lines(predictor.coder, rows, out, row, centre)
             parts = [replace(part, amount=part.amount * line.slope) for part in parts]
             ask_for = [predictor.coder.facts[fact] for fact in out.ask_for[row]]
             if local and not np.isnan(log[row]):
@@ -154,13 +154,14 @@ class Adapted:
 
     def _widened_where_far(self, rows: Rows, found: Estimates) -> Estimates:
         away = np.hypot(*self.market.place(rows.numbers("lat"), rows.numbers("lon")).T)
-        far = np.flatnonzero(away > 50 + 15 * self.market.radius)
-        add_notes(
-            found.notes,
-            far,
-            [f"It is {km:,.0f} km from this market, so the range is much wider." for km in away[far]],
-        )
-        found.spread[far] = np.hypot(found.spread[far], 1.5 * self.market.spread)
+        for row in np.flatnonzero(away > 50 + 15 * self.market.radius):
+            found.spread[row] = np.hypot(found.spread[row], 1.5 * self.market.spread)
+            outcome = "the range is much wider"
+            if (np.abs(self.market.place(rows.numbers("lat")[[row]], rows.numbers("lon")[[row]])) > 30).all():
+                found.log[row], outcome = np.nan, "it is not priced"
+            add_notes(
+                found.notes, np.array([row]), f"It is {away[row]:,.0f} km from this market, so {outcome}."
+            )
         if not self.few or np.isnan(sold := self.few.register.marks.years).all():
             return found
         drift, notes = time_drift(rows.numbers("date") / DAYS_A_YEAR, np.nanmin(sold), np.nanmax(sold))

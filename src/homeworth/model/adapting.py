@@ -12,8 +12,9 @@ from homeworth.model.engine import Estimates, Fitted, Query
 from homeworth.model.inputs import DAYS_A_YEAR
 from homeworth.model.lesson import typical_size
 from homeworth.model.markets import NARROWEST, Market
-from homeworth.model.plan import linked, make_plan
+from homeworth.model.plan import FEWEST_ROWS, linked, make_plan
 from homeworth.model.portable import Portable
+from homeworth.model.predictor import Forecast
 from homeworth.model.ranges import Shape, unit
 from homeworth.model.recognition import Register
 from homeworth.model.training import train
@@ -21,6 +22,8 @@ from homeworth.study.folds import group_folds, group_weights
 
 FEWEST_PRICES = 5
 FEWEST_FOR_LOCAL = 60  # rows, from which the market gets a fit of its own
+CLEAR_GAIN = 0.2  # with fewer, only if that fit cuts the out-of-fold error by this share
+OFF_CENTRE = 0.25  # how far, in z-scores, the listings of a market of which no row is known may lie from 0
 TRUST = 8.0  # the number of local rows that the other markets' experience is worth
 ABROAD = 1.05  # a margin on ranges whose width no local row has confirmed
 QUARTILES_WORTH = 30  # the number of prices that quartiles are taken to rest on
@@ -37,7 +40,8 @@ def _blurred(shapes: list[Shape], rows: float) -> list[Shape]:
 def from_distribution(portable: Portable, market: Market, z: Floats, prices: int) -> Adapted:
     """Match the z-scores to a log-normal distribution of local prices. `z` has those of any local rows."""
     centre = z.sum() / (len(z) + TRUST) + portable.predictor.gaps.target.mean() * TRUST / (len(z) + TRUST)
-    stretch = market.spread * np.sqrt(1 + 1 / (prices * portable.predictor.spreads[0] ** 2)) * ABROAD
+    unsure = 1 / prices + OFF_CENTRE**2 * TRUST / (len(z) + TRUST)
+    stretch = market.spread * np.sqrt(1 + unsure / portable.predictor.spreads[0] ** 2) * ABROAD
     shapes = _blurred(portable.predictor.shapes, prices - 1)
     return Adapted(
         portable,
@@ -90,26 +94,43 @@ def from_rows(
     stretch = float(np.sqrt((weights.sum() * seen**2 + TRUST * assumed**2) / (weights.sum() + TRUST)))
     shapes = _blurred(portable.predictor.shapes, weights.sum() + TRUST / 2)
     line = Calibration(intercept, slope, stretch, shapes)
-    if len(rows) < FEWEST_FOR_LOCAL or groups.max() < FEWEST_FOR_LOCAL // 3:
-        every, register = (
-            np.arange(len(rows)),
-            Register.of(
-                replace(marks_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR), digests or []
-            ),
-        )
-        estimates = Estimates(crossed, stretch * out.spread, out.basis, shapes, [""] * len(rows), every)
-        fitted = Fitted(
-            estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups
-        )
-        return Adapted(portable, market, line, Few(register, crossed - intercept - slope * z)), fitted
+    every, marks = (
+        np.arange(len(rows)),
+        replace(marks_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR),
+    )
+    estimates = Estimates(crossed, stretch * out.spread, out.basis, shapes, [""] * len(rows), every)
+    few = Few(Register.of(marks, digests or []), crossed - intercept - slope * z)
+    fitted = Fitted(estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups)
+    by_line = Adapted(portable, market, line, few), fitted
+    if groups.max() + 1 < FEWEST_ROWS:
+        return by_line
+    with_local, fitted = _with_local(by_line[0], query, out, crossed, baseline, kinds, fast, seed)
+    plenty = len(rows) >= FEWEST_FOR_LOCAL and groups.max() >= FEWEST_FOR_LOCAL // 3
+    gain = 1 - weights @ np.abs(logs - fitted.out_of_fold.log) / max(weights @ np.abs(logs - crossed), 1e-12)
+    return (with_local, fitted) if plenty or gain > CLEAR_GAIN else by_line
 
+
+def _with_local(
+    adapted: Adapted,
+    query: Query,
+    out: Forecast,
+    crossed: Floats,
+    baseline: Floats,
+    kinds: Mapping[str, str],
+    fast: bool,
+    seed: int,
+) -> tuple[Adapted, Fitted]:
+    """Fit the local prices over `crossed`: the line's log estimates, each made without its row."""
+    assert adapted.few
+    rows, photos, z, price = query.rows, query.photos, out.value, query.rows.numbers("price")
+    digests = photos.digests if photos else None
     over = price / np.exp(crossed)
     rows = with_prior(replace(rows, about=rows.about.with_columns(price=pl.Series(over))), z)
     plan = make_plan(rows, {**kinds, PRIOR: "number"}, digests, seed)
     local, fitted = train(plan, over, photos, fast, seed)
     # A training row is recognised by the local fit, which then has to take its share out of the line too.
     known, scale = local.memory.known, plan.coder.markets[0].spread
-    known = replace(known, table=known.table + (crossed - intercept - slope * z) / scale)
+    known = replace(known, table=known.table + adapted.few.shift / scale)
     local = replace(local, memory=replace(local.memory, known=known))
     held = fitted.held_out
     fitted = replace(
@@ -121,5 +142,5 @@ def from_rows(
             name: log + crossed[held] for name, log in fitted.variants.items() if name == "without_photos"
         },
     )
-    usual = float(np.quantile(ignorance(portable, out), 0.75))
-    return Adapted(portable, market, line, None, local, usual), fitted
+    usual = float(np.quantile(ignorance(adapted.portable, out), 0.75))
+    return replace(adapted, few=None, local=local, usual_ignorance=usual), fitted

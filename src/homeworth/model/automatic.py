@@ -99,8 +99,12 @@ class Automatic:
         if len(foreign) and self.portable:
             abroad = query.take(foreign)
             z[foreign] = self.portable.run(abroad.rows, abroad.photos).value
+            names = ", ".join(each.name for each in self.coder.markets)
+            advice = f"Name one with --market ({names}), or `adapt` the model to a new one."
             add_notes(
-                notes, foreign, "The model has no prices from this market: name it with --market, or `adapt`."
+                notes,
+                foreign,
+                f"The row is not known to be in one of the model's markets, so it gets no amount. {advice}",
             )
         return Estimates(log, spread, shape, self._shapes, notes, twin, z if self.portable else None)
 
@@ -112,8 +116,7 @@ class Automatic:
         hedonic = self.predictor.stack.hedonic
         today = hedonic.index(replace(priced.inputs, years=np.full(len(query), np.nan)))
         for row in range(len(query)):
-            base = hedonic.levels[market[row]] if out.basis[row] == FACTS else out.table[row]
-            lines = fact_lines(self.coder, query.rows, out, row, base)
+            base, lines = fact_lines(self.predictor, priced.inputs.market[row], query.rows, out, row)
             lines.append(Line("Prices at that date", priced.index[row] - today[row]))
             lines = [replace(line, amount=float(line.amount * scale[row])) for line in lines if line.amount]
             start = level[row] + scale[row] * (base + today[row]) if market[row] != FOREIGN else np.nan

@@ -11,6 +11,7 @@ from homeworth.model.neighbours import Neighbours
 from homeworth.model.scales import Scales
 
 MARGIN = 0.75  # standard deviations past nearly all values seen, at which a number is odd
+ABSURD = 3.0  # and how many more, at which it is treated as not given
 COMPANIONS = 12  # numbers that are checked against one another
 DOUBT = 0.4  # the share of an odd number's price effect that is added to the spread
 ANOTHER_CITY = 30.0  # km
@@ -48,11 +49,11 @@ class OddNumbers:
             low - margin, high + margin, weight, companions, covariance, np.maximum(1.2 * tolerance, 2.8)
         )
 
-    def check(self, scaled: Floats) -> tuple[Floats, Ints]:
-        """For each row, the spread to add and the number that is most to blame."""
+    def check(self, scaled: Floats) -> tuple[Floats, Ints, Mask]:
+        """For each row: the spread to add, the number most to blame, and the numbers too absurd to use."""
         scaled = scaled[:, : len(self.weight)]
         past = np.nan_to_num(np.maximum(self.low - scaled, scaled - self.high))
-        excess = np.where(past > 0, past + 2 * MARGIN, 0)
+        excess = np.where(past > 0, past + 3 * MARGIN, 0)
         given = ~np.isnan(scaled[:, self.companions])
         patterns = given @ 2 ** np.arange(len(self.companions))
         for pattern in np.unique(patterns):
@@ -63,8 +64,9 @@ class OddNumbers:
             worst = surprise == surprise.max(axis=1, initial=0, keepdims=True)
             odd = worst & (surprise > self.tolerance[known]) & (known.sum() > 1)
             excess[cells] = np.maximum(excess[cells], surprise * odd)
-        doubt = np.column_stack([DOUBT * self.weight * np.minimum(excess, 5), np.zeros(len(scaled))])
-        return doubt.max(axis=1), doubt.argmax(axis=1)
+        doubt = DOUBT * self.weight * np.minimum(excess, 5)
+        blame = np.column_stack([doubt * np.where(past > 0, 100, 1), np.zeros(len(scaled))])
+        return np.minimum(np.linalg.norm(doubt, axis=1), 2), blame.argmax(axis=1), past > ABSURD
 
 
 def _surprise(values: Floats, covariance: Floats) -> Floats:

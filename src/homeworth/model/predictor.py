@@ -1,6 +1,7 @@
 """Pricing rows that the model has not seen, from whichever facts and photos they come with."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.difficulty import Difficulty
 from homeworth.model.engine import add_notes
 from homeworth.model.gaps import Gaps
-from homeworth.model.inputs import Coder, Inputs
+from homeworth.model.inputs import UNSEEN, Coder, Inputs
 from homeworth.model.oddness import OddNumbers, OddPlaces
 from homeworth.model.photo_member import Opinion, PhotoMember
 from homeworth.model.ranges import Shape
@@ -71,7 +72,12 @@ class Predictor:
         strangers = self.gaps.strangers(coder, inputs)
         away, place_doubt, elsewhere = self.odd_places.check(inputs, self.stack.neighbours)
         out.missing = self.gaps.missing(coder, inputs, not_given) | strangers
+        doubt, culprit, absurd = self.odd_numbers.check(
+            self.stack.hedonic.basis.scales.unbounded(inputs.numbers)
+        )
+        left_out = (out.missing & ~strangers).any(axis=1)
         out.missing[:, -1] |= place_doubt > 0
+        out.missing[:, : len(coder.numbers)] |= absurd
         bare: Mask = np.asarray((coder.blanks(inputs) | out.missing).all(axis=1))
 
         whole = np.flatnonzero(~out.missing.any(axis=1) & ~bare)
@@ -87,24 +93,40 @@ class Predictor:
             self._borrow(inputs, groups, np.where(opinion.strange, np.nan, opinion.score), partial, bare, out)
         self.add_photos(inputs, bare, opinion, out)
 
-        doubt, culprit = self.odd_numbers.check(self.stack.hedonic.basis.scales.unbounded(inputs.numbers))
-        odd = np.flatnonzero(doubt > 0.4 * out.spread)
+        odd = np.zeros_like(absurd)
+        telling = np.flatnonzero(doubt > 0.4 * out.spread)
+        odd[telling, culprit[telling]] = True
         out.spread = np.sqrt(out.spread**2 + doubt**2 + place_doubt**2)
-        wider = "so the range is wider"
-        for row in odd:
-            cell = f"{coder.numbers[culprit[row]]} of {inputs.numbers[row, culprit[row]]:,.7g}"
-            out.notes[row] += f" {cell} is far from what similar rows had (another unit?), {wider}."
+        for row, fact in np.argwhere(odd | absurd):
+            outcomes = ["it is treated as not given"] * int(absurd[row, fact]) + ["the range is wider"] * int(
+                odd[row, fact]
+            )
+            cell = f"{coder.numbers[fact]} of {inputs.numbers[row, fact]:,.7g}"
+            out.notes[row] += (
+                f" {cell} is far from what similar rows had (another unit?), so {' and '.join(outcomes)}."
+            )
         for row, fact in np.argwhere(strangers):
             out.notes[row] += f" Its {coder.facts[fact]} was never seen, and is treated as not given."
+        for row, position in np.argwhere(inputs.codes == UNSEEN):
+            fact = coder.code_owners[position]
+            if not strangers[row, fact] and self._weights[fact] > 0.15 * out.spread[row]:
+                out.notes[row] += f" Its {coder.facts[fact]} was never seen, and counts as an average one."
         for row in np.flatnonzero(place_doubt):
-            outcome = "so it is not priced; see `adapt`" if elsewhere[row] else wider
-            out.notes[row] += f" It is {away[row]:,.0f} km from the nearest known price, {outcome}."
+            far = f"It is {away[row]:,.0f} km from the nearest known price"
+            wider = f"{out.notes[row]} {far}, so the range is wider."
+            out.notes[row] = f"{far}, so it is not priced; see `adapt`." if elsewhere[row] else wider
         out.table[elsewhere] = np.nan
-        self._note_gaps(
-            out, np.flatnonzero((out.missing & ~strangers).any(axis=1) & ~bare & (place_doubt == 0))
-        )
+        self._note_gaps(out, np.flatnonzero(left_out & ~bare & (place_doubt == 0)))
         out.notes = [note.strip() for note in out.notes]
         return out
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.gaps.effects.std(axis=0)
+
+    def never_given(self, market: int) -> Mask:
+        """The facts that a market goes without. Their blanks are the same for all its rows."""
+        return self.gaps.blank_share[market] >= 1
 
     def add_photos(self, inputs: Inputs, bare: Mask, opinion: Opinion, out: Forecast) -> None:
         """Add the photos' effect, and price the `bare` rows, which have no facts, by their photos alone."""
@@ -188,7 +210,7 @@ class Predictor:
 
     def _note_gaps(self, out: Forecast, rows: Ints) -> None:
         rows = rows[out.scatter[rows] > 0.3 * out.spread[rows]]
-        names, counts = self.coder.facts, out.missing[rows].sum(axis=1)
+        names, counts = [*self.coder.facts[:-1], "the latitude and longitude"], out.missing[rows].sum(axis=1)
         notes = [
             f"{count} fact{'s' * (count != 1)} not given; "
             f"{names[out.ask_for[row][0]]} would narrow the range most."

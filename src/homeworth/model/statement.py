@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import numpy as np
 
 from homeworth.model.engine import Line
-from homeworth.model.inputs import PLACE, Coder
-from homeworth.model.predictor import FACTS, Forecast
+from homeworth.model.inputs import PLACE
+from homeworth.model.predictor import FACTS, Forecast, Predictor
 from homeworth.tables.rows import Rows
 
 LONGEST_CELL = 40
@@ -22,22 +22,32 @@ def shown(cell: object) -> str:
     return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 3] + "..."
 
 
-def fact_lines(coder: Coder, rows: Rows, out: Forecast, row: int, base: float) -> list[Line]:
-    """Lines in z-scores that lead from `base` to the row's estimate: the largest effects first."""
+def fact_lines(
+    predictor: Predictor, market: int, rows: Rows, out: Forecast, row: int
+) -> tuple[float, list[Line]]:
+    """A base, and the lines that lead from it to the row's estimate: in z-scores, the largest effects first.
+
+    The blanks of facts that the row's market goes without belong to the base.
+    """
     if out.basis[row] != FACTS:
-        return [Line("Photos", out.photo[row])]
+        return out.table[row], [Line("Photos", out.photo[row])]
+    coder, base = predictor.coder, predictor.stack.hedonic.levels[market]
     cells = rows.facts.row(row, named=True) if rows.facts.width else {}
     for name in coder.dates:
         if cells[name] is not None:
             cells[name] = date(1970, 1, 1) + timedelta(days=cells[name])
     effects, missing, lines = out.effects[row], out.missing[row], []
+    blank = np.array(
+        [*(cells[name] is None for name in coder.facts[:-1]), rows.about["lat"][int(row)] is None]
+    )
+    foreign = predictor.never_given(market) & blank & ~missing
     for fact in np.argsort(-np.abs(effects), kind="stable"):
         name = coder.facts[fact]
-        if not missing[fact]:
+        if not (missing[fact] or foreign[fact]):
             label = PLACE if fact == len(effects) - 1 else f"{name}: {shown(cells[name])}"
             lines.append(Line(label, effects[fact], name))
     interplay = out.table[row] - base - effects.sum() - out.nearby[row]
-    return [
+    return base + effects[foreign].sum(), [
         *lines,
         Line("Facts not given, as in similar listings", effects[missing].sum()),
         Line("Prices of similar listings nearby", out.nearby[row]),

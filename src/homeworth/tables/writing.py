@@ -20,6 +20,7 @@ Frames = pl.DataFrame | Iterable[pl.DataFrame]
 _FORMULA = r"^[\s\x00-\x1f]*[=+@＝＋＠－-]|^[\t\r]"
 _HARMLESS = r"^\s*(?:-+|[-+] ?[$€£]?[0-9.,][0-9.,' ]*(?:[eE][-+]?[0-9]+)? ?[%€$£]?)\s*$"
 _SHEET_ROWS = 1_048_576
+_DECIMAL_POINT = r"^-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})$"
 _SHEET_CELL = 32_767
 
 
@@ -128,15 +129,17 @@ def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any) -> None:
                 f"A sheet holds {_SHEET_ROWS - 1:,} rows at most. Write .csv or .parquet instead."
             )
         columns = [as_text(column) if column.dtype.is_nested() else column for column in frame.iter_columns()]
+        pointed = [
+            column.dtype == pl.String and column.str.contains(_DECIMAL_POINT).any() for column in columns
+        ]
         for values in pl.DataFrame(columns).iter_rows():
             row += 1
             for position, value in enumerate(values):
-                _write_cell(sheet, row, position, value)
+                is_number = isinstance(value, str) and _is_plain_number(value, pointed[position])
+                _write_cell(sheet, row, position, float(value) if is_number else value)
 
 
 def _write_cell(sheet: Any, row: int, position: int, value: Any) -> None:
-    if isinstance(value, str) and _is_plain_number(value):
-        value = float(value)
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return
     if isinstance(value, bool):
@@ -161,7 +164,14 @@ def _write_text(sheet: Any, row: int, position: int, text: str, style: Any = Non
     sheet.write_string(row, position, text, style)
 
 
-def _is_plain_number(text: str) -> bool:
-    """Whether a sheet shows this text unchanged as a number. `1.234` may be a thousand, so it stays text."""
+def _is_plain_number(text: str, pointed: bool) -> bool:
+    """Whether a sheet shows this text unchanged as a number.
+
+    `1.234` may be a thousand, so it stays text unless other cells show that the column has decimal points.
+    """
     plain = re.fullmatch(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{0,8}[1-9])?", text)
-    return bool(plain) and len(text) <= 15 and not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text)
+    return (
+        bool(plain)
+        and len(text) <= 15
+        and (pointed or not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text))
+    )
