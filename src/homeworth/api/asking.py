@@ -162,6 +162,9 @@ def with_photos(core: Core, query: Query, asking: Asking) -> Query:
             for note, shown in zip(found.notes, found.present.tolist(), strict=True)
         ]
         found = replace(found, notes=notes)
+    if (usual := core.sales.usual_photos) >= 2:
+        few = np.flatnonzero([0 < len(files) <= usual / 2 for files in found.files])
+        add_notes(found.notes, few, f"The model learned from about {usual:g} photos a listing: give more.")
     return replace(query, photos=found)
 
 

@@ -5,7 +5,6 @@ import io
 import math
 import types
 import typing
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,6 @@ def _engines() -> dict[str, type]:
     return {"automatic": Automatic, "adapted": Adapted, "stated": Stated}
 
 
-@cache
 def _fields(kind: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(kind)
     return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}

@@ -48,6 +48,11 @@ class Sales:
         facts = rows.facts.select(name for name, kind in kinds.items() if kind not in ("text", "list"))
         return Sales(about, facts, photos.features.astype(np.float16) if photos and fitted else None)
 
+    @cached_property
+    def usual_photos(self) -> float:
+        """The median number of photos of a training row. The mean of fewer looks unlike the mean of many."""
+        return self.about.select(pl.col("photos").list.len().median()).item() or 0.0
+
     def photo_files(self, positions: Ints, folder: Path) -> list[list[Path]]:
         """The photos of some training rows, found in the folder that the model was fitted with."""
         files = {_name_hash(str(path.relative_to(folder))): path for path in folder.rglob("*")}

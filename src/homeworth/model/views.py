@@ -81,5 +81,11 @@ def _smooth(
         np.nan_to_num(inputs.place / radius[:, None]).clip(-6, 6),
         effects.sum(axis=1, keepdims=True),
     ]
-    owners = [coder.number_owners, coder.number_owners, others, coder.code_owners[levels[:, 0]], [-1] * 3]
+    owners = [
+        coder.number_owners,
+        coder.number_owners,
+        others,
+        coder.code_owners[levels[:, 0]],
+        np.full(3, -1),
+    ]
     return np.hstack(columns, dtype=np.float32), np.concatenate(owners)
