@@ -39,6 +39,9 @@ def serve(
         raise HomeworthError("HOMEWORTH_TOKEN must be 16 to 200 letters, digits, dashes or underscores.")
     if photos and not photos.is_dir():
         raise HomeworthError(f"There is no folder of photos at {photos}.")
+    from homeworth.web.memory import share_heaps
+
+    share_heaps()
     import homeworth
     from homeworth.photos import PhotoSettings
     from homeworth.web import server

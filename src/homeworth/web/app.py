@@ -22,7 +22,7 @@ from homeworth.web.refusals import refusal_of
 from homeworth.web.served import Served
 from homeworth.web.site import Site
 
-_SWEEP_SECONDS = 60
+_SWEEP_SECONDS = 3
 
 
 def create_app(

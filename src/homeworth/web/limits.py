@@ -22,7 +22,7 @@ FIELDS = 5_000  # of a form; a table may have 2,000 columns
 
 # What is held in memory between requests.
 HELD_SECONDS = 3600
-HELD_PHOTO_BYTES = 150 * MB
+HELD_PHOTO_BYTES = 110 * MB  # room for the largest set of one home
 HELD_PHOTOS = 200
 HELD_TABLE_BYTES = 500 * MB
 HELD_TABLES = 8

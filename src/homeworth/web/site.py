@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import anyio
 from fastapi import Depends, Request
 
-from homeworth.web import limits
+from homeworth.web import limits, memory
 from homeworth.web.held_photos import Photo
 from homeworth.web.holding import Held
 from homeworth.web.priced import Priced
@@ -41,6 +41,7 @@ class Site:
         self.photos.sweep()
         self.tables.sweep()
         self.workshop.sweep()
+        memory.give_back()
 
 
 async def _site(request: Request) -> Site:
