@@ -155,6 +155,21 @@ def test_marks_are_decided_a_column_at_a_time(saved, text, prices, areas):
     assert (rows.about["price"].to_list(), rows.facts["area"].to_list()) == (prices, areas)
 
 
+@pytest.mark.parametrize(
+    ("whole", "cell", "value"),
+    [
+        (700, "716.528", 716.528),
+        (700, "716,528", 716.528),
+        (700, "716.500", 716_500),
+        (700, "1.255", 1255),
+        (700_000, "716.528", 716_528),
+    ],
+)
+def test_one_cell_with_a_mark_is_read_at_the_size_of_its_column(saved, whole, cell, value):
+    text = "price;area\n" + "".join(f"{price};80\n" for price in [cell, *range(whole, whole + 8)])
+    assert read(saved(text)).rows.about["price"][0] == value
+
+
 def test_day_and_month_order(saved):
     def dates(cells, **options):
         text = "date,price\n" + "".join(f"{cell},{100 + row}\n" for row, cell in enumerate(cells))

@@ -49,6 +49,8 @@ class Habits:
             return "."
         cell, amount = doubtful[0]
         written, other = ".," if abs(amount.dot) < abs(amount.comma) else ",."
+        if _stray_decimals(profile, written):
+            return written
         if _groups_thousands(profile, [cell for cell, _ in doubtful]):
             return other
         others = {one.proven_mark for one in self.profiles if one.bare and not one.native and not one.dated}
@@ -74,6 +76,18 @@ class Habits:
         if len(others) == 1 and not any(day and day.proves is not None for day in days):
             return others.pop()
         raise ask_order(doubtful[0], f" (column {header!r} of {self.table.name})")
+
+
+def _stray_decimals(profile: Profile, mark: str) -> bool:
+    """Whether a few cells like `716.528` stand among whole numbers of their own size, such as 650 and 820."""
+    amounts = [amount for amount in profile.amounts if amount]
+    whole = sorted(amount.dot for amount in amounts if amount.dot == amount.comma)
+    strays = [amount.value(mark) for amount in amounts if amount.dot != amount.comma]
+    if len(whole) < 4 * len(strays):
+        return False
+    low, high = whole[len(whole) // 4] / 4, whole[len(whole) * 3 // 4] * 4
+    # What writes 650 without decimals writes no 716.500, so a final zero means thousands.
+    return all(low <= value <= high and round(value * 1000) % 10 for value in strays)
 
 
 def _groups_thousands(profile: Profile, doubtful: list[str]) -> bool:
