@@ -89,6 +89,17 @@ def test_missing_and_broken_photos_are_named_and_their_rows_priced(
     assert f"id {missing}" in caplog.text
 
 
+def test_a_column_of_paths_is_read_though_the_training_table_had_none(model, pictured, caplog):
+    _, new, folder = pictured
+    homes = new.sales.select("id", "area", "age").head(5)
+    by_path = homes.with_columns(picture=pl.format("{}.jpg", "id")).drop("id")
+    with caplog.at_level(logging.WARNING):
+        found = model.predict(by_path, photos=folder)["estimate"].to_list()
+    assert found == model.predict(homes, photos=folder)["estimate"].to_list()
+    assert found != model.predict(homes)["estimate"].to_list()
+    assert "picture" not in caplog.text
+
+
 def test_ids_prices_and_photos_are_enough(pictured, tiny_encoder):
     known, new, folder = pictured
     model = homeworth.fit(

@@ -209,7 +209,8 @@ def _say_unused(core: Core, schemas: list[Schema], table: Table) -> None:
     matches = [schema.matched(table) for schema in schemas]
     used = {header for matched in matches for header in matched.values()}
     known = {header.casefold() for schema in schemas for header in schema.headers}
-    unused = [name for name in table.cells.columns if name not in used and name.casefold() not in known]
+    read = used | {core.schema.photo_column(table)}
+    unused = [name for name in table.cells.columns if name not in read and name.casefold() not in known]
     absent = {
         schema.source(fact): core.engine.importance.get(fact, 0)
         for schema, matched in zip(schemas, matches, strict=True)

@@ -29,7 +29,8 @@ from homeworth.tables.facts import DTYPES, Fact, Read, read_dates, read_numbers,
 from homeworth.tables.habits import proven_order
 from homeworth.tables.matching import match_headers, match_positions, roles_by_name
 from homeworth.tables.names import says
-from homeworth.tables.roles import Roles
+from homeworth.tables.profiles import Profile
+from homeworth.tables.roles import Roles, find_photos
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.spelling import level_key, plain_code
 from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain
@@ -76,6 +77,10 @@ class Schema:
         matched = {column: header for column, header in matched.items() if column in used}
         return matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
 
+    def photo_column(self, table: Table) -> str | None:
+        """The table's column of photo paths, which the training table need not have had."""
+        return self._match(table)[1].get("photos")
+
     def _match(self, table: Table) -> tuple[dict[str, str], Roles]:
         trained, headers = list(self.headers), table.cells.columns
         if table.has_header:
@@ -89,7 +94,14 @@ class Schema:
         if self.column("latitude") and not self.grid:
             wanted |= {"latitude", "longitude"}
         taken = set(matched.values())
-        return matched, roles_by_name([header for header in headers if header not in taken], wanted) | roles
+        others = [header for header in headers if header not in taken]
+        if "photos" not in roles:
+            texts = [header for header in others if table.cells[header].dtype == pl.String]
+            if paths := find_photos(
+                [Profile(name, filled(table.cells[name]).drop_nulls().head(FEW)) for name in texts]
+            ):
+                roles["photos"] = paths
+        return matched, roles_by_name(others, wanted) | roles
 
     def apply(self, table: Table, *, price: str | None = None, dayfirst: bool | None = None) -> Rows:
         """Read a table to be priced. Every row is kept, and a cell that cannot be read becomes unknown."""
