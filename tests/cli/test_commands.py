@@ -40,7 +40,8 @@ def test_the_command_line_answers_as_python_does(cli, town_files, town_model, tm
     assert cli("predict", model, homes, "--level", 0.9, "-o", tmp_path / "out.parquet").code == 0
     assert pl.read_parquet(tmp_path / "out.parquet")["high"].to_list() == expected
     assert [
-        row["high"] for row in json.loads(cli("predict", model, homes, "--level", 0.9, "--json").out)["rows"]
+        row["high"]
+        for row in json.loads(cli("predict", model, homes, "--level", "90%", "--json").out)["rows"]
     ] == expected
     assert json.loads(cli("explain", model, homes, "--row", 7, "--json").out) == town_model.explain(homes, 7)
     figures = json.loads(cli("evaluate", model, homes, "--json").out)

@@ -132,8 +132,8 @@ def describe(summary: dict[str, Any]) -> list[str]:
     """The counts of the verdicts in words, beside what chance alone would give."""
     counts, level = summary["counts"], summary["level"]
     sentences = [
-        f"Of {sum(counts[word] for word in VERDICTS):,} prices, {counts['under']:,} are under and "
-        f"{counts['over']:,} over their {100 * level:g}% range. Chance alone would flag about "
+        f"Outside their {100 * level:g}% range: {counts['under']:,} under and {counts['over']:,} over, "
+        f"of {sum(counts[word] for word in VERDICTS):,} judged. Chance alone would flag about "
         f"{summary['by_chance']:,.0f}: a flag is a reason to look, not a proof."
     ]
     if counts["check"]:

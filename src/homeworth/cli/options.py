@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+
+
+def _share(typed: str | float) -> float:
+    text = str(typed).strip().replace(",", ".")
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise BadParameter(f"{typed} is no share. Write 0.9, or 90%.") from None
+
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file written by `fit`.")]
 TableFile = Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or JSON lines file.")]
@@ -34,7 +43,9 @@ DayFirst = Annotated[
     bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024, where the file cannot tell.")
 ]
 Photos = Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")]
-Level = Annotated[float, Option(metavar="SHARE", help="The share of prices that a range should hold.")]
+Level = Annotated[
+    float, Option(metavar="SHARE", parser=_share, help="How many prices a range should hold: 0.9, or 90%.")
+]
 AsOf = Annotated[str | None, Option(metavar="DATE", help="Price as of this date, such as 2025-06-30.")]
 Fast = Annotated[bool, Option("--fast", help="A first look: much quicker, a little less accurate.")]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**31 - 1, help="Seed of every random choice.")]
