@@ -79,7 +79,7 @@ class Schema:
 
     def photo_column(self, table: Table) -> str | None:
         """The table's column of photo paths, which the training table need not have had."""
-        return self._match(table)[1].get("photos")
+        return _photo_column(table, *self._match(table))
 
     def _match(self, table: Table) -> tuple[dict[str, str], Roles]:
         trained, headers = list(self.headers), table.cells.columns
@@ -94,18 +94,13 @@ class Schema:
         if self.column("latitude") and not self.grid:
             wanted |= {"latitude", "longitude"}
         taken = set(matched.values())
-        others = [header for header in headers if header not in taken]
-        if "photos" not in roles:
-            texts = [header for header in others if table.cells[header].dtype == pl.String]
-            if paths := find_photos(
-                [Profile(name, filled(table.cells[name]).drop_nulls().head(FEW)) for name in texts]
-            ):
-                roles["photos"] = paths
-        return matched, roles_by_name(others, wanted) | roles
+        return matched, roles_by_name([header for header in headers if header not in taken], wanted) | roles
 
     def apply(self, table: Table, *, price: str | None = None, dayfirst: bool | None = None) -> Rows:
         """Read a table to be priced. Every row is kept, and a cell that cannot be read becomes unknown."""
         matched, roles = self._match(table)
+        if paths := _photo_column(table, matched, roles):
+            roles["photos"] = paths
         if price is not None:
             roles["price"] = table.find(price)
         cells, notes = table.cells, about.Notes(table)
@@ -206,6 +201,15 @@ class Schema:
                 f"The model's list of columns is damaged ({error}). Fit the model again."
             ) from error
         return schema
+
+
+def _photo_column(table: Table, matched: dict[str, str], roles: Roles) -> str | None:
+    """The training table's column of paths, or else one of the unmatched columns, by its first cells."""
+    if "photos" in roles:
+        return roles["photos"]
+    taken = set(matched.values())
+    texts = [column for column in table.cells if column.dtype == pl.String and column.name not in taken]
+    return find_photos([Profile(column.name, filled(column).drop_nulls().head(FEW)) for column in texts])
 
 
 def _area_unit(cell: str) -> str | None:
