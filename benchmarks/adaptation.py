@@ -91,7 +91,7 @@ def run(market: Market, model: homeworth.Model) -> list[dict]:
             result["local"] = score(homeworth.fit(local, price=market.price).predict(homes), prices)[
                 "log_mae"
             ]
-            result["median"] = np.abs(np.log(np.median(market.prices(local)) / prices)).mean()
+            result["median"] = market.median_error(local, prices)
             result["lightgbm"] = np.abs(np.log(lightgbm_alone(market, local, homes) / prices)).mean()
             results.append(result)
     return results

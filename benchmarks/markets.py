@@ -31,6 +31,15 @@ class Market:
         """The prices of some of its rows."""
         return number_column(read_table(rows), self.price).to_numpy()
 
+    def ids_and_prices(self, part: str) -> pl.DataFrame:
+        """The rows of `train` or `test` without their facts."""
+        rows = self.rows(part)
+        return rows[rows.columns[0], self.price]
+
+    def median_error(self, known: pl.DataFrame, prices: np.ndarray) -> float:
+        """The baseline: the `log_mae` of guessing the known rows' median for each of these prices."""
+        return float(np.abs(np.log(np.median(self.prices(known)) / prices)).mean())
+
 
 def score(answers: pl.DataFrame, prices: np.ndarray) -> dict[str, float]:
     """A declined row is scored at the median estimate."""

@@ -7,7 +7,6 @@ import argparse
 import json
 from pathlib import Path
 
-import numpy as np
 from markets import Market, score
 
 import homeworth
@@ -27,13 +26,13 @@ def main() -> None:
     settings = PhotoSettings.choose(given.encoder, fast=given.fast, views=given.views)
     for name in given.names:
         market, photos = Market(given.markets / name), given.markets / name / "photos"
-        train, test = market.rows("train"), market.rows("test")
-        ids, prices = train.columns[0], market.prices(test)
+        train, test = market.ids_and_prices("train"), market.ids_and_prices("test")
+        prices = market.prices(test)
         model = (tune_photos if given.tune else homeworth.fit)(
-            train[ids, market.price], price=market.price, photos=photos, encoder=settings, fast=given.fast
+            train, price=market.price, photos=photos, encoder=settings, fast=given.fast
         )
-        figures = score(model.predict(test.select(ids), photos=photos), prices)
-        baseline = np.abs(np.log(np.median(market.prices(train)) / prices)).mean()
+        figures = score(model.predict(test.drop(market.price), photos=photos), prices)
+        baseline = market.median_error(train, prices)
         print(json.dumps({"market": name, **figures, "median_log_mae": round(baseline, 4)}), flush=True)
 
 

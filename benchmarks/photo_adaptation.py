@@ -7,17 +7,10 @@ import argparse
 import json
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from markets import Market, score
 
 import homeworth
-
-
-def ids_and_prices(market: Market, part: str) -> pl.DataFrame:
-    """The rows without their facts."""
-    rows = market.rows(part)
-    return rows[rows.columns[0], market.price]
 
 
 def main() -> None:
@@ -29,15 +22,13 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=10)
     given = parser.parse_args()
     source, target = Market(given.markets / given.source), Market(given.markets / given.target)
-    model = homeworth.fit(
-        ids_and_prices(source, "train"), price=source.price, photos=source.folder / "photos"
-    )
-    train, test = ids_and_prices(target, "train"), ids_and_prices(target, "test")
+    model = homeworth.fit(source.ids_and_prices("train"), price=source.price, photos=source.folder / "photos")
+    train, test = target.ids_and_prices("train"), target.ids_and_prices("test")
     photos, prices, draws = target.folder / "photos", target.prices(test), []
     for draw in range(given.draws):
         local = train.sample(given.prices, seed=draw)
         adapted = model.adapt(local, price=target.price, photos=photos)
-        baseline = np.abs(np.log(np.median(target.prices(local)) / prices)).mean()
+        baseline = target.median_error(local, prices)
         figures = score(adapted.predict(test.drop(target.price), photos=photos), prices)
         draws.append(figures | {"median_log_mae": baseline})
     print(json.dumps(pl.DataFrame(draws).mean().select(pl.all().round(3)).row(0, named=True)))
