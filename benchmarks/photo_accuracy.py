@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--views")
     parser.add_argument("--fast", action="store_true")
     parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     settings = PhotoSettings.choose(given.encoder, fast=given.fast, views=given.views)
     for name in given.names:
@@ -29,7 +30,7 @@ def main() -> None:
         train, test = market.ids_and_prices("train"), market.ids_and_prices("test")
         prices = market.prices(test)
         model = (tune_photos if given.tune else homeworth.fit)(
-            train, price=market.price, photos=photos, encoder=settings, fast=given.fast
+            train, price=market.price, photos=photos, encoder=settings, fast=given.fast, seed=given.seed
         )
         figures = score(model.predict(test.drop(market.price), photos=photos), prices)
         baseline = market.median_error(train, prices)
