@@ -1,0 +1,149 @@
+"""A model file of a released format opens whole, answers every command, and gives the prices that it gave.
+
+At a release, run this file as a script to add that format's files. It never replaces those that exist.
+"""
+
+import json
+import os
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import homeworth
+from homeworth.photos import Encoding, PhotoSettings, encode_listings
+from homeworth.town import draw_photos, simulate
+
+FOLDER = Path(__file__).parent / "released"
+RELEASED = sorted(path.stem for path in FOLDER.glob("*.homeworth"))
+FINISH = 0.8
+
+
+def titled(rows, seed):
+    title = pl.format(
+        "A bright home with {} bedrooms and room for {} cars, {} years old", "bedrooms", "parking", "age"
+    )
+    return simulate(rows, seed).sales.with_columns(pl.col("sale_date").cast(pl.String), title=title)
+
+
+def abroad(rows, seed):
+    """The town somewhere else, in money so small that an absolute tolerance would see no change."""
+    moved = pl.col("price") * 1e-5, pl.col("latitude") + 7, pl.col("district") + " Isle"
+    return titled(rows, seed).with_columns(*moved)
+
+
+def two_markets(rows, seed):
+    parts = {"town": titled(rows, seed), "isle": abroad(rows, seed + 1)}
+    return pl.concat(part.with_columns(city=pl.lit(name)) for name, part in parts.items())
+
+
+def pictured(rows, seed, folder):
+    town = simulate(rows, seed, finish=FINISH)
+    draw_photos(town, folder)
+    return town.sales.with_columns(pl.col("sale_date").cast(pl.String))
+
+
+def answers(model, homes, **options):
+    """`homes` are new, and have all their facts."""
+    prices = model.predict(homes, **options).select("estimate", "low", "high")
+    figures = model.evaluate()
+    return {**prices.to_dict(as_series=False), "held_out": [figures["log_mae"], figures["coverage"]]}
+
+
+@pytest.fixture(params=RELEASED)
+def released(request, tiny_encoder, tmp_path, monkeypatch):
+    """The model, what it answered then, and the options with which it did."""
+    monkeypatch.setenv("HOMEWORTH_WEIGHTS", str(tiny_encoder))
+    then = json.loads((FOLDER / f"{request.param}.json").read_text())
+    options = {}
+    if then["photos"]:
+        pictured(len(then["homes"]), 1, tmp_path)
+        options["photos"] = tmp_path
+    return homeworth.load(FOLDER / f"{request.param}.homeworth"), then, options
+
+
+def test_a_released_model_gives_the_same_prices(released, tmp_path):
+    model, then, options = released
+    model.save(tmp_path / "again.homeworth")
+    tolerance = 0.02 if options else 2e-5  # an encoder rounds to bfloat16 on some processors only
+    for each in (model, homeworth.load(tmp_path / "again.homeworth")):
+        now = answers(each, then["homes"], **options)
+        for name, values in then["answers"].items():
+            assert now[name] == pytest.approx(values, rel=tolerance), name
+
+
+def test_a_released_model_answers_every_command(released):
+    model, then, options = released
+    homes, estimates = then["homes"], model.predict(then["homes"], **options)["estimate"]
+    statement = model.explain(homes, 1, **options)
+    assert statement["base"] + sum(line["amount"] for line in statement["lines"]) == pytest.approx(
+        estimates[0]
+    )
+    assert len(statement["comparables"]) == 5
+    assert set(model.deals(homes, **options)["verdict"]) <= {"under", "fair", "over"}
+    assert model.evaluate(homes, **options)["rows"] == len(homes)
+    assert "<svg" in model.report()
+    assert "<table" in model.valuation(homes, 1, **options)
+    few = {name: homes[0][name] for name in ("area", "age", "district", "city") if name in homes[0]}
+    assert model.predict(few)["estimate"][0] == pytest.approx(estimates[0], rel=0.7)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in RELEASED if "stated" not in name])
+def test_a_released_model_adapts(name):
+    adapted = homeworth.load(FOLDER / f"{name}.homeworth").adapt(abroad(20, 7), fast=True)
+    figures = adapted.evaluate(abroad(200, 8))
+    assert figures["log_mae"] < 0.8 * figures["baseline"]["log_mae"]
+
+
+def fits(photos):
+    """Each kind of model, with new homes for it."""
+    from photo_fixtures import write_tiny_dinov2
+
+    settings = PhotoSettings.choose(write_tiny_dinov2(photos / "tiny"))
+    settings = replace(settings, weights="tiny/model.safetensors")
+    os.environ["HOMEWORTH_WEIGHTS"] = str(photos / "tiny")
+    sales, new = pictured(170, 0, photos), pictured(8, 1, photos)
+
+    def tuner(rows, paths, allowed, groups):
+        changed = {"dinov2.1.up": np.random.default_rng(0).normal(0, 0.25, (16, 64)).astype(np.float32)}
+        tuned = Encoding(settings, changed)
+        assert (
+            encode_listings(paths[:1], tuned).features
+            != encode_listings(paths[:1], Encoding(settings)).features
+        ).any()
+        return tuned, allowed & (groups % 3 == 0)
+
+    automatic = homeworth.fit(titled(160, 0))
+    yield "automatic", automatic, titled(8, 1)
+    yield "adapted", automatic.adapt(titled(20, 2), fast=True), titled(8, 1)
+    yield (
+        "stated",
+        homeworth.fit(titled(160, 0), formula="price ~ rate[district] * area * exp(-wear * age)"),
+        titled(8, 1),
+    )
+    yield "small", homeworth.fit(titled(60, 0)), titled(8, 1)
+    yield "local", homeworth.fit(titled(60, 0)).adapt(abroad(70, 2), fast=True), abroad(8, 1)
+    yield "markets", homeworth.fit(two_markets(80, 3), market="city", fast=True), two_markets(4, 1)
+    yield "range-trees", homeworth.fit(titled(330, 0), fast=True), titled(8, 1)
+    yield "photos", homeworth.fit(sales, photos=photos, encoder=settings, fast=True), new
+    yield "tuned", homeworth.fit(sales[:100], photos=photos, encoder=settings, tuner=tuner), new
+
+
+if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[2]))
+    version = int(sys.argv[1])
+    with tempfile.TemporaryDirectory() as folder:
+        for name, fitted, homes in fits(Path(folder)):
+            file = FOLDER / f"{version}-{name}.homeworth"
+            if not file.exists():
+                fitted.save(file)
+            if not file.with_suffix(".json").exists():
+                photos = {"photos": folder} if name in ("photos", "tuned") else {}
+                found = answers(homeworth.load(file), homes, **photos)
+                then = {"homes": homes.to_dicts(), "photos": bool(photos), "answers": found}
+                file.with_suffix(".json").write_text(json.dumps(then) + "\n")
