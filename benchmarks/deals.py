@@ -56,7 +56,7 @@ def main():
             f"| {(verdict[~cut] != 'fair').mean():.1%} | {(verdict == 'check').sum()} "
             f"| {found['estimate'].ne_missing(each['estimate']).sum()} |"
         )
-    priced, known = homeworth.ratios(model.predict(training), price=price), model.core.sales.about
+    priced, known = homeworth.ratios(model.predict(training), price=price), model.state.sales.about
     print(f"\nCOD of `predict` on the training table: {priced['cod']:.2f}")
     print(f"COD of the fit's own cross-fitted estimates: {homeworth.ratios(known)['cod']:.2f}")
     print(f"COD of the held-out rows: {model.evaluate()['ratios']['cod']:.2f}")

@@ -28,7 +28,7 @@ from PIL import Image
 
 from homeworth.photos.match import photos_under
 from homeworth.tables import read_table
-from homeworth.tables.cells import as_text
+from homeworth.tables.values.cells import as_text
 
 Call = Callable[[httpx.Client, int], httpx.Response]
 

@@ -43,7 +43,7 @@ def test_a_home_is_never_its_own_comparable_and_its_sales_share_a_group():
     sales = simulate(80).sales
     resold = sales.head(10).with_columns(pl.col("sale_date").dt.offset_by("7mo"), pl.col("price") * 1.04)
     model = homeworth.fit(pl.concat([sales, resold]))
-    assert model.core.sales.about.group_by("id").agg(pl.col("group").n_unique())["group"].max() == 1
+    assert model.state.sales.about.group_by("id").agg(pl.col("group").n_unique())["group"].max() == 1
     for row in range(1, 11):
         statement = model.explain(resold, row)
         assert statement["id"] not in [each["id"] for each in statement["comparables"]]

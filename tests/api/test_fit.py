@@ -23,7 +23,7 @@ def test_the_reported_error_is_that_of_later_sales_and_is_honest(town_model, new
     assert held_out["method"].startswith("later sales")
     assert held_out["log_mae"] == pytest.approx(fresh["log_mae"], rel=0.15)
     assert held_out["log_mae"] < held_out["baseline"]["log_mae"] / 3
-    sales, rows = town_model.core.sales.about, town_model.core.trial.rows
+    sales, rows = town_model.state.sales.about, town_model.state.holdout.rows
     assert sales["date"][rows].min() > np.delete(sales["date"].to_numpy(), rows).max()
 
 
@@ -113,7 +113,7 @@ def test_stays_are_held_out_by_host_and_titles_count():
     )
     model = homeworth.fit(stays, fast=True)
     assert "hosts" in model.evaluate()["method"]
-    held = stays["id"].is_in(model.core.sales.about["id"][model.core.trial.rows].cast(int).to_list())
+    held = stays["id"].is_in(model.state.sales.about["id"][model.state.holdout.rows].cast(int).to_list())
     assert not set(stays.filter(held)["host_id"]) & set(stays.filter(~held)["host_id"])
     plain, top = model.predict(
         [{"name": f"very sunny quiet calm new {kind}", "accommodates": 3} for kind in ("flat", "penthouse")]

@@ -101,7 +101,7 @@ def test_an_unseen_district_is_priced_and_named(town_model, new_town):
 
 
 def test_training_rows_get_estimates_made_without_them(town, town_model):
-    stored = town_model.core.sales.about.sort("row")["estimate"].to_numpy()
+    stored = town_model.state.sales.about.sort("row")["estimate"].to_numpy()
     for table in (
         town.sales,
         town.sales.drop("id"),

@@ -59,7 +59,7 @@ def test_a_bare_photo_gets_a_range_calibrated_for_a_photo_alone(model, pictured)
 
 def test_training_rows_with_their_photos_are_not_flattered(model, pictured):
     known, _, folder = pictured
-    stored = model.core.sales.about.sort("row")["estimate"]
+    stored = model.state.sales.about.sort("row")["estimate"]
     np.testing.assert_allclose(model.predict(known.sales, photos=folder)["estimate"], stored, rtol=1e-5)
 
 

@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 from scipy.sparse import random_array
 
 from homeworth.formula import additive
-from homeworth.model.blend import blend_weights, nonnegative_weights
-from homeworth.model.words import Vocabulary
+from homeworth.model.ensemble.blend import blend_weights, nonnegative_weights
+from homeworth.model.features.text import Vocabulary
 
 
 def additive_problem(rows=300, columns=40):

@@ -76,15 +76,15 @@ def test_tuning_sees_no_held_out_row_and_travels_in_the_model(
         (folder / photo.name).write_text("broken")
     ran = cli("photos", "tune", table, "--photos", folder, "-o", out, "--encoder", tiny_encoder, "--fast")
     assert ran.code == 0 and "epoch 1 is kept" in ran.out, ran.err
-    core = homeworth.load(out).core
-    held_out = set(core.sales.about["id"].gather(core.trial.rows))
+    state = homeworth.load(out).state
+    held_out = set(state.sales.about["id"].gather(state.holdout.rows))
     assert len(seen) > 60 and len(held_out) > 25
     assert not seen & (held_out | {photo.stem for photo in photos[:6]})
-    assert (core.encoding.tuned["dinov2.1.gain2"] == 2).all()
-    row = core.sales.about["id"].to_list().index(photos[9].stem)
-    encodings = core.encoding, Encoding(core.encoding.settings)
+    assert (state.encoding.tuned["dinov2.1.gain2"] == 2).all()
+    row = state.sales.about["id"].to_list().index(photos[9].stem)
+    encodings = state.encoding, Encoding(state.encoding.settings)
     tuned, plain = (encode_listings([photos[9:10]], each).features[0] for each in encodings)
-    assert np.abs(core.sales.features[row] - tuned).max() < 0.01 < np.abs(plain - tuned).max()
+    assert np.abs(state.sales.features[row] - tuned).max() < 0.01 < np.abs(plain - tuned).max()
 
 
 def test_only_the_jax_encoders_are_tuned(cli, photos, table, tmp_path):

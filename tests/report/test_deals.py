@@ -27,7 +27,7 @@ def test_cut_prices_are_found_and_few_others_flagged(town_model, request, which)
 
 
 def test_pricing_the_training_table_flatters_nobody(town_model, town):
-    crossed = homeworth.ratios(town_model.core.sales.about)["cod"]
+    crossed = homeworth.ratios(town_model.state.sales.about)["cod"]
     assert homeworth.ratios(town_model.predict(town.sales))["cod"] >= crossed - 0.01
 
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import homeworth
-from homeworth.api.asking import Asking
+from homeworth.api.asking import PredictOptions
 from homeworth.api.evaluating import score
 from homeworth.api.reporting import report_data
 from homeworth.api.valuing import valuation_data
@@ -21,7 +21,7 @@ MARKUP = '<b id=x>$\\frac{1$ & "東京\x07'
 
 
 def data_of(model, table=None, by=None, **options):
-    return report_data(model.core, score(model.core, table, Asking(**options), 0.8, by))
+    return report_data(model.state, score(model.state, table, PredictOptions(**options), 0.8, by))
 
 
 def headings(page):
@@ -55,7 +55,7 @@ def test_the_reports_numbers_are_right(town_model, new_town):
 
 
 def test_curves_recover_the_towns_true_effects(town_model):
-    curves = {curve["name"]: curve for curve in drivers(town_model.core)["curves"]}
+    curves = {curve["name"]: curve for curve in drivers(town_model.state)["curves"]}
     assert next(iter(curves)) == "area"
     small, large = np.interp([80, 160], curves["area"]["values"], np.log1p(curves["area"]["effects"]))
     true = np.log((66_000 + 1550 * 160) / (66_000 + 1550 * 80))
@@ -66,7 +66,7 @@ def test_curves_recover_the_towns_true_effects(town_model):
 def test_a_written_formula_gets_its_own_curves_and_a_warning_on_its_own_rows(town):
     sales = town.sales.head(60)
     model = homeworth.fit(sales, formula="price ~ rate[district] * area")
-    area = next(curve for curve in drivers(model.core)["curves"] if curve["name"] == "area")
+    area = next(curve for curve in drivers(model.state)["curves"] if curve["name"] == "area")
     per_metre = (1 + np.array(area["effects"])) / area["values"]
     assert np.ptp(per_metre) < 1e-9
     page = model.report(sales)
@@ -111,12 +111,12 @@ def test_photos_are_weighed_on_the_scored_rows(pictured):
 
 def test_a_comparable_never_shows_another_homes_photo(pictured, tmp_path):
     sales, folder, model = pictured
-    right = valuation_data(model.core, sales, Asking(photos=folder), 1, 0.8)
+    right = valuation_data(model.state, sales, PredictOptions(photos=folder), 1, 0.8)
     assert len(right["photos"]) == 1 and all(right["comparable_photos"])
     other = shutil.copytree(folder, tmp_path / "other")
     first, second = (other / f"{each['id']}.jpg" for each in right["statement"]["comparables"][:2])
     shutil.copyfile(second, first)
-    mixed = valuation_data(model.core, sales, Asking(photos=other), 1, 0.8)
+    mixed = valuation_data(model.state, sales, PredictOptions(photos=other), 1, 0.8)
     assert [bool(photo) for photo in mixed["comparable_photos"]] == [False, True, True, True, True]
 
 

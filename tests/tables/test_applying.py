@@ -11,7 +11,7 @@ import pytest
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import Schema, read_batches, read_sales, read_table
-from homeworth.tables.calendars import iso
+from homeworth.tables.values.calendars import iso
 
 
 @pytest.fixture(scope="module")

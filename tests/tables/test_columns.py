@@ -7,7 +7,7 @@ import pytest
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import ReadOptions, guess_column, id_column, number_column, read_sales, read_table
-from homeworth.tables.calendars import iso
+from homeworth.tables.values.calendars import iso
 
 
 def read(table, **options):

@@ -15,7 +15,8 @@ import pytest
 import xlsxwriter
 
 from homeworth.errors import HomeworthError
-from homeworth.tables import layout, limits, read_batches, read_sales, read_table
+from homeworth.tables import read_batches, read_sales, read_table
+from homeworth.tables.formats import layout, limits
 
 HEADER = "town,area,price\n"
 BODY = "Ely,96,250000\nBath,120,410000\nYork,75,199000\nHull,88,120000\n"

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import parse_date
-from homeworth.tables.amounts import read_amount
-from homeworth.tables.calendars import iso
-from homeworth.tables.cells import FEW, read_items
-from homeworth.tables.dates import read_day
-from homeworth.tables.facts import Fact, read_numbers, read_text
-from homeworth.tables.spelling import header_key, level_key
+from homeworth.tables.values.amounts import read_amount
+from homeworth.tables.values.calendars import iso
+from homeworth.tables.values.cells import FEW, read_items
+from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.facts import Fact, read_numbers, read_text
+from homeworth.tables.values.spelling import header_key, level_key
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 PIECES = [

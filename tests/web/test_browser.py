@@ -155,9 +155,9 @@ def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_enco
 
     with page.expect_download() as started:
         page.get_by_role("link", name="Download the model").click()
-    core = homeworth.load(started.value.path()).core
-    assert core.encoding is not None
-    assert "survey_1" not in core.schema.facts
+    state = homeworth.load(started.value.path()).state
+    assert state.encoding is not None
+    assert "survey_1" not in state.schema.facts
     page.get_by_role("link", name="Read the report").click()
     expect(page.get_by_role("link", name="How good is it?")).to_have_attribute("aria-current", "page")
     expect(page.locator("main svg").first).to_be_visible()

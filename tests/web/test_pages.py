@@ -78,7 +78,7 @@ def test_every_page_works_for_every_kind_of_model(connect, kinds, kind):
 
 
 def test_the_facts_that_matter_most_lead(village):
-    form, importance = Form.of(village.model.core), village.model.core.engine.importance
+    form, importance = Form.of(village.model.state), village.model.state.engine.importance
     assert min(importance[one.column] for one in form.leading if one.kind != "place") >= max(
         importance[one.column] for one in form.folded
     )

@@ -14,33 +14,33 @@ from homeworth.api.sources import read_options
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model import adapting
-from homeworth.model.adapted import Adapted
-from homeworth.model.automatic import Automatic
-from homeworth.model.core import Core, Trial
-from homeworth.model.cross_fitting import Pictures
 from homeworth.model.engine import Query
-from homeworth.model.plan import FEWEST_TO_HOLD_OUT, canonical_order, measure_market
-from homeworth.model.portable import NOWHERE, Portable, fit_portable
-from homeworth.model.predictor import FACTS
+from homeworth.model.engines import adaptation as adapting
+from homeworth.model.engines.adapted import AdaptedModel
+from homeworth.model.engines.ensemble import EnsembleModel
+from homeworth.model.ensemble.cross_fitting import PhotoFeatures
+from homeworth.model.ensemble.portable import NOWHERE, Portable, fit_portable
+from homeworth.model.ensemble.predictor import FACTS
+from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT, canonical_order, measure_market
+from homeworth.model.ensemble.stack import Effort
 from homeworth.model.sales import Sales
-from homeworth.model.stack import Effort
+from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import Schema, Source, Table, read_sales
 
 log = logging.getLogger(__name__)
 
 
-def _portable(core: Core, fast: bool, seed: int) -> Portable:
-    engine = core.engine
-    if not isinstance(engine, Automatic | Adapted):
+def _portable(state: ModelState, fast: bool, seed: int) -> Portable:
+    engine = state.engine
+    if not isinstance(engine, EnsembleModel | AdaptedModel):
         raise HomeworthError("A written formula cannot be adapted. Fit it on the new market's table instead.")
     if engine.portable:
         return engine.portable
-    assert isinstance(engine, Automatic)
-    features, known = core.sales.features, engine.memory.known
-    pictures = None if features is None else Pictures(features.astype(np.float32), np.isnan(known.score))
-    effort: Effort = "simple" if core.sales.about.height < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
+    assert isinstance(engine, EnsembleModel)
+    features, known = state.sales.features, engine.memory.known
+    pictures = None if features is None else PhotoFeatures(features.astype(np.float32), np.isnan(known.score))
+    effort: Effort = "simple" if state.sales.about.height < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
     with progress.renamed("Learning what holds in any market"):
         return fit_portable(engine.predictor, pictures, effort, seed)
 
@@ -55,39 +55,39 @@ def _checked(quartiles: Sequence[float]) -> Floats:
 
 
 def adapt(
-    core: Core,
+    state: ModelState,
     table: Source | None,
     quartiles: Sequence[float] | None,
     photos: PathLike | None,
     fast: bool,
     seed: int,
     reading: dict[str, Any],
-) -> Core:
+) -> ModelState:
     """Use what there is: priced rows, a bare list of prices, quartiles, or rows without prices."""
     given = None if quartiles is None else _checked(quartiles)
     if table is None:
         if given is None:
             raise HomeworthError("Give a table from the new market, or its --quartiles LOW MEDIAN HIGH.")
-        engine = adapting.from_quartiles(_portable(core, fast, seed), NOWHERE, np.empty(0), given)
-        sales = Sales(core.sales.about.clear(), core.sales.facts.clear(), None)
-        return Core(
-            core.borrowed or core.schema, engine, sales, None, {}, "", core.encoding, core.placeholders
+        engine = adapting.from_quartiles(_portable(state, fast, seed), NOWHERE, np.empty(0), given)
+        sales = Sales(state.sales.about.clear(), state.sales.facts.clear(), None)
+        return ModelState(
+            state.borrowed or state.schema, engine, sales, None, {}, "", state.encoding, state.placeholders
         )
 
     progress.report("Reading the table")
     local = read_sales([table], read_options(price_required=False, **reading))
-    schema, kinds, count = core.borrowed or core.schema, local.schema.facts, local.reasons.null_count()
+    schema, kinds, count = state.borrowed or state.schema, local.schema.facts, local.reasons.null_count()
     _check_count(count, given is not None)
     borrowed = schema.apply(local.tables[0], dayfirst=reading.get("dayfirst"))
-    _say_shared(core, schema, local.tables[0], bool(kinds))
-    encoding = core.encoding
+    _say_shared(state, schema, local.tables[0], bool(kinds))
+    encoding = state.encoding
     if photos and not encoding and count >= adapting.FEWEST_FOR_LOCAL:
         encoding = Encoding(PhotoSettings.choose(fast=fast))
     elif photos and not encoding:
         log.warning("The model did not learn from photos, and these rows are too few to teach it.")
     query = training_rows(local, photos if count else None, encoding, borrowed)[0]
 
-    portable, every = _portable(core, fast, seed), borrowed.take(canonical_order(borrowed))
+    portable, every = _portable(state, fast, seed), borrowed.take(canonical_order(borrowed))
     prices = measure_market("", query.rows, [])
     market = measure_market("", every, portable.predictor.coder.dates)
     market = replace(market, level=prices.level, spread=prices.spread)
@@ -96,7 +96,7 @@ def adapt(
         engine, fitted = adapting.from_rows(portable, market, query, kinds, fast, seed)
     else:
         out = portable.run(every.take(np.arange(min(len(every), 2000))), None)
-        z, engine = out.value[out.basis == FACTS], Adapted(portable, market, None)
+        z, engine = out.value[out.basis == FACTS], AdaptedModel(portable, market, None)
         if count:
             engine = adapting.from_distribution(portable, market, z, count)
         elif given is not None:
@@ -105,22 +105,22 @@ def adapt(
     summary = local.summary() | ({"photos": photo_counts(query.photos)} if query.photos else {})
     if not (portable.predictor.photos or (engine.local and engine.local.predictor.photos)):
         encoding, query = None, Query(query.rows)
-    return Core(
+    return ModelState(
         schema=local.schema,
         engine=engine,
         sales=Sales.of(query, kinds, fitted),
-        trial=Trial.of(fitted) if fitted else None,
+        holdout=Holdout.of(fitted) if fitted else None,
         reading=summary,
         currency=local.schema.currency,
         encoding=encoding,
-        placeholders=[*core.placeholders, *(query.photos.placeholders if query.photos else [])],
+        placeholders=[*state.placeholders, *(query.photos.placeholders if query.photos else [])],
         borrowed=schema,
     )
 
 
-def _say_shared(core: Core, schema: Schema, table: Table, has_facts: bool) -> None:
+def _say_shared(state: ModelState, schema: Schema, table: Table, has_facts: bool) -> None:
     """Only columns that the model knows carry anything over, so say which those are."""
-    matched, importance = schema.matched(table), core.engine.importance
+    matched, importance = schema.matched(table), state.engine.importance
     columns = dict.fromkeys(
         map(schema.source, sorted(schema.facts, key=lambda name: -importance.get(name, 0)))
     )

@@ -15,9 +15,9 @@ from homeworth import photos as photo_tools
 from homeworth.api.photo_input import PhotoInput, encode, photo_paths, some
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
-from homeworth.model.automatic import Automatic
-from homeworth.model.core import Core
 from homeworth.model.engine import Estimates, Query, add_notes
+from homeworth.model.engines.ensemble import EnsembleModel
+from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.tables import Schema, Table, parse_date, read_batches, read_table, text_column
 from homeworth.tables.rows import Rows
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Asking:
+class PredictOptions:
     """The options of every job that prices rows."""
 
     photos: PhotoInput | None = None
@@ -52,10 +52,12 @@ def bare_photos(source: Any) -> list[Path]:
     return pictures
 
 
-def tables_of(core: Core, source: Any, asking: Asking, *, whole: bool) -> tuple[Iterator[Table], Asking]:
+def tables_of(
+    state: ModelState, source: Any, asking: PredictOptions, *, whole: bool
+) -> tuple[Iterator[Table], PredictOptions]:
     """The source in batches, or `whole`. Bare photos become a table with a row for each."""
     if pictures := bare_photos(source):
-        if core.encoding is None:
+        if state.encoding is None:
             raise HomeworthError(
                 "This model did not learn from photos, so it cannot price one. Fit it with --photos."
             )
@@ -99,60 +101,62 @@ def _parquet_batches(folder: Path) -> Iterator[Table]:
             yield table
 
 
-def ask(core: Core, source: Any, asking: Asking) -> tuple[Table, Query]:
+def ask(state: ModelState, source: Any, asking: PredictOptions) -> tuple[Table, Query]:
     """Read a whole table, or bare photos, and tell the user what its estimates rest on."""
-    tables, asking = tables_of(core, source, asking, whole=True)
+    tables, asking = tables_of(state, source, asking, whole=True)
     table = next(tables)
-    rows = read_rows(core, table, asking)
-    announce(core, table, rows, asking)
-    return table, with_photos(core, rows, asking)
+    rows = read_rows(state, table, asking)
+    announce(state, table, rows, asking)
+    return table, with_photos(state, rows, asking)
 
 
-def ask_row(core: Core, source: Any, asking: Asking, row: int) -> tuple[Query, Asking]:
+def ask_row(state: ModelState, source: Any, asking: PredictOptions, row: int) -> tuple[Query, PredictOptions]:
     """One row, counted from 1, and the options narrowed to it. Only its own photos are read."""
-    tables, asking = tables_of(core, source, asking, whole=True)
+    tables, asking = tables_of(state, source, asking, whole=True)
     table = next(tables)
     if not 1 <= row <= len(table):
         raise HomeworthError(f"There is no row {row}: {table.name} has data rows 1 to {len(table):,}.")
-    query = read_rows(core, table, asking).take(np.array([row - 1]))
-    announce(core, table, query, asking)
+    query = read_rows(state, table, asking).take(np.array([row - 1]))
+    announce(state, table, query, asking)
     if isinstance(asking.photos, list | tuple):
         asking = replace(asking, photos=asking.photos[row - 1 : row])
-    return with_photos(core, query, asking), asking
+    return with_photos(state, query, asking), asking
 
 
-def read_rows(core: Core, table: Table, asking: Asking) -> Query:
+def read_rows(state: ModelState, table: Table, asking: PredictOptions) -> Query:
     """The table's rows by the model's schema, dated and placed in their market. No photo is read yet."""
     price = None if asking.price is None else str(asking.price)
-    rows = core.schema.apply(table, price=price, dayfirst=asking.dayfirst)
+    rows = state.schema.apply(table, price=price, dayfirst=asking.dayfirst)
     about = rows.about
     if asking.as_of is not None:
         day = parse_date(str(asking.as_of), asking.dayfirst)
-        about = about.with_columns(date=pl.lit(day if core.last_day() is not None else None, pl.Float64))
+        about = about.with_columns(date=pl.lit(day if state.last_day() is not None else None, pl.Float64))
     if asking.market is not None:
-        if asking.market.casefold() not in [name.casefold() for name in core.market_names]:
+        if asking.market.casefold() not in [name.casefold() for name in state.market_names]:
             known = (
-                f"Its markets are {', '.join(core.market_names)}" if core.market_names else "It has just one"
+                f"Its markets are {', '.join(state.market_names)}"
+                if state.market_names
+                else "It has just one"
             )
             raise HomeworthError(
                 f"The model has no market {asking.market!r}. {known}; `adapt` moves it to a new one."
             )
         about = about.with_columns(market=pl.lit(asking.market))
-    elif core.market_names and core.schema.column("market") is None:
-        named = [name for name in core.market_names if Path(table.name).name.split(".")[0] == name]
+    elif state.market_names and state.schema.column("market") is None:
+        named = [name for name in state.market_names if Path(table.name).name.split(".")[0] == name]
         about = about.with_columns(market=pl.lit(named[0] if named else None, pl.String))
-        if table.lookup("market") and "market" not in map(str.casefold, core.schema.headers):
+        if table.lookup("market") and "market" not in map(str.casefold, state.schema.headers):
             about = about.with_columns(market=text_column(table, "market"))
-    borrowed = core.borrowed.apply(table, dayfirst=asking.dayfirst) if core.borrowed else None
+    borrowed = state.borrowed.apply(table, dayfirst=asking.dayfirst) if state.borrowed else None
     return Query(Rows(rows.facts, rows.unknown, about), None, borrowed)
 
 
-def with_photos(core: Core, query: Query, asking: Asking) -> Query:
+def with_photos(state: ModelState, query: Query, asking: PredictOptions) -> Query:
     """Add the photos' features, if the model and the user both have photos."""
-    if core.encoding is None or asking.photos is None:
+    if state.encoding is None or asking.photos is None:
         return query
     paths, folders = photo_paths(query.rows, asking.photos)
-    found = encode(query.rows, paths, folders, core.encoding, core.placeholders)
+    found = encode(query.rows, paths, folders, state.encoding, state.placeholders)
     if folders:
         why = (
             "" if query.rows.about["id"].count() else ": the table has no ids to match the files' names with"
@@ -162,34 +166,34 @@ def with_photos(core: Core, query: Query, asking: Asking) -> Query:
             for note, shown in zip(found.notes, found.present.tolist(), strict=True)
         ]
         found = replace(found, notes=notes)
-    if (usual := core.sales.usual_photos) >= 2:
+    if (usual := state.sales.usual_photos) >= 2:
         few = np.flatnonzero([0 < len(files) <= usual / 2 for files in found.files])
         add_notes(found.notes, few, f"The model learned from about {usual:g} photos a listing: give more.")
     return replace(query, photos=found)
 
 
-def announce(core: Core, table: Table, query: Query, asking: Asking) -> None:
+def announce(state: ModelState, table: Table, query: Query, asking: PredictOptions) -> None:
     """Refuse a table that gives the model nothing to go by, and say which date the estimates are for."""
-    schemas = [schema for schema in (core.schema, core.borrowed) if schema]
+    schemas = [schema for schema in (state.schema, state.borrowed) if schema]
     wanted = [name for schema in schemas for name in (*schema.facts, schema.column("latitude")) if name]
-    pictured = core.encoding is not None and asking.photos is not None
+    pictured = state.encoding is not None and asking.photos is not None
     if not pictured and not any(name in wanted for schema in schemas for name in schema.matched(table)):
         if wanted:
-            ranked = sorted(dict.fromkeys(wanted), key=lambda name: -core.engine.importance.get(name, 0))
+            ranked = sorted(dict.fromkeys(wanted), key=lambda name: -state.engine.importance.get(name, 0))
             raise HomeworthError(
                 f"{table.name} has none of the columns that the model learned from, such as "
                 f"{', '.join(ranked[:5])}."
             )
-        if core.encoding is not None:
+        if state.encoding is not None:
             raise HomeworthError(
                 "This model prices photos alone. Name their folder with --photos, or give a photo."
             )
-    _say_unused(core, schemas, table)
-    if core.encoding is None and asking.photos is not None:
+    _say_unused(state, schemas, table)
+    if state.encoding is None and asking.photos is not None:
         log.warning("The model did not learn from photos, so they are not used.")
-    if core.encoding is not None and asking.photos is None:
+    if state.encoding is not None and asking.photos is None:
         log.info("The model learned from photos too; add --photos DIR to use them.")
-    dated, last = query.rows.about["date"].count(), iso_date(core.last_day())
+    dated, last = query.rows.about["date"].count(), iso_date(state.last_day())
     if last is None:
         if asking.as_of is not None:
             log.warning("The model learned from prices without dates, so --as-of changes nothing.")
@@ -204,15 +208,15 @@ def announce(core: Core, table: Table, query: Query, asking: Asking) -> None:
         log.info("Estimates are as of %s%s, the latest date that the model knows.", where, last)
 
 
-def _say_unused(core: Core, schemas: list[Schema], table: Table) -> None:
+def _say_unused(state: ModelState, schemas: list[Schema], table: Table) -> None:
     """A fact that was given under another name would otherwise be dropped without a word."""
     matches = [schema.matched(table) for schema in schemas]
     used = {header for matched in matches for header in matched.values()}
     known = {header.casefold() for schema in schemas for header in schema.headers}
-    read = used | {core.schema.photo_column(table)}
+    read = used | {state.schema.photo_column(table)}
     unused = [name for name in table.cells.columns if name not in read and name.casefold() not in known]
     absent = {
-        schema.source(fact): core.engine.importance.get(fact, 0)
+        schema.source(fact): state.engine.importance.get(fact, 0)
         for schema, matched in zip(schemas, matches, strict=True)
         for fact in schema.facts
         if schema.source(fact) not in matched
@@ -222,16 +226,16 @@ def _say_unused(core: Core, schemas: list[Schema], table: Table) -> None:
         log.warning("Not used, as the model has no such column: %s. It could use %s.", some(unused), names)
 
 
-def undated_among_dated(core: Core, query: Query, asking: Asking) -> Mask:
+def undated_among_dated(state: ModelState, query: Query, asking: PredictOptions) -> Mask:
     """Sales without a date in a table of dated ones. They may be decades old, so they are not judged."""
     undated = query.rows.about["date"].is_null().to_numpy()
     dated = (query.rows.about["date"].is_not_null() & query.rows.about["price"].is_not_null()).any()
-    return undated & bool(dated and asking.as_of is None and core.last_day() is not None)
+    return undated & bool(dated and asking.as_of is None and state.last_day() is not None)
 
 
-def estimate(core: Core, query: Query) -> Estimates:
+def estimate(state: ModelState, query: Query) -> Estimates:
     """Price the rows. The notes begin with what could not be read."""
-    found = core.engine.estimate(query)
+    found = state.engine.estimate(query)
     notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
     for more in (query.photos.notes if query.photos else [], found.notes):
         rows = [row for row, note in enumerate(more) if note]
@@ -239,9 +243,9 @@ def estimate(core: Core, query: Query) -> Estimates:
     return replace(found, notes=notes)
 
 
-def market_names(core: Core, query: Query) -> list[str | None]:
+def market_names(state: ModelState, query: Query) -> list[str | None]:
     """The market that each row is priced in, for a model of several."""
-    if not (core.market_names and isinstance(core.engine, Automatic)):
+    if not (state.market_names and isinstance(state.engine, EnsembleModel)):
         return [None] * len(query)
-    names: list[str | None] = [*core.market_names, None]
-    return [names[number] for number in core.engine.markets(query.rows)]
+    names: list[str | None] = [*state.market_names, None]
+    return [names[number] for number in state.engine.markets(query.rows)]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.asking import (
-    Asking,
+    PredictOptions,
     announce,
     estimate,
     read_rows,
@@ -20,10 +20,10 @@ from homeworth.api.asking import (
 from homeworth.api.predicting import answers, like_input
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
-from homeworth.model.core import Core
 from homeworth.model.deals import doubt, judge, reasons
 from homeworth.model.engine import Query
-from homeworth.model.ranges import check_level
+from homeworth.model.state import ModelState
+from homeworth.model.uncertainty.conformal import check_level
 from homeworth.tables import Rows, Schema, Table, number_column, with_answers
 from homeworth.workers import spread
 
@@ -50,21 +50,21 @@ class Deals:
         return frame[self.order] if isinstance(frame, pl.DataFrame) else frame.iloc[self.order]
 
 
-def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
+def find_deals(state: ModelState, source: Any, asking: PredictOptions, level: float) -> Deals:
     """Judge every row's price against an estimate that did not see it."""
     check_level(level)
-    tables, asking = tables_of(core, source, asking, whole=True)
+    tables, asking = tables_of(state, source, asking, whole=True)
     table = next(tables)
-    query = read_rows(core, table, asking)
-    header, price = _prices(core, table, query, asking)
-    announce(core, table, query, asking)
-    query = replace(query, rows=_blind(query.rows, core.schema, table, header))
-    if core.borrowed and query.borrowed:
-        query = replace(query, borrowed=_blind(query.borrowed, core.borrowed, table, header))
-    query = with_photos(core, query, asking)
-    undated = undated_among_dated(core, query, asking) & ~np.isnan(price)
+    query = read_rows(state, table, asking)
+    header, price = _prices(state, table, query, asking)
+    announce(state, table, query, asking)
+    query = replace(query, rows=_blind(query.rows, state.schema, table, header))
+    if state.borrowed and query.borrowed:
+        query = replace(query, borrowed=_blind(query.borrowed, state.borrowed, table, header))
+    query = with_photos(state, query, asking)
+    undated = undated_among_dated(state, query, asking) & ~np.isnan(price)
     parts = np.array_split(np.arange(len(query)), len(query) // AT_ONCE + 1)
-    judged = pl.concat(spread(partial(_judge, core, query, np.where(undated, np.nan, price), level), parts))
+    judged = pl.concat(spread(partial(_judge, state, query, np.where(undated, np.nan, price), level), parts))
     why = pl.when(pl.Series(undated)).then(pl.lit(UNDATED)).otherwise("reasons")
     judged = judged.with_columns(reasons=why, table_row=query.rows.about["row"])
     tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
@@ -72,8 +72,8 @@ def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
     counts = {word: int((judged["verdict"] == word).sum()) for word in VERDICTS}
     summary = {
         "price": header,
-        "price_kind": core.schema.price_kind,
-        "currency": "" if core.market_names else core.currency,
+        "price_kind": state.schema.price_kind,
+        "currency": "" if state.market_names else state.currency,
         "level": level,
         "counts": counts | {"no verdict": judged["verdict"].null_count()},
         "by_chance": round((1 - level) * sum(counts.values()), 1),
@@ -82,10 +82,10 @@ def find_deals(core: Core, source: Any, asking: Asking, level: float) -> Deals:
     return Deals(table.cells, judged, about, order, summary)
 
 
-def _prices(core: Core, table: Table, query: Query, asking: Asking) -> tuple[str, Floats]:
+def _prices(state: ModelState, table: Table, query: Query, asking: PredictOptions) -> tuple[str, Floats]:
     """The price column and its values. A price of zero is kept, since it is a mistake to point out."""
-    trained, price = core.schema.column("price") or "price", query.rows.numbers("price").copy()
-    header = core.schema.matched(table).get(trained) if asking.price is None else table.find(asking.price)
+    trained, price = state.schema.column("price") or "price", query.rows.numbers("price").copy()
+    header = state.schema.matched(table).get(trained) if asking.price is None else table.find(asking.price)
     header = header or table.lookup(trained)
     if header is None or np.isnan(price).all():
         raise HomeworthError(
@@ -112,9 +112,9 @@ def _blind(rows: Rows, schema: Schema, table: Table, header: str) -> Rows:
     return Rows(facts, rows.unknown.with_columns(pl.lit(True).alias(name) for name in hidden), rows.about)
 
 
-def _judge(core: Core, query: Query, prices: Floats, level: float, rows: Ints) -> pl.DataFrame:
+def _judge(state: ModelState, query: Query, prices: Floats, level: float, rows: Ints) -> pl.DataFrame:
     query, price = query.take(rows), prices[rows]
-    found = answers(estimate(core, query), level)
+    found = answers(estimate(state, query), level)
     worth, low, high = (found[name].to_numpy() for name in ("estimate", "low", "high"))
     verdicts = judge(price, worth, low, high, level)
     why = ["No price to judge." * bool(blank) for blank in np.isnan(price)]
@@ -122,9 +122,9 @@ def _judge(core: Core, query: Query, prices: Floats, level: float, rows: Ints) -
         why[row] = doubt(price[row], worth[row], low[row], high[row])
     flagged = verdicts["verdict"].is_in(["under", "over"]).arg_true().to_numpy()
     if len(flagged):
-        currency = "" if core.market_names else core.currency
-        for row, account in zip(flagged, core.engine.accounts(query.take(flagged)), strict=True):
-            why[row] = reasons(account, price[row], worth[row], currency)
+        currency = "" if state.market_names else state.currency
+        for row, explanation in zip(flagged, state.engine.explanations(query.take(flagged)), strict=True):
+            why[row] = reasons(explanation, price[row], worth[row], currency)
     return found.hstack(verdicts).with_columns(reasons=pl.Series(why, dtype=pl.String))
 
 
@@ -147,8 +147,8 @@ def describe(summary: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def deals(core: Core, source: Any, asking: Asking, level: float) -> Any:
+def deals(state: ModelState, source: Any, asking: PredictOptions, level: float) -> Any:
     """The ranked rows. The summary is logged."""
-    found = find_deals(core, source, asking, level)
+    found = find_deals(state, source, asking, level)
     log.info("%s", " ".join(describe(found.summary)))
     return found.ranked(source)

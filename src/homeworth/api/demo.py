@@ -88,7 +88,7 @@ def run_demo(output: PathLike, *, photos: bool = False, fast: bool = False) -> D
 
 
 def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, fast: bool) -> Demo:
-    from homeworth.api.asking import Asking
+    from homeworth.api.asking import PredictOptions
     from homeworth.api.dealing import find_deals
     from homeworth.api.evaluating import figures, score
     from homeworth.api.fitting import fit
@@ -104,16 +104,18 @@ def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, 
     model = fit(before, price=price, id="id", photos=pictures, fast=fast)
     model.save(saved)
     progress.report("Scoring the later sales")
-    core, asking = model.core, Asking(photos=pictures)
-    scored = score(core, after, asking, 0.8)
-    write_table(find_deals(core, after, asking, LEVEL).ranked(), ranked)
+    state, asking = model.state, PredictOptions(photos=pictures)
+    scored = score(state, after, asking, 0.8)
+    write_table(find_deals(state, after, asking, LEVEL).ranked(), ranked)
     progress.report("Drawing the pages")
     prices = later[price].to_numpy()
     row = int(np.argsort(prices, kind="stable")[len(prices) * 3 // 4])  # chosen by its price, not by its miss
-    home = valuation_data(core, after, asking, row + 1, 0.8)
-    report_page.write_text(report(core, scored, source), encoding="utf-8")
+    home = valuation_data(state, after, asking, row + 1, 0.8)
+    report_page.write_text(report(state, scored, source), encoding="utf-8")
     valuation_page.write_text(valuation(home, source), encoding="utf-8")
-    return Demo(source, core.sales.about.height, figures(core, scored), home["statement"], float(prices[row]))
+    return Demo(
+        source, state.sales.about.height, figures(state, scored), home["statement"], float(prices[row])
+    )
 
 
 def _digest(path: Path) -> str:

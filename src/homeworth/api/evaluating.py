@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import Asking, ask, estimate, market_names, undated_among_dated
+from homeworth.api.asking import PredictOptions, ask, estimate, market_names, undated_among_dated
 from homeworth.api.ratio_study import check_groups
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.model.core import Core
 from homeworth.model.engine import Estimates
-from homeworth.model.stated import Stated
+from homeworth.model.engines.formula import FormulaModel
+from homeworth.model.state import ModelState
 from homeworth.study.errors import error_figures, range_figures
 from homeworth.study.ratios import members, ratio_study
 from homeworth.tables import Table, text_column
-from homeworth.tables.names import says
+from homeworth.tables.roles.headers import says
 
 DISTRICT = re.compile(
     r"neighbou?r|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|"
@@ -47,28 +47,30 @@ class Scored:
         return estimate.to_numpy(), price.to_numpy()
 
 
-def score(core: Core, source: Any, asking: Asking, level: float, by: str | int | None = None) -> Scored:
+def score(
+    state: ModelState, source: Any, asking: PredictOptions, level: float, by: str | int | None = None
+) -> Scored:
     """A table's rows or, without one, those that the fit held out. `by` is a column to group them by."""
-    return held_out(core, level, by) if source is None else score_table(core, source, asking, level, by)
+    return held_out(state, level, by) if source is None else score_table(state, source, asking, level, by)
 
 
-def held_out(core: Core, level: float, by: str | int | None = None) -> Scored:
+def held_out(state: ModelState, level: float, by: str | int | None = None) -> Scored:
     """The rows that the fit held out."""
-    if core.trial is None:
+    if state.holdout is None:
         raise HomeworthError(
             "This model was adapted without priced rows, so it has no figures of its own. Give a table."
         )
-    trial, sales = core.trial, core.sales
+    holdout, sales = state.holdout, state.sales
     about = _with_estimates(
-        sales.about[trial.rows].drop("group", "photos"), trial.estimates, trial.baseline, level
+        sales.about[holdout.rows].drop("group", "photos"), holdout.estimates, holdout.baseline, level
     )
-    facts = sales.facts[trial.rows] if sales.facts.width else sales.facts
-    variants = {name: np.exp(log) for name, log in trial.variants.items()}
+    facts = sales.facts[holdout.rows] if sales.facts.width else sales.facts
+    variants = {name: np.exp(log) for name, log in holdout.variants.items()}
     groups = None
     if by is not None:
         kept = [
             *facts,
-            *([about["market"].alias(core.schema.column("market") or "market")] * bool(core.market_names)),
+            *([about["market"].alias(state.schema.column("market") or "market")] * bool(state.market_names)),
         ]
         known = Table(pl.DataFrame({column.name: column for column in kept}), "The model")
         if str(by).isdecimal() or known.lookup(by) is None:
@@ -77,21 +79,23 @@ def held_out(core: Core, level: float, by: str | int | None = None) -> Scored:
                 "learned from, or give a table."
             )
         groups = text_column(known, by)
-    return _complete(Scored(about, facts, trial.method, level, {}, 0, variants, groups))
+    return _complete(Scored(about, facts, holdout.method, level, {}, 0, variants, groups))
 
 
-def score_table(core: Core, source: Any, asking: Asking, level: float, by: str | int | None = None) -> Scored:
+def score_table(
+    state: ModelState, source: Any, asking: PredictOptions, level: float, by: str | int | None = None
+) -> Scored:
     """Every row of a table that has a positive price. The others are counted."""
-    table, query = ask(core, source, asking)
+    table, query = ask(state, source, asking)
     if not query.rows.about["price"].count():
-        name = asking.price or core.schema.column("price")
+        name = asking.price or state.schema.column("price")
         raise HomeworthError(
             f"{table.name} has no prices in a column {name!r}. Name the column with --price."
         )
     groups = None if by is None else text_column(table, by)
-    found, markets = estimate(core, query), market_names(core, query)
-    medians = dict(core.sales.about.group_by("market").agg(pl.col("price").median()).iter_rows())
-    overall = core.sales.about["price"].median() or query.rows.about["price"].median()
+    found, markets = estimate(state, query), market_names(state, query)
+    medians = dict(state.sales.about.group_by("market").agg(pl.col("price").median()).iter_rows())
+    overall = state.sales.about["price"].median() or query.rows.about["price"].median()
     baseline = np.array([medians.get(market, overall) for market in markets], float)
     about = query.rows.about.drop("host", "home", "photos", "note").with_columns(
         market=pl.Series(markets, dtype=pl.String)
@@ -100,10 +104,10 @@ def score_table(core: Core, source: Any, asking: Asking, level: float, by: str |
     about = _with_estimates(about, found, baseline, level)
     variants = {}
     if query.photos and query.photos.present.any():
-        variants["without_photos"] = np.exp(core.engine.estimate(replace(query, photos=None)).log)
+        variants["without_photos"] = np.exp(state.engine.estimate(replace(query, photos=None)).log)
     method = f"rows of {table.name}"
     scored = Scored(about, query.rows.facts, method, level, {}, recognised, variants, groups)
-    return _complete(scored, undated_among_dated(core, query, asking))
+    return _complete(scored, undated_among_dated(state, query, asking))
 
 
 def _with_estimates(about: pl.DataFrame, found: Estimates, baseline: Floats, level: float) -> pl.DataFrame:
@@ -169,7 +173,7 @@ def errors_of(about: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def figures(core: Core, scored: Scored) -> dict[str, Any]:
+def figures(state: ModelState, scored: Scored) -> dict[str, Any]:
     """What `evaluate --json` prints."""
     about, price = scored.about, scored.about["price"].to_numpy()
     by, groups = None, None
@@ -181,15 +185,15 @@ def figures(core: Core, scored: Scored) -> dict[str, Any]:
         "left_out": scored.left_out,
         "recognised": scored.recognised,
         "implausible": int((np.abs(np.log(about["estimate"].to_numpy() / price)) > np.log(20)).sum()),
-        "flattered": bool(scored.recognised) and isinstance(core.engine, Stated),
-        "currency": core.currency,
-        "price_kind": core.schema.price_kind,
+        "flattered": bool(scored.recognised) and isinstance(state.engine, FormulaModel),
+        "currency": state.currency,
+        "price_kind": state.schema.price_kind,
         "parts": {name: error_figures(values, price) for name, values in scored.variants.items()},
         "by": by,
         "groups": [{"group": name} | errors_of(about[rows]) for name, rows in members(groups or []).items()],
         "ratios": ratio_study(*scored.on_one_scale(), groups) | {"by": by},
     }
-    if core.market_names:
+    if state.market_names:
         result["markets"] = {
             name: errors_of(rows)
             for (name,), rows in about.sort("market").group_by("market", maintain_order=True)

@@ -17,12 +17,12 @@ from homeworth.api.sources import paths_of, read_options
 from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model.core import Core, Trial
 from homeworth.model.engine import Query
-from homeworth.model.photo_member import FEWEST_ROWS
-from homeworth.model.plan import canonical_order, make_plan
+from homeworth.model.ensemble.split import canonical_order, make_split
+from homeworth.model.ensemble.training import train
+from homeworth.model.members.photos import FEWEST_ROWS
 from homeworth.model.sales import Sales
-from homeworth.model.training import train
+from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import Reading, Source, read_sales, source_list
 from homeworth.tables.rows import Rows
@@ -53,11 +53,11 @@ def fit(
     """
     sources, options = source_list(tables), read_options(price=price, **reading)
     if formula is not None:
-        from homeworth.api.stated_fitting import fit_stated
+        from homeworth.api.formula_models import fit_formula_model
 
         if photos is not None:
             raise HomeworthError("A written formula takes no photos. Leave out --photos or --formula.")
-        return Model(fit_stated(sources, formula, options, seed=seed), paths_of(sources))
+        return Model(fit_formula_model(sources, formula, options, seed=seed), paths_of(sources))
     if encoder is not None and photos is None:
         raise HomeworthError("An encoder is for photos: name their folder with --photos.")
     progress.report("Reading the table")
@@ -78,14 +78,14 @@ def fit(
 
     _warn_of_two_markets(rows)
     progress.report("Preparing the rows")
-    plan = make_plan(rows, kinds, found.digests if found else None, seed)
+    split = make_split(rows, kinds, found.digests if found else None, seed)
     if tuner and found:
-        encoding, tuned_on = tuner(rows, paths, plan.allowed, plan.groups)
+        encoding, tuned_on = tuner(rows, paths, split.allowed, split.groups)
         found = replace(
             encode(rows, paths, [], encoding, found.placeholders), files=found.files, tuned_on=tuned_on
         )
         query = Query(rows, found)
-    engine, fitted = train(plan, rows.numbers("price"), found, fast, seed)
+    engine, fitted = train(split, rows.numbers("price"), found, fast, seed)
     if query.photos:
         summary["photos"] = photo_counts(query.photos)
     if found and not engine.predictor.photos:
@@ -95,8 +95,10 @@ def fit(
         encoding, query = None, Query(rows)
     placeholders = query.photos.placeholders if query.photos else []
     known = Sales.of(query, kinds, fitted)
-    core = Core(schema, engine, known, Trial.of(fitted), summary, schema.currency, encoding, placeholders)
-    return Model(core, paths_of(sources))
+    state = ModelState(
+        schema, engine, known, Holdout.of(fitted), summary, schema.currency, encoding, placeholders
+    )
+    return Model(state, paths_of(sources))
 
 
 def _warn_of_two_markets(rows: Rows) -> None:

@@ -10,17 +10,18 @@ import polars as pl
 from homeworth.arrays import Floats, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.written import Written, quoted
-from homeworth.model.stated import AS_LEVELS
-from homeworth.tables import Table, about, units
-from homeworth.tables.cells import UNREADABLE
-from homeworth.tables.facts import Fact, read_dates, read_numbers, read_other
-from homeworth.tables.habits import Habits
-from homeworth.tables.kinds import facts_of, training_levels
-from homeworth.tables.markets import row_currencies
-from homeworth.tables.roles import find_price
-from homeworth.tables.survey import Survey
+from homeworth.model.engines.formula import AS_LEVELS
+from homeworth.tables import Table, about
+from homeworth.tables.roles.assignment import find_price
+from homeworth.tables.roles.kinds import facts_of, training_levels
+from homeworth.tables.roles.survey import Survey
+from homeworth.tables.screening.markets import row_currencies
 from homeworth.tables.table import listed
 from homeworth.tables.training import with_span
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import UNREADABLE
+from homeworth.tables.values.facts import Fact, read_dates, read_numbers, read_other
+from homeworth.tables.values.habits import Habits
 
 GLANCE = 200  # rows that show the kind of a long column of plain numbers
 

@@ -9,10 +9,10 @@ import polars as pl
 from homeworth.api.model import Model, load
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model.adjustments import adjustments, price_index
-from homeworth.model.automatic import Automatic
-from homeworth.model.stated import Stated
-from homeworth.model.store import is_model_file
+from homeworth.model.engines.ensemble import EnsembleModel
+from homeworth.model.engines.formula import FormulaModel
+from homeworth.model.explain.adjustments import adjustments, price_index
+from homeworth.model.storage.archive import is_model_file
 
 
 def formula_of(model: Model | PathLike) -> dict[str, Any]:
@@ -23,18 +23,18 @@ def formula_of(model: Model | PathLike) -> dict[str, Any]:
                 f'{model} is not a model file. To fit to a table, add --formula "price ~ rate * area".'
             )
         model = load(model)
-    core, engine = model.core, model.core.engine
-    if isinstance(engine, Stated):
+    state, engine = model.state, model.state.engine
+    if isinstance(engine, FormulaModel):
         return engine.fit.to_dict()
-    if not isinstance(engine, Automatic):
+    if not isinstance(engine, EnsembleModel):
         raise HomeworthError(
             "An adapted model blends two markets, so it has no single formula. "
             "Ask the model that it was adapted from, or `fit` the new market's table."
         )
-    price = None if core.market_names else core.sales.about.select(pl.median("price")).item()
+    price = None if state.market_names else state.sales.about.select(pl.median("price")).item()
     return {
         "typical_price": price,
-        "currency": core.currency,
+        "currency": state.currency,
         "adjustments": [
             asdict(one) | {"amount": price and price * one.effect} for one in adjustments(engine)
         ],

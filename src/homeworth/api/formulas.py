@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.formula_inputs import FormulaInputs
+from homeworth.api.formula_models import Solved, formula_state
 from homeworth.api.model import Model
 from homeworth.api.sources import paths_of
-from homeworth.api.stated_fitting import Solved, stated_core
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
@@ -23,10 +23,10 @@ from homeworth.formula.functions import Function, survey
 from homeworth.formula.layout import Bounds, Values
 from homeworth.formula.result import FormulaFit
 from homeworth.formula.written import read_formula, refuse_price_as_input
-from homeworth.model.stated import Sources
+from homeworth.model.engines.formula import Sources
 from homeworth.tables import ReadOptions, Source, Table, read_sales, read_table
-from homeworth.tables.markets import wanted_rows
 from homeworth.tables.options import NOT_WANTED
+from homeworth.tables.screening.markets import wanted_rows
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def fit_formula(
 
 
 def _model(table: Table, options: ReadOptions, solved: Solved, inputs: list[Path]) -> Model:
-    return Model(stated_core(read_sales([table], options), solved, seed=0), inputs)
+    return Model(formula_state(read_sales([table], options), solved, seed=0), inputs)
 
 
 def _read(inputs: FormulaInputs, name: str, price: str) -> Floats | Labels:

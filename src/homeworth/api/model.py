@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from homeworth.api.asking import Asking
+from homeworth.api.asking import PredictOptions
 from homeworth.api.predicting import like_input, predict_frames
 from homeworth.api.sources import paths_of
 from homeworth.files import PathLike, check_output
-from homeworth.model.core import Core
-from homeworth.model.store import read_core, write_core
+from homeworth.model.state import ModelState
+from homeworth.model.storage.archive import read_state, write_state
 
 
 class Model:
@@ -22,17 +22,17 @@ class Model:
     `as_of`, `market`, `price`, `sheet` and `dayfirst`.
     """
 
-    def __init__(self, core: Core, inputs: Sequence[Path] = ()) -> None:
-        self.core = core
+    def __init__(self, state: ModelState, inputs: Sequence[Path] = ()) -> None:
+        self.state = state
         self._inputs = list(inputs)
 
     def __repr__(self) -> str:
-        price, rows = self.core.schema.column("price"), self.core.sales.about.height
+        price, rows = self.state.schema.column("price"), self.state.sales.about.height
         return f"<homeworth.Model of {price!r}, from {rows:,} rows>"
 
     def predict(self, table: Any, *, level: float = 0.8, **options: Any) -> Any:
         """Every row, then `estimate`, `low`, `high` and `note`: in polars, or in pandas for pandas."""
-        frames = list(predict_frames(self.core, table, Asking(**options), level))
+        frames = list(predict_frames(self.state, table, PredictOptions(**options), level))
         return like_input(table, pl.concat(frames, how="vertical_relaxed"))
 
     def explain(
@@ -41,7 +41,7 @@ class Model:
         """The statement and the comparables of one row, counted from 1."""
         from homeworth.api.explaining import explain
 
-        return explain(self.core, table, Asking(**options), row, level, comparables)
+        return explain(self.state, table, PredictOptions(**options), row, level, comparables)
 
     def evaluate(
         self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
@@ -49,13 +49,13 @@ class Model:
         """Errors and ratios on a table with known prices or, without one, on the fit's held-out rows."""
         from homeworth.api.evaluating import figures, score
 
-        return figures(self.core, score(self.core, table, Asking(**options), level, by))
+        return figures(self.state, score(self.state, table, PredictOptions(**options), level, by))
 
     def deals(self, table: Any, *, level: float = 0.9, **options: Any) -> Any:
         """As `predict`, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`; best deal first."""
         from homeworth.api.dealing import deals
 
-        return deals(self.core, table, Asking(**options), level)
+        return deals(self.state, table, PredictOptions(**options), level)
 
     def report(
         self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
@@ -64,7 +64,7 @@ class Model:
         from homeworth.api.evaluating import score
         from homeworth.api.reporting import report
 
-        return report(self.core, score(self.core, table, Asking(**options), level, by))
+        return report(self.state, score(self.state, table, PredictOptions(**options), level, by))
 
     def valuation(
         self,
@@ -78,7 +78,9 @@ class Model:
         """What `explain` finds, as one HTML page. Comparables' photos are in `known_photos` or `photos`."""
         from homeworth.api.valuing import valuation, valuation_data
 
-        return valuation(valuation_data(self.core, table, Asking(**options), row, level, known_photos))
+        return valuation(
+            valuation_data(self.state, table, PredictOptions(**options), row, level, known_photos)
+        )
 
     def adapt(
         self,
@@ -95,13 +97,13 @@ class Model:
 
         if isinstance(table, list | tuple) and all(isinstance(price, int | float) for price in table):
             table = pl.DataFrame({"price": [float(price) for price in table]})
-        return Model(adapt(self.core, table, quartiles, photos, fast, seed, reading), paths_of([table]))
+        return Model(adapt(self.state, table, quartiles, photos, fast, seed, reading), paths_of([table]))
 
     def save(self, path: PathLike) -> None:
         """Write the model file. It never replaces a table that the model was learned from."""
-        write_core(self.core, check_output(path, self._inputs))
+        write_state(self.state, check_output(path, self._inputs))
 
 
 def load(path: PathLike) -> Model:
     """Open a model file."""
-    return Model(read_core(path))
+    return Model(read_state(path))

@@ -102,15 +102,15 @@ def compare_photos(
     features, groups, shown = _encode(everyone[rows], [paths[row] for row in rows], encoders, Path(photos))
     set_aside["no photo"] = int((~shown).sum())
     prices = everyone["price"].to_numpy()[rows[shown]]
-    trial = _Trial(prices, groups, group_folds(groups, FOLDS, protocol.seed), protocol)
+    holdout = _Trial(prices, groups, group_folds(groups, FOLDS, protocol.seed), protocol)
     results, curve = [], []
     for encoder, values in features.items():
         for done, (kernel, grid) in enumerate(grids.items()):
             progress.report(f"Trying {encoder}", done, len(grids))
-            results.append({"encoder": encoder, "kernel": kernel} | trial.run(values, grid))
+            results.append({"encoder": encoder, "kernel": kernel} | holdout.run(values, grid))
         if protocol.curve:
             kernel = "rbf" if "rbf" in grids else next(iter(grids))
-            points = trial.curve(values, grids[kernel], f"Learning curve of {encoder}")
+            points = holdout.curve(values, grids[kernel], f"Learning curve of {encoder}")
             whole = next(one for one in results if (one["encoder"], one["kernel"]) == (encoder, kernel))
             curve += [*({"encoder": encoder, "kernel": kernel} | point for point in points), whole]
     return {
@@ -121,7 +121,7 @@ def compare_photos(
         "currency": reading.schema.currency,
         "mean_price": float(prices.mean()),
         "target": "money" if protocol.plain_money else "log",
-        "baseline": trial.baseline(),
+        "baseline": holdout.baseline(),
         "results": results,
         "curve": curve,
     }

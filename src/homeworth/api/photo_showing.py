@@ -26,41 +26,41 @@ def show_photo(
 
     `photos` is the folder that the model was fitted with: the model itself holds no pictures.
     """
-    core, output = model.core, check_output(output, [photo])
+    state, output = model.state, check_output(output, [photo])
     if output.suffix.lower() not in FORMATS:
         raise HomeworthError(f"Cannot tell the format of {output}. End its name with .png, .svg or .pdf.")
     if output.exists() and is_photo(output) and not is_own_figure(output):
         raise HomeworthError(f"{output} may be a photo, and would be overwritten. Choose another name.")
-    if core.encoding is None:
+    if state.encoding is None:
         raise HomeworthError("This model did not learn from photos. Fit it with --photos.")
     if photos is not None and not Path(photos).is_dir():
         raise HomeworthError(f"There is no folder of photos at {photos}.")
     picture = load_photo(photo, 2 * WORKING_SIZE)
-    found = encode_listings([[Path(photo)]], core.encoding, placeholders=core.placeholders)
+    found = encode_listings([[Path(photo)]], state.encoding, placeholders=state.placeholders)
     if not found.present[0]:
         raise HomeworthError(f"Nothing to show: {found.notes[0]}.")
     progress.report("Looking at the photo")
     answer = model.predict({"photo": Path(photo).name}, photos=[[photo]]).row(0, named=True)
-    near = core.look_alikes(found.features[0], look_alikes) if core.sales.features is not None else None
+    near = state.look_alikes(found.features[0], look_alikes) if state.sales.features is not None else None
     result = {
         "photo": str(photo),
         **{name: answer[name] for name in ("estimate", "low", "high", "note")},
-        "currency": core.currency,
-        "encoder": core.encoding.settings.names[0],
-        "regions": np.expm1(region_effects(photo, core.encoding, core.photo_score)).round(4).tolist(),
+        "currency": state.currency,
+        "encoder": state.encoding.settings.names[0],
+        "regions": np.expm1(region_effects(photo, state.encoding, state.photo_score)).round(4).tolist(),
         "look_alikes": []
         if near is None
         else near["id", "label", "file", "row", "price", "likeness"].to_dicts(),
     }
     pictures = [None] * len(result["look_alikes"])
     if near is not None and photos is not None:
-        files = core.sales.photo_files(near["position"].to_numpy(), Path(photos))
+        files = state.sales.photo_files(near["position"].to_numpy(), Path(photos))
         pictures = [_closest(row, found.features[0], model) for row in files]
     elif near is not None:
         log.info(
             "Add --photos DIR, the folder that the model was fitted with, to see the look-alikes' photos."
         )
-    encoder = load_encoder(core.encoding, result["encoder"])
+    encoder = load_encoder(state.encoding, result["encoder"])
     maps = encoder.feature_maps(pixels_of(encoder, picture, WHOLE))
     with atomic_path(output) as temporary:
         draw_photo_figure(temporary, result, picture, maps, pictures)
@@ -69,8 +69,8 @@ def show_photo(
 
 def _closest(files: list[Path], features: np.ndarray, model: Model) -> Any:
     """Of a listing's photos, the one most like these features: a kitchen beside a kitchen."""
-    assert model.core.encoding
-    others = encode_listings([[file] for file in files], model.core.encoding, placeholders=())
+    assert model.state.encoding
+    others = encode_listings([[file] for file in files], model.state.encoding, placeholders=())
     if not others.present.any():
         return None
     return load_photo(files[np.nanargmin(np.linalg.norm(others.features - features, axis=1))], WORKING_SIZE)

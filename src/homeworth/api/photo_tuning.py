@@ -60,7 +60,7 @@ def tune_photos(
         return Encoding(settings, weights), seen & bool(weights)
 
     model = fit(tables, photos=photos, encoder=settings, tuner=tuner, fast=fast, seed=seed, **reading)
-    model.core.reading["tuning"] = summary
+    model.state.reading["tuning"] = summary
     return model
 
 

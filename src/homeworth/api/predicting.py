@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import Asking, announce, estimate, read_rows, tables_of, with_photos
-from homeworth.model.core import Core
+from homeworth.api.asking import PredictOptions, announce, estimate, read_rows, tables_of, with_photos
 from homeworth.model.engine import Estimates
-from homeworth.model.ranges import check_level
+from homeworth.model.state import ModelState
+from homeworth.model.uncertainty.conformal import check_level
 from homeworth.money import rounded
 from homeworth.tables import Table, with_answers
 from homeworth.workers import spread
@@ -39,32 +39,36 @@ def answers(found: Estimates, level: float) -> pl.DataFrame:
     return frame.hstack(places)
 
 
-def _answer(core: Core, asking: Asking, level: float, table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
-    query = with_photos(core, read_rows(core, table, asking), asking)
-    return table.cells, answers(estimate(core, query), level)
+def _answer(
+    state: ModelState, asking: PredictOptions, level: float, table: Table
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    query = with_photos(state, read_rows(state, table, asking), asking)
+    return table.cells, answers(estimate(state, query), level)
 
 
 def predict_batches(
-    core: Core, source: Any, asking: Asking, level: float
+    state: ModelState, source: Any, asking: PredictOptions, level: float
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The table's own cells and their answers, a batch at a time, so that any length fits in memory."""
     check_level(level)
-    tables, asking = tables_of(core, source, asking, whole=False)
+    tables, asking = tables_of(state, source, asking, whole=False)
     first = next(tables)
-    announce(core, first, read_rows(core, first, asking), asking)
+    announce(state, first, read_rows(state, first, asking), asking)
     if isinstance(asking.photos, str | os.PathLike):
         asking = replace(asking, photos=Path(asking.photos).absolute())  # a worker has another working folder
     rows = declined = 0
-    for cells, found in spread(partial(_answer, core, asking, level), chain([first], tables)):
+    for cells, found in spread(partial(_answer, state, asking, level), chain([first], tables)):
         rows, declined = rows + found.height, declined + found["estimate"].null_count()
         yield cells, found
     if declined:
         log.warning("%s of %s rows have no estimate; the note column says why.", f"{declined:,}", f"{rows:,}")
 
 
-def predict_frames(core: Core, source: Any, asking: Asking, level: float) -> Iterator[pl.DataFrame]:
+def predict_frames(
+    state: ModelState, source: Any, asking: PredictOptions, level: float
+) -> Iterator[pl.DataFrame]:
     """Every row with its own columns and then the answers, a batch at a time."""
-    return (with_answers(cells, found) for cells, found in predict_batches(core, source, asking, level))
+    return (with_answers(cells, found) for cells, found in predict_batches(state, source, asking, level))
 
 
 def like_input(source: Any, frame: pl.DataFrame) -> Any:

@@ -43,7 +43,7 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
         if cells.width == len(self._columns) and not set(cells.columns) & set(self._columns):
             cells.columns = self._columns  # an array after a frame, or the reverse
         estimates = self.model_.predict(cells, photos=self.photos)["estimate"]
-        return estimates.fill_null(self.model_.core.sales.about["price"].median()).to_numpy()
+        return estimates.fill_null(self.model_.state.sales.about["price"].median()).to_numpy()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

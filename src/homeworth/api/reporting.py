@@ -7,7 +7,7 @@ import polars as pl
 
 from homeworth.api.evaluating import Scored, figures, held_out, with_districts
 from homeworth.files import PathLike, atomic_path
-from homeworth.model.core import Core
+from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.report import findings
 from homeworth.report.drivers import drivers, index_points
@@ -18,11 +18,11 @@ MOST_MAPS = 6
 MOST_POINTS = 20_000
 
 
-def report(core: Core, scored: Scored, source: str = "") -> str:
+def report(state: ModelState, scored: Scored, source: str = "") -> str:
     """The page."""
     from homeworth.report.pages import render
 
-    return render("report", report_data(core, scored), source)
+    return render("report", report_data(state, scored), source)
 
 
 def write_page(page: str, path: PathLike) -> None:
@@ -31,12 +31,12 @@ def write_page(page: str, path: PathLike) -> None:
         temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
-def report_data(core: Core, scored: Scored) -> dict[str, Any]:
+def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:
     """Every number of the page."""
     most = MOST_DISTRICTS if scored.by is None else MOST_GROUPS
     scored = with_districts(scored)
-    about, found = scored.about, figures(core, scored)
-    several, currency = about["market"].n_unique() > 1, "" if core.market_names else core.currency
+    about, found = scored.about, figures(state, scored)
+    several, currency = about["market"].n_unique() > 1, "" if state.market_names else state.currency
     estimate, price = scored.on_one_scale()
     points = {
         "price": price,
@@ -52,7 +52,7 @@ def report_data(core: Core, scored: Scored) -> dict[str, Any]:
         "figures": found,
         "currency": currency,
         "several": several,
-        "model": _learned_from(core),
+        "model": _learned_from(state),
         "trust": findings.trust(about, found),
         "points": {name: values[:: len(price) // MOST_POINTS + 1] for name, values in points.items()},
         "by_price": findings.breakdown(about, findings.price_bands(estimate, currency)),
@@ -62,32 +62,32 @@ def report_data(core: Core, scored: Scored) -> dict[str, Any]:
         "period": period,
         "by_period": findings.breakdown(about, dated),
         "maps": _maps(about),
-        "index": index_points(core),
-        "drivers": drivers(core),
-        "photos": _photos(core, found),
-        "worst": findings.worst_misses(about, scored.facts, main_facts(core)[:3], scored.level),
-        "unused": findings.unused_columns(core.reading),
+        "index": index_points(state),
+        "drivers": drivers(state),
+        "photos": _photos(state, found),
+        "worst": findings.worst_misses(about, scored.facts, main_facts(state)[:3], scored.level),
+        "unused": findings.unused_columns(state.reading),
     }
 
 
-def main_facts(core: Core) -> list[str]:
+def main_facts(state: ModelState) -> list[str]:
     """The short facts by which a person would know a listing, the most important first."""
-    importance = core.engine.importance
-    names = [name for name, kind in core.schema.facts.items() if kind in ("number", "flag", "category")]
+    importance = state.engine.importance
+    names = [name for name, kind in state.schema.facts.items() if kind in ("number", "flag", "category")]
     return sorted(names, key=lambda name: -importance.get(name, 0))
 
 
-def _learned_from(core: Core) -> dict[str, Any]:
-    about = core.sales.about
+def _learned_from(state: ModelState) -> dict[str, Any]:
+    about = state.sales.about
     first, last = about.select(first=pl.min("date"), last=pl.max("date")).row(0)
     return {
-        "price": core.schema.column("price") or "price",
+        "price": state.schema.column("price") or "price",
         "rows": about.height,
         "files": about["file"].unique().sort().to_list(),
         "first_date": iso_date(first),
         "last_date": iso_date(last),
-        "set_aside": core.reading.get("set_aside", {}),
-        "photos": core.reading.get("photos"),
+        "set_aside": state.reading.get("set_aside", {}),
+        "photos": state.reading.get("photos"),
     }
 
 
@@ -106,8 +106,8 @@ def _maps(about: pl.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _photos(core: Core, found: dict[str, Any]) -> dict[str, Any] | None:
+def _photos(state: ModelState, found: dict[str, Any]) -> dict[str, Any] | None:
     """The figures with and without photos: of these rows if they had photos, else of the fit's own."""
-    if "photos" not in found and core.encoding is not None and core.trial is not None:
-        found = figures(core, held_out(core, found["level"]))
+    if "photos" not in found and state.encoding is not None and state.holdout is not None:
+        found = figures(state, held_out(state, found["level"]))
     return found if "photos" in found else None

@@ -30,16 +30,18 @@ def deals(
     as_json: opt.Json = False,
 ) -> None:
     """Find under- and over-priced listings, best deal first."""
-    from homeworth.api.asking import Asking
+    from homeworth.api.asking import PredictOptions
     from homeworth.api.dealing import describe, find_deals
-    from homeworth.model.store import read_core
+    from homeworth.model.storage.archive import read_state
     from homeworth.tables import check_format
 
     if output:
         check_format(check_output(output, [model, table]))
-    asking = Asking(photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, dayfirst=dayfirst)
+    asking = PredictOptions(
+        photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, dayfirst=dayfirst
+    )
     with showing_progress():
-        found = find_deals(read_core(model), table, asking, level)
+        found = find_deals(read_state(model), table, asking, level)
     piped = not (output or as_json or sys.stdout.isatty())
     if output or piped:
         say_rows([found.ranked()], output, False)

@@ -30,18 +30,18 @@ def evaluate(
     """Score a model on known prices. Without a table, show the fit's held-out figures."""
     if html:
         check_page(html, [model, table])
-    from homeworth.api.asking import Asking
+    from homeworth.api.asking import PredictOptions
     from homeworth.api.evaluating import figures, score
     from homeworth.api.reporting import report, write_page
-    from homeworth.model.store import read_core
+    from homeworth.model.storage.archive import read_state
 
-    asking = Asking(photos=photos, market=market, price=price, sheet=sheet, dayfirst=dayfirst)
+    asking = PredictOptions(photos=photos, market=market, price=price, sheet=sheet, dayfirst=dayfirst)
     with showing_progress():
-        core = read_core(model)
-        scored = score(core, table, asking, level, by)
-        found = figures(core, scored)
+        state = read_state(model)
+        scored = score(state, table, asking, level, by)
+        found = figures(state, scored)
         if html:
-            write_page(report(core, scored), html)
+            write_page(report(state, scored), html)
     if as_json:
         say_json(found)
     else:

@@ -44,11 +44,11 @@ def explain(
     with showing_progress():
         fitted = homeworth.load(model)
         if html:
-            from homeworth.api.asking import Asking
+            from homeworth.api.asking import PredictOptions
             from homeworth.api.reporting import write_page
             from homeworth.api.valuing import valuation, valuation_data
 
-            page = valuation_data(fitted.core, table, Asking(**options), row, level, known_photos)
+            page = valuation_data(fitted.state, table, PredictOptions(**options), row, level, known_photos)
             write_page(valuation(page), html)
             statement = page["statement"]
         else:

@@ -109,7 +109,7 @@ def check_model_output(output: Path, inputs: list[Path | None]) -> None:
     """A model replaces only a model: never an input, a photo or a table named by a slip."""
     check_output(output, inputs)
     from homeworth.errors import HomeworthError
-    from homeworth.model.store import is_model_file
+    from homeworth.model.storage.archive import is_model_file
 
     if output.exists() and output.stat().st_size and not is_model_file(output):
         raise HomeworthError(
@@ -122,7 +122,7 @@ def say_fit(model: "Model", output: Path, as_json: bool) -> None:
     from homeworth.cli.evaluate import say_figures
     from homeworth.cli.inspect import say_reading
 
-    reading, figures = model.core.reading, model.evaluate() if model.core.trial else None
+    reading, figures = model.state.reading, model.evaluate() if model.state.holdout else None
     if as_json:
         say_json({"model": str(output), "reading": reading, "held_out": figures})
         return

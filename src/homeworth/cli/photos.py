@@ -51,7 +51,7 @@ def features(
         encoding = Encoding(
             PhotoSettings.choose(encoder, fast=fast, views=views, layer=layer, weights=weights)
         )
-    elif own := homeworth.load(model).core.encoding:
+    elif own := homeworth.load(model).state.encoding:
         encoding = own
     else:
         raise HomeworthError(f"{model} did not learn from photos, so it has no encoder. Leave out --model.")
@@ -108,7 +108,7 @@ def tune(
         )  # fmt: skip
         model.save(output)
     if not as_json:
-        _say_tuning(model.core.reading["tuning"])
+        _say_tuning(model.state.reading["tuning"])
     say_fit(model, output, as_json)
 
 

@@ -33,17 +33,17 @@ def predict(
     as_json: opt.Json = False,
 ) -> None:
     """Price every row of a table, or bare photos, each with a range."""
-    from homeworth.api.asking import Asking
+    from homeworth.api.asking import PredictOptions
     from homeworth.api.predicting import predict_frames
-    from homeworth.model.store import read_core
+    from homeworth.model.storage.archive import read_state
     from homeworth.tables import check_format
 
     if output:
         parts = [file for source in sources if source.is_dir() for file in source.rglob("*.parquet")]
         check_format(check_output(output, [model, *sources, *parts]))
-    asking = Asking(photos=photos, as_of=as_of, market=market, sheet=sheet, dayfirst=dayfirst)
+    asking = PredictOptions(photos=photos, as_of=as_of, market=market, sheet=sheet, dayfirst=dayfirst)
     with showing_progress(), workers.scheduler(scheduler):
-        say_rows(predict_frames(read_core(model), sources, asking, level), output, as_json)
+        say_rows(predict_frames(read_state(model), sources, asking, level), output, as_json)
 
 
 def say_rows(frames: Iterable["pl.DataFrame"], output: Path | None, as_json: bool) -> None:

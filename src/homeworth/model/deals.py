@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Mask
-from homeworth.model.engine import Account
+from homeworth.model.engine import Explanation
 from homeworth.money import money
 
 LEVEL = 0.9
@@ -88,11 +88,11 @@ def doubt(price: float, estimate: float, low: float, high: float) -> str:
     return f"The estimate is {times:,.0f} times the price: {guess}?"
 
 
-def reasons(account: Account, price: float, estimate: float, currency: str) -> str:
+def reasons(explanation: Explanation, price: float, estimate: float, currency: str) -> str:
     """The lines of the statement that do most to put the estimate on its side of the price."""
     side = 1 if estimate > price else -1
     lines = sorted(
-        (line for line in account.lines if abs(line.amount) > 0.005 * estimate),
+        (line for line in explanation.lines if abs(line.amount) > 0.005 * estimate),
         key=lambda line: -abs(line.amount),
     )
     telling = [line for line in lines if side * line.amount > 0] or lines

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
-from homeworth.model.ranges import Shape
+from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.photos.listings import ListingPhotos
 from homeworth.tables.rows import Rows
 
@@ -44,7 +44,7 @@ class Estimates:
     log: Floats  # NaN for a row that is declined
     spread: Floats
     shape: Ints  # a position in `shapes`
-    shapes: list[Shape]
+    shapes: list[ConformalScores]
     notes: list[str]
     twin: Ints  # the training row that this row was recognised as, or -1
     z: Floats | None = None  # the z-score within the row's market, for models of several markets
@@ -68,7 +68,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Account:
+class Explanation:
     """Why one row has its estimate: `base` plus the lines' amounts, in money."""
 
     base: float
@@ -104,7 +104,7 @@ class Engine(Protocol):
     def estimate(self, query: Query) -> Estimates:
         """Price every row, each as it would be priced alone."""
 
-    def accounts(self, query: Query) -> list[Account]:
+    def explanations(self, query: Query) -> list[Explanation]:
         """A statement for every row. Its base is NaN for a row that is declined."""
 
 
@@ -115,16 +115,16 @@ def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:
             notes[row] = f"{notes[row]} {sentence}".lstrip()
 
 
-def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]) -> Account:
+def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]) -> Explanation:
     """Turn a base and lines in logs into money, each line in proportion, so that order plays no part."""
     total = sum(line.amount for line in lines)
     rate = float(np.exp(base) * (np.expm1(total) / total if total else 1.0))
     lines = [replace(line, amount=line.amount * rate) for line in lines]
-    return Account(float(np.exp(base)), base_label, lines, ask_for)
+    return Explanation(float(np.exp(base)), base_label, lines, ask_for)
 
 
-def in_logs(account: Account) -> list[Line]:
+def in_logs(explanation: Explanation) -> list[Line]:
     """The lines that `in_money` was given."""
-    total = sum(line.amount for line in account.lines)
-    rate = total / np.log1p(total / account.base) if total else account.base
-    return [replace(line, amount=float(line.amount / rate)) for line in account.lines]
+    total = sum(line.amount for line in explanation.lines)
+    rate = total / np.log1p(total / explanation.base) if total else explanation.base
+    return [replace(line, amount=float(line.amount / rate)) for line in explanation.lines]

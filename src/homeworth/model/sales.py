@@ -11,9 +11,9 @@ import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.engine import Fitted, Query
-from homeworth.model.markets import KM_A_DEGREE
-from homeworth.model.photo_member import directions
-from homeworth.model.scales import Scales
+from homeworth.model.features.markets import KM_A_DEGREE
+from homeworth.model.features.scaling import Scaler
+from homeworth.model.members.photos import directions
 
 KEPT = ("file", "row", "id", "label", "price", "date", "lat", "lon", "market")
 MOST_FACTS = 20  # on which comparables are matched
@@ -73,13 +73,13 @@ class Sales:
         return centre, directions(self.features, centre)
 
     @cached_property
-    def _scaled(self) -> Callable[[str], tuple[Scales, Floats]]:
+    def _scaled(self) -> Callable[[str], tuple[Scaler, Floats]]:
         """A numeric fact on its common scale, worked out once for a server's many statements."""
 
         @cache
-        def scaled(name: str) -> tuple[Scales, Floats]:
+        def scaled(name: str) -> tuple[Scaler, Floats]:
             values = self.facts[name].to_numpy()[:, None]
-            scales = Scales.learn(values[:: len(values) // 1000 + 1])
+            scales = Scaler.learn(values[:: len(values) // 1000 + 1])
             return scales, scales(values)
 
         return scaled

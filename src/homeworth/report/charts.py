@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
 from homeworth.arrays import Floats
-from homeworth.model.statement import shown
+from homeworth.model.explain.statement import shown
 from homeworth.report.canvas import BLUE, INK, MANY_POINTS, MUTED, ORANGE, PALE, SKY, Sketch, short, svg
 from homeworth.report.maps import corners, furnish, kilometres
 from homeworth.report.words import change, compact

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats
-from homeworth.model.adapted import Adapted
-from homeworth.model.adjustments import price_index
-from homeworth.model.automatic import Automatic
-from homeworth.model.core import Core
 from homeworth.model.engine import Query
-from homeworth.model.predictor import Predictor
+from homeworth.model.engines.adapted import AdaptedModel
+from homeworth.model.engines.ensemble import EnsembleModel
+from homeworth.model.ensemble.predictor import Predictor
+from homeworth.model.explain.adjustments import price_index
+from homeworth.model.state import ModelState
 from homeworth.tables.rows import ABOUT, Rows
 
 MOST_CURVES = 9
@@ -26,21 +26,21 @@ SLIGHT = 0.03  # of the top fact's importance: less gets no curve
 Curve = dict[str, Any]  # name, kind (number, flag or category), values, and effects as shares of the price
 
 
-def drivers(core: Core) -> dict[str, Any]:
+def drivers(state: ModelState) -> dict[str, Any]:
     """The facts by importance, the curves of the first, and what those rest on."""
-    engine, importance = core.engine, core.engine.importance
+    engine, importance = state.engine, state.engine.importance
     least = max(SLIGHT * max(importance.values(), default=0), 1e-4)
     names = [
         name for name in sorted(importance, key=lambda name: -importance[name]) if importance[name] > least
     ]
-    if isinstance(engine, Automatic):
+    if isinstance(engine, EnsembleModel):
         scale = float(np.mean([market.spread for market in engine.coder.markets]))
         basis, curves = "automatic", _learned(engine.predictor, scale, names)
-    elif isinstance(engine, Adapted):
+    elif isinstance(engine, AdaptedModel):
         scale = engine.calibration.slope if engine.calibration else engine.market.spread
         basis, curves = "adapted", _learned(engine.portable.predictor, scale, names)
     else:
-        basis, curves = "written", _probed(core, names)
+        basis, curves = "written", _probed(state, names)
     return {
         "basis": basis,
         "ranking": [
@@ -50,10 +50,10 @@ def drivers(core: Core) -> dict[str, Any]:
     }
 
 
-def index_points(core: Core) -> list[dict[str, Any]]:
+def index_points(state: ModelState) -> list[dict[str, Any]]:
     """The price index, for a model that has one."""
-    engine = core.engine.local if isinstance(core.engine, Adapted) else core.engine
-    return [asdict(point) for point in price_index(engine)] if isinstance(engine, Automatic) else []
+    engine = state.engine.local if isinstance(state.engine, AdaptedModel) else state.engine
+    return [asdict(point) for point in price_index(engine)] if isinstance(engine, EnsembleModel) else []
 
 
 def _learned(predictor: Predictor, scale: float, names: list[str]) -> Iterator[Curve]:
@@ -75,17 +75,17 @@ def _learned(predictor: Predictor, scale: float, names: list[str]) -> Iterator[C
             yield _curve(name, [coder.levels[name][code - 1] for code in seen], logs)
 
 
-def _probed(core: Core, names: list[str]) -> Iterator[Curve]:
+def _probed(state: ModelState, names: list[str]) -> Iterator[Curve]:
     """Price a sample of the sales again, with one fact set to each value in turn."""
-    facts = core.sales.facts
+    facts = state.sales.facts
     sample = facts.gather_every(facts.height // 100 + 1)
 
     def logs(rows: pl.DataFrame) -> Floats:
         about = pl.DataFrame(schema=ABOUT).clear(rows.height)
-        return core.engine.estimate(Query(Rows(rows, rows.select(pl.all().is_null()), about))).log
+        return state.engine.estimate(Query(Rows(rows, rows.select(pl.all().is_null()), about))).log
 
     for name in names:
-        if name not in facts.columns or core.schema.facts[name] == "date" or not facts[name].count():
+        if name not in facts.columns or state.schema.facts[name] == "date" or not facts[name].count():
             continue
         column = facts[name].drop_nulls().rename("value")
         if column.dtype == pl.String:

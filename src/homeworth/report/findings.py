@@ -7,7 +7,7 @@ import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.deals import looks_mistaken
-from homeworth.model.statement import shown
+from homeworth.model.explain.statement import shown
 from homeworth.money import iso_date
 from homeworth.report.words import compact
 from homeworth.study.errors import error_figures, range_figures

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.model.markets import Market
+from homeworth.model.features.markets import Market
 from homeworth.report.canvas import INK, MUTED, RULE, Sketch
 
 

@@ -1,15 +1,15 @@
 """Files to typed columns with roles; screening of rows and columns; writing tables."""
 
 from homeworth.tables.columns import guess_column, id_column, number_column, text_column
-from homeworth.tables.dates import parse_date
-from homeworth.tables.markets import wanted_rows
+from homeworth.tables.formats.sources import Source, read_batches, read_table, source_list
+from homeworth.tables.formats.writing import check_format, with_answers, write_csv, write_table
 from homeworth.tables.options import ReadOptions
 from homeworth.tables.reading import Reading, read_sales
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.schema import Schema
-from homeworth.tables.sources import Source, read_batches, read_table, source_list
+from homeworth.tables.screening.markets import wanted_rows
 from homeworth.tables.table import Table
-from homeworth.tables.writing import check_format, with_answers, write_csv, write_table
+from homeworth.tables.values.dates import parse_date
 
 __all__ = [
     "FactKind",

@@ -8,15 +8,24 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from homeworth.tables.amounts import read_amount
-from homeworth.tables.calendars import day_number, iso
-from homeworth.tables.cells import FEW, UNREADABLE, States, as_text, convert, filled, nulls, split_items
-from homeworth.tables.dates import read_month
-from homeworth.tables.facts import Fact, read_dates, read_numbers
-from homeworth.tables.roles import DAMAGED_ID, PICTURE, POINT, Roles
+from homeworth.tables.roles.assignment import DAMAGED_ID, PICTURE, POINT, Roles
 from homeworth.tables.rows import ABOUT
-from homeworth.tables.spelling import plain_code
 from homeworth.tables.table import Table
+from homeworth.tables.values.amounts import read_amount
+from homeworth.tables.values.calendars import day_number, iso
+from homeworth.tables.values.cells import (
+    FEW,
+    UNREADABLE,
+    States,
+    as_text,
+    convert,
+    filled,
+    nulls,
+    split_items,
+)
+from homeworth.tables.values.dates import read_month
+from homeworth.tables.values.facts import Fact, read_dates, read_numbers
+from homeworth.tables.values.spelling import plain_code
 
 _METRES_A_DEGREE = 111_200.0
 _DEGREES = Fact("", "", "number", span=(1e-9, 180.0))

@@ -3,14 +3,14 @@
 import polars as pl
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.cells import filled
-from homeworth.tables.facts import Fact, read_numbers, read_other
-from homeworth.tables.habits import Habits
-from homeworth.tables.kinds import facts_of, kind_of
 from homeworth.tables.options import ReadOptions
-from homeworth.tables.profiles import Profile
-from homeworth.tables.survey import survey_tables
+from homeworth.tables.roles.kinds import facts_of, kind_of
+from homeworth.tables.roles.survey import survey_tables
 from homeworth.tables.table import Table
+from homeworth.tables.values.cells import filled
+from homeworth.tables.values.facts import Fact, read_numbers, read_other
+from homeworth.tables.values.habits import Habits
+from homeworth.tables.values.profiles import Profile
 
 
 def number_column(table: Table, column: str | int) -> pl.Series:

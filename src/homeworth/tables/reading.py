@@ -10,23 +10,27 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
-from homeworth.tables import about, homes, leaks, markets, screening, training, units
-from homeworth.tables.calendars import iso
-from homeworth.tables.cells import nulls
-from homeworth.tables.facts import Fact, Read
-from homeworth.tables.kinds import training_levels
-from homeworth.tables.names import says
+from homeworth.tables import about, training
+from homeworth.tables.formats.sources import Source, read_table
 from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOptions
-from homeworth.tables.personal import CONTACT
-from homeworth.tables.roles import is_counter
+from homeworth.tables.roles import leaks
+from homeworth.tables.roles.assignment import is_counter
+from homeworth.tables.roles.headers import says
+from homeworth.tables.roles.kinds import training_levels
+from homeworth.tables.roles.personal import CONTACT
+from homeworth.tables.roles.survey import survey_tables
 from homeworth.tables.rows import Rows
 from homeworth.tables.schema import Schema
-from homeworth.tables.sources import Source, read_table
-from homeworth.tables.spelling import plain_code
+from homeworth.tables.screening import homes, markets
+from homeworth.tables.screening import prices as screening
 from homeworth.tables.stored import PriceKind
-from homeworth.tables.survey import survey_tables
 from homeworth.tables.table import Table
 from homeworth.tables.training import Column
+from homeworth.tables.values import units
+from homeworth.tables.values.calendars import iso
+from homeworth.tables.values.cells import nulls
+from homeworth.tables.values.facts import Fact, Read
+from homeworth.tables.values.spelling import plain_code
 
 _JUDGED = 50_000  # rows of a market on which leaks are sought
 

@@ -9,9 +9,16 @@ import numpy as np
 import polars as pl
 
 from homeworth.errors import HomeworthError
-from homeworth.tables import about, units
-from homeworth.tables.amounts import read_amount
-from homeworth.tables.cells import (
+from homeworth.tables import about
+from homeworth.tables.roles.assignment import Roles, find_photos
+from homeworth.tables.roles.headers import says
+from homeworth.tables.roles.matching import match_headers, match_positions, roles_by_name
+from homeworth.tables.rows import FactKind, Rows
+from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain
+from homeworth.tables.table import Table
+from homeworth.tables.values import units
+from homeworth.tables.values.amounts import read_amount
+from homeworth.tables.values.cells import (
     EMPTY,
     FEW,
     NULL,
@@ -24,17 +31,11 @@ from homeworth.tables.cells import (
     filled,
     nulls,
 )
-from homeworth.tables.dates import ask_order, read_day
-from homeworth.tables.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
-from homeworth.tables.habits import proven_order
-from homeworth.tables.matching import match_headers, match_positions, roles_by_name
-from homeworth.tables.names import says
-from homeworth.tables.profiles import Profile
-from homeworth.tables.roles import Roles, find_photos
-from homeworth.tables.rows import FactKind, Rows
-from homeworth.tables.spelling import level_key, plain_code
-from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain
-from homeworth.tables.table import Table
+from homeworth.tables.values.dates import ask_order, read_day
+from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.values.habits import proven_order
+from homeworth.tables.values.profiles import Profile
+from homeworth.tables.values.spelling import level_key, plain_code
 
 _DATE_ROLES = ("date", "year", "month", "day")
 _ALSO = {"date": "year", "latitude": "y", "longitude": "x"}

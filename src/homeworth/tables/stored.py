@@ -5,8 +5,8 @@ import re
 from dataclasses import fields
 from typing import Any, Literal, get_args
 
-from homeworth.tables.facts import Part
 from homeworth.tables.rows import FactKind
+from homeworth.tables.values.facts import Part
 
 PriceKind = Literal["sale", "asking", "nightly"]
 

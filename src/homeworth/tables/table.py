@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.spelling import header_key
+from homeworth.tables.values.spelling import header_key
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from homeworth.tables import about, units
-from homeworth.tables.cells import EMPTY, NULL, SPELLED, UNREADABLE, filled, nulls
-from homeworth.tables.dates import read_day
-from homeworth.tables.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
-from homeworth.tables.kinds import facts_of, training_levels
-from homeworth.tables.profiles import Profile
-from homeworth.tables.roles import Roles, date_part, is_counter, is_identifier
+from homeworth.tables import about
+from homeworth.tables.roles.assignment import Roles, date_part, is_counter, is_identifier
+from homeworth.tables.roles.kinds import facts_of, training_levels
+from homeworth.tables.roles.survey import Survey
 from homeworth.tables.schema import Schema
-from homeworth.tables.spelling import level_key
-from homeworth.tables.survey import Survey
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import EMPTY, NULL, SPELLED, UNREADABLE, filled, nulls
+from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.values.profiles import Profile
+from homeworth.tables.values.spelling import level_key
 
 
 @dataclass

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from homeworth.api.asking import Asking, ask, estimate
+from homeworth.api.asking import PredictOptions, ask, estimate
 from homeworth.api.explaining import statement
 from homeworth.api.predicting import answers
 from homeworth.api.valuing import valuation, valuation_data
 from homeworth.errors import HomeworthError
 from homeworth.model import deals
-from homeworth.model.core import Core
 from homeworth.model.engine import Query
+from homeworth.model.state import ModelState
 from homeworth.tables import parse_date
 from homeworth.web.held_photos import Photo, as_files
 from homeworth.web.refusals import blaming
@@ -37,7 +37,7 @@ class Options:
     mistakes: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def of(core: Core, typed: Mapping[str, str]) -> "Options":
+    def of(state: ModelState, typed: Mapping[str, str]) -> "Options":
         """What is wrong goes into `mistakes`, by field."""
         level = typed.get("level", "")
         options = Options(
@@ -45,7 +45,7 @@ class Options:
         )
         if level and options.level is None:
             options.mistakes["level"] = "Choose one of the ranges."
-        if options.market and options.market not in core.market_names:
+        if options.market and options.market not in state.market_names:
             options.mistakes["market"] = "Choose one of the markets."
         try:
             if options.as_of:
@@ -69,8 +69,8 @@ class Home:
     @staticmethod
     def of(served: Served, typed: Mapping[str, str], photos: list[Photo]) -> "Home":
         """The asking price is kept apart from the row, so the estimate cannot see it."""
-        core, row, price = served.model.core, served.form.row(typed), None
-        options = Options.of(core, typed)
+        state, row, price = served.model.state, served.form.row(typed), None
+        options = Options.of(state, typed)
         mistakes = served.form.mistakes(row) | options.mistakes
         if typed.get("asking") and (price := served.form.price(typed["asking"])) is None:
             mistakes["asking"] = "Enter a price above zero."
@@ -83,10 +83,10 @@ class Home:
 
     def appraise(self) -> dict[str, Any]:
         """The statement, and `look_alikes` and `verdict` where they apply."""
-        core, options = self.served.model.core, self.options
+        state, options = self.served.model.state, self.options
         with self._asking() as asking:
-            _, query = ask(core, [self.row], asking)
-        found = statement(core, query, options.level or LEVEL, COMPARABLES)
+            _, query = ask(state, [self.row], asking)
+        found = statement(state, query, options.level or LEVEL, COMPARABLES)
         return found | {"look_alikes": self._look_alikes(query), "verdict": self._verdict(query)}
 
     def valuation(self, typed: Mapping[str, str]) -> str:
@@ -96,20 +96,20 @@ class Home:
             row, price = row | {ASKING: typed["asking"]}, ASKING
         with self._asking(price) as asking:
             level = self.options.level or LEVEL
-            data = valuation_data(self.served.model.core, [row], asking, 1, level, self.served.folder)
+            data = valuation_data(self.served.model.state, [row], asking, 1, level, self.served.folder)
         data["statement"]["label"] = typed.get("title", "")[:200] or "Your listing"
         return valuation(data)
 
     @contextmanager
-    def _asking(self, price: str | None = None) -> Iterator[Asking]:
+    def _asking(self, price: str | None = None) -> Iterator[PredictOptions]:
         with as_files(self.photos) as files:
-            yield Asking([files] if files else None, self.options.as_of, self.options.market, price)
+            yield PredictOptions([files] if files else None, self.options.as_of, self.options.market, price)
 
     def _look_alikes(self, query: Query) -> list[dict[str, Any]]:
-        core = self.served.model.core
+        state = self.served.model.state
         if not (query.photos and query.photos.present[0] and self.served.sale_photos):
             return []
-        alike = core.look_alikes(np.asarray(query.photos.features[0]), LOOK_ALIKES).to_dicts()
+        alike = state.look_alikes(np.asarray(query.photos.features[0]), LOOK_ALIKES).to_dicts()
         return [sale for sale in alike if sale["position"] in self.served.sale_photos]
 
     def _verdict(self, query: Query) -> dict[str, Any] | None:
@@ -117,7 +117,7 @@ class Home:
         if self.asking_price is None:
             return None
         with blaming("asking"):  # a model of a handful of prices has no such range
-            worth, low, high = answers(estimate(self.served.model.core, query), deals.LEVEL).row(0)[:3]
+            worth, low, high = answers(estimate(self.served.model.state, query), deals.LEVEL).row(0)[:3]
         said = deals.verdict(self.asking_price, worth, low, high)
         return {
             "word": said.word,

@@ -10,8 +10,8 @@ from typing import Any
 from homeworth.api.inspecting import inspect
 from homeworth.errors import HomeworthError
 from homeworth.tables import Table
-from homeworth.tables.cells import as_text
 from homeworth.tables.options import KEEPABLE
+from homeworth.tables.values.cells import as_text
 from homeworth.web.notices import gathering
 from homeworth.web.refusals import Refusal, blaming, refusal_of, renamed
 from homeworth.web.uploads import SavedTable

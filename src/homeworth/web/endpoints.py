@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.datastructures import FormData
 
-from homeworth.api.asking import Asking
+from homeworth.api.asking import PredictOptions
 from homeworth.api.dealing import find_deals
 from homeworth.api.predicting import predict_batches
 from homeworth.tables import Table, read_table
@@ -84,8 +84,10 @@ async def health(site: TheSite) -> shapes.Health:
 async def predict(request: Request, site: TheSite) -> Response:
     """An estimate and a range for each row."""
 
-    def work(served: Served, call: shapes.PredictCall, table: Table, asking: Asking) -> dict[str, Any]:
-        batches = predict_batches(served.model.core, table, asking, call.level) if len(table) else ()
+    def work(
+        served: Served, call: shapes.PredictCall, table: Table, asking: PredictOptions
+    ) -> dict[str, Any]:
+        batches = predict_batches(served.model.state, table, asking, call.level) if len(table) else ()
         return {"rows": [row for _, answers in batches for row in answers.to_dicts()]}
 
     return await _answer(request, site, shapes.PredictCall, work)
@@ -95,7 +97,9 @@ async def predict(request: Request, site: TheSite) -> Response:
 async def explain(request: Request, site: TheSite) -> Response:
     """One row's estimate, with a statement that adds up and comparables."""
 
-    def work(served: Served, call: shapes.ExplainCall, table: Table, asking: Asking) -> dict[str, Any]:
+    def work(
+        served: Served, call: shapes.ExplainCall, table: Table, asking: PredictOptions
+    ) -> dict[str, Any]:
         return served.model.explain(
             table, call.row, level=call.level, comparables=call.comparables, **asdict(asking)
         )
@@ -107,8 +111,8 @@ async def explain(request: Request, site: TheSite) -> Response:
 async def deals(request: Request, site: TheSite) -> Response:
     """A verdict on each row's own price, best deal first."""
 
-    def work(served: Served, call: shapes.DealsCall, table: Table, asking: Asking) -> dict[str, Any]:
-        found = find_deals(served.model.core, table, asking, call.level)
+    def work(served: Served, call: shapes.DealsCall, table: Table, asking: PredictOptions) -> dict[str, Any]:
+        found = find_deals(served.model.state, table, asking, call.level)
         return {"rows": found.answers[found.order].to_dicts(), "summary": found.summary}
 
     return await _answer(request, site, shapes.DealsCall, work)
@@ -118,7 +122,7 @@ async def _answer(
     request: Request,
     site: Site,
     shape: type[Call],
-    work: Callable[[Served, Call, Table, Asking], dict[str, Any]],
+    work: Callable[[Served, Call, Table, PredictOptions], dict[str, Any]],
 ) -> Response:
     served = site.models.need()
 
@@ -171,7 +175,7 @@ def _parsed(shape: type[Call], body: bytes | None, form: FormData) -> Call:
 @contextmanager
 def _inputs(
     served: Served, call: shapes.PredictCall, form: FormData
-) -> Iterator[tuple[Table, Asking, dict[str, str]]]:
+) -> Iterator[tuple[Table, PredictOptions, dict[str, str]]]:
     """The table, its photos, and the user's names for their files, which last as long as the block."""
     tables, uploads, names = files_of(form, "table"), files_of(form, "photos"), {}
     rows, photos = call.rows, served.folder if call.folder else None
@@ -198,4 +202,4 @@ def _inputs(
             given = save_photos(uploads, folder)
             names = names | {str(given): "the upload"}
         price = call.price if isinstance(call, shapes.DealsCall) else None
-        yield table, Asking(given, call.as_of, call.market, price, dayfirst=call.dayfirst), names
+        yield table, PredictOptions(given, call.as_of, call.market, price, dayfirst=call.dayfirst), names

@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from homeworth.model.core import Core
-from homeworth.model.inputs import PLACE
-from homeworth.model.statement import shown
+from homeworth.model.explain.statement import shown
+from homeworth.model.features.encoding import PLACE
+from homeworth.model.state import ModelState
 from homeworth.tables import Schema, read_table
-from homeworth.tables.facts import Fact
-from homeworth.tables.matching import match_headers
+from homeworth.tables.roles.matching import match_headers
+from homeworth.tables.values.facts import Fact
 
 LEADING = 6  # facts that are not folded away
 LONGEST_MENU = 60
@@ -69,12 +69,12 @@ class Form:
     schemas: list[Schema]
 
     @staticmethod
-    def of(core: Core) -> "Form":
+    def of(state: ModelState) -> "Form":
         """An adapted model also takes the facts of the model that it came from."""
-        schemas = [schema for schema in (core.schema, core.borrowed) if schema]
+        schemas = [schema for schema in (state.schema, state.borrowed) if schema]
         fields: list[Field] = []
         for schema in schemas:
-            own = _fields(core, schema)
+            own = _fields(state, schema)
             known = match_headers([field.column for field in own], [field.column for field in fields])
             placed = any(field.kind == "place" for field in fields)
             fields += [one for one in own if one.column not in known and not (placed and one.kind == "place")]
@@ -134,18 +134,18 @@ class Form:
         return wrong
 
 
-def _fields(core: Core, schema: Schema) -> list[Field]:
-    importance, seen = core.engine.importance, core.sales.facts
+def _fields(state: ModelState, schema: Schema) -> list[Field]:
+    importance, seen = state.engine.importance, state.sales.facts
     fields = []
     for fact in (fact for fact in schema.specs if not fact.part):
         weight = sum(importance.get(part.name, 0) for part in schema.specs if part.column == fact.column)
         values = (
             seen[fact.name].drop_nulls()
-            if schema is core.schema and fact.name in seen.columns
+            if schema is state.schema and fact.name in seen.columns
             else pl.Series()
         )
         fields.append(_fact_field(fact, weight, values))
-    about = core.sales.about
+    about = state.sales.about
     for role in (role for role in _PLACE_ROLES if role in schema.roles):
         hint = "Latitude, longitude" if role == "point" else ""
         if role in ("latitude", "longitude") and len(degrees := about[role[:3]].drop_nulls()):

@@ -10,7 +10,7 @@ from PIL import Image
 from starlette.datastructures import UploadFile
 
 from homeworth.arrays import Floats
-from homeworth.model.core import Core
+from homeworth.model.state import ModelState
 from homeworth.photos import BrokenPhoto, region_effects, thumbnail_jpeg
 from homeworth.web import limits
 from homeworth.web.refusals import Refusal
@@ -46,13 +46,13 @@ class Photo:
         """Of the thumbnail, which is upright."""
         return Image.open(io.BytesIO(self.thumbnail)).size
 
-    def effects(self, core: Core, model_key: str) -> Floats:
+    def effects(self, state: ModelState, model_key: str) -> Floats:
         """What each cell of a grid over the photo adds to the log price."""
-        if core.encoding is None:
+        if state.encoding is None:
             raise Refusal("This model did not learn from photos.", status=404)
         if model_key not in self._effects:
             with as_files([self]) as [path]:
-                self._effects[model_key] = region_effects(path, core.encoding, core.photo_score)
+                self._effects[model_key] = region_effects(path, state.encoding, state.photo_score)
         return self._effects[model_key]
 
 

@@ -156,7 +156,7 @@ async def report(request: Request, site: TheSite, key: str) -> Response:
 
 
 async def _report(request: Request, site: Site, served: Served) -> Response:
-    if served.model.core.trial is None:
+    if served.model.state.holdout is None:
         return pages.page(request, "unmeasured.html")
     html = await site.slowly(lambda: served.report)
     return pages.document(request, html, "report" if served is site.models.current else "learn")

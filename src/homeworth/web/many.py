@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
-from homeworth.api.asking import Asking
+from homeworth.api.asking import PredictOptions
 from homeworth.errors import HomeworthError
 from homeworth.tables import write_table
 from homeworth.web import pages
@@ -39,7 +39,7 @@ async def price(request: Request, site: TheSite) -> Response:
     served = site.models.need()
     async with form_of(request) as form:
         typed = texts_of(form)
-        options = Options.of(served.model.core, typed)
+        options = Options.of(served.model.state, typed)
         if options.mistakes:
             return pages.page(request, "many.html", 422, typed=typed, errors=options.mistakes)
         try:
@@ -62,7 +62,7 @@ def _price(served: Served, form: FormData, options: Options) -> Priced:
         with blaming("price"):
             column = table.find(typed["price"]) if typed.get("price") else None
         uploaded = save_photos(files_of(form, "photos"), Path(folder))
-        asking = Asking(
+        asking = PredictOptions(
             photos=uploaded or (served.folder if typed.get("folder") else None),
             as_of=options.as_of,
             market=options.market,

@@ -142,6 +142,6 @@ async def own_photo(site: TheSite, key: str) -> Response:
 async def regions(site: TheSite, model: str, key: str) -> Response:
     """A layer to lay over an uploaded photo: the regions that raise its price, and those that lower it."""
     served, photo = site.models.find(model), _held(site, key)
-    effects = np.expm1(await site.slowly(lambda: photo.effects(served.model.core, served.key)))
+    effects = np.expm1(await site.slowly(lambda: photo.effects(served.model.state, served.key)))
     drawn = pages.render("regions.svg", effects=effects.tolist(), most=np.abs(effects).max(), size=photo.size)
     return Response(drawn, media_type="image/svg+xml", headers=_KEEP)

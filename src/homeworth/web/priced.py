@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from homeworth.api.asking import Asking
+from homeworth.api.asking import PredictOptions
 from homeworth.api.dealing import describe, find_deals
 from homeworth.api.predicting import predict_batches
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model import deals
-from homeworth.model.core import Core
+from homeworth.model.state import ModelState
 from homeworth.tables import Table, number_column, with_answers
-from homeworth.tables.cells import as_text
-from homeworth.tables.matching import match_headers
+from homeworth.tables.roles.matching import match_headers
+from homeworth.tables.values.cells import as_text
 from homeworth.web.appraisal import LEVEL
 from homeworth.web.served import Served
 
@@ -43,7 +43,7 @@ class Priced:
 
     served: Served
     table: Table
-    asking: Asking
+    asking: PredictOptions
     level: float
     answers: pl.DataFrame
     order: Ints
@@ -53,16 +53,18 @@ class Priced:
     explainable: bool = True  # not once the photos that it was priced with are gone
 
     @staticmethod
-    def of(served: Served, table: Table, asking: Asking, level: float | None, *, judge: bool) -> "Priced":
+    def of(
+        served: Served, table: Table, asking: PredictOptions, level: float | None, *, judge: bool
+    ) -> "Priced":
         """With `judge`, deals if the table has prices; else estimates."""
-        core = served.model.core
-        if judge and (asking.price or _has_prices(core, table)):
+        state = served.model.state
+        if judge and (asking.price or _has_prices(state, table)):
             level = level or deals.LEVEL
-            found = find_deals(core, table, asking, level)
+            found = find_deals(state, table, asking, level)
             prices, summary = found.about["price"], describe(found.summary)
             return Priced(served, table, asking, level, found.answers, found.order, prices, summary)
         level = level or LEVEL
-        answers = pl.concat(found for _, found in predict_batches(core, table, asking, level))
+        answers = pl.concat(found for _, found in predict_batches(state, table, asking, level))
         return Priced(served, table, asking, level, answers, np.arange(len(table)))
 
     @property
@@ -72,7 +74,7 @@ class Priced:
 
     def own_columns(self) -> tuple[list[int], list[int]]:
         """The positions of the columns worth showing: those that name a row, and its main facts."""
-        schema, headers = self.served.model.core.schema, self.table.cells.columns
+        schema, headers = self.served.model.state.schema, self.table.cells.columns
         naming = [name for name in (schema.column("id"), schema.column("label"), *schema.private[:1]) if name]
         facts = [one.column for one in self.served.form.leading if one.kind != "place"]
         matched = match_headers([*naming, *facts], headers) | schema.matched(self.table)
@@ -134,8 +136,8 @@ class Priced:
         return with_answers(self.table.cells, self.answers)[positions]
 
 
-def _has_prices(core: Core, table: Table) -> bool:
-    schema = core.schema
+def _has_prices(state: ModelState, table: Table) -> bool:
+    schema = state.schema
     return schema.column("price") in schema.matched(table) and bool(
         schema.apply(table).about["price"].count()
     )

@@ -34,7 +34,7 @@ class Served:
     @property
     def sees_photos(self) -> bool:
         """Whether it learned from photos."""
-        return self.model.core.encoding is not None
+        return self.model.state.encoding is not None
 
     @property
     def folder(self) -> Path | None:
@@ -44,7 +44,7 @@ class Served:
     @cached_property
     def form(self) -> Form:
         """The fields of one home."""
-        return Form.of(self.model.core)
+        return Form.of(self.model.state)
 
     @cached_property
     def figures(self) -> dict[str, Any] | None:
@@ -62,7 +62,7 @@ class Served:
     @cached_property
     def sale_photos(self) -> dict[int, Path]:
         """By position, a photo of each training row that has one in the folder."""
-        sales = self.model.core.sales
+        sales = self.model.state.sales
         if self.folder is None:
             return {}
         files = sales.photo_files(np.arange(sales.about.height), self.folder)
@@ -71,15 +71,15 @@ class Served:
 
     def _are_its_own(self, found: dict[int, list[Path]]) -> bool:
         """A name is not enough: `17.jpg` in another folder shows another home. So a few are looked at."""
-        core, sample = self.model.core, list(found)[:: len(found) // 5 + 1]
-        if not sample or core.encoding is None or core.sales.features is None:
+        state, sample = self.model.state, list(found)[:: len(found) // 5 + 1]
+        if not sample or state.encoding is None or state.sales.features is None:
             return False
         files = [found[position] for position in sample]
         try:
-            seen = encode_listings(files, core.encoding, folder=self.photos, placeholders=core.placeholders)
+            seen = encode_listings(files, state.encoding, folder=self.photos, placeholders=state.placeholders)
         except HomeworthError:  # the encoder is not to be had, and facts alone can still be priced
             return False
-        likeness = [core.sales.likeness(seen.features[at])[position] for at, position in enumerate(sample)]
+        likeness = [state.sales.likeness(seen.features[at])[position] for at, position in enumerate(sample)]
         return bool(np.median(np.nan_to_num(likeness)) >= SAME_PHOTOS)
 
 

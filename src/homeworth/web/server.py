@@ -47,17 +47,17 @@ def address(listener: socket.socket, access: Access) -> str:
 
 def warm_up(served: Served) -> None:
     """Load what the first visitor would otherwise wait for."""
-    core = served.model.core
+    state = served.model.state
     typed = {field.name: str(field.example) for field in served.form.leading if field.example}
     with suppress(HomeworthError):
         waterfall_svg(Home.of(served, typed, []).appraise())
-    if core.encoding is None:
+    if state.encoding is None:
         return
     progress.report("Loading the photo encoder")
     try:
         with private_folder() as folder:
             Image.fromarray(np.zeros((48, 64, 3), np.uint8)).save(path := Path(folder, "blank.png"))
-            region_effects(path, core.encoding, core.photo_score)
+            region_effects(path, state.encoding, state.photo_score)
     except HomeworthError as error:
         log.warning("Photos cannot be priced for now. %s", error)
     if served.folder and not served.sale_photos:

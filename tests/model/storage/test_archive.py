@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 import homeworth
 from homeworth import HomeworthError
-from homeworth.model import store
+from homeworth.model.storage import archive as store
 from homeworth.town import simulate
 
 
@@ -149,5 +149,5 @@ def test_two_writers_at_once_leave_one_whole_model(small_file, town_files, tmp_p
     path, sources = tmp_path / "both.homeworth", (small_file, town_files / "town.homeworth")
     writers = [subprocess.Popen([sys.executable, "-c", SAVING, source, path, "live"]) for source in sources]
     assert [writer.wait() for writer in writers] == [0, 0]
-    assert homeworth.load(path).core.sales.about.height in (40, 1500)
+    assert homeworth.load(path).state.sales.about.height in (40, 1500)
     assert list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,173 @@
+"""From a formula that the user wrote to an ordinary model, with ranges from cross-fitted errors."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth import progress
+from homeworth.api.formula_inputs import FormulaInputs
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.formula.columns import Columns
+from homeworth.formula.equation import Equation
+from homeworth.formula.fitting import Fitting, Settings
+from homeworth.formula.result import FormulaFit
+from homeworth.formula.written import read_formula, refuse_price_as_input
+from homeworth.model.engine import Estimates, Fitted, Query
+from homeworth.model.engines.formula import FormulaModel, Sources
+from homeworth.model.ensemble.split import linked
+from homeworth.model.sales import Sales
+from homeworth.model.state import Holdout, ModelState
+from homeworth.model.uncertainty.conformal import ConformalScores, unit
+from homeworth.study.folds import group_folds
+from homeworth.tables import Reading, ReadOptions, Rows, Source, read_sales, read_table
+from homeworth.tables.values.facts import Fact
+
+FEWEST_CHECKS = 5  # cross-fitted prices; fewer cannot support an 80% range
+ONE_BY_ONE = 40  # up to this many rows, each is left out on its own
+_DATE_ROLES = ("date", "year", "month", "day")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Solved:
+    """A fit, with the facts and prices of all rows of its tables."""
+
+    fitting: Fitting
+    fit: FormulaFit
+    specs: list[Fact]
+    facts: pl.DataFrame
+    prices: Floats
+
+
+def fit_formula_model(
+    sources: Sequence[Source], formula: str, options: ReadOptions, *, seed: int = 0
+) -> ModelState:
+    """`fit --formula`: the absolute loss, on the rows that `fit` keeps."""
+    if options.market is not None:
+        raise HomeworthError(
+            "A written formula prices one market. Give each market a coefficient, as in rate[city] * area, "
+            "or choose one with --where."
+        )
+    if not isinstance(formula, str):
+        raise HomeworthError("A Python function cannot go into a model file. Fit it with `fit_formula`.")
+    tables = [read_table(source, sheet=options.sheet) for source in sources]
+    inputs = FormulaInputs(tables[0], options.dayfirst)
+    written = read_formula(formula, tables[0].cells.columns)
+    price = inputs.price_column(options.price, written.price, written.columns)
+    refuse_price_as_input(written, price)
+    for header in set(map(tables[0].lookup, options.ignore)) & set(written.columns):
+        raise HomeworthError(f"The formula reads {header!r}, which --ignore leaves out. Drop one of the two.")
+    reading = read_sales(tables, replace(options, price=price))
+    specs, facts = inputs.facts(written)
+    schema = replace(reading.schema, specs=tuple(specs))
+    facts = pl.concat(
+        [facts, *(schema.apply(table, dayfirst=options.dayfirst).facts for table in tables[1:])]
+    )
+    prices, reasons = reading.rows.numbers("price"), reading.reasons
+    left_out = {why: reasons.eq_missing(why).to_numpy() for why in reasons.drop_nulls().unique().sort()}
+    columns = Sources.of(specs).columns(facts, len(prices))
+    settings = Settings()
+    fitting = Fitting.of_text(written, columns, prices, settings, left_out)
+    state = formula_state(
+        reading, Solved(fitting, fitting.summary(settings.level), specs, facts, prices), seed
+    )
+    log.info("`homeworth formula MODEL` shows the coefficients and their intervals.")
+    return state
+
+
+def formula_state(reading: Reading, solved: Solved, seed: int) -> ModelState:
+    """`reading` gives what the formula does not read: ids, hosts, places and the currency."""
+    fit, used, sources = solved.fit, solved.fitting.used, Sources.of(solved.specs)
+    equation = fit.usable()
+    for column in reading.columns:
+        if column.role == "leak" and column.name in equation.written.columns:
+            log.warning(
+                "The formula reads %r, which %s. Its errors will flatter it.", column.name, column.why
+            )
+
+    # Only a formula that reads the sale date can price for a date, so any other model keeps none.
+    roles, about = reading.schema.roles, reading.rows.about.with_columns(price=pl.Series(solved.prices))
+    dated = roles.get("date") if roles.get("date") in sources.dates else None
+    if not dated:
+        roles = {role: header for role, header in roles.items() if role not in _DATE_ROLES}
+        about = about.with_columns(date=pl.lit(None, pl.Float64))
+    schema = replace(reading.schema, specs=tuple(solved.specs), roles=roles)
+    rows = Rows(solved.facts, solved.facts.select(pl.all().is_null()), about).take(used)
+    columns, prices, size = sources.columns(rows.facts, len(used)), solved.prices[used], len(used)
+
+    groups = linked(rows)
+    logs, baseline = _cross_fit(solved.fitting, columns, prices, groups, seed)
+    checked = np.flatnonzero(~np.isnan(logs))
+    if len(checked) < FEWEST_CHECKS:
+        raise HomeworthError(
+            f"A model needs at least {FEWEST_CHECKS} rows that a fit without them can price, and there "
+            f"are {len(checked)}. Add rows, or use fewer coefficients."
+        )
+    misses = np.log(prices[checked]) - logs[checked]
+    spread = unit(misses)
+    shape = ConformalScores.of(misses / spread, groups[checked])
+    estimates = Estimates(
+        logs, np.full(size, spread), np.zeros(size, np.int64), [shape], [""] * size, np.full(size, -1)
+    )
+    fitted = Fitted(
+        estimates, np.arange(size), estimates, "rows, each priced by a fit without it", baseline, groups
+    )
+    engine = FormulaModel(
+        fit=fit,
+        sources=sources,
+        dated=dated,
+        last_day=rows.about.select(pl.max("date")).item(),
+        shape=shape,
+        spread=spread,
+        importance=_importance(equation, sources, columns),
+        spans={name: [float(values.min()), float(values.max())] for name, values in columns.numbers.items()},
+        known=np.column_stack([prices, equation.prices(columns)[0]]),
+    )
+    sales = Sales.of(Query(rows), dict(schema.facts), fitted)
+    return ModelState(schema, engine, sales, Holdout.of(fitted), _summary(reading, fit), schema.currency)
+
+
+def _cross_fit(
+    fitting: Fitting, columns: Columns, prices: Floats, groups: Ints, seed: int
+) -> tuple[Floats, Floats]:
+    """Each row's log estimate by a fit without its fold (or NaN), and that fit's median price."""
+    size = len(prices)
+    folds = group_folds(groups, size if size <= ONE_BY_ONE else 10 if size <= 50_000 else 5, seed)
+    logs, baseline, count = np.full(size, np.nan), np.full(size, np.median(prices)), int(folds.max()) + 1
+    for fold in range(count * (count > 1)):
+        progress.report("Measuring the error", fold, count)
+        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        baseline[own] = np.median(prices[others])
+        if equation := fitting.on_rows(others):
+            logs[own] = np.log(equation.prices(columns.take(own))[0])
+    return logs, baseline
+
+
+def _importance(equation: Equation, sources: Sources, columns: Columns) -> dict[str, float]:
+    """How far the log price moves when a fact is taken from another row. Comparables are matched by it."""
+    random = np.random.default_rng(0)
+    own, other = (columns.take(random.integers(columns.height, size=1000)) for _ in range(2))
+    swapped = {name: replace(own, numbers={**own.numbers, name: other.numbers[name]}) for name in own.numbers}
+    for name, fact in sources.labels.items():
+        swapped[fact] = replace(own, labels={**own.labels, name: other.labels[name]})
+    before = equation.prices(own)[0]
+    moves = {fact: np.nan_to_num(np.log(equation.prices(one)[0] / before)) for fact, one in swapped.items()}
+    return {fact: float(move.std() / np.sqrt(2)) for fact, move in moves.items()}
+
+
+def _summary(reading: Reading, fit: FormulaFit) -> dict[str, Any]:
+    """What `inspect` would say, with the rows and columns that the formula used."""
+    summary, read = reading.summary(), fit.usable().written.columns
+    for column in summary["columns"]:
+        if column["name"] in read:
+            column.update(role="feature", why="is in the formula")
+        elif column["role"] in ("feature", "opinion"):
+            column.update(role="unused", why="is not in the formula")
+    leaks = [name for name in summary["leaks"] if name not in read]
+    return summary | {"used": fit.rows, "set_aside": fit.set_aside, "leaks": leaks, "opinions": []}

@@ -1,0 +1,1 @@
+"""The kinds of model, each behind `model.engine.Engine`."""

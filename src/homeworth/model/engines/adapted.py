@@ -1,0 +1,169 @@
+"""A model moved to a new market: z-scores from other markets, a line into local money, and a local fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats
+from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_logs, in_money
+from homeworth.model.engines.ensemble import TRAINING_ROW, EnsembleModel
+from homeworth.model.ensemble.portable import Portable
+from homeworth.model.ensemble.predictor import FACTS, Prediction
+from homeworth.model.ensemble.recognition import Fingerprints, Register
+from homeworth.model.explain.statement import fact_lines
+from homeworth.model.features.encoding import DAYS_A_YEAR
+from homeworth.model.features.markets import Market
+from homeworth.model.features.price_index import time_drift
+from homeworth.model.uncertainty.conformal import ConformalScores
+from homeworth.tables.rows import Rows
+
+PRIOR = "Value in other markets"
+NO_PRICES = "The model has no prices from this market, so it gives no amount. `adapt` it with some."
+
+
+def with_prior(rows: Rows, z: Floats) -> Rows:
+    """The rows with their z-score from other markets as one more fact."""
+    facts = pl.DataFrame([*rows.facts, pl.Series(PRIOR, z, pl.Float64)])
+    return Rows(facts, pl.DataFrame([*rows.unknown, pl.Series(PRIOR, np.zeros(len(z), bool))]), rows.about)
+
+
+def fingerprints_of(portable: Portable, rows: Rows) -> Fingerprints:
+    """Marks by the facts that the portable model reads."""
+    coder = portable.predictor.coder
+    return Fingerprints.of(coder, rows, coder.code(rows, np.zeros(len(rows), np.int64)))
+
+
+def ignorance(portable: Portable, out: Prediction) -> Floats:
+    """The variance of each z-score that is due to facts that were not given."""
+    return np.where(
+        out.basis == FACTS, out.scatter**2, out.spread**2 - portable.predictor.spreads[FACTS] ** 2
+    )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """log price = intercept + slope * z, give or take `stretch` times the z-score's own spread."""
+
+    intercept: float
+    slope: float
+    stretch: float
+    shapes: list[ConformalScores]
+
+
+@dataclass(frozen=True)
+class Few:
+    """Local rows too few for a fit of their own. Each is recognised, and priced by the line without it."""
+
+    register: Register
+    shift: Floats
+
+
+@dataclass(frozen=True)
+class AdaptedModel:
+    """What `adapt` makes."""
+
+    portable: Portable
+    market: Market
+    calibration: Calibration | None  # None without local prices
+    few: Few | None = None
+    local: EnsembleModel | None = None  # learns the local price over the line's
+    usual_ignorance: float = 0.0
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """Of the facts from other markets and the local ones together."""
+        predictor = self.portable.predictor
+        weights = self.market.spread * predictor.gaps.effects.std(axis=0)
+        found = dict(zip(predictor.coder.facts, weights.tolist(), strict=True))
+        for name, weight in (self.local.importance if self.local else {}).items():
+            found[name] = float(np.hypot(found.get(name, 0), weight))
+        return {name: weight for name, weight in found.items() if name != PRIOR}
+
+    def estimate(self, query: Query) -> Estimates:
+        """Without local prices there are z-scores and no amounts."""
+        out, size = self._abroad(query), len(query)
+        line, twin = self.calibration, np.full(size, -1)
+        if line is None:
+            add_notes(out.notes, np.arange(size), NO_PRICES)
+            nothing = np.full(size, np.nan)
+            return Estimates(
+                nothing, nothing, out.basis, self.portable.predictor.shapes, out.notes, twin, out.value
+            )
+        log = line.intercept + line.slope * out.value
+        found = Estimates(log, line.stretch * out.spread, out.basis, line.shapes, out.notes, twin)
+        if self.local:
+            found = self.local.estimate(Query(with_prior(query.rows, out.value), query.photos))
+            more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0) * (found.twin < 0)
+            notes = [
+                own or (other if extra > 0.05 else "")
+                for own, other, extra in zip(found.notes, out.notes, more, strict=True)
+            ]
+            found = replace(
+                found,
+                log=log + found.log,
+                spread=np.sqrt(found.spread**2 + line.slope**2 * more),
+                notes=notes,
+            )
+        elif self.few and query.borrowed is not None:
+            twin = self.few.register.twins(fingerprints_of(self.portable, query.borrowed))[0]
+            if query.photos:
+                twin = np.where(twin >= 0, twin, self.few.register.photo_twins(query.photos.digests))
+            add_notes(found.notes, np.flatnonzero(twin >= 0), TRAINING_ROW)
+            found = replace(found, log=log + self.few.shift[twin] * (twin >= 0), twin=twin)
+        if not self.local:
+            found = self._widened_where_far(query.rows, found)
+        return replace(found, z=(found.log - self.market.level) / self.market.spread)
+
+    def explanations(self, query: Query) -> list[Explanation]:
+        """Each fact's line joins what it is worth in other markets and what is different here."""
+        line, predictor = self.calibration, self.portable.predictor
+        if line is None:
+            return [Explanation(np.nan, "", [])] * len(query)
+        out, log = self._abroad(query), self.estimate(query).log
+        local = (
+            self.local.explanations(Query(with_prior(query.rows, out.value), query.photos))
+            if self.local
+            else None
+        )
+        explanations, rows = [], query.rows if query.borrowed is None else query.borrowed
+        for row in range(len(query)):
+            centre, parts = fact_lines(predictor, 0, rows, out, row)
+            base = line.intercept + line.slope * centre
+            parts = [replace(part, amount=part.amount * line.slope) for part in parts]
+            ask_for = [predictor.coder.facts[fact] for fact in out.ask_for[row]]
+            if local and not np.isnan(log[row]):
+                base += np.log(local[row].base)
+                parts += [part for part in in_logs(local[row]) if part.fact != PRIOR]
+            joined: dict[str, Line] = {}
+            for part in [
+                *parts,
+                Line("How the facts combine", log[row] - base - sum(part.amount for part in parts)),
+            ]:
+                key = (part.fact or part.label).casefold()
+                joined[key] = replace(
+                    part, amount=float(part.amount + (joined[key].amount if key in joined else 0))
+                )
+            lines = sorted(joined.values(), key=lambda part: -abs(part.amount) * bool(part.fact))
+            lines = [part for part in lines if abs(part.amount) > 1e-12]
+            explanations.append(in_money(base + 0 * log[row], "A typical listing", lines, ask_for))
+        return explanations
+
+    def _abroad(self, query: Query) -> Prediction:
+        return self.portable.run(query.rows if query.borrowed is None else query.borrowed, query.photos)
+
+    def _widened_where_far(self, rows: Rows, found: Estimates) -> Estimates:
+        away = np.hypot(*self.market.place(rows.numbers("lat"), rows.numbers("lon")).T)
+        for row in np.flatnonzero(away > 50 + 15 * self.market.radius):
+            found.spread[row] = np.hypot(found.spread[row], 1.5 * self.market.spread)
+            outcome = "the range is much wider"
+            if (np.abs(self.market.place(rows.numbers("lat")[[row]], rows.numbers("lon")[[row]])) > 30).all():
+                found.log[row], outcome = np.nan, "it is not priced"
+            add_notes(
+                found.notes, np.array([row]), f"It is {away[row]:,.0f} km from this market, so {outcome}."
+            )
+        if not self.few or np.isnan(sold := self.few.register.marks.years).all():
+            return found
+        drift, notes = time_drift(rows.numbers("date") / DAYS_A_YEAR, np.nanmin(sold), np.nanmax(sold))
+        add_notes(found.notes, np.array(list(notes), int), list(notes.values()))
+        return replace(found, spread=np.hypot(found.spread, drift))

@@ -1,0 +1,196 @@
+"""The automatic model: the predictor, with markets, dates and the memory of its own training rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_money
+from homeworth.model.ensemble.cross_fitting import OutOfFold
+from homeworth.model.ensemble.portable import Portable
+from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
+from homeworth.model.ensemble.recognition import Fingerprints, Register
+from homeworth.model.explain.statement import fact_lines
+from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.model.features.price_index import time_drift
+from homeworth.model.members.photos import PhotoScores
+from homeworth.model.uncertainty.conformal import ConformalScores
+from homeworth.tables.rows import Rows
+
+FOREIGN = -1
+TRAINING_ROW = "The model learned from this listing or its double, so this estimate was made without it."
+
+
+def find_markets(coder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
+    """Each row's market: by name, else by its coordinates, else FOREIGN. `reach` is km from each centre."""
+    if len(coder.markets) == 1:
+        return np.zeros(len(rows), np.int64)
+    numbers = {market.name.casefold(): number for number, market in enumerate(coder.markets)}
+    names = rows.about["market"].to_list()
+    found = np.array([numbers.get((name or "").strip().casefold(), FOREIGN) for name in names], np.int64)
+    lat, lon = rows.numbers("lat"), rows.numbers("lon")
+    away = np.column_stack([np.hypot(*market.place(lat, lon).T) for market in coder.markets]) / reach[None]
+    inside = np.nan_to_num(away, nan=np.inf) < 1
+    unnamed = rows.about["market"].is_null().to_numpy() & (inside.sum(axis=1) == 1)
+    return np.where(unnamed, inside.argmax(axis=1), found)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The training rows, to be recognised and given their out-of-fold estimates."""
+
+    register: Register
+    groups: Ints
+    known: OutOfFold
+    formula: Floats  # the sum of each row's effects, from which a changed fact moves the estimate
+
+
+@dataclass(frozen=True)
+class _Priced:
+    inputs: Features
+    forecast: Prediction
+    index: Floats
+    twin: Ints
+    shape: Ints
+
+
+@dataclass(frozen=True)
+class EnsembleModel:
+    """What `fit` makes."""
+
+    predictor: Predictor
+    memory: Memory
+    later: Floats  # how much farther the low and the high end of ranges had to reach for later sales
+    portable: Portable | None  # what carries over to other markets, for a model of several
+
+    @property
+    def coder(self) -> FeatureEncoder:
+        """The facts and the markets."""
+        return self.predictor.coder
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """The standard deviation of each fact's effect on the log price."""
+        spread = np.mean([market.spread for market in self.coder.markets])
+        return dict(
+            zip(self.coder.facts, (spread * self.predictor.gaps.effects.std(axis=0)).tolist(), strict=True)
+        )
+
+    def markets(self, rows: Rows) -> Ints:
+        """Each row's position in the coder's markets, or FOREIGN."""
+        places = self.predictor.odd_places
+        reach = np.hypot(*np.abs(places.corners).max(axis=1).T) + np.nan_to_num(places.reach, posinf=1)
+        return find_markets(self.coder, rows, reach)
+
+    def estimate(self, query: Query) -> Estimates:
+        """Rows of a market that the model does not know get a z-score and no amount."""
+        market, size = self.markets(query.rows), len(query)
+        own, foreign = np.flatnonzero(market != FOREIGN), np.flatnonzero(market == FOREIGN)
+        log, spread, z = np.full((3, size), np.nan)
+        shape, twin, notes = np.zeros(size, np.int64), np.full(size, -1), [""] * size
+        if len(own):
+            priced = self._price(query.take(own) if len(foreign) else query, market[own])
+            level, scale = self._money(market[own])
+            z[own] = priced.forecast.value + priced.index
+            log[own], spread[own] = level + scale * z[own], scale * priced.forecast.spread
+            shape[own], twin[own] = priced.shape, priced.twin
+            add_notes(notes, own, priced.forecast.notes)
+        if len(foreign) and self.portable:
+            abroad = query.take(foreign)
+            z[foreign] = self.portable.run(abroad.rows, abroad.photos).value
+            names = ", ".join(each.name for each in self.coder.markets)
+            advice = f"Name one with --market ({names}), or `adapt` the model to a new one."
+            add_notes(
+                notes,
+                foreign,
+                f"The row is not known to be in one of the model's markets, so it gets no amount. {advice}",
+            )
+        return Estimates(log, spread, shape, self._shapes, notes, twin, z if self.portable else None)
+
+    def explanations(self, query: Query) -> list[Explanation]:
+        """The formula's effects, then what the other members add."""
+        market, explanations = self.markets(query.rows), []
+        priced = self._price(query, np.maximum(market, 0))
+        out, (level, scale) = priced.forecast, self._money(priced.inputs.market)
+        hedonic = self.predictor.stack.hedonic
+        today = hedonic.index(replace(priced.inputs, years=np.full(len(query), np.nan)))
+        for row in range(len(query)):
+            base, lines = fact_lines(self.predictor, priced.inputs.market[row], query.rows, out, row)
+            lines.append(Line("Prices at that date", priced.index[row] - today[row]))
+            lines = [replace(line, amount=float(line.amount * scale[row])) for line in lines if line.amount]
+            start = level[row] + scale[row] * (base + today[row]) if market[row] != FOREIGN else np.nan
+            ask_for = [self.coder.facts[fact] for fact in out.ask_for[row]]
+            explanations.append(in_money(start + 0 * out.table[row], "A typical listing", lines, ask_for))
+        return explanations
+
+    @cached_property
+    def _shapes(self) -> list[ConformalScores]:
+        """The predictor's, then the same for later sales."""
+        return [*self.predictor.shapes, *(shape.stretched(self.later) for shape in self.predictor.shapes)]
+
+    def _money(self, market: Ints) -> tuple[Floats, Floats]:
+        level, scale = np.array([(each.level, each.spread) for each in self.coder.markets])[market].T
+        return level, scale
+
+    def _price(self, query: Query, market: Ints) -> _Priced:
+        predictor, memory = self.predictor, self.memory
+        inputs = self.coder.code(query.rows, market)
+        twin, identical = memory.register.twins(Fingerprints.of(self.coder, query.rows, inputs))
+        opinion, photo_twin = self._opinion(query)
+        anyone = np.where(twin >= 0, twin, photo_twin)
+        groups = np.where(anyone >= 0, memory.groups[anyone], -1)
+        out = predictor.run(inputs, self.coder.not_given(query.rows), groups, opinion)
+        index = predictor.stack.hedonic.index(inputs)
+        self._remember(inputs, twin, identical, opinion, out)
+        add_notes(out.notes, np.flatnonzero(anyone >= 0), TRAINING_ROW)
+        ahead = self._widen_for_time(inputs, twin, out)
+        return _Priced(inputs, out, index, anyone, out.basis + ahead * len(predictor.shapes))
+
+    def _opinion(self, query: Query) -> tuple[PhotoScores, Ints]:
+        """A photo that the model learned from gets its out-of-fold opinion."""
+        if not (query.photos and self.predictor.photos):
+            return PhotoScores.none(len(query)), np.full(len(query), -1)
+        fresh, known = self.predictor.photos.opinion(query.photos.features), self.memory.known
+        twin = self.memory.register.photo_twins(query.photos.digests)
+        seen = twin >= 0
+        score = np.where(seen, known.score[twin], fresh.score)
+        return PhotoScores(
+            score, np.where(seen, known.residual[twin], fresh.residual), fresh.strange & ~seen
+        ), twin
+
+    def _remember(
+        self, inputs: Features, twin: Ints, identical: Mask, opinion: PhotoScores, out: Prediction
+    ) -> None:
+        """Replace a recognised row's estimate by the out-of-fold one, moved by any changed facts."""
+        known, photos = self.memory.known, self.predictor.photos
+        rows = np.flatnonzero((twin >= 0) & (out.basis == FACTS) & (identical | ~np.isnan(out.table)))
+        twins, same = twin[rows], identical[rows]
+        then = replace(inputs.take(rows), years=self.memory.register.marks.years[twins])
+        changed = np.where(same, 0, out.effects[rows].sum(axis=1) - self.memory.formula[twins])
+        out.table[rows] = known.table[twins] + changed
+        out.spread[rows] = np.where(
+            same, known.spread[twins], np.maximum(known.spread[twins], out.spread[rows])
+        )
+        if photos:
+            out.photo[rows] = photos.effect(opinion, out.table)[rows]
+            unseen = (np.isnan(opinion.score) | opinion.strange)[rows] & same
+            out.spread[rows] = np.hypot(out.spread[rows], self.predictor.unpictured * unseen)
+        out.table[rows] += known.index[twins] - self.predictor.stack.hedonic.index(then)
+        for row in rows[same]:
+            out.notes[row] = ""
+
+    def _widen_for_time(self, inputs: Features, twin: Ints, out: Prediction) -> Mask:
+        """Return which rows are priced for the end of the training period or after it."""
+        ahead = np.zeros(len(inputs), bool)
+        for number in np.unique(inputs.market):
+            index, rows = (
+                self.predictor.stack.hedonic.indexes[number],
+                np.flatnonzero(inputs.market == number),
+            )
+            years = inputs.years[rows]
+            ahead[rows] = ~(years <= index.last) & ((twin[rows] < 0) | (years > index.last))
+            drift, notes = time_drift(years, index.years[0], index.last)
+            out.spread[rows] = np.hypot(out.spread[rows], drift / self.coder.markets[number].spread)
+            add_notes(out.notes, rows[list(notes)], list(notes.values()))
+        return ahead

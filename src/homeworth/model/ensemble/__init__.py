@@ -1,0 +1,1 @@
+"""Splitting the rows, cross-fitting the members and blending them."""

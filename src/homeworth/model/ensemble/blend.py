@@ -1,0 +1,43 @@
+"""Non-negative weights for the members."""
+
+import numpy as np
+
+from homeworth.arrays import Floats
+from homeworth.model.features.training_set import robust_std
+
+
+def nonnegative_weights(columns: Floats, target: Floats, weights: Floats, shrink: float = 0.0) -> Floats:
+    """The non-negative mix of `columns` with the least absolute error, drawn toward 0 by `shrink` rows."""
+    from scipy.optimize import nnls
+
+    mix, count = np.zeros(columns.shape[1]), columns.shape[1]
+    prior = np.diag(np.sqrt(shrink * (np.average(columns**2, axis=0, weights=weights) + 1e-12)))
+    for _ in range(8):
+        residuals = target - columns @ mix
+        corner = robust_std(residuals) / 2
+        roots = np.sqrt(weights * corner / np.maximum(np.abs(residuals), corner))
+        mix = nnls(np.vstack([columns * roots[:, None], prior]), np.append(target * roots, np.zeros(count)))[
+            0
+        ]
+    return mix
+
+
+def blend_weights(members: Floats, target: Floats, weights: Floats) -> Floats:
+    """Weights that add up to 1. A member that does not help gets none.
+
+    They are the mean over resamples of the rows, since similar members trade places by chance.
+    """
+    from scipy.optimize import nnls
+
+    random, mixes = np.random.default_rng(0), []
+    some = random.permutation(len(target))[:20_000]
+    residuals, weights = members[some] - target[some, None], weights[some]
+    residuals = residuals - np.median(residuals, axis=0)
+    corner = robust_std(residuals.mean(axis=1)) / 2
+    weights = weights * corner / np.maximum(np.abs(residuals.mean(axis=1)), corner)
+    for _ in range(20):
+        roots = np.sqrt(weights * random.exponential(size=len(weights)) ** 2)
+        scaled = residuals * roots[:, None] / (np.linalg.norm(residuals[:, 0] * roots) + 1e-12)
+        mix = nnls(np.vstack([scaled, np.ones((1, members.shape[1]))]), np.append(np.zeros(len(roots)), 1))[0]
+        mixes.append(mix / mix.sum())
+    return np.mean(mixes, axis=0)

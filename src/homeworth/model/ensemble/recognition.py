@@ -1,0 +1,146 @@
+"""Recognising a row as one that the model was trained on, or as a relisting of one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.tables.rows import Rows
+
+COMMON = 6  # facts that more rows than this share do not single out a home
+ENOUGH_EVIDENCE = 4.0  # nats: the facts that agree would do so by chance once in 55 times
+SAME_ID, SAME_PLACE = 0.5, 0.75  # the share of the evidence that must agree, where these do
+
+
+def _hashes(cells: list[str | None]) -> Ints:
+    return np.fromiter((crc32(cell.encode()) if cell else 0 for cell in cells), np.uint32, len(cells))
+
+
+def _mixed(columns: Ints) -> Ints:
+    """One 64-bit key a row, by arithmetic that no library's version changes."""
+    key = np.zeros(len(columns), np.uint64)
+    for column in columns.T:
+        key = (key ^ key >> np.uint64(29) ^ column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+    return key
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """A hash of each row's id and of each of its facts. A blank is 0."""
+
+    facts: Ints
+    ids: Ints
+    market: Ints
+    years: Floats
+
+    @staticmethod
+    def of(coder: FeatureEncoder, rows: Rows, inputs: Features) -> "Fingerprints":
+        """Letter case, spacing and the leading zeros of an id do not count."""
+        texts = []
+        for name in coder.texts:
+            text = (
+                rows.facts[name]
+                if rows.facts[name].dtype == pl.String
+                else rows.facts[name].list.sort().list.join("")
+            )
+            texts.append(_hashes(text.str.to_lowercase().str.replace_all(r"\W", "").to_list()))
+        place = _mixed(np.round(np.nan_to_num(inputs.place) * 200).astype(np.int64)) >> np.uint64(32)
+        numbers = (inputs.numbers[:, : len(coder.numbers)] + np.float32(0)).view(np.uint32)
+        facts = np.column_stack([numbers, inputs.codes, *texts, place]).astype(np.uint32) ^ np.uint32(
+            0xA5A5A5A5
+        )
+        ids = _hashes(
+            rows.about["id"].str.to_lowercase().str.strip_chars().str.replace(r"^0+\B", "").to_list()
+        )
+        return Fingerprints(facts * ~coder.blanks(inputs), ids, inputs.market, inputs.years)
+
+    def take(self, index: Ints) -> "Fingerprints":
+        """The rows at these positions."""
+        return Fingerprints(self.facts[index], self.ids[index], self.market[index], self.years[index])
+
+    def keys(self) -> list[Ints]:
+        """Keys of all facts together, of the id, and of the place, within the market. 0 stands for none."""
+        parts = (self.facts, self.ids[:, None], self.facts[:, -1:])
+        return [_mixed(np.column_stack([self.market, part])) * part.any(axis=1) for part in parts]
+
+    def lookalike_keys(self) -> list[int | None]:
+        """Equal for rows that `Register` could take for one another by their facts. They share a fold."""
+        keys = self.keys()[0]
+        _, member, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        telling = (counts[member] > 1) & (counts[member] <= COMMON) & (keys != 0)
+        return [key if tells else None for key, tells in zip(keys.tolist(), telling.tolist(), strict=True)]
+
+
+@dataclass(frozen=True)
+class Register:
+    """The training rows' marks and photos."""
+
+    marks: Fingerprints
+    evidence: Floats  # for each fact, minus the log of the chance that two rows agree on it
+    photos: Ints  # sorted keys of the photos' contents
+    photo_rows: Ints
+
+    @staticmethod
+    def of(marks: Fingerprints, digests: list[list[str]]) -> "Register":
+        """`digests` has the content hashes of each row's photos."""
+        evidence = []
+        for column in marks.facts[:50_000].T:
+            counts = np.unique(column[column != 0], return_counts=True)[1]
+            evidence.append(min(-np.log(((counts / counts.sum()) ** 2).sum()), 6) if len(counts) else 0)
+        keys, rows = _photo_keys(digests)
+        order = np.argsort(keys, kind="stable")
+        return Register(marks, np.array(evidence, float), keys[order], rows[order])
+
+    @cached_property
+    def _sorted(self) -> list[tuple[Ints, Ints]]:
+        return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.marks.keys()]  # noqa: SIM118
+
+    def twins(self, marks: Fingerprints) -> tuple[Ints, Mask]:
+        """For each row: the training row that it is, or -1, and whether all their facts are equal."""
+        size = len(marks.ids)
+        twin, best = np.full(size, -1), np.zeros(size)
+        for kind, (keys, (known, order)) in enumerate(zip(marks.keys(), self._sorted, strict=True)):
+            first = np.searchsorted(known, keys)
+            count = (np.searchsorted(known, keys, "right") - first) * (keys != 0)
+            count = np.minimum(count, 10 * COMMON) if kind == 1 else count * (count <= COMMON)
+            for turn in range(count.max(initial=0)):
+                rows = np.flatnonzero(count > turn)
+                others = order[first[rows] + turn]
+                merit = self._merit(marks.take(rows), self.marks.take(others))
+                better = merit > best[rows]
+                twin[rows[better]], best[rows[better]] = others[better], merit[better]
+        return twin, (twin >= 0) & (marks.facts == self.marks.facts[twin]).all(axis=1)
+
+    def _merit(self, these: Fingerprints, those: Fingerprints) -> Floats:
+        """Above 0 where two rows are one home, and higher the more of them agrees."""
+        equal, given = these.facts == those.facts, these.facts != 0
+        agreeing, offered = (equal & given) @ self.evidence, given @ self.evidence
+        share = agreeing / np.maximum(offered, 1e-9)
+        same_id, identical = (
+            (these.ids == those.ids) & (these.ids != 0),
+            equal.all(axis=1) & given.any(axis=1),
+        )
+        same_place = equal[:, -1] & given[:, -1] & (offered > 0.8 * self.evidence.sum())
+        alike = (agreeing >= ENOUGH_EVIDENCE) & (
+            (same_id & (share >= SAME_ID)) | (same_place & (share >= SAME_PLACE))
+        )
+        nearness = 1e-3 / (1 + np.nan_to_num(np.abs(these.years - those.years)))
+        return (identical | alike) * (1 + share + identical + same_id + nearness)
+
+    def photo_twins(self, digests: list[list[str]]) -> Ints:
+        """For each row, a training row that has one of its photos, or -1."""
+        twin, (keys, rows) = np.full(len(digests), -1), _photo_keys(digests)
+        if len(self.photos):
+            at = np.minimum(np.searchsorted(self.photos, keys), len(self.photos) - 1)
+            seen = self.photos[at] == keys
+            np.maximum.at(twin, rows[seen], self.photo_rows[at[seen]])
+        return twin
+
+
+def _photo_keys(digests: list[list[str]]) -> tuple[Ints, Ints]:
+    keys = np.array([int(digest[:15], 16) for each in digests for digest in each], np.int64)
+    return keys, np.repeat(np.arange(len(digests)), [len(each) for each in digests])

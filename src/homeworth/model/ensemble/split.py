@@ -1,0 +1,125 @@
+"""Before any fit: the rows' markets, which rows belong together, and which are held out."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Ints, Mask
+from homeworth.errors import HomeworthError
+from homeworth.model.ensemble.recognition import Fingerprints
+from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.model.features.markets import Market
+from homeworth.study.folds import later_sales, link_groups, sample_groups
+from homeworth.tables.rows import Rows
+
+FEWEST_ROWS = 10
+FEWEST_GROUPS = 5
+FEWEST_TO_HOLD_OUT = 150  # under this, nothing is tuned, and the folds themselves measure the error
+GROUPS_TO_HOLD_OUT = 25
+MOST_HELD_OUT = 50_000
+
+log = logging.getLogger(__name__)
+
+
+def canonical_order(rows: Rows, digests: list[list[str]] | None = None) -> Ints:
+    """An order by what the rows say, and only last by their prices. The file's own order plays no part."""
+    keys = rows.about.select("market", "date", "lat", "lon", "price", "id")
+    if rows.facts.width:
+        keys = keys.with_columns(facts=rows.facts.hash_rows())
+    if digests:
+        keys = keys.with_columns(photo=pl.Series([min(each, default="") for each in digests]))
+    first = [name for name in ("facts", "photo") if name in keys.columns]
+    order = pl.arg_sort_by("market", *first, "lat", "lon", "date", "price", "id")
+    return keys.select(order).to_series().to_numpy().astype(np.int64)
+
+
+def measure_market(name: str, rows: Rows, dates: list[str]) -> Market:
+    """`dates` names the facts that are dates."""
+    days = np.concatenate([np.empty(0), *(rows.facts[fact].to_numpy() for fact in dates)])
+    return Market.learn(name, rows.numbers("price"), rows.numbers("lat"), rows.numbers("lon"), days)
+
+
+def _keys(rows: Rows, column: str) -> pl.Series:
+    """Hosts and homes belong to their market."""
+    return rows.about["market"].fill_null("") + "\n" + rows.about[column]
+
+
+def linked(rows: Rows, *more: list) -> Ints:
+    """Groups: a host's listings, a home's sales, and the rows that share one of `more` keys."""
+    hosts, homes = _keys(rows, "host"), _keys(rows, "home")
+    groups = link_groups(hosts.to_list(), homes.to_list(), *more)
+    fewest = GROUPS_TO_HOLD_OUT if len(rows) >= FEWEST_TO_HOLD_OUT else FEWEST_GROUPS
+    if hosts.count() and (groups.max() + 1 < fewest or np.bincount(groups).max() > 0.6 * len(rows)):
+        log.info(
+            "One host or a few have most of the listings, so errors are measured on hosts that the model saw."
+        )
+        groups = link_groups(homes.to_list(), *more)
+    return groups
+
+
+@dataclass(frozen=True)
+class Split:
+    """The training rows as arrays, and their split."""
+
+    coder: FeatureEncoder
+    inputs: Features
+    marks: Fingerprints
+    groups: Ints
+    held_out: Mask  # rows on which the error is measured; none for a small table
+    method: str
+
+    @property
+    def allowed(self) -> Mask:
+        """The rows that tuning may see: all but the groups of the held-out ones."""
+        return ~np.isin(self.groups, self.groups[self.held_out])
+
+
+def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | None, seed: int) -> Split:
+    """Refuse too few rows, and say how many are needed."""
+    names, market = np.unique(rows.about["market"].fill_null("").to_numpy().astype(str), return_inverse=True)
+    for name, count in zip(names.tolist() or [""], np.bincount(market, minlength=1), strict=True):
+        if count < FEWEST_ROWS:
+            raise HomeworthError(
+                f"A model needs at least {FEWEST_ROWS} usable rows with a price, and "
+                f"{name or 'the table'} has {count}. Add rows, or `adapt` a model of another market."
+            )
+    dates = [name for name, kind in kinds.items() if kind == "date"]
+    markets = [
+        measure_market(name, rows.take(np.flatnonzero(market == at)), dates)
+        for at, name in enumerate(names.tolist())
+    ]
+    shared = [digests] if digests else []
+    first = linked(rows, *shared)
+    coder = FeatureEncoder.learn(rows, kinds, first, markets)
+    inputs = coder.code(rows, market)
+    marks = Fingerprints.of(coder, rows, inputs)
+    groups = link_groups(first.tolist(), marks.lookalike_keys())
+    if groups.max() + 1 < FEWEST_GROUPS:
+        raise HomeworthError(
+            f"A model needs at least {FEWEST_GROUPS} different listings, and these {len(rows)} rows repeat "
+            f"{groups.max() + 1}. Add rows, or check that the id column tells them apart (--id)."
+        )
+
+    held_out, later = np.zeros(len(rows), bool), []
+    share = min(0.2 if len(rows) < 3000 else 0.15, MOST_HELD_OUT / len(rows))
+    for number in range(
+        len(markets) * (len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT)
+    ):
+        here = market == number
+        late = later_sales(inputs.years[here], groups[here], share)
+        later.append(late is not None)
+        held_out[here] = sample_groups(groups[here], int(share * here.sum()), seed) if late is None else late
+    hosts = _keys(rows, "host")
+    by_host = (
+        hosts.drop_nulls().is_duplicated().any()
+        and not hosts.filter(held_out).is_in(hosts.filter(~held_out).implode()).any()
+    )
+    method = "listings of hosts that the model had not seen" if by_host else "rows held out at random"
+    if not later:
+        method = "rows, each priced by a fit without it"
+    elif all(later):
+        method = "later sales, held out"
+    return Split(coder, inputs, marks, groups, held_out, method)

@@ -1,0 +1,177 @@
+"""From a plan to an automatic model, with an honest measure of its error.
+
+Everything is tuned and blended without the held-out rows, which are then priced as new rows would be.
+That gives the reported error. The members are then fitted again on all rows.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from homeworth import progress
+from homeworth.arrays import Floats, Ints
+from homeworth.model.engine import Estimates, Fitted
+from homeworth.model.engines.ensemble import EnsembleModel, Memory
+from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures, cross_fit, fold_count, refit
+from homeworth.model.ensemble.portable import fit_portable
+from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
+from homeworth.model.ensemble.recognition import Register
+from homeworth.model.ensemble.split import Split
+from homeworth.model.ensemble.stack import Effort
+from homeworth.model.features.encoding import Features
+from homeworth.model.features.training_set import TrainingSet
+from homeworth.model.members.hedonic import market_medians
+from homeworth.model.members.photos import PhotoScores
+from homeworth.model.uncertainty.conformal import unit
+from homeworth.photos.listings import ListingPhotos
+from homeworth.study.folds import group_folds
+
+CHUNK = 50_000
+
+
+def pictures_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
+    """The part of the photos that fitting needs."""
+    if photos is None:
+        return None
+    return PhotoFeatures(
+        photos.features, np.zeros(len(photos.features), bool) if photos.tuned_on is None else photos.tuned_on
+    )
+
+
+def train(
+    split: Split, price: Floats, photos: ListingPhotos | None, fast: bool, seed: int
+) -> tuple[EnsembleModel, Fitted]:
+    """The plan's markets say how prices become z-scores."""
+    coder, inputs, pictures = split.coder, split.inputs, pictures_of(photos)
+    level, scale = np.array([(market.level, market.spread) for market in coder.markets])[inputs.market].T
+    effort: Effort = "simple" if not split.held_out.any() else "fast" if fast else "full"
+    count = fold_count(len(price), effort)
+    training = TrainingSet(
+        inputs, (np.log(price) - level) / scale, split.groups, group_folds(split.groups, count, seed), seed
+    )
+
+    def in_money(out: Prediction, index: Floats, rows: Ints, shapes_of: Predictor) -> Estimates:
+        log = level[rows] + scale[rows] * (out.value + index)
+        return Estimates(log, scale[rows] * out.spread, out.basis, shapes_of.shapes, out.notes, rows)
+
+    every, later = np.arange(len(training)), np.ones(2)
+    if effort == "simple":
+        first, known, _ = cross_fit(coder, training, pictures, effort)
+        predictor, checked, index, holdout = first, every, known.index, known.forecast(first, training)
+        formula, baseline = known.table, np.empty(len(training))
+        for others, own in training.splits():
+            medians = market_medians(price[others], inputs.market[others], len(coder.markets))
+            baseline[own] = medians[inputs.market[own]]
+    else:
+        allowed, rest, checked = (
+            np.flatnonzero(mask) for mask in (split.allowed, ~split.allowed, split.held_out)
+        )
+        tuning = replace(training.take(allowed), folds=group_folds(split.groups[allowed], count, seed))
+        first, crossed, recipe = cross_fit(coder, tuning, pictures and pictures.take(allowed), effort)
+        progress.report("Pricing the held-out rows")
+        unseen = _unseen(first, inputs.take(rest), pictures and pictures.take(rest))
+        known = _joined(crossed, unseen, np.argsort(np.concatenate([allowed, rest])))
+        test = training.take(checked)
+        opinion = _opinion(first, pictures and pictures.take(checked), len(test))
+        nothing_left_out = np.zeros((len(test), len(coder.facts)), bool)
+        holdout, index = (
+            first.run(test.inputs, nothing_left_out, np.full(len(test), -1), opinion),
+            known.index[checked],
+        )
+        holdout.table = np.where(np.isnan(holdout.table), known.table[checked], holdout.table)
+        formula = first.stack.hedonic.predict(coder, test.inputs) - index
+        baseline = market_medians(price[allowed], inputs.market[allowed], len(coder.markets))[
+            test.inputs.market
+        ]
+        if split.method.startswith("later"):
+            later = _later_factors(first, holdout, test.target - index)
+        caution = _caution(first, test, index, later.mean()) if effort == "full" else first.gaps.caution
+        predictor, known = refit(first, recipe, training, pictures, known, effort)
+        predictor = predictor.with_caution(caution)
+
+    effects = [
+        predictor.stack.hedonic.effects(coder, inputs.take(part)).sum(axis=1)
+        for part in _chunks(len(training))
+    ]
+    register = Register.of(split.marks, photos.digests if photos else [])
+    portable = None
+    if len(coder.markets) > 1:
+        with progress.renamed("Learning what holds in any market"):
+            portable = fit_portable(predictor, pictures, effort, seed)
+    engine = EnsembleModel(
+        predictor, Memory(register, split.groups, known, np.concatenate(effects)), later, portable
+    )
+    parts = {"formula": formula} | ({"without_photos": holdout.table} if first.photos else {})
+    if first.photos and holdout.basis.min() == FACTS and effort != "simple":
+        parts["photos_alone"] = np.where(np.isnan(known.score[checked]), holdout.table, opinion.score)
+    return engine, Fitted(
+        out_of_fold=in_money(known.forecast(predictor, training), known.index, every, predictor),
+        held_out=checked,
+        checked=in_money(holdout, index, checked, first),
+        method=split.method,
+        baseline=baseline,
+        groups=split.groups,
+        variants={name: level[checked] + scale[checked] * (z + index) for name, z in parts.items()},
+    )
+
+
+def _chunks(size: int) -> list[Ints]:
+    return np.array_split(np.arange(size), size // CHUNK + 1)
+
+
+def _opinion(predictor: Predictor, pictures: PhotoFeatures | None, size: int) -> PhotoScores:
+    return (
+        predictor.photos.opinion(pictures.features)
+        if predictor.photos and pictures
+        else PhotoScores.none(size)
+    )
+
+
+def _unseen(predictor: Predictor, inputs: Features, pictures: PhotoFeatures | None) -> OutOfFold:
+    """Estimates of rows that the predictor did not see, made as its out-of-fold ones are."""
+    readout = predictor.stack.read(predictor.coder, inputs, np.full(len(inputs), -1))
+    opinion, spread = _opinion(predictor, pictures, len(inputs)), predictor.difficulty.predict(readout)
+    return OutOfFold(readout.value - readout.index, readout.index, spread, opinion.score, opinion.residual)
+
+
+def _joined(one: OutOfFold, other: OutOfFold, order: Ints) -> OutOfFold:
+    pairs = zip(vars(one).values(), vars(other).values(), strict=True)
+    return OutOfFold(*(np.concatenate(pair)[order] for pair in pairs))
+
+
+def _later_factors(predictor: Predictor, holdout: Prediction, target: Floats) -> Floats:
+    """How much farther each end of the ranges had to reach for the later sales, as in a rising market.
+
+    A few sales move it only part of the way, and luck with them never narrows a range.
+    """
+    basis = np.bincount(holdout.basis).argmax()
+    scores = ((target - holdout.value) / holdout.spread)[holdout.basis == basis]
+    shape = predictor.shapes[basis]
+    moved = np.quantile(scores, [0.1, 0.9]) - np.quantile(shape.scores, [0.1, 0.9])
+    needed = 1 + moved / np.array(shape.bounds(0.8))
+    return np.clip(needed, 1, 5) ** (len(scores) / (len(scores) + 150))
+
+
+def _caution(predictor: Predictor, test: TrainingSet, index: Floats, later: float) -> float:
+    """Hide most facts of some held-out rows, and find the factor on the donors' scatter that covers 80%."""
+    coder, some, random = predictor.coder, test.sample(240), np.random.default_rng(test.seed)
+    inputs, matter = test.inputs.take(some), predictor.gaps.effects.std(axis=0) + 1e-9
+    ranks = np.argsort(np.argsort(random.exponential(size=(24, len(matter))) / matter[None], axis=1), axis=1)
+    hidden = (ranks >= random.integers(1, min(max(len(matter) - 1, 2), 8), (24, 1)))[
+        np.arange(len(some)) % 24
+    ]
+    thin = coder.borrow(inputs, inputs.blanked(), hidden)
+    out = predictor.with_caution(0).run(thin, hidden, np.full(len(some), -1), PhotoScores.none(len(some)))
+    residuals, telling = (
+        (test.target - index)[some] - out.value,
+        (out.scatter > 0.5 * out.spread) & (out.basis == FACTS),
+    )
+    telling &= ~np.isnan(residuals)
+    if telling.sum() < 30:
+        return predictor.gaps.caution
+    factors, usual = np.linspace(0.7, 2.2, 31), later * unit(predictor.shapes[FACTS].scores)
+    units = [unit((residuals / np.hypot(out.spread, factor * out.scatter))[telling]) for factor in factors]
+    trust = telling.sum() / (telling.sum() + 200)
+    return float(
+        trust * factors[np.abs(np.array(units) - usual).argmin()] + (1 - trust) * predictor.gaps.caution
+    )

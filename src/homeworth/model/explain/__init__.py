@@ -1,0 +1,1 @@
+"""What a model says about why a price is what it is."""

@@ -1,0 +1,1 @@
+"""Typed rows as the arrays that members learn from."""

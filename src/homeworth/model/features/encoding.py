@@ -1,0 +1,166 @@
+"""Typed rows as arrays, which is how the members see them and how the model file keeps them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.features.markets import Market
+from homeworth.model.features.text import Vocabulary
+from homeworth.tables.rows import Rows
+
+BLANK, UNSEEN = 0, -1  # category codes; the levels count from 1
+PLACE = "Place"
+DAYS_A_YEAR = 365.25
+MOST_LEVELS = 20_000
+VOCABULARY_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row for each home."""
+
+    numbers: Floats  # NaN where blank
+    codes: Ints
+    words: list[csr_array]  # the terms used, for each column of text
+    place: Floats  # km east and north of the market's centre
+    market: Ints
+    years: Floats  # the date, in years since 1970
+
+    def __len__(self) -> int:
+        return len(self.market)
+
+    def take(self, index: Ints | Mask) -> "Features":
+        """The rows at these positions."""
+        words = [used[index] for used in self.words]
+        return Features(
+            self.numbers[index],
+            self.codes[index],
+            words,
+            self.place[index],
+            self.market[index],
+            self.years[index],
+        )
+
+    def blanked(self) -> "Features":
+        """The same rows without any fact."""
+        words = [csr_array(used.shape, dtype=np.float32) for used in self.words]
+        return replace(
+            self,
+            numbers=self.numbers * np.nan,
+            codes=self.codes * BLANK,
+            words=words,
+            place=self.place * np.nan,
+        )
+
+
+@dataclass(frozen=True)
+class FeatureEncoder:
+    """Turns rows into `Inputs`. It learns nothing from prices but each market's level and spread.
+
+    The facts are the user's columns and, last, the place. A fact may own several columns of `Inputs`.
+    """
+
+    numbers: list[str]
+    dates: list[str]  # those of `numbers` that are dates
+    levels: dict[str, list[str]]
+    texts: dict[str, Vocabulary]
+    markets: list[Market]
+
+    @staticmethod
+    def learn(rows: Rows, kinds: Mapping[str, str], groups: Ints, markets: list[Market]) -> "FeatureEncoder":
+        """Find the levels and the vocabularies."""
+        numbers, levels, texts = [], {}, {}
+        some = np.arange(0, len(rows), -(-len(rows) // VOCABULARY_ROWS))
+        for name, kind in kinds.items():
+            column = rows.facts[name]
+            if kind == "category":
+                counts = column.drop_nulls().rename("level").value_counts()
+                ranked = counts.sort("count", "level", descending=[True, False])
+                levels[name] = ranked["level"].head(MOST_LEVELS).to_list()
+            elif kind in ("text", "list"):
+                texts[name] = Vocabulary.learn(column[some], groups[some])
+            else:
+                numbers.append(name)
+        return FeatureEncoder(
+            numbers, [name for name in numbers if kinds[name] == "date"], levels, texts, markets
+        )
+
+    @property
+    def facts(self) -> list[str]:
+        """The names of the facts."""
+        return [*self.numbers, *self.levels, *self.texts, PLACE]
+
+    @property
+    def number_owners(self) -> Ints:
+        """The fact of each column of `Inputs.numbers`. The last column is the distance from the centre."""
+        of_texts = np.repeat(self.text_owners, [1 + len(words.quantities) for words in self.texts.values()])
+        return np.concatenate([np.arange(len(self.numbers)), of_texts, [len(self.facts) - 1]]).astype(int)
+
+    @property
+    def code_owners(self) -> Ints:
+        """The fact of each column of `Inputs.codes`."""
+        return len(self.numbers) + np.arange(len(self.levels))
+
+    @property
+    def text_owners(self) -> Ints:
+        """The fact of each matrix in `Inputs.words`."""
+        return len(self.numbers) + len(self.levels) + np.arange(len(self.texts))
+
+    def code(self, rows: Rows, market: Ints) -> Features:
+        """`market` is each row's position in `markets`."""
+        size, lat, lon = len(rows), rows.numbers("lat"), rows.numbers("lon")
+        place = np.full((size, 2), np.nan)
+        for number in np.unique(market):
+            here = market == number
+            place[here] = self.markets[number].place(lat[here], lon[here])
+        today = np.array([each.today for each in self.markets])[market]
+        radius = np.array([each.radius or 1.0 for each in self.markets])[market]
+        numbers = [rows.facts[name].to_numpy() - today * (name in self.dates) for name in self.numbers]
+        texts = [words.read(rows.facts[name]) for name, words in self.texts.items()]
+        codes = np.empty((size, len(self.levels)), np.int32)
+        for position, (name, levels) in enumerate(self.levels.items()):
+            codes[:, position] = _codes(rows.facts[name], levels)
+        columns = [*numbers, *(found for _, found in texts), np.hypot(*place.T) / radius]
+        return Features(
+            np.column_stack(columns).clip(-1e30, 1e30).astype(np.float32),
+            codes,
+            [used for used, _ in texts],
+            place.astype(np.float32),
+            market.astype(np.int32),
+            rows.numbers("date") / DAYS_A_YEAR,
+        )
+
+    def not_given(self, rows: Rows) -> Mask:
+        """For each row and fact, whether the user left it out."""
+        columns = [rows.unknown[name].to_numpy() for name in self.facts[:-1]]
+        return np.column_stack([*columns, np.zeros(len(rows), bool)])
+
+    def blanks(self, inputs: Features) -> Mask:
+        """For each row and fact, whether the fact is blank."""
+        _, firsts = np.unique(self.number_owners, return_index=True)
+        of_numbers, plain = np.isnan(inputs.numbers[:, firsts]), len(self.numbers)
+        return np.column_stack([of_numbers[:, :plain], inputs.codes == BLANK, of_numbers[:, plain:]])
+
+    def borrow(self, inputs: Features, donors: Features, facts: Mask) -> Features:
+        """`inputs`, with the facts marked for each row taken from the same row of `donors`."""
+        words = []
+        for owner, own, given in zip(self.text_owners, inputs.words, donors.words, strict=True):
+            borrowed = facts[:, [owner]]
+            words.append(csr_array(own.multiply(~borrowed) + given.multiply(borrowed)))
+            words[-1].eliminate_zeros()
+        return replace(
+            inputs,
+            numbers=np.where(facts[:, self.number_owners], donors.numbers, inputs.numbers),
+            codes=np.where(facts[:, self.code_owners], donors.codes, inputs.codes),
+            words=words,
+            place=np.where(facts[:, -1:], donors.place, inputs.place),
+        )
+
+
+def _codes(column: pl.Series, levels: list[str]) -> Ints:
+    number: dict[str | None, int] = {None: BLANK} | {level: code for code, level in enumerate(levels, 1)}
+    return np.fromiter((number.get(cell, UNSEEN) for cell in column.to_list()), np.int32, len(column))

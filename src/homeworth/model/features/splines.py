@@ -1,0 +1,187 @@
+"""The columns of the automatic formula: splines, levels, terms of text, and surfaces over place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import product
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.model.features.scaling import Scaler
+
+PLACE_CELLS = (1.0, 0.3, 0.09)  # the widths of the surfaces' cells, in radii of the market
+KNOTS = 7
+NO_FACT = -1
+
+
+class Kind(IntEnum):
+    """Columns of one kind share a penalty."""
+
+    FREE = 0
+    SLOPE = 1
+    BEND = 2
+    FEW_LEVELS = 3
+    MANY_LEVELS = 4
+    TITLE = 5
+    PROSE = 6
+    WIDE_PLACE = 7
+    MIDDLE_PLACE = 8
+    FINE_PLACE = 9
+    TREND = 10
+    YEAR = 11
+    MONTH = 12
+    SEASON = 13
+    HOST = 14
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some columns of the design, with the same number of entries in each row."""
+
+    columns: Ints
+    values: Floats
+    kinds: Ints  # one for each column
+    owner: int = NO_FACT
+
+    @staticmethod
+    def levels(codes: Ints, count: int, kind: Kind, owner: int = NO_FACT) -> "Block":
+        """A column for each code; a negative code has none."""
+        known = (codes >= 0) & (codes < count)
+        return Block(np.where(known, codes, 0)[:, None], known[:, None] * 1.0, np.full(count, kind), owner)
+
+
+@dataclass(frozen=True)
+class Design:
+    """A sparse matrix, with the kind and the fact of each column."""
+
+    matrix: csr_array
+    kinds: Ints
+    owners: Ints
+
+    @staticmethod
+    def of(blocks: list[Block]) -> "Design":
+        """Put blocks side by side."""
+        widths = [len(block.kinds) for block in blocks]
+        starts = np.cumsum([0, *widths])
+        shifted = [block.columns + start for block, start in zip(blocks, starts, strict=False)]
+        columns = np.hstack(shifted, dtype=np.int32)
+        values = np.hstack([block.values for block in blocks], dtype=np.float32)
+        rows = np.arange(len(columns) + 1, dtype=np.int32) * columns.shape[1]
+        matrix = csr_array((values.ravel(), columns.ravel(), rows), shape=(len(columns), starts[-1]))
+        matrix.eliminate_zeros()
+        kinds = np.concatenate([block.kinds for block in blocks])
+        return Design(matrix, kinds, np.repeat([block.owner for block in blocks], widths))
+
+    def beside(self, *others: "Design") -> "Design":
+        """This design with more columns on its right."""
+        parts = (self, *others)
+        return Design(
+            csr_array(hstack([part.matrix for part in parts], format="csr")) if others else self.matrix,
+            np.concatenate([part.kinds for part in parts]),
+            np.concatenate([part.owners for part in parts]),
+        )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Tent functions on a regular grid, one for each node of each market that has rows near it."""
+
+    nodes: Ints  # sorted keys
+
+    @staticmethod
+    def learn(position: Floats, market: Ints) -> "Grid":
+        """`position` is in cells, with a column for each dimension."""
+        keys, heights = _corners(position, market)
+        nodes, counts = np.unique(keys[heights > 0], return_counts=True)
+        return Grid(np.append(nodes[counts > 1], np.iinfo(np.int64).max))
+
+    def block(self, position: Floats, market: Ints, kind: Kind, owner: int = NO_FACT) -> Block:
+        """The height of each tent at each position."""
+        keys, heights = _corners(position, market)
+        columns = np.searchsorted(self.nodes, keys)
+        return Block(columns, heights * (self.nodes[columns] == keys), np.full(len(self.nodes), kind), owner)
+
+
+def _corners(position: Floats, market: Ints) -> tuple[Ints, Floats]:
+    known = ~np.isnan(position).any(axis=1)
+    position = np.nan_to_num(position).clip(-(2**20) + 2, 2**20 - 2)
+    cell = np.floor(position)
+    keys, heights = [], []
+    for corner in product((0, 1), repeat=position.shape[1]):
+        key = market.astype(np.int64)
+        for axis, side in enumerate(corner):
+            key = key * 2**21 + cell[:, axis].astype(np.int64) + side + 2**20
+        keys.append(key)
+        heights.append(known * np.prod(1 - np.abs(position - cell - np.array([corner])), axis=1))
+    return np.column_stack(keys), np.column_stack(heights)
+
+
+def _cells(coder: FeatureEncoder, inputs: Features) -> Iterator[Floats]:
+    """Each row's place in the cells of each surface. The grids are turned, so that their seams differ."""
+    radius = np.array([market.radius or 1.0 for market in coder.markets])[inputs.market]
+    for turn, width in enumerate(PLACE_CELLS):
+        point = (inputs.place[:, 0] + 1j * inputs.place[:, 1]) / (radius * width) * np.exp(0.5j * turn)
+        yield np.column_stack([point.real, point.imag])
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Where the knots and the nodes are."""
+
+    scales: Scaler
+    knots: list[Floats]
+    surfaces: list[Grid]
+
+    @staticmethod
+    def learn(coder: FeatureEncoder, inputs: Features) -> "Basis":
+        """Put knots at the quantiles of each number, and nodes where the rows are."""
+        scales, knots = Scaler.learn(inputs.numbers), []
+        for column in scales(inputs.numbers).T:
+            values = column[~np.isnan(column)]
+            spots = np.unique(values)
+            if len(spots) > KNOTS + 3:
+                spots = np.quantile(values, np.linspace(0.005, 0.995, KNOTS), method="nearest")
+                rest = np.quantile(values[values > values.min()], [0.01, 0.5], method="nearest")
+                spots = np.unique(spots if len(np.unique(spots)) > 4 else [*spots, *rest])
+            knots.append(spots.astype(np.float64))
+        return Basis(scales, knots, [Grid.learn(cells, inputs.market) for cells in _cells(coder, inputs)])
+
+    def design(self, coder: FeatureEncoder, inputs: Features) -> Design:
+        """The formula's columns for these rows."""
+        blocks = [Block.levels(inputs.market, len(coder.markets), Kind.FREE)]
+        for values, knots, owner in zip(
+            self.scales(inputs.numbers).T, self.knots, coder.number_owners, strict=True
+        ):
+            blocks.append(_spline(values, knots, owner))
+        for codes, levels, owner in zip(
+            inputs.codes.T, coder.levels.values(), coder.code_owners, strict=True
+        ):
+            kind = Kind.FEW_LEVELS if len(levels) <= 20 else Kind.MANY_LEVELS
+            blocks.append(Block.levels(codes, len(levels) + 1, kind, owner))
+        for scale, (grid, cells) in enumerate(zip(self.surfaces, _cells(coder, inputs), strict=True)):
+            blocks.append(
+                grid.block(cells, inputs.market, Kind(Kind.WIDE_PLACE + scale), len(coder.facts) - 1)
+            )
+        texts = []
+        for used, words, owner in zip(inputs.words, coder.texts.values(), coder.text_owners, strict=True):
+            kinds = np.full(used.shape[1], Kind.TITLE if words.pairs else Kind.PROSE)
+            texts.append(Design(words.weigh(used), kinds, np.full(used.shape[1], owner)))
+        return Design.of(blocks).beside(*texts)
+
+
+def _spline(values: Floats, knots: Floats, owner: int) -> Block:
+    """A slope, a column for blanks, and a tent at each knot by which the line may bend."""
+    blank = np.isnan(values)
+    values = np.where(blank, 0, values)
+    count = len(knots) if len(knots) > 2 else 0
+    columns, entries = [blank * 1], [np.where(blank, 1, values)]
+    if count:
+        along = np.interp(values, knots, np.arange(count))
+        left = np.minimum(along.astype(int), count - 2)
+        columns += [left + 2, left + 3]
+        entries += [(left + 1 - along) * ~blank, (along - left) * ~blank]
+    kinds = np.array([Kind.SLOPE, *[Kind.BEND] * (count + 1)])
+    return Block(np.column_stack(columns), np.column_stack(entries), kinds, owner)

@@ -1,0 +1,1 @@
+"""The members of the ensemble, each behind the interface in `member`."""

@@ -1,0 +1,101 @@
+"""What the nearest homes of other groups sold for, over what their own facts are worth."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.features.encoding import Features
+from homeworth.model.features.training_set import TrainingSet, robust_std
+
+NEAREST = 40
+COLUMNS = 7
+MARKETS_APART = 1e6  # km, so that no neighbour comes from another market
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The training rows that have a place.
+
+    Their premiums are taken over the formula without its place. Its full residuals would not do: a fine
+    surface bends toward each row, so the residuals of a row's neighbours give that row's own price away.
+    """
+
+    points: Floats
+    worth: Floats  # the formula's value without the place: what kind of home it is
+    premium: Floats  # the target less the worth
+    weights: Floats
+    groups: Ints
+    reach: float  # how far a neighbour's premium may pull from the formula's
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.points)
+
+    def distance(self, inputs: Features, rank: int) -> Floats:
+        """The km to each row's nearest, or second nearest, training row; NaN without a place."""
+        away, placed = np.full(len(inputs), np.nan), ~np.isnan(inputs.place[:, 0])
+        if len(self.points) and placed.any():
+            away[placed] = self._tree.query(_points(inputs)[placed], [rank])[0][:, 0].clip(max=2e4)
+        return away
+
+    def features(self, inputs: Features, worth: Floats, place: Floats, groups: Ints) -> Floats:
+        """For each row, averages over its neighbours; the first is what they add to the formula's `place`.
+
+        Those in the row's own group (-1 for none) do not count.
+        """
+        features = np.full((len(inputs), COLUMNS), np.nan, np.float32)
+        placed = np.flatnonzero(~np.isnan(inputs.place[:, 0]))
+        if len(self.points) < NEAREST:
+            return features
+        points = _points(inputs)
+        for rows in np.array_split(placed, len(placed) // 20_000 + 1):
+            apart, near = self._tree.query(points[rows], NEAREST, workers=-1 if len(rows) > 500 else 1)
+            strangers = (self.groups[near] != groups[rows, None]) & (apart < MARKETS_APART / 2)
+            votes, farthest = self.weights[near] * strangers, np.minimum(apart[:, -1:], 1e3) + 1e-3
+            close = votes * np.exp(-6 * apart / farthest)
+            alike = votes * np.exp(-2 * apart / farthest - 2 * np.abs(self.worth[near] - worth[rows, None]))
+            more = np.clip(self.premium[near] - place[rows, None], -self.reach, self.reach)
+            features[rows] = np.column_stack(
+                [
+                    _mean(alike + close, more, 4.0),
+                    _mean(close, more, 0.3),
+                    _mean(votes, self.premium[near], 1.0),
+                    _mean(alike, self.premium[near], 0.3) + worth[rows],
+                    _mean(close, self.worth[near], 0.01) - worth[rows],
+                    _mean(votes, np.abs(more), 1e-6),
+                    np.log(farthest[:, 0]),
+                ]
+            )
+        return features
+
+
+def _mean(votes: Floats, values: Floats, shrink: float) -> Floats:
+    return (votes * values).sum(axis=1) / (votes.sum(axis=1) + shrink)
+
+
+def _points(inputs: Features) -> Floats:
+    return inputs.place + np.outer(inputs.market, [MARKETS_APART, 0])
+
+
+def fit_neighbours(
+    training: TrainingSet, target: Floats, worth: Floats, place: Floats
+) -> tuple[Neighbours, Floats]:
+    """Return the member, and each row's features from the other folds."""
+    columns = (_points(training.inputs), worth, target - worth, training.weights, training.groups)
+    placed, reach = ~np.isnan(training.inputs.place[:, 0]), 2.5 * robust_std(target - worth - place)
+
+    def among(rows: Ints) -> Neighbours:
+        points, worths, premiums, weights, groups = (column[rows[placed[rows]]] for column in columns)
+        return Neighbours(points, worths, premiums, weights, groups, reach)
+
+    features = np.empty((len(training), COLUMNS), np.float32)
+    for others, own in training.splits():
+        features[own] = among(others).features(
+            training.inputs.take(own), worth[own], place[own], training.groups[own]
+        )
+    return among(np.arange(len(training))), features

@@ -1,0 +1,114 @@
+"""Dataclasses to plain data and back. Reading follows the declared types, so a file chooses no class."""
+
+import dataclasses
+import math
+import types
+import typing
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from homeworth.model.engine import Engine
+from homeworth.model.engines.adapted import AdaptedModel
+from homeworth.model.engines.ensemble import EnsembleModel
+from homeworth.model.engines.formula import FormulaModel
+from homeworth.model.members.boosting import Booster
+from homeworth.model.storage.document import Document
+
+# Where the type is an interface, the file names one of these by its `kind`.
+CHOICES: dict[Any, dict[str, type]] = {
+    Engine: {"ensemble": EnsembleModel, "adapted": AdaptedModel, "formula": FormulaModel},
+}
+SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+@cache
+def stored_fields(record: Any) -> dict[str, Any]:
+    """The type of each field of a dataclass."""
+    hints = typing.get_type_hints(record)
+    return {field.name: hints[field.name] for field in dataclasses.fields(record) if field.init}
+
+
+def unwrapped(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    """The class and its arguments, looking through `| None` and aliases."""
+    while True:
+        origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+        if hasattr(origin, "__value__"):
+            hint = origin.__value__
+        elif origin in (typing.Union, types.UnionType):
+            [hint] = [each for each in arguments if each is not types.NoneType]
+        else:
+            return origin, arguments
+
+
+def encode(value: Any, hint: Any, path: str, document: Document) -> Any:
+    """`path` names the place of the value, and of whatever the document keeps aside for it."""
+    if value is None or hint is Any:
+        return value
+    kind, arguments = unwrapped(hint)
+    if kind in CHOICES:
+        name = next(name for name, choice in CHOICES[kind].items() if type(value) is choice)
+        return {"kind": name, **encode(value, type(value), path, document)}
+    if kind is np.ndarray:
+        return document.put_array(path, value)
+    if kind is csr_array:
+        parts = {part: document.put_array(f"{path}.{part}", getattr(value, part)) for part in SPARSE_PARTS}
+        return {"shape": [int(size) for size in value.shape], **parts}
+    if kind is Booster:
+        return document.put_text(path, value.text)
+    if kind is pl.DataFrame:
+        return document.put_table(path, value)
+    if hasattr(kind, "to_json"):
+        return value.to_json()
+    if dataclasses.is_dataclass(kind):
+        fields = stored_fields(kind).items()
+        return {name: encode(getattr(value, name), of, f"{path}.{name}", document) for name, of in fields}
+    if kind is list and arguments == (str,):
+        return value
+    if kind in (list, tuple):
+        return [encode(item, arguments[0], f"{path}.{at}", document) for at, item in enumerate(value)]
+    if kind is dict:
+        items = enumerate(value.items())
+        return {key: encode(item, arguments[1], f"{path}.{at}", document) for at, (key, item) in items}
+    if kind is float:
+        return float(value) if math.isfinite(value) else str(float(value))
+    return value if kind is typing.Literal else kind(value)
+
+
+def decode(data: Any, hint: Any, document: Document) -> Any:
+    """A field that the data lacks takes its default. Data of the wrong shape raises a built-in error."""
+    if hint is Any or (data is None and types.NoneType in typing.get_args(hint)):
+        return data
+    kind, arguments = unwrapped(hint)
+    if kind in CHOICES:
+        fields = {name: value for name, value in data.items() if name != "kind"}
+        return decode(fields, CHOICES[kind][data["kind"]], document)
+    if kind is np.ndarray:
+        return document.arrays[data]
+    if kind is csr_array:
+        matrix = csr_array(tuple(document.arrays[data[part]] for part in SPARSE_PARTS), tuple(data["shape"]))
+        matrix.check_format()
+        return matrix
+    if kind is Booster:
+        return Booster(document.files[data].decode())
+    if kind is pl.DataFrame:
+        return document.table(data)
+    if hasattr(kind, "from_json"):
+        return kind.from_json(data)
+    if dataclasses.is_dataclass(kind) and isinstance(kind, type):
+        return kind(
+            **{name: decode(item, stored_fields(kind)[name], document) for name, item in data.items()}
+        )
+    if kind in (list, tuple) and isinstance(data, list):
+        plain = kind is list and arguments == (str,) and all(isinstance(item, str) for item in data)
+        return data if plain else kind(decode(item, arguments[0], document) for item in data)
+    if kind is dict:
+        return {key: decode(item, arguments[1], document) for key, item in data.items()}
+    if kind is float:
+        return float(data)
+    if data in arguments if kind is typing.Literal else isinstance(data, kind):
+        return data
+    raise TypeError(f"expected {hint}")

@@ -1,0 +1,1 @@
+"""How far an estimate may be off: ranges, missing facts and unfamiliar rows."""

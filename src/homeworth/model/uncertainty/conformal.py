@@ -1,0 +1,68 @@
+"""Conformal ranges: how far held-out prices fell from their estimates, in units of each row's spread."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.study.folds import group_weights
+
+MOST_SCORES = 20_000
+NORMAL_80 = 1.2816
+NARROWEST = 1e-4
+
+
+def check_level(level: float) -> None:
+    """Refuse a level that is not a share."""
+    if not 0 < level < 1:
+        raise HomeworthError(f"The level is a share between 0 and 1, such as 0.8 for 80%; {level:g} is not.")
+
+
+def rows_needed(level: float) -> int:
+    """The fewest held-out prices that can support a range of this level."""
+    return ceil(level / (1 - level) - 1e-9)
+
+
+def unit(scores: Floats) -> float:
+    """The standard deviation of the normal distribution that has the same 80% range."""
+    return max(float(np.quantile(np.abs(scores), 0.8)) / NORMAL_80, NARROWEST)
+
+
+@dataclass(frozen=True)
+class ConformalScores:
+    """Sorted scores: (log price - log estimate) / spread, of rows that the estimate did not see.
+
+    A range reaches equally far both ways. Were each tail given its own share, a few bargains or family
+    sales among the training rows would fill the low one, and hide other bargains behind it.
+    """
+
+    scores: Floats
+    below: float = 1.0  # factors on the two ends, for sales after the training period
+    above: float = 1.0
+
+    @staticmethod
+    def of(scores: Floats, groups: Ints | None = None) -> "ConformalScores":
+        """Keep a sample, in which no group has more than about a fiftieth of the scores."""
+        random = np.random.default_rng(0)
+        if groups is not None:
+            scores = scores[random.random(len(scores)) < max(len(scores) / 50, 20) * group_weights(groups, 1)]
+        return ConformalScores(np.sort(random.permutation(scores)[:MOST_SCORES]).astype(np.float64))
+
+    def stretched(self, sides: Floats) -> "ConformalScores":
+        """With a factor on the low end and another on the high end."""
+        return ConformalScores(self.scores, *map(float, sides))
+
+    def bounds(self, level: float) -> tuple[float, float]:
+        """The scores between which a new one falls with at least this chance. They lie either side of 0."""
+        check_level(level)
+        count = len(self.scores)
+        if count < rows_needed(level):
+            raise HomeworthError(
+                f"A {100 * level:g}% range needs at least {rows_needed(level):,} held-out prices, and "
+                f"this model has {count:,}. Ask for a --level of at most "
+                f"{np.floor(1e4 * count / (count + 1)) / 1e4:g}."
+            )
+        reach = max(np.sort(np.abs(self.scores))[max(ceil((count + 1) * level - 1e-9), 1) - 1], NARROWEST)
+        return -reach * self.below, reach * self.above

@@ -1,0 +1,220 @@
+"""Finding the table in a sheet of rows: titles, the header, notices and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import polars as pl
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.formats import limits
+from homeworth.tables.roles.headers import says_only
+from homeworth.tables.table import Table, unique_headers
+from homeworth.tables.values.amounts import read_amount
+from homeworth.tables.values.cells import BLANKS
+from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.spelling import fold
+from homeworth.tables.values.units import CURRENCIES, unit_named
+
+Row = list[str]
+
+_TOP = 60  # rows in which the header is sought
+_FOOT = 12  # rows at the end that may be a summary
+_CHUNK_CELLS = 200_000
+_TOTAL = re.compile(
+    r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|totalt|totaux|sum|summe|summa|suma|soma|gesamt|итого|всего"
+    r"|合计|合計|总计|總計|합계)(?: general| geral)?(?: ?[:(].*| \d.*)?"
+)
+_RULE = re.compile(r":?[-=_*]{3,}:?|```\w*")
+_SUMMARY = re.compile(r"(?:average|avg|mean|median|count|min|max|moyenne|mittelwert|promedio|media|平均):?")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    header: Row | None
+    start: int  # the first row under the header
+    width: int
+    wordy: bool  # whether the first column holds sentences, which then are no notices
+    numeric: frozenset[int]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date, which headers seldom are."""
+    if not any(char.isdecimal() for char in cell):
+        return False
+    amount = read_amount(cell)
+    return (amount is not None and not amount.words) or read_day(cell) is not None
+
+
+def _given(row: Row) -> dict[int, str]:
+    return {position: text for position, cell in enumerate(row) if (text := cell.strip())}
+
+
+def _find_layout(top: list[Row]) -> _Layout:
+    given = [_given(row) for row in top]
+    late = given[len(given) // 2 :][:20]
+    seen, values = Counter[int](), Counter[int]()
+    for row in late:
+        for position, cell in row.items():
+            if cell.lower() not in BLANKS:
+                seen[position] += 1
+                values[position] += is_value(cell)
+    numeric = frozenset(position for position in seen if values[position] >= 0.5 * seen[position])
+    usual = sorted(map(len, late))[len(late) // 2]
+
+    def tally(row: dict[int, str]) -> tuple[int, int]:
+        cells = [row[position] for position in numeric & row.keys() if row[position].lower() not in BLANKS]
+        count = sum(map(is_value, cells))
+        return count, len(cells) - count
+
+    def is_data(row: dict[int, str]) -> bool:
+        count, words = tally(row)
+        return count > 0 and count >= words and len(row) > usual / 2 and not row.get(0, "").endswith(":")
+
+    first = next((index for index, row in enumerate(given) if is_data(row)), len(given))
+    width = max(max(row) + 1 for row in given)
+    wordy = sum(len(row.get(0, "").split()) >= 3 for row in late) > len(late) / 2
+    # A title has fewer cells than the header, and a second header row has no more.
+    sizes = [len(row) if tally(row)[1] or not numeric else 0 for row in given[:first]]
+    if not any(sizes) or max(sizes) <= (usual / 2 if usual > 1 else 0):
+        start = next(index for index, row in enumerate(given) if len(row) > 1 or usual == 1)
+        return _Layout(None, start, max(width, len(top[start])), wordy, numeric)
+    at = next(
+        index for index, size in enumerate(sizes) if size >= (0.7 * max(sizes) if not numeric else max(sizes))
+    )
+    if width == 1 and numeric:
+        at = max(
+            (index for index in range(first) if "price" in given[index][0].lower()[-5:]), default=first - 1
+        )
+    header, start = list(top[at]), at + 1
+    if at and len(given[at - 1]) > 1:  # cells merged down from the row above
+        header = [cell.strip() or given[at - 1].get(position, "") for position, cell in enumerate(header)]
+    while start < min(first, at + 3) and _is_second_header(given[start], given[start + 1 :], numeric):
+        start += 1
+    if _has_row_numbers(top[start:], len(header)):
+        header = ["", *header]
+    return _Layout(header, start, len(header), wordy, numeric)
+
+
+def _has_row_numbers(rows: list[Row], width: int) -> bool:
+    """R writes no header over its row numbers."""
+    numbered = all(len(row) == width + 1 and row[0].isdecimal() and row[-1] for row in rows)
+    return numbered and len({row[0] for row in rows}) == len(rows) > 2
+
+
+def _is_second_header(row: dict[int, str], below: list[dict[int, str]], numeric: frozenset[int]) -> bool:
+    """Units, or the header in another language; not a first listing whose numbers are all `on request`."""
+    words = [row[position] for position in numeric & row.keys() if row[position].lower() not in BLANKS]
+    if not words or any(map(is_value, row.values())):
+        return False
+    if any(cell == other.get(position) for position, cell in row.items() for other in below):
+        return False
+    if any(unit_named(word) or word.strip("()[]").lower() in CURRENCIES for word in words):
+        return True
+    named = any(says_only(word, "price", "physical") for word in words)
+    return len(set(words)) >= max(2 if named else 3, len(numeric) / 2)
+
+
+class _Body:
+    """Passes the data rows through, and counts the others."""
+
+    def __init__(self, layout: _Layout, name: str) -> None:
+        self.layout, self.name = layout, name
+        self.left_out = Counter[str]()
+        self.count = 0
+
+    def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        width, header = self.layout.width, self.layout.header
+        for row in rows:
+            # Most rows are whole, and start with two cells that no title, notice or total has.
+            plain = (
+                len(row) == width > 1 and row[1].strip() and row[0][-1:].isdecimal() and row[0][0].isdecimal()
+            )
+            if not plain or row == header:
+                if kind := self._not_data(row):
+                    self.left_out[kind] += 1
+                    continue
+                row = self._fitted(row)
+            self.count += 1
+            yield row
+
+    def _not_data(self, row: Row) -> str:
+        first = next((text for cell in row if (text := cell.strip())), "")
+        if not first:
+            return "blank"
+        layout = self.layout
+        if _RULE.fullmatch(first) and all(_RULE.fullmatch(cell.strip() or "---") for cell in row):
+            return "blank"
+        if layout.header and (row == layout.header or [row[0].lstrip("\ufeff"), *row[1:]] == layout.header):
+            return "repeated header"
+        if len(first) < 40 and _TOTAL.fullmatch(fold(first)):
+            return "total"
+        if layout.width > 1 and row[0].strip() and not "".join(row[1:]).strip():
+            sentence = len(first.split()) >= 3 or first[0] in "#*©" or ":" in first
+            if sentence and not is_value(first) and (len(row) == 1 or not layout.wordy):
+                return "notice"
+        return ""
+
+    def _fitted(self, row: Row) -> Row:
+        width = self.layout.width
+        if len(row) > width and "".join(row[width:]).strip():
+            raise HomeworthError(
+                f"Data row {self.count + 1:,} of {self.name} has {len(row)} cells, but the table has {width} "
+                f"columns. It starts with {row[0][:40]!r}. Quote any cell that holds the separator."
+            )
+        return row if len(row) == width else (row + [""] * width)[:width]
+
+    def without_summary(self, rows: list[Row]) -> list[Row]:
+        """Drop the averages and counts at the foot. `Average` may also be a grade, so the row must be odd."""
+        while len(rows) > 1:
+            cells = _given(rows[-1])
+            position = min(cells)
+            odd = position in self.layout.numeric or len(cells) < min(
+                len(_given(row)) for row in rows[:-1][:3]
+            )
+            if not (odd and _SUMMARY.fullmatch(fold(cells[position]))):
+                break
+            self.left_out["total"] += 1
+            rows = rows[:-1]
+        return rows
+
+
+def _frame(rows: list[Row], headers: list[str]) -> pl.DataFrame:
+    columns = zip(*rows, strict=True) if rows else [()] * len(headers)
+    frame = pl.DataFrame([pl.Series(*named, pl.String) for named in zip(headers, columns, strict=True)])
+    return frame.select(pl.all().replace("", None))
+
+
+def tables_from_rows(rows: Iterable[Row], name: str, mark: str = "") -> Iterator[Table]:
+    """The table among these rows, in pieces. There is at least one, and all share one list of notes."""
+    stream = iter(rows)
+    top = []
+    for row in stream:
+        if "".join(row).strip():
+            limits.check_columns(len(row), name)
+            top.append(row)
+            if len(top) == _TOP:
+                break
+    if not top:
+        raise HomeworthError(f"{name} is empty. Give a table with a row for each listing.")
+    layout = _find_layout(top)
+    headers = unique_headers(layout.header or [""] * layout.width)
+    body = _Body(layout, name)
+    data = body.rows(chain(top[layout.start :], stream))
+    size = max(_CHUNK_CELLS // layout.width, 2 * _FOOT)
+    notes: list[str] = []
+    held = list(islice(data, size))
+    while more := list(islice(data, size)):
+        held += more
+        yield Table(_frame(held[:-_FOOT], headers), name, layout.header is not None, mark=mark, notes=notes)
+        held = held[-_FOOT:]
+    held = body.without_summary(held)
+    body.left_out["title or second header"] = layout.start - (layout.header is not None)
+    notes += [
+        f"{name}: {count:,} {kind} line{'s' * (count > 1)} left out."
+        for kind, count in body.left_out.items()
+        if count and kind != "blank"
+    ]
+    yield Table(_frame(held, headers), name, layout.header is not None, mark=mark, notes=notes)

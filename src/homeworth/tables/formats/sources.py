@@ -1,0 +1,222 @@
+"""Opening whatever the user gives. A file's format is told by its content, not by its name."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, TypeAlias, cast
+
+import numpy as np
+import polars as pl
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.formats import limits, records, workbooks
+from homeworth.tables.formats.delimited import lines_of, split_rows
+from homeworth.tables.formats.layout import tables_from_rows
+from homeworth.tables.table import Table, listed
+
+# `Any` stands for a pandas frame, since pandas is never imported here.
+Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Sequence[dict[str, Any]] | Table | Any
+
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_NOT_TABLES = {
+    b"%PDF": "a PDF",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"SQLite f": "a database",
+}
+_PARQUET_ROWS = 100_000
+_ENCODING_SAMPLE = 200_000
+_ENCODINGS = """
+    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257
+    cp874 cp850 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949
+"""
+
+
+def read_table(source: Source, *, sheet: str | None = None) -> Table:
+    """Read a path, a polars or pandas frame, or a list of dicts."""
+    pieces = list(_pieces(source, sheet))
+    if len(pieces) == 1:
+        return pieces[0]
+    return replace(pieces[0], cells=pl.concat([piece.cells for piece in pieces], rechunk=True))
+
+
+def read_batches(source: Source, *, sheet: str | None = None, rows: int = 100_000) -> Iterator[Table]:
+    """The same table in batches of `rows`, at least one. Text files and Parquet are never held whole."""
+    pieces = _pieces(source, sheet)
+    first = next(pieces)
+    held, start = first.cells, first.first_row
+    while True:
+        while held.height > rows:
+            yield replace(first, cells=held.head(rows).rechunk(), first_row=start)
+            held, start = held.slice(rows), start + rows
+        if (piece := next(pieces, None)) is None:
+            break
+        held = pl.concat([held, piece.cells], rechunk=False)
+    yield replace(first, cells=held.rechunk(), first_row=start)
+
+
+def source_list(given: Source | Sequence[Source]) -> list[Source]:
+    """One table or several, as a list. A list of dicts or of prices is one table."""
+    several = isinstance(given, list | tuple) and not any(
+        isinstance(one, dict | int | float) for one in given
+    )
+    return list(given) if several else [given]  # type: ignore[arg-type]
+
+
+def _pieces(source: Source, sheet: str | None) -> Iterator[Table]:
+    if isinstance(source, Table):
+        yield source
+    elif isinstance(source, str | os.PathLike):
+        yield from _file_pieces(Path(source), sheet)
+    elif isinstance(source, pl.DataFrame | pl.LazyFrame):
+        yield records.from_frame(source.collect() if isinstance(source, pl.LazyFrame) else source)
+    elif hasattr(source, "iloc") and hasattr(source, "columns"):
+        yield records.from_pandas(source)
+    elif isinstance(source, dict):
+        yield records.from_records([source])
+    elif isinstance(source, list | tuple):
+        yield records.from_records(source)
+    elif isinstance(source, pl.Series | np.ndarray) or hasattr(source, "iloc"):
+        yield records.from_records(np.asarray(source).tolist())
+    else:
+        raise HomeworthError(
+            f"Cannot read a {type(source).__name__} as a table. Give a path, a frame or a list of dicts."
+        )
+
+
+def _file_pieces(path: Path, sheet: str | None) -> Iterator[Table]:
+    if path.is_dir():
+        raise HomeworthError(f"{path} is a folder. Give a table: a CSV, Excel, Parquet or JSON lines file.")
+    try:
+        with ExitStack() as stack:
+            stream: IO[bytes] = stack.enter_context(path.open("rb"))
+            if not stream.seekable():  # a pipe
+                stream = io.BytesIO(stream.read())
+            packed = stream.seek(0, os.SEEK_END)
+            inner = _unpacked(stream, packed, path.name, sheet, stack)
+            whole = path if inner is stream and path.is_file() else None
+            yield from _stream_pieces(inner, whole, packed, path.name, sheet)
+    except FileNotFoundError:
+        raise HomeworthError(f"There is no file {path}. Check the name and the folder.") from None
+    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
+        raise HomeworthError(f"{path.name} is damaged or cut short. Download or save it again.") from error
+    except UnicodeError as error:
+        raise HomeworthError(f"{path.name} mixes text encodings, or is damaged. Save it as UTF-8.") from error
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, NotImplementedError) as error:
+        raise HomeworthError(
+            f"Cannot read {path.name}: {str(error).splitlines()[0]}. Save it again."
+        ) from error
+    except OSError as error:
+        raise HomeworthError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+def _start(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(512)
+    stream.seek(0)
+    return start
+
+
+def _unpacked(stream: IO[bytes], packed: int, name: str, sheet: str | None, stack: ExitStack) -> IO[bytes]:
+    start = _start(stream)
+    for magic, opener in _PACKERS.items():
+        if start.startswith(magic):
+            return cast(IO[bytes], stack.enter_context(opener(stream)))
+    if not start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return stream
+    archive = stack.enter_context(zipfile.ZipFile(stream))
+    if workbooks.is_workbook(archive):
+        return stream
+    members = [part for part in archive.infolist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", part.filename)]
+    for ending in (r"\.(csv|tsv|xlsx?|parquet|jsonl|ndjson)$", r"\.(txt|json|dat)$"):
+        if tables := [part for part in members if re.search(ending, part.filename, re.IGNORECASE)]:
+            members = tables
+            break
+    members = [part for part in members if sheet in (part.filename, Path(part.filename).stem)] or members
+    if len(members) != 1:
+        held = listed([part.filename for part in members]) or "no file"
+        raise HomeworthError(f"{name} holds {held}. Unpack it, or name one table with --sheet.")
+    if members[0].flag_bits & 1:
+        raise HomeworthError(f"{name} has a password. Unpack it first.")
+    limits.check_unpacked(members[0].file_size, packed, name)
+    return stack.enter_context(archive.open(members[0]))
+
+
+def _stream_pieces(
+    stream: IO[bytes], path: Path | None, packed: int, name: str, sheet: str | None
+) -> Iterator[Table]:
+    start = _start(stream)
+    for magic, what in _NOT_TABLES.items():
+        if start.startswith(magic):
+            raise HomeworthError(
+                f"{name} is {what}, not a table. Give a CSV, Excel, Parquet or JSON lines file."
+            )
+    if not start.startswith((b"PAR1", b"PK\x03\x04", _OLD_EXCEL)):
+        yield from _text_pieces(stream, packed, name)
+    elif start.startswith(b"PAR1"):
+        scan = pl.scan_parquet(path or _held(stream, packed, name), glob=False, hive_partitioning=False)
+        height, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+        limits.check_columns(width, name)
+        limits.check_unpacked(4 * height * width, packed, name)
+        for offset in range(0, max(height, 1), _PARQUET_ROWS):
+            yield records.from_frame(scan.slice(offset, _PARQUET_ROWS).collect(), name)
+    else:
+        content = _held(stream, packed, name)
+        if start.startswith(b"PK"):
+            workbooks.check_workbook(content, packed, name)
+        yield from tables_from_rows(workbooks.sheet_rows(content, name, sheet), name, mark=".")
+
+
+def _held(stream: IO[bytes], packed: int, name: str) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(2**22):
+        content.write(block)
+        limits.check_unpacked(content.tell(), packed, name, limits.WORKBOOK_BYTES)
+    return content.getvalue()
+
+
+def _encoding(stream: IO[bytes], packed: int, name: str) -> str:
+    """The encoding of the lines that are not plain ASCII, wherever in the file they are."""
+    sample = bytearray()
+    while block := stream.read(2**20):
+        block += stream.readline(2**20)
+        limits.check_unpacked(stream.tell(), packed, name)
+        if len(sample) < _ENCODING_SAMPLE and (b"\0" in block or not block.isascii()):
+            wide = b"\0" in block  # lines of UTF-16 do not end on a byte of their own
+            sample += (
+                block if wide else b"".join(line for line in block.splitlines(True) if not line.isascii())
+            )
+    stream.seek(0)
+    if not sample:
+        return "utf-8"
+    if re.sub(rb"[\x80\xa0\xa3\xa5\xb0\xb2\xbd](?![A-Za-z])", b"", sample).isascii() and b"\0" not in sample:
+        return "cp1252"  # only signs such as £ and ², which speak for no language
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), prefer_superset=True)
+    return found["encoding"] or "utf-8"
+
+
+def _text_pieces(stream: IO[bytes], packed: int, name: str) -> Iterator[Table]:
+    with io.TextIOWrapper(stream, _encoding(stream, packed, name), newline="") as text:
+        start = text.read(512).lstrip()
+        text.seek(0)
+        if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 25:
+            raise HomeworthError(f"{name} is not text, or is damaged. Save it as CSV, Excel or Parquet.")
+        if re.match(r'\{\s*"[^"]*"\s*:|\[\s*[{\]]', start):
+            yield records.from_json(text, name)
+        elif re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
+            raise HomeworthError(f"{name} is a web page or XML. Open it in a spreadsheet and save it as CSV.")
+        else:
+            rows, separator = split_rows(lines_of(text, name), name)
+            yield from tables_from_rows(rows, name, mark="," if separator == ";" else "")

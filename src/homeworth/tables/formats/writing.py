@@ -1,0 +1,177 @@
+"""Writing tables in which the user's text stays text."""
+
+import math
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike, atomic_path
+from homeworth.tables.values.cells import as_text
+
+Frames = pl.DataFrame | Iterable[pl.DataFrame]
+
+# What a spreadsheet would run, and of that what is only a signed amount or a dash.
+_FORMULA = r"^[\s\x00-\x1f]*[=+@＝＋＠－-]|^[\t\r]"
+_HARMLESS = r"^\s*(?:-+|[-+] ?[$€£]?[0-9.,][0-9.,' ]*(?:[eE][-+]?[0-9]+)? ?[%€$£]?)\s*$"
+_SHEET_ROWS = 1_048_576
+_DECIMAL_POINT = r"^-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})$"
+_SHEET_CELL = 32_767
+
+
+def with_answers(cells: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """The user's columns and then the answers. A column named like an answer gets `_input` added."""
+    taken, renamed = {*cells.columns, *answers.columns}, {}
+    for name in cells.columns:
+        if name in answers.columns:
+            fresh = f"{name}_input"
+            while fresh in taken:
+                fresh += "_input"
+            taken.add(fresh)
+            renamed[name] = fresh
+    return cells.rename(renamed).hstack(answers) if cells.width else answers
+
+
+def check_format(path: PathLike) -> None:
+    """Refuse an ending that `write_table` does not know, before any work is done."""
+    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".parquet"):
+        raise HomeworthError(f"Cannot tell the format of {path}. End its name with .csv, .xlsx or .parquet.")
+
+
+def write_table(frames: Frames, path: PathLike) -> None:
+    """Write a frame, or batches of one, in the format that the ending names. A failure leaves no file."""
+    check_format(path)
+    ending = Path(path).suffix.lower()
+    with atomic_path(path) as temporary:
+        if ending == ".csv":
+            with temporary.open("wb") as stream:
+                write_csv(frames, stream)
+        else:
+            (_write_workbook if ending == ".xlsx" else _write_parquet)(_each(frames), temporary)
+
+
+def _each(frames: Frames) -> Iterator[pl.DataFrame]:
+    return iter([frames] if isinstance(frames, pl.DataFrame) else frames)
+
+
+def write_csv(frames: Frames, stream: IO[bytes]) -> None:
+    """Write UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    for position, frame in enumerate(_each(frames)):
+        if not position:
+            header = _inert(pl.Series(frame.columns, dtype=pl.String))
+            row = pl.DataFrame([pl.Series(str(at), [name]) for at, name in enumerate(header)])
+            stream.write(row.write_csv(include_header=False).encode())
+        safe = pl.DataFrame([_csv_column(column) for column in frame.iter_columns()])
+        stream.write(safe.write_csv(include_header=False, float_scientific=False).encode())
+    stream.flush()
+
+
+def _csv_column(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime):
+        return column.fill_nan(None) if dtype.is_float() else column
+    return _inert(as_text(column))
+
+
+def _inert(text: pl.Series) -> pl.Series:
+    risky = text.str.contains(_FORMULA).fill_null(False)
+    if not risky.any():
+        return text
+    risky &= ~text.str.contains(_HARMLESS).fill_null(False)
+    return ("'" + text).zip_with(risky, text).alias(text.name)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".homeworth-") as folder:
+        parts = []
+        try:
+            for position, frame in enumerate(frames):
+                parts.append(Path(folder) / f"{position}.parquet")
+                frame.write_parquet(parts[-1], compression="lz4")
+            scans = [pl.scan_parquet(part, glob=False, hive_partitioning=False) for part in parts]
+            pl.concat(scans or [pl.LazyFrame()], how="vertical_relaxed").sink_parquet(path)
+        except pl.exceptions.ComputeError as error:  # how polars reports a full disk
+            raise OSError(str(error).splitlines()[0]) from error
+
+
+def _write_workbook(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".homeworth-") as folder:
+        settings = {
+            "constant_memory": True,
+            "tmpdir": folder,
+            "default_date_format": "yyyy-mm-dd",
+            "remove_timezone": True,
+        }
+        try:
+            with xlsxwriter.Workbook(path, settings) as workbook:
+                _fill_sheet(workbook.add_worksheet(), frames, workbook.add_format({"bold": True}))
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from error
+
+
+def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any) -> None:
+    row = 0
+    for frame in frames:
+        if not row:
+            sheet.freeze_panes(1, 0)
+            for position, name in enumerate(frame.columns):
+                sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
+                _write_text(sheet, 0, position, name, bold)
+        if row + frame.height >= _SHEET_ROWS:
+            raise HomeworthError(
+                f"A sheet holds {_SHEET_ROWS - 1:,} rows at most. Write .csv or .parquet instead."
+            )
+        columns = [as_text(column) if column.dtype.is_nested() else column for column in frame.iter_columns()]
+        pointed = [
+            column.dtype == pl.String and column.str.contains(_DECIMAL_POINT).any() for column in columns
+        ]
+        for values in pl.DataFrame(columns).iter_rows():
+            row += 1
+            for position, value in enumerate(values):
+                is_number = isinstance(value, str) and _is_plain_number(value, pointed[position])
+                _write_cell(sheet, row, position, float(value) if is_number else value)
+
+
+def _write_cell(sheet: Any, row: int, position: int, value: Any) -> None:
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return
+    if isinstance(value, bool):
+        sheet.write_boolean(row, position, value)
+    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
+        sheet.write_number(row, position, value)
+    elif isinstance(value, date | datetime) and value.year >= 1900:
+        sheet.write_datetime(row, position, value)
+    else:
+        _write_text(sheet, row, position, str(value))
+
+
+def _write_text(sheet: Any, row: int, position: int, text: str, style: Any = None) -> None:
+    if len(text) > _SHEET_CELL:
+        raise HomeworthError(
+            f"A cell of a sheet holds {_SHEET_CELL:,} characters at most. Write .csv or .parquet instead."
+        )
+    if text.startswith("<r>") and text.endswith(
+        "</r>"
+    ):  # which xlsxwriter would copy into the sheet as markup
+        text += " "
+    sheet.write_string(row, position, text, style)
+
+
+def _is_plain_number(text: str, pointed: bool) -> bool:
+    """Whether a sheet shows this text unchanged as a number.
+
+    `1.234` may be a thousand, so it stays text unless other cells show that the column has decimal points.
+    """
+    plain = re.fullmatch(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{0,8}[1-9])?", text)
+    return (
+        bool(plain)
+        and len(text) <= 15
+        and (pointed or not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text))
+    )

@@ -1,0 +1,181 @@
+"""What headers say, in English and the languages of other common exports.
+
+Each pattern is matched against whole words of `header_words(header)`: lower case, without accents.
+Scripts without spaces are matched anywhere.
+"""
+
+import re
+from functools import cache, lru_cache
+
+from homeworth.tables.values.spelling import header_words
+
+_AREA_UNITS = r"m2|sq ?m|sq ?ft|sq|sf|square|ft2|qm|kvm|mq|psf|acres?"
+_PLACES = "坪|㎡|平米|平方"
+
+# For each meaning: words, and strings to find anywhere.
+_VOCABULARY = {
+    "price": (
+        r"\w*prices?\d*|prix|precio|preco|prezzo|\w*preis|\w*prijs|\w*pris|cena|hinta|fiyat|harga|pret|preu|ar|"
+        r"цена|стоимость|valeur fonciere|consideration|sale amount|sale amt|sold for|koopsom|kaltmiete",
+        "価格|价格|價格|总价|總價|总額|総額|售价|售價|成交价|거래금액|가격|매매가|ราคา|قیمت|السعر|מחיר",
+    ),
+    "money": (
+        r"amount|amt|value|val|valor|valeur|valore|wert|costs?|rent|rate|fees?|tax(es)?|total|revenue|income|"
+        r"commission|deposit|loan|mortgage|payment|duty|dues|hoa|discount|desconto|descuento|remise|rabatt|"
+        r"montant|importe|betrag|miete|loyer|aluguel|alquiler|vat|usd|eur|gbp|[$€£]",
+        "金額|金额|금액|税|賃料|租金",
+    ),
+    "amount": (
+        r"amount|amt|value|valor|valeur|valore|wert|cost|rent|rate|montant|importe|betrag|miete|loyer|aluguel|"
+        r"alquiler|target|paid",
+        "金額|金额|금액|賃料|租金",
+    ),
+    "sale": (
+        r"sales?|sold|selling|saleprice|close|closed|closing|final|paid|transaction|transacted|transfer|deed|"
+        r"settle(d|ment)|contract|deal|purchase|resale|mutation|vente|venda|venta|vendita|verkauf\w*|kauf\w*|"
+        r"verkoop\w*|slut\w*|sald\w*|salg\w*|solgt|sprzedazy|transakcji|продажи|сделки",
+        "取引|成約|交易|成交|계약|거래",
+    ),
+    "asking": (r"list|listed|listing|asking|ask|offer|advertised|posted|published|angebot\w*", "挂牌|掛牌"),
+    "rate": (
+        rf"(per|par|por|pro|al|au|za|/) ?({_AREA_UNITS}|area|meters?|metres?|foot|unit|room|bed(room)?|liter|"
+        rf"litre|ml|oz|kg|carat|person|guest)"
+        rf"|(price|prix|precio|preco|prezzo|preis|pris|cena|[$€£]) ({_AREA_UNITS})"
+        r"|unit price|pps[fm]|ppsq\w*|ps[fm]|pp ?m2|quadratmeterpreis|kvadratmeterpris|kvm ?pris",
+        "単価|单价|單價|단가",
+    ),
+    "period": (r"weekly|monthly|week|month|annual|yearly|extra|cleaning", ""),
+    "typical": (r"median|mean|avg|average|index|neighbou?rhood|zip|district", ""),
+    "opinion": (
+        r"assess(ed|ments?|or)?|apprais\w+|[zr]estimate|valuation|avm|msrp|rrp|avaliacao|tasacion|avaluo|woz|"
+        r"verkehrswert|taxering\w*|utgangspris|utropspris|vraagprijs|prisantydning|tax ?value\w*|estimate|"
+        r"(market|land|building|bldg|improvements?|total|taxable|just|est|estimated|predicted|cadastral|"
+        r"rateable|capital|home|property) (value|val|price)|valor (catastral|venal)|av (total|land|bldg)",
+        "評価額|评估|評估|공시",
+    ),
+    "physical": (
+        rf"{_AREA_UNITS}|area|size|surface|superficie|\w*flache|\w*flaeche|boarea|\w*oppervlakte|powierzchnia|"
+        r"площадь|living|lot|rooms?|bed\w*|bath\w*|grade|qual|quality|condition|age|year|yr|built|floors?|"
+        r"carat|weight|volume|accommodates|parking|garage|mileage",
+        f"面積|面积|면적|{_PLACES}",
+    ),
+    "area": (
+        rf"{_AREA_UNITS}|area|size|surface|superficie|\w*flache|\w*flaeche|boarea|\w*oppervlakte|powierzchnia|площадь",
+        f"面積|面积|면적|{_PLACES}",
+    ),
+    "date": (
+        r"\w*date|\w*datum|\w*dato|data|fecha|dt|tarih|дата|when|time|timestamp|period|quarter|on",
+        "日期|年月|時点|時期|时间|時間|일자|년월|계약일|取引日|成約日|วันที่|تاریخ",
+    ),
+    "other date": (
+        r"scraped?|scraping|crawl\w*|reviews?|since|joined|sign ?up|member|host|built|build|construct\w*|"
+        r"renovat\w*|remod\w*|updated?|modified|availab\w*|open house|birth|born|expir\w*|"
+        r"calendar|download\w*|"
+        r"extract\w*|export\w*|previous|prev|prior|inspect\w*|assess\w*|lease|possession|completion|baujahr|tax",
+        "建築|建筑|건축|完成",
+    ),
+    "download": (r"scraped?|scraping|crawl\w*|download\w*|extract\w*|export\w*", ""),
+    "year": (r"year|yr|yyyy|annee|ano|anno|jahr|jaar|rok|год", "年$|년도?$"),
+    "month": (r"month|mo|mon|mm|mois|mes|mese|monat|maand|manad|miesiac|месяц", "月$|월$"),
+    "day": (r"day|dd|jour|dia|giorno|tag|dag|день", "日$|일$"),
+    "latitude": (r"lat|latt?itude?|latitudine|breitengrad|breedtegraad|широта", "緯度|纬度|위도"),
+    "longitude": (
+        r"lon|lng|long|longt?itude?|longitudine|langengrad|lengtegraad|долгота",
+        "経度|经度|經度|경도",
+    ),
+    "x": (r"(\w+ )?x( coord\w*| \d+| m| ft)?$|xcoord\w*|easting", ""),
+    "y": (r"(\w+ )?y( coord\w*| \d+| m| ft)?$|ycoord\w*|northing", ""),
+    "id": (
+        r"id|ids|pid|pin|apn|bbl|uprn|uuid|guid|zpid|sku|upc|ean|asin|vin|mls|identifier|identifiant|ref|"
+        r"reference|referencia|parcel(id)?|parid|"
+        r"(listing|property|item|serial|record|account|document|stock) "
+        r"?(id|key|no|number|num|#|code)|no? do imovel|objektnummer",
+        "編號|编号|番号|번호",
+    ),
+    "other id": (r"scrape|crawl|batch|agent|office|broker|source|review\w*", ""),
+    "counter": (
+        r"^(order|index|idx|row|row (no|number|num|id)|unnamed \d+|no|nr|n|#"
+        r"|s ?no|sr no|sl no|obs|rownames)$",
+        "",
+    ),
+    "host": (r"host|seller|landlord|owner|vendor|user|advertiser|lister|anfitrion", ""),
+    "person": (
+        r"owners?|buyers?|sellers?|grantors?|grantees?|purchaser|vendor|tenant|landlord|agents?|broker|realtor|"
+        r"contact|host|client|customer|taxpayer|occupant|borrower|notary|reviewer|manager|salesperson|"
+        r"(first|last|full|given|family|sur|user) ?name|"
+        r"proprietaire|proprietario|propietario|vendeur|acheteur|"
+        r"vendedor|comprador|corretor|eigentumer|verkaufer|kaufer|makler|maklare|makelaar|prenom|vorname|"
+        r"nachname|apellidos?|ansprechpartner|anbieter|фио",
+        "氏名|姓名|所有者|业主|성명",
+    ),
+    "contact": (
+        r"(tele|cell)?phone|tel|telefon[eo]?|mobile|fax|e ?mail|whatsapp|ssn|iban|телефон",
+        "電話|电话|전화",
+    ),
+    "address": (
+        r"address\d?|addr\d?|situs|adresse?|adres|\w+adress|endereco|direccion|domicilio|indirizzo|anschrift|"
+        r"logradouro|адрес|paon|saon|(house|street|apartment|apt|unit|flat|door) ?(no|number|num|nr|#)|"
+        r"haus(nummer|nr)|eircode|huisnummer|no voie|b / t / q",
+        "住所|地址|門牌|주소|번지",
+    ),
+    "street": (r"street|st name|road|voie|rue|calle|rua|strasse|straat|gata|ulica|улица", "도로명"),
+    "unit": (r"saon|(apartment|apt|unit|flat)( ?(no|number|num|nr|#))?$", ""),
+    "block": (r"block|section|building (name|id)|(deed|document|instrument|sale) (no|number|num|id)", ""),
+    "postcode": (
+        r"zip|zip ?code|zip5|post ?code|postal|postalcode|plz|postleitzahl|cep|cp|cap|pin ?code|postnummer|"
+        r"postnr|kod pocztowy|индекс",
+        "郵便番号|邮编|우편번호",
+    ),
+    "code": (
+        r"(sub ?)?class|code|codigo|codice|type|typ|tipo|category|zone|zoning|"
+        r"borough|district|ward|tract|region|"
+        r"county|town|township|municipality|neighbou?rhood|nbhd|precinct|arrondissement|commune|departement|"
+        r"fips|style|block|id",
+        "コード|代码|코드",
+    ),
+    "count": (
+        r"count|number of|num|n|nb|nombre|score|rating|distance|dist|rate|pct|percent|density|population",
+        "",
+    ),
+    "text": (
+        r"name|title|headline|description|desc|summary|remarks?|notes?|comments?|overview|about|titre|titulo|"
+        r"titel|descricao|descripcion|descrizione|beschreibung|omschrijving|beskrivning",
+        "説明|描述|标题|標題",
+    ),
+    "list": (r"amenities|features|facilities|tags|appliances|equipements?|ausstattung|comodidades", "設備"),
+    "currency": (r"currency|ccy|devise|moneda|moeda|wahrung|valuta|waluta|валюта", "通貨|货币|币种"),
+    "stay": (r"nights?|nightly|room type|accommodates|superhost|guests?", ""),
+    "name": (r"^(name|names|nom|nombre|nome|naam|namn|имя)$", ""),
+}
+
+# Headers that mean the same fact, for a table to be priced that comes from somewhere else.
+_SYNONYMS = (
+    "bedrooms bedroom beds bed br numbedrooms",
+    "bathrooms bathroom baths bath ba numbathrooms",
+    "zipcode zip postcode postalcode ziporpostalcode",
+    "yearbuilt yrbuilt builtyear constructionyear",
+    "sqft squarefeet squarefootage sqfeet",
+    "neighborhood neighbourhood",
+    "neighborhoodgroup neighbourhoodgroup",
+)
+SYNONYMS = {key: group.split()[0] for group in _SYNONYMS for key in group.split()}
+
+
+@cache
+def _pattern(meaning: str) -> re.Pattern[str]:
+    words, anywhere = _VOCABULARY[meaning]
+    return re.compile(rf"(?<!\S)(?:{words})(?!\S)" + (f"|{anywhere}" if anywhere else ""))
+
+
+@lru_cache(maxsize=65_536)
+def says(header: str, meaning: str) -> bool:
+    """Whether a header has a word of this meaning."""
+    return _pattern(meaning).search(header_words(header)) is not None
+
+
+def says_only(header: str, *meanings: str) -> bool:
+    """Whether a header has nothing but words of these meanings."""
+    rest = header_words(header)
+    for meaning in meanings:
+        rest = _pattern(meaning).sub("", rest)
+    return set(rest.split()) <= {"of", "de", "da", "do", "du", "the", "at", "in", "#", "r"}

@@ -1,0 +1,184 @@
+"""Deciding from a column's values and header what kind of fact it is."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from homeworth.tables.rows import FactKind
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import read_flag, split_items
+from homeworth.tables.values.facts import Fact, Part
+from homeworth.tables.values.profiles import Profile
+from homeworth.tables.values.spelling import fold, level_key, plain_code
+
+_LETTERED_POSTCODE = r"(?i)^(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2})$"
+_DASHED_POSTCODE = r"^(?:\d{5}-\d{3,4}|\d{4}-\d{3}|\d\d-\d{3}|\d{3}-\d{4})$"
+
+
+def is_postcode(profile: Profile) -> bool:
+    """By its header, or by a pattern that only postcodes have."""
+    if profile.says("postcode") and not profile.says("count") and not profile.money:
+        shaped = profile.share(lambda cell: re.fullmatch(r"(?i)(?=.*\d)[a-z\d -]{2,10}", plain_code(cell)))
+        return shaped >= 0.7 and profile.share(r"^\d\d?$") < 0.5
+    if (
+        profile.share(_LETTERED_POSTCODE) >= 0.9
+        and profile.weigh(one and one.unit for one in profile.amounts) < 0.5
+    ):
+        return True
+    return profile.share(_DASHED_POSTCODE) >= 0.95 and profile.numeric < 0.9
+
+
+def kind_of(profile: Profile) -> FactKind:
+    """The kind of a column that has at least one filled cell."""
+    if _is_flag(profile):
+        return "flag"
+    if profile.dated:
+        return "number" if profile.share(r"^\d{4}$") > 0.9 else "date"
+    if is_postcode(profile) or _is_code(profile):
+        return "category"
+    if _is_number(profile):
+        return "number"
+    if _is_list(profile):
+        return "list"
+    words, varied = profile.word_counts, profile.uniqueness
+    if words >= 8 and (varied > 0.1 or profile.distinct > 200):
+        return "text"
+    if profile.says("text") and words >= 2 and varied > 0.3:
+        return "text"
+    return "text" if words >= 3.5 and varied > 0.6 and not profile.says("code") else "category"
+
+
+def _is_flag(profile: Profile) -> bool:
+    if profile.distinct > 12:
+        return False
+    flags = [read_flag(plain_code(cell)) for cell in profile.cells]
+    if profile.numeric > 0.5 and (None in flags or profile.says("physical") or profile.says("count")):
+        return False
+    letters = Counter(
+        flag for flag, cell in zip(flags, map(fold, profile.cells), strict=True) if len(cell) == 1
+    )
+    if len({fold(cell) for cell in profile.cells if len(cell) == 1}) > len(letters.keys() - {None}):
+        return False  # one-letter codes
+    share = profile.weigh(flag is not None for flag in flags)
+    return share == 1 or (share >= 0.8 and {0.0, 1.0} <= set(flags) and _others_mean_unknown(profile, flags))
+
+
+def _others_mean_unknown(profile: Profile, flags: list[float | None]) -> bool:
+    others = [fold(cell) for cell, flag in zip(profile.cells, flags, strict=True) if flag is None]
+    return all(re.search(r"unknown|maybe|not |tbd|unsure", cell) for cell in others)
+
+
+def _is_code(profile: Profile) -> bool:
+    """Numbers that stand for classes or places, and have no order."""
+    if profile.money or profile.says("count") or profile.share(r"^\d+[A-Za-z]?(\.0)?$") < 0.9:
+        return False
+    if profile.says("code"):
+        # Blocks are numbered along the streets, so where there are many the number says more than the class.
+        return not profile.says("area") and not (profile.says("block") and profile.uniqueness > 0.2)
+    padded = profile.share(r"^0\d{3,}$") > 0 and len(set(map(len, profile.cells))) == 1
+    return padded and not profile.says("physical")
+
+
+def _is_number(profile: Profile) -> bool:
+    found = [amount for amount in profile.amounts if amount]
+    worded = {amount.words for amount in found if amount.words}
+    if profile.weigh(amount and amount.words for amount in profile.amounts) > 0.1:
+        if profile.numeric < 0.8 and profile.distinct <= 60:  # `today`, `2 weeks ago`, `never`
+            return False
+        # `01 One Family`, `02 Two Family`: each number has its own words, so it is a code.
+        numbers = {(amount.dot, amount.words) for amount in found if amount.words}
+        if len(worded) > 12 or (
+            len(worded) > 2 and len(numbers) < 1.3 * len(worded) and not profile.says("physical")
+        ):
+            return False
+    if profile.numeric >= 0.9:
+        return True
+    others = len(profile.cells) - len(found)
+    if profile.says("area") or profile.money:
+        return profile.numeric >= 0.5 or (len(found) > 2 * others and profile.numeric > 0.1)
+    return len(found) >= 2 * others and profile.numeric >= 0.3 and len(found) > 3
+
+
+def _is_list(profile: Profile) -> bool:
+    if profile.share(r"^\[.*\]$|^\{.*\}$") >= 0.8:
+        return profile.share(r"[,\"']") > 0.1 or profile.says("list")
+    if profile.share(r"[,;|]") < (0.1 if profile.says("list") else 0.4):
+        return False
+    if profile.says("list") or profile.says("text"):
+        return profile.says("list")
+    lists = [split_items(cell) for cell in profile.cells]
+    items = Counter(fold(item) for cell in lists for item in cell)
+    lengths = Counter(map(len, lists))
+    short = sum(len(item.split()) * count for item, count in items.items()) < 3.5 * items.total()
+    named = sum(not item[:1].isdecimal() for item in items) > len(items) / 2
+    return short and named and len(items) < 0.25 * items.total() and max(lengths.values()) < 0.6 * len(lists)
+
+
+def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
+    """The fact that a column gives, and any added facts. `area_unit` is the one that other headers name."""
+    kind = kind_of(profile)
+    fact = Fact(profile.header, profile.header, kind)
+    if kind == "number":
+        fact = replace(fact, unit=_unit(profile, area_unit), money=profile.money)
+        words = replace(fact, name=f"{fact.name} (words)", kind="category", part="words")
+        _, share = profile.commonest(amount.words if amount else "" for amount in profile.amounts)
+        varied = len({words.category(cell) for cell in profile.cells} - {None}) > 1
+        return [fact, words] if share > 0.1 and varied else [fact]
+    if kind == "category" and is_postcode(profile):
+        digits = [
+            len(code)
+            for cell in profile.cells
+            if (code := cell if cell.isdecimal() else plain_code(cell)).isdecimal()
+        ]
+        fact = replace(
+            fact,
+            width=max(
+                set(digits), key=lambda size: (digits.count(size) > 0.02 * len(digits), size), default=0
+            ),
+        )
+        return [fact, *_coarser(profile, fact)]
+    return [fact]
+
+
+def _coarser(profile: Profile, fact: Fact) -> list[Fact]:
+    """Parts of a postcode that pool its many levels into clearly fewer."""
+    added, levels = [], len(profile.cells)
+    parts: tuple[Part, ...] = ("district", "area")
+    for part in parts:
+        coarse = replace(fact, name=f"{fact.name} ({part})", part=part)
+        count = len({coarse.category(cell) for cell in profile.cells} - {None})
+        if len(profile.cells) >= 20 and 3 <= count <= 0.9 * levels:
+            added.append(coarse)
+            levels = count
+    return added
+
+
+def _unit(profile: Profile, area_unit: str) -> str:
+    unit, share = profile.commonest(amount.unit if amount else "" for amount in profile.amounts)
+    unitless = profile.weigh(amount and not amount.unit for amount in profile.amounts)
+    named = units.header_unit(profile.header)
+    if profile.money or profile.says("rate"):
+        return ""
+    if unit and share > unitless:
+        return unit
+    if named or not unitless:
+        return named or unit
+    plain = np.median([abs(max(one.dot, one.comma)) for one in profile.amounts if one and not one.unit])
+    if units.measures(unit) == "area" and plain:
+        # The unit of the plain numbers is the one in which the others are of their size.
+        stated = np.median([abs(one.dot) for one in profile.amounts if one and one.unit == unit]) or plain
+        return min(
+            (unit, "m²", "sq ft"),
+            key=lambda name: abs(np.log(stated * (units.factor(unit, name) or 1) / plain)),
+        )
+    return unit or (area_unit if profile.says("area") and plain >= 50 else "")
+
+
+def training_levels(counts: dict[str, int]) -> tuple[str, ...]:
+    """The commonest spelling of each category."""
+    best: dict[str, str] = {}
+    for level in sorted(counts, key=lambda level: (-counts[level], level)):
+        best.setdefault(level_key(level), level)
+    return tuple(sorted(best.values()))

@@ -1,0 +1,108 @@
+"""The roles of one training table's columns, and the alignment of several tables."""
+
+from dataclasses import dataclass, field
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.options import ReadOptions
+from homeworth.tables.roles import assignment as finders
+from homeworth.tables.roles.assignment import Roles
+from homeworth.tables.roles.matching import match_headers
+from homeworth.tables.roles.personal import ADDRESS, address_parts, personal
+from homeworth.tables.table import Table, unique_headers
+from homeworth.tables.values.habits import Habits
+
+
+@dataclass
+class Survey:
+    """One table, in its own headers."""
+
+    table: Table
+    habits: Habits
+    roles: Roles
+    ignored: set[str]
+    used: set[str]
+    personal: dict[str, str]  # header: what is personal about it
+    stays: bool
+    headers: dict[str, str] = field(default_factory=dict)  # for each shared name, this table's header
+
+
+def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Survey], list[str], Roles]:
+    """Each table's survey, the shared names of all columns, and the roles in those names."""
+    conditions = [condition.partition("=")[0].removesuffix("!").strip() for condition in options.where]
+    named = [
+        options.price,
+        options.date,
+        options.id,
+        options.label,
+        *options.ignore,
+        *options.use,
+        *conditions,
+    ]
+    for column in (*named, None if options.market == "file" else options.market):
+        if column is not None and all(table.lookup(column) is None for table in tables):
+            tables[0].find(column)
+    surveys = [_survey(table, options) for table in tables]
+    names: list[str] = []
+    roles: Roles = {}
+    for survey in surveys:
+        shared = {roles[role]: header for role, header in survey.roles.items() if role in roles}
+        free = [header for header in survey.table.cells.columns if header not in shared.values()]
+        shared |= match_headers([name for name in names if name not in shared], free)
+        fresh = [header for header in free if header not in shared.values()]
+        added = unique_headers([*names, *fresh])[len(names) :] if set(fresh) & set(names) else fresh
+        survey.headers = shared | dict(zip(added, fresh, strict=True))
+        names += added
+        own = {header: name for name, header in survey.headers.items()}
+        roles = {role: own[header] for role, header in survey.roles.items()} | roles
+    return surveys, names, roles
+
+
+def _survey(table: Table, options: ReadOptions) -> Survey:
+    if not len(table) or not table.cells.width:
+        raise HomeworthError(f"{table.name} has no data rows. Give a table with a row for each listing.")
+    habits = Habits(table, options.dayfirst)
+    ignored, used = (
+        {header for one in given if (header := table.lookup(one))} for given in (options.ignore, options.use)
+    )
+    market = None if options.market == "file" else options.market
+    chosen = {"price": options.price, "id": options.id, "label": options.label, "market": market}
+    roles = {
+        role: header for role, one in chosen.items() if one is not None and (header := table.lookup(one))
+    }
+    date = None if options.date is None else table.lookup(options.date)
+    if market is not None:
+        roles["market"] = table.find(market)
+    for header in ignored & {*used, *roles.values(), date} - {roles.get("label")}:
+        raise HomeworthError(
+            f"The column {header!r} is both ignored and asked for. Drop one of the two options."
+        )
+
+    def free() -> list:
+        taken = {header for role, header in roles.items() if role != "label"} | ignored | used
+        return [
+            profile for profile in habits.profiles if profile.header not in taken or profile.header == date
+        ]
+
+    stays = any(profile.says("stay") for profile in habits.profiles)
+    if "price" not in roles and (price := finders.find_price(free(), table.name, options.price_required)):
+        roles["price"] = price
+    if roles.get("price") in used:
+        raise HomeworthError(
+            f"{roles['price']!r} is the price, so it cannot also be a fact. Drop it from --use."
+        )
+    roles |= finders.find_date(free(), stays, date)
+    date = None
+    roles |= finders.find_place(free())
+    if photos := finders.find_photos(free()):
+        roles["photos"] = photos
+    if host := finders.find_host(free()):
+        roles["host"] = host
+    plain = {header for role, header in roles.items() if role not in ("id", "label", "host")}
+    found = {
+        one.header: what for one in habits.profiles if one.header not in plain and (what := personal(one))
+    }
+    if not table.has_header:
+        found |= dict.fromkeys(set(address_parts(habits.profiles, found)) - plain, ADDRESS)
+    if "id" not in roles and (key := finders.find_id([one for one in free() if one.header not in found])):
+        roles["id"] = key
+    return Survey(table, habits, roles, ignored, used, found, stays)

@@ -1,0 +1,131 @@
+"""Choosing rows by `--where`, and refusing to pool prices in different currencies."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.about import price_words
+from homeworth.tables.formats.sources import Source
+from homeworth.tables.roles.survey import Survey
+from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import convert, read_flag
+from homeworth.tables.values.spelling import level_key
+
+_FAR_LEVELS = 5.0  # times
+_FAR_DEGREES = 4.0
+
+
+def file_markets(sources: Sequence[Source]) -> tuple[str, ...]:
+    """Each table's market: the file's name without its endings, or its folder's where names repeat."""
+    stems, folders = [], []
+    for position, source in enumerate(sources, 1):
+        given = source.name if isinstance(source, Table) else source
+        path = Path(given).absolute() if isinstance(given, str | os.PathLike) else Path(f"table {position}")
+        stems.append(Path(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path.stem)
+        folders.append(path.parent.name)
+    names = (folder if stems.count(stem) > 1 else stem for stem, folder in zip(stems, folders, strict=True))
+    return tuple(unique_headers(list(names)))
+
+
+def _key(cell: str) -> str:
+    flag = read_flag(cell) if len(cell) > 1 or cell.isdecimal() else None
+    return level_key(cell) if flag is None else str(int(flag))
+
+
+def wanted_rows(tables: list[Table], where: Sequence[str]) -> NDArray[np.bool_]:
+    """The rows that meet every condition. Several values for one column are alternatives."""
+    conditions: dict[tuple[str, bool], set[str]] = {}
+    for condition in where:
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise HomeworthError(f"--where takes COL=VALUE or COL!=VALUE, not {condition!r}.")
+        name = column.removesuffix("!").strip()
+        name = next(filter(None, (table.lookup(name) for table in tables)), None) or tables[0].find(name)
+        values = conditions.setdefault((name, column.endswith("!")), set())
+        values.add(value.strip() and _key(value.strip()))
+    wanted = np.ones(sum(map(len, tables)), bool)
+    for (column, negated), values in conditions.items():
+        cells = [
+            table.cells[header]
+            if (header := table.lookup(column))
+            else pl.Series([None] * len(table), dtype=pl.String)
+            for table in tables
+        ]
+        keys = pl.concat([convert(one, _key, pl.String)[0] for one in cells]).fill_null("")
+        wanted &= keys.is_in(list(values)).to_numpy() != negated
+        if not wanted.any():
+            seen = pl.concat([convert(one, str, pl.String)[0] for one in cells]).drop_nulls().unique().sort()
+            raise HomeworthError(f"No row meets --where. The column {column!r} has {listed(seen.to_list())}.")
+    return wanted
+
+
+def row_currencies(survey: Survey) -> pl.Series:
+    """Each row's currency: from its price, else a column of currencies, else the price's header."""
+    cells, header = survey.table.cells, survey.roles.get("price")
+    if header is None:
+        return pl.Series([None] * cells.height, dtype=pl.String)
+    found = price_words(cells[header], "currency")
+    for profile in survey.habits.profiles:
+        codes = profile.share(lambda cell: cell in units.CODES or cell in "$€£¥") > 0.9
+        if (
+            profile.given
+            and profile.word_counts < 3
+            and not profile.bare
+            and (profile.says("currency") or codes)
+        ):
+            named, _ = convert(
+                cells[profile.header], lambda cell: units.CURRENCIES.get(cell.lower(), cell), pl.String
+            )
+            found = named.zip_with(named.is_not_null(), found)
+            break
+    return found.fill_null(units.header_currency(header)).replace("", None)
+
+
+def one_currency(rows: pl.DataFrame, by_market: bool) -> str:
+    """The currency of all rows, if they have just one. `rows` has market, table, file, currency and price."""
+    for (market,), part in rows.partition_by("market", as_dict=True).items():
+        if len(found := units.distinct_currencies(set(part["currency"].drop_nulls()))) > 1:
+            place = f"the market {market!r}" if by_market else listed(part["file"].unique().sort().to_list())
+            one_each = (
+                part.group_by("table").agg(pl.col("currency").drop_nulls().n_unique())["currency"].max() == 1
+            )
+            advice = (
+                "Give --market file."
+                if one_each
+                else "Convert them to one, or part them with --market COL or --where."
+            )
+            raise HomeworthError(
+                f"The prices of {place} are in different currencies: {listed(found)}. {advice}"
+            )
+    if not by_market:
+        _check_levels(rows)
+    found = units.distinct_currencies(set(rows["currency"].drop_nulls()))
+    unsigned = by_market and rows.group_by("market").agg(pl.col("currency").count())["currency"].min() == 0
+    return found[0] if len(found) == 1 and not unsigned else ""
+
+
+def _check_levels(rows: pl.DataFrame) -> None:
+    """Tables far apart in price or on the map may be in different money, whatever sign they show."""
+    tables = (
+        rows.group_by("table").agg(pl.first("file"), pl.median("price", "lat", "lon")).sort("table").rows()
+    )
+    for position, (_, file, price, lat, lon) in enumerate(tables):
+        for _, other, other_price, other_lat, other_lon in tables[:position]:
+            apart = None if None in (lat, other_lat) else np.hypot(lat - other_lat, lon - other_lon)
+            if apart is not None and apart > _FAR_DEGREES:
+                sign = "they lie hundreds of kilometres apart"
+            elif not 1 / _FAR_LEVELS < price / other_price < _FAR_LEVELS:
+                sign = f"their median prices are {other_price:,.0f} and {price:,.0f}"
+            else:
+                continue
+            raise HomeworthError(
+                f"{other} and {file} look like different markets or currencies: {sign}. "
+                "Give --market file to learn each in its own money, "
+                "or join them in one file if they are one market."
+            )

@@ -1,0 +1,182 @@
+"""A fact that the model learns from, and how a column's cells become it."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from homeworth.tables.rows import FactKind
+from homeworth.tables.values import units
+from homeworth.tables.values.amounts import HUGE, Amount, read_amount
+from homeworth.tables.values.cells import (
+    FEW,
+    NULL,
+    READ,
+    UNREADABLE,
+    States,
+    as_text,
+    blank_states,
+    convert,
+    filled,
+    read_flag,
+    read_items,
+)
+from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.scrub import scrub, without_names
+from homeworth.tables.values.spelling import level_key, plain_code, tidy
+
+DTYPES: dict[str, Any] = {
+    "number": pl.Float64,
+    "flag": pl.Float64,
+    "date": pl.Float64,
+    "category": pl.String,
+    "text": pl.String,
+    "list": pl.List(pl.String),
+}
+Part = Literal["", "words", "district", "area"]
+Read = tuple[pl.Series, States]
+
+
+@dataclass(frozen=True)
+class Fact:
+    """All that is needed to read a column again as it was read in training."""
+
+    name: str
+    column: str  # the training header that it comes from
+    kind: FactKind
+    part: Part = ""  # an added fact: the words after a number, or a coarser part of a postcode
+    blanks: Literal["none", "spelled", "empty"] = "none"  # how the training column wrote its blanks
+    mark: str = "."
+    unit: str = ""
+    money: bool = False
+    currency: str = ""  # an amount in another is not read
+    whole: bool = False  # whether all training values were whole numbers
+    span: tuple[float, ...] = ()  # the smallest and largest size of a training value other than zero
+    dayfirst: bool | None = None
+    levels: tuple[str, ...] = ()
+    digits: tuple[int, ...] = ()  # for text that named its own price: the fewest and most digits of a price
+    width: int = 0  # of a postcode that is all digits
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The training spelling of each category, by its key."""
+        return {level_key(level): level for level in self.levels}
+
+    def choose(self, amount: Amount, mark: str) -> float:
+        """Of the two readings of `1.234`, the one like the training values; `mark` settles a tie."""
+        if amount.dot == amount.comma or not self.span:
+            return amount.value(mark)
+
+        return min(amount.value(mark), amount.value("," if mark == "." else "."), key=self._misfit)
+
+    def _misfit(self, value: float) -> float:
+        size = math.log(abs(value) or 1e-300)
+        outside = max(math.log(self.span[0]) - size, size - math.log(self.span[1]), 0.0)
+        return outside + (3.0 if self.whole and not value.is_integer() else 0.0)
+
+    def _in_likeliest_unit(self, value: float, unit: str) -> float:
+        """An area for a column of unknown unit: as it is, unless that is unlike every training value."""
+        sizes = [value * (units.factor(unit, other) or 1) for other in (unit, "m²", "sq ft")]
+        return min(sizes, key=lambda size: self._misfit(float(round(size)) if 1 < abs(size) < 1e15 else size))
+
+    def number(self, cell: str, mark: str, unit: str = "") -> float | None:
+        """A cell in the training unit. `unit` is that of cells which name none."""
+        if not (amount := read_amount(cell, self.money)):
+            return None
+        if self.currency and len(units.distinct_currencies({amount.currency, self.currency})) > 1:
+            return None
+        given = amount.unit or unit
+        if not self.unit and self.span and units.measures(given) == "area":
+            return self._in_likeliest_unit(self.choose(amount, mark), given)
+        if given == "%" and not self.unit and self.span and self.span[1] <= 1:
+            return amount.value(mark) / 100
+        if self.unit == "%" and not given and self.whole and 0 < amount.value(mark) <= 1:
+            return round(amount.value(mark) * 100, 9)  # a spreadsheet holds 96% as 0.96
+        if not given or not self.unit or given == self.unit:
+            return self.choose(amount, mark)
+        if (factor := units.factor(given, self.unit)) is None:
+            return None
+        scaled = amount._replace(dot=amount.dot * factor, comma=amount.comma * factor)
+        return replace(self, whole=False).choose(scaled, mark) if amount.dot != amount.comma else scaled.dot
+
+    def category(self, cell: str) -> str | None:
+        """A cell as a category, before it is given its training spelling."""
+        if self.part == "words":
+            amount = read_amount(cell, self.money)
+            words = (amount.words if amount else "") or ("" if amount else cell.lower()[:40])
+            return re.sub(r"(?<=\w\w)s\b", "", words).strip("/() ") or None
+        code = plain_code(tidy(cell))
+        if self.width:
+            code = re.sub(r"^(\d{5})-\d{4}$", r"\1", code)
+            code = code.zfill(self.width) if code.isdecimal() else code
+        return _postcode_part(code, self.part) if self.part else code
+
+
+def _postcode_part(code: str, part: Part) -> str | None:
+    code = code.upper().replace(" ", "").replace("-", "")
+    if british := re.fullmatch(r"(([A-Z]{1,2})\d[A-Z\d]?)(?:\d[A-Z]{2})?", code):
+        return british[1] if part == "district" else british[2]
+    if len(code) < 4:
+        return None
+    return code[: max(len(code) - 2, 3) if len(code) < 7 else 5] if part == "district" else code[:2]
+
+
+def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Read:
+    """A column as numbers. Plain ones, which most are, never reach Python."""
+    plain = unit in ("", fact.unit) and fact.unit != "%"
+    if column.dtype.is_numeric():
+        if not plain:
+            return convert(column, lambda cell: fact.number(f"{float(cell):.17e}", ".", unit), pl.Float64)
+        values = (as_text(column) if column.dtype == pl.Float32 else column).cast(pl.Float64)
+        array = values.to_numpy()
+        if (finite := np.abs(array) < HUGE).all():
+            return values, np.zeros(len(array), np.int8)
+        states = np.where(finite, READ, np.where(np.isnan(array), NULL, UNREADABLE)).astype(np.int8)
+        return pl.Series("", np.where(finite, array, np.nan), nan_to_null=True), states
+    if len(column) <= FEW or not plain:
+        return convert(column, lambda cell: fact.number(cell, mark, unit), pl.Float64)
+    text = as_text(column)
+    array = text.cast(pl.Float64, strict=False).to_numpy().copy()
+    doubtful = text.str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy()
+    states = np.zeros(len(array), np.int8)
+    if len(rest := np.flatnonzero(doubtful | ~(np.abs(array) < HUGE))):
+        values, states[rest] = convert(
+            text.gather(rest), lambda cell: fact.number(cell, mark, unit), pl.Float64
+        )
+        array[rest] = values.to_numpy()
+    return pl.Series("", array, nan_to_null=True), states
+
+
+def read_dates(column: pl.Series, dayfirst: bool | None) -> Read:
+    """A column as days since 1970."""
+    return convert(column, lambda cell: (day := read_day(cell, True)) and day.value(dayfirst), pl.Float64)
+
+
+def read_text(column: pl.Series, fact: Fact, names: list[pl.Series]) -> Read:
+    """A column as free text, without contacts, prices and the row's own `names`."""
+    if len(column) <= FEW:
+        text, states = convert(column, str, pl.String)
+    else:
+        text = filled(column)
+        states = blank_states(column, text)
+    return scrub(without_names(text, names), fact.digits), states
+
+
+def read_other(column: pl.Series, fact: Fact) -> Read:
+    """A column as flags, categories or lists."""
+    if fact.kind == "flag":
+        return convert(column, _flag, pl.Float64)
+    if fact.kind == "list":
+        return convert(column, read_items, DTYPES["list"])
+    spellings = fact.spellings
+    return convert(
+        column, lambda cell: (code := fact.category(cell)) and spellings.get(level_key(code), code), pl.String
+    )
+
+
+def _flag(cell: str) -> float | None:
+    return read_flag(plain_code(cell))

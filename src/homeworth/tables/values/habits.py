@@ -1,0 +1,107 @@
+"""A file's habits, decided a column at a time: its decimal mark, and the order of day and month."""
+
+import re
+from collections.abc import Iterable
+
+from homeworth.tables.table import Table
+from homeworth.tables.values.dates import Day, ask_order
+from homeworth.tables.values.profiles import Profile
+
+
+def proven_order(days: Iterable[Day | None]) -> bool | None:
+    """Whether the day comes first, if nearly all the dates that tell agree."""
+    proofs = [day.proves for day in days if day and day.proves is not None]
+    if not proofs or 0.05 < sum(proofs) / len(proofs) < 0.95:
+        return None
+    return 2 * sum(proofs) > len(proofs)
+
+
+class Habits:
+    """The profiles of a table's columns, and what they tell about each other."""
+
+    def __init__(self, table: Table, dayfirst: bool | None = None) -> None:
+        self.table, self.dayfirst = table, dayfirst
+        self._profiles: dict[str, Profile] = {}
+        self.guessed: dict[str, str] = {}  # for each column whose mark nothing proved, how it was read
+
+    def profile(self, header: str) -> Profile:
+        """The profile of one column."""
+        if header not in self._profiles:
+            self._profiles[header] = Profile(header, self.table.cells[header])
+        return self._profiles[header]
+
+    @property
+    def profiles(self) -> list[Profile]:
+        """The profiles of all columns."""
+        return [self.profile(header) for header in self.table.cells.columns]
+
+    def mark(self, header: str) -> str:
+        """The decimal mark of a column: from its own cells, else from the rest of the file."""
+        profile = self.profile(header)
+        if profile.proven_mark or not profile.mark_in_doubt:
+            return profile.proven_mark or "."
+        doubtful = [
+            (cell, amount)
+            for cell, amount in zip(profile.cells, profile.amounts, strict=True)
+            if amount and amount.dot != amount.comma
+        ]
+        if not doubtful:
+            return "."
+        cell, amount = doubtful[0]
+        written, other = ".," if abs(amount.dot) < abs(amount.comma) else ",."
+        if _stray_decimals(profile, written):
+            return written
+        if _groups_thousands(profile, [cell for cell, _ in doubtful]):
+            return other
+        others = {one.proven_mark for one in self.profiles if one.bare and not one.native and not one.dated}
+        if len(others := others - {""}) == 1:
+            return others.pop()
+        mark = self.table.mark or "."
+        if written == "." or mark == "," or others:
+            self.guessed[header] = f"{cell} is read as {amount.value(mark):.10g}"
+        return mark
+
+    def day_order(self, header: str, days: list[Day | None] | None = None) -> bool | None:
+        """Whether the day comes first in a column; None where its dates do not hang on that."""
+        profile = self.profile(header)
+        days = profile.days if days is None else days
+        if (order := proven_order(days)) is not None:
+            return order
+        doubtful = [cell for cell, day in zip(profile.cells, days, strict=True) if day and day.doubtful]
+        if not doubtful or self.dayfirst is not None:
+            return self.dayfirst
+        if spelled := re.search(r"(?i)(dd\W?mm)|mm\W?dd", header):
+            return bool(spelled[1])
+        others = {proven_order(one.days) for one in self.profiles if one.dated} - {None}
+        if len(others) == 1 and not any(day and day.proves is not None for day in days):
+            return others.pop()
+        raise ask_order(doubtful[0], f" (column {header!r} of {self.table.name})")
+
+
+def _stray_decimals(profile: Profile, mark: str) -> bool:
+    """Whether a few cells like `716.528` stand among whole numbers of their own size, such as 650 and 820."""
+    amounts = [amount for amount in profile.amounts if amount]
+    whole = sorted(amount.dot for amount in amounts if amount.dot == amount.comma)
+    strays = [amount.value(mark) for amount in amounts if amount.dot != amount.comma]
+    if len(whole) < 4 * len(strays):
+        return False
+    low, high = whole[len(whole) // 4] / 4, whole[len(whole) * 3 // 4] * 4
+    # What writes 650 without decimals writes no 716.500, so a final zero means thousands.
+    return all(low <= value <= high and round(value * 1000) % 10 for value in strays)
+
+
+def _groups_thousands(profile: Profile, doubtful: list[str]) -> bool:
+    """Whether the mark in cells like `250.000` must separate thousands, from the column alone."""
+    amounts = [amount for amount in profile.amounts if amount]
+    if any(amount.currency for amount in amounts) or (profile.says("price") and not profile.says("rate")):
+        scaled = any(
+            amount.dot != amount.comma and min(abs(amount.dot), abs(amount.comma)) >= 1000
+            for amount in amounts
+        )
+        if not scaled:
+            return True  # money has two decimals at most, unless it is written in millions
+    if len(doubtful) >= 3 and all(re.search(r"[.,]000(?!\d)", cell) for cell in doubtful):
+        return len(doubtful) < sum(map(bool, profile.amounts))
+    # A program that writes three decimals writes them for 850 too; one that trims them leaves some at two.
+    hundreds = any(re.fullmatch(r"\D*\d{3}(\D.*)?", cell) and cell not in doubtful for cell in profile.cells)
+    return hundreds and len(doubtful) >= 3

@@ -1,0 +1,149 @@
+"""What a column's values look like. Values are sampled by content, so the order of the rows never counts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from homeworth.tables.roles.headers import says
+from homeworth.tables.values.amounts import Amount, read_amount
+from homeworth.tables.values.cells import filled
+from homeworth.tables.values.dates import Day, read_day
+
+_COMMONEST = 100
+_OTHERS = 400
+_EITHER_MARK = r"(?:^|[^\d.,])[1-9]\d{0,2}[.,]\d{3}(?:[^\d.,]|$)"
+
+
+class Profile:
+    """A column's commonest values and a sample of the others, weighted by the rows that they stand for."""
+
+    def __init__(self, header: str, column: pl.Series) -> None:
+        self.header = header
+        self.native = column.dtype.is_numeric()
+        self.text = filled(column)
+        self.rows = len(column)
+        self.given = self.rows - self.text.null_count()
+        counts = self.text.drop_nulls().rename("cell").value_counts(name="count")
+        self.distinct = counts.height
+        if self.distinct > _COMMONEST + _OTHERS:
+            counts = counts.with_columns(lot=pl.col("cell").hash(), count=pl.col("count").cast(pl.Float64))
+            common = counts.top_k(_COMMONEST, by=["count", "lot"])
+            others = counts.filter(~pl.col("lot").is_in(common["lot"].to_list())).top_k(_OTHERS, by="lot")
+            scale = (self.given - float(common["count"].sum())) / float(others["count"].sum())
+            counts = pl.concat([common, others.with_columns(pl.col("count") * scale)])
+        counts = counts.sort("cell")
+        self.cells: list[str] = counts["cell"].to_list()
+        self.weights = counts["count"].cast(pl.Float64).to_numpy() / max(self.given, 1)
+
+    def says(self, meaning: str) -> bool:
+        """Whether the header has a word of this meaning."""
+        return says(self.header, meaning)
+
+    def weigh(self, passed: Iterable[Any]) -> float:
+        """The share of the filled cells that pass, given a verdict for each of `cells`."""
+        return round(float(self.weights[np.fromiter(map(bool, passed), bool, len(self.cells))].sum()), 9)
+
+    def share(self, test: Callable[[str], Any] | str) -> float:
+        """The share of the filled cells that pass a test, or in which a pattern is found."""
+        return self.weigh(map(re.compile(test).search if isinstance(test, str) else test, self.cells))
+
+    def commonest(self, values: Iterable[str]) -> tuple[str, float]:
+        """The commonest of the values, one for each of `cells`, that are not empty; and its share."""
+        totals: dict[str, float] = {}
+        for value, weight in zip(values, self.weights, strict=True):
+            if value:
+                totals[value] = totals.get(value, 0.0) + weight
+        return max(totals.items(), key=lambda item: (round(item[1], 9), item[0]), default=("", 0.0))
+
+    @property
+    def uniqueness(self) -> float:
+        """Distinct values over filled cells."""
+        return self.distinct / max(self.given, 1)
+
+    @cached_property
+    def money(self) -> bool:
+        """Whether the header or the cells speak of money."""
+        return self.says("price") or self.says("opinion") or self.share(r"[$€£₹¥₩]") > 0.5
+
+    def as_price(self) -> None:
+        """Read this column as money from now on, whatever its header says."""
+        if not self.money:
+            for learned in ("amounts", "numeric", "bare", "values", "proven_mark"):
+                self.__dict__.pop(learned, None)
+            self.money = True
+
+    @cached_property
+    def amounts(self) -> list[Amount | None]:
+        """Each of `cells` as a number."""
+        return [read_amount(cell, self.money) for cell in self.cells]
+
+    @cached_property
+    def numeric(self) -> float:
+        """The share of the filled cells that are numbers, with or without words."""
+        return self.weigh(self.amounts)
+
+    @cached_property
+    def bare(self) -> bool:
+        """Whether nearly all cells are numbers without words."""
+        return self.weigh(amount and not amount.words for amount in self.amounts) >= 0.9
+
+    @cached_property
+    def whole(self) -> bool:
+        """Whether nearly all cells are plain whole numbers."""
+        return self.share(r"^\d+([.,]0{1,2})?$") >= 0.95
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """The sampled numbers, roughly: where the decimal mark is in doubt, the larger reading."""
+        mark = "." if self.native else self.proven_mark
+        found = [amount for amount in self.amounts if amount]
+        return np.array([one.value(mark) if mark else max(one.dot, one.comma, key=abs) for one in found])
+
+    @cached_property
+    def word_counts(self) -> float:
+        """The mean number of words in a cell. Scripts without spaces count a word for two characters."""
+        counts = [len(cell.split()) + len(re.findall("[\u3040-\u9fff]", cell)) / 3 for cell in self.cells]
+        return float(self.weights @ np.array(counts)) if counts else 0.0
+
+    @cached_property
+    def mark_in_doubt(self) -> bool:
+        """Whether some number reads differently with a decimal dot and a decimal comma."""
+        return not self.native and bool(self.text.str.contains(_EITHER_MARK).any())
+
+    @cached_property
+    def proven_mark(self) -> str:
+        """The decimal mark that most of the telling cells prove, or an empty string."""
+        if self.native:
+            return "."
+        amounts = self.amounts
+        if self.distinct > len(self.cells) and not any(amount and amount.mark for amount in amounts):
+            telling = self.text.filter(
+                self.text.str.contains(r"\d[.,]\d") & ~self.text.str.contains(_EITHER_MARK)
+            )
+            amounts = [read_amount(cell, self.money) for cell in telling.unique().sort().head(_OTHERS)]
+        votes = Counter(amount.mark for amount in amounts if amount)
+        return "" if votes["."] == votes[","] else max(".,", key=lambda mark: votes[mark])
+
+    @cached_property
+    def days(self) -> list[Day | None]:
+        """Each of `cells` as a date. Bare numbers count only under a header that speaks of a date."""
+        numeric = self.says("date") and not self.says("count")
+        if self.whole and not numeric and self.share(r"^(19|20)\d{6}$") < 0.5:
+            return [None] * len(self.cells)
+        return [read_day(cell, numeric) for cell in self.cells]
+
+    @cached_property
+    def dated(self) -> bool:
+        """Whether this is a column of dates."""
+        share = self.weigh(self.days)
+        if self.bare and self.share(r"^\d\d?[./-]\d{4}$") < 0.99:
+            return share >= 0.98 and (self.says("date") or (self.distinct >= 10 and not self.money))
+        if self.bare:  # 05.2024 may be a month, and 5.2024 a longitude
+            return share >= 0.98 and self.says("date")
+        return share >= (0.5 if self.says("date") else 0.8)

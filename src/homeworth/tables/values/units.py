@@ -1,0 +1,126 @@
+"""Currencies, multipliers and units of measure, as people write them."""
+
+import re
+from itertools import pairwise
+
+from homeworth.tables.values.spelling import fold, header_words
+
+_CODES = """
+    USD EUR GBP JPY CNY RMB INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN TRY RUB UAH BRL MXN ARS
+    CLP COP PEN UYU ZAR NGN KES EGP MAD AED SAR QAR ILS PKR BDT LKR THB VND IDR MYR SGD PHP HKD TWD KRW
+"""
+CODES = _CODES.split()
+_SIGNS = {
+    "EUR": "€ euro euros", "GBP": "£", "INR": "₹", "KRW": "₩ 원", "RUB": "₽ руб", "TRY": "₺ tl", "ILS": "₪",
+    "THB": "฿ บาท", "VND": "₫", "PHP": "₱", "UAH": "₴ грн", "NGN": "₦", "PLN": "zł", "CZK": "kč", "BRL": "r$",
+    "USD": "us$ u$s", "CAD": "c$ ca$", "AUD": "a$ au$", "NZD": "nz$", "HKD": "hk$", "SGD": "s$", "TWD": "nt$",
+    "MXN": "mx$", "IDR": "rp", "MYR": "rm", "JPY": "円", "CNY": "rmb", "RON": "lei", "CHF": "fr sfr",
+    "$": "$ dollar dollars", "¥": "¥ 元", "kr": "kr", "Rs": "rs",
+}  # fmt: skip
+CURRENCIES = {code.lower(): code for code in CODES}
+CURRENCIES |= {sign: code for code, signs in _SIGNS.items() for sign in signs.split()}
+# Signs that several currencies share.
+_SHARED = {
+    "$": {"USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU"},
+    "¥": {"JPY", "CNY", "TWD"},
+    "kr": {"SEK", "NOK", "DKK", "ISK"},
+    "Rs": {"INR", "PKR", "LKR"},
+}
+_SHOWN = {"EUR": "€", "GBP": "£", "USD": "$", "INR": "₹", "BRL": "R$", "JPY": "¥", "KRW": "₩"}
+
+_MULTIPLIERS = {
+    1e3: "k thousand tsd mil tys тыс bin 千 천",
+    1e4: "万 萬 만",
+    1e5: "lakh lakhs lac lacs",
+    1e6: "mn mio mln million millions millionen millones milhões mkr млн juta triệu",
+    1e7: "cr crore crores",
+    1e8: "億 亿 억",
+    1e9: "bn billion mrd млрд miliar tỷ",
+}
+MULTIPLIERS = {word: factor for factor, words in _MULTIPLIERS.items() for word in words.split()}
+MONEY_MULTIPLIERS = MULTIPLIERS | {"m": 1e6, "mm": 1e6, "l": 1e5, "b": 1e9}  # elsewhere metres and litres
+
+# For each unit: what it measures, its size, and its spellings without spaces or stops.
+_UNITS = {
+    "m²": (
+        "area",
+        1.0,
+        "m2 m^2 sqm qm mq kvm sqmt sqmeter sqmetre squaremeter squaremetre м2 квм 平米 平方米",
+    ),
+    "sq ft": ("area", 0.09290304, "sqft ft2 ft^2 sf sft sqfeet squarefeet squarefoot squareft"),
+    "sq yd": ("area", 0.83612736, "sqyd sqyrd yd2 sqyard squareyard gaj"),
+    "acres": ("area", 4046.8564224, "acre ac"),
+    "ha": ("area", 1e4, "ha hectare"),
+    "guntha": ("area", 101.17141, "guntha"),
+    "cents": ("area", 40.468564, "cent"),
+    "grounds": ("area", 222.96730, "ground"),
+    "perches": ("area", 25.292853, "perch perche"),
+    "marla": ("area", 25.292853, "marla"),
+    "kanal": ("area", 505.85705, "kanal"),
+    "坪": ("area", 400 / 121, "坪 평 tsubo ping pyeong"),
+    "mL": ("volume", 1.0, "ml cc milliliter millilitre"),
+    "cL": ("volume", 10.0, "cl"),
+    "L": ("volume", 1e3, "l lt ltr liter litre"),
+    "fl oz": ("volume", 29.5735295625, "oz floz"),
+    "gal": ("volume", 3785.411784, "gal gallon"),
+    "mm": ("length", 1e-3, "mm"),
+    "cm": ("length", 1e-2, "cm"),
+    "m": ("length", 1.0, "m meter metre"),
+    "km": ("length", 1e3, "km kilometer kilometre"),
+    "in": ("length", 0.0254, "in inch inche"),
+    "ft": ("length", 0.3048, "ft feet foot"),
+    "miles": ("length", 1609.344, "mi mile"),
+    "g": ("weight", 1.0, "g gram"),
+    "kg": ("weight", 1e3, "kg kilo"),
+    "lb": ("weight", 453.59237, "lb"),
+    "days": ("time", 1.0, "day"),
+    "weeks": ("time", 7.0, "week"),
+    "months": ("time", 30.4375, "month"),
+    "years": ("time", 365.25, "year yr"),
+    "%": ("share", 1.0, "% percent pct"),
+}
+_SPELLINGS = {spelling: unit for unit, (*_, spellings) in _UNITS.items() for spelling in spellings.split()}
+
+
+def unit_named(words: str) -> str:
+    """The unit that these words spell, or an empty string."""
+    key = re.sub(r"[\s.()]", "", fold(words))
+    return _SPELLINGS.get(key) or (_SPELLINGS.get(key[:-1], "") if len(key) > 2 and key[-1] == "s" else "")
+
+
+def measures(unit: str) -> str:
+    """What a unit measures, such as `area`."""
+    return _UNITS[unit][0] if unit in _UNITS else ""
+
+
+def factor(source: str, target: str) -> float | None:
+    """How many of `target` make one `source`, if they measure the same thing."""
+    if not measures(source) or measures(source) != measures(target):
+        return None
+    return _UNITS[source][1] / _UNITS[target][1]
+
+
+def header_unit(header: str) -> str:
+    """The unit that a header names: `total_sqft`, `Area (m²)`, `Distance [km]`."""
+    if (bracket := re.search(r"[(\[]([^()\[\]]+)[)\]]\s*$", header)) and (unit := unit_named(bracket[1])):
+        return unit
+    words = header_words(header).split()
+    pairs = [first + second for first, second in pairwise(words)]
+    units = (unit_named(word) for word in (*pairs, *words) if word not in ("ground", "cent", "ac", "ha"))
+    return next((unit for unit in units if measures(unit) == "area"), "")
+
+
+def header_currency(header: str) -> str:
+    """The currency that a header names: `price_eur`, `Price (£)`."""
+    words = header_words(header).replace("r $", "r$") if "R$" in header else header_words(header)
+    return next((CURRENCIES[word] for word in words.split() if word in CURRENCIES), "")
+
+
+def distinct_currencies(found: set[str]) -> list[str]:
+    """The currencies that must differ: `$` beside `USD` is one."""
+    return sorted(name for name in found if name and not _SHARED.get(name, set()) & found)
+
+
+def shown_currency(name: str) -> str:
+    """The sign to print for a currency."""
+    return _SHOWN.get(name, name)
