@@ -19,6 +19,13 @@ ABOUT = pl.Schema(
         "date": pl.Float64(),  # of the sale, in days since 1970-01-01
         "lat": pl.Float64(),
         "lon": pl.Float64(),
+        # The levels of place: plain keys that are equal for one place, however it was typed.
+        "street": pl.String(),  # such as "main st"
+        "house_number": pl.Float64(),  # near numbers of one street are neighbours
+        "sheet": pl.String(),  # a parcel number's coarse prefix
+        "block": pl.String(),
+        "building": pl.String(),
+        "address": pl.String(),  # of the one home, with its unit
         "host": pl.String(),  # equal for listings of one host or seller; never stored
         "home": pl.String(),  # equal for repeat sales and relistings of one home; never stored
         "market": pl.String(),
