@@ -17,7 +17,7 @@ from homeworth.model.state import ModelState
 from homeworth.study.errors import error_figures, range_figures
 from homeworth.study.ratios import members, ratio_study
 from homeworth.tables import Table, text_column
-from homeworth.tables.roles.headers import says
+from homeworth.tables.values.headers import says
 
 DISTRICT = re.compile(
     r"neighbou?r|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|"

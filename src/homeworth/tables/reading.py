@@ -15,7 +15,6 @@ from homeworth.tables.formats.sources import Source, read_table
 from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOptions
 from homeworth.tables.roles import leaks
 from homeworth.tables.roles.assignment import is_counter
-from homeworth.tables.roles.headers import says
 from homeworth.tables.roles.kinds import training_levels
 from homeworth.tables.roles.personal import CONTACT
 from homeworth.tables.roles.survey import survey_tables
@@ -30,6 +29,7 @@ from homeworth.tables.values import units
 from homeworth.tables.values.calendars import iso
 from homeworth.tables.values.cells import nulls
 from homeworth.tables.values.facts import Fact, Read
+from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import plain_code
 
 _JUDGED = 50_000  # rows of a market on which leaks are sought

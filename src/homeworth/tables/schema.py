@@ -11,7 +11,6 @@ import polars as pl
 from homeworth.errors import HomeworthError
 from homeworth.tables import about
 from homeworth.tables.roles.assignment import Roles, find_photos
-from homeworth.tables.roles.headers import says
 from homeworth.tables.roles.matching import match_headers, match_positions, roles_by_name
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain
@@ -34,6 +33,7 @@ from homeworth.tables.values.cells import (
 from homeworth.tables.values.dates import ask_order, read_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.values.habits import proven_order
+from homeworth.tables.values.headers import says
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key, plain_code
 

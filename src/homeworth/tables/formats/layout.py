@@ -10,11 +10,11 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits
-from homeworth.tables.roles.headers import says_only
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.cells import BLANKS
 from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.headers import says_only
 from homeworth.tables.values.spelling import fold
 from homeworth.tables.values.units import CURRENCIES, unit_named
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.roles.headers import says, says_only
 from homeworth.tables.table import listed
 from homeworth.tables.values.dates import read_day, read_month
+from homeworth.tables.values.headers import says, says_only
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import header_key, plain_code
 

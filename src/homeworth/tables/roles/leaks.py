@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from homeworth.tables.roles.headers import says
 from homeworth.tables.values.amounts import read_amount
+from homeworth.tables.values.headers import says
 
 Floats = NDArray[np.float64]
 LEAK, OPINION = "leak", "opinion"

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.roles.assignment import Roles, date_part, date_rank, host_rank, id_rank, price_rank
-from homeworth.tables.roles.headers import SYNONYMS, says, says_only
 from homeworth.tables.table import Table
+from homeworth.tables.values.headers import SYNONYMS, says, says_only
 from homeworth.tables.values.spelling import header_key
 from homeworth.tables.values.units import header_unit
 

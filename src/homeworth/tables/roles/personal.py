@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from homeworth.tables.roles.headers import says_only
 from homeworth.tables.values.cells import read_flag
+from homeworth.tables.values.headers import says_only
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.scrub import EMAIL, STREET_ENDS, STREET_STARTS
 from homeworth.tables.values.spelling import fold, header_words

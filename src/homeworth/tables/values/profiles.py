@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from homeworth.tables.roles.headers import says
 from homeworth.tables.values.amounts import Amount, read_amount
 from homeworth.tables.values.cells import filled
 from homeworth.tables.values.dates import Day, read_day
+from homeworth.tables.values.headers import says
 
 _COMMONEST = 100
 _OTHERS = 400
