@@ -11,8 +11,10 @@ os.environ.setdefault("JAX_NUMPY_RANK_PROMOTION", "raise")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
+    """No test touches the user's own cache or kept models."""
     os.environ["HOMEWORTH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["HOMEWORTH_HOME"] = str(tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="session")

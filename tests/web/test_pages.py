@@ -12,7 +12,7 @@ import homeworth
 from homeworth.money import money
 from homeworth.town import simulate
 from homeworth.web import limits
-from homeworth.web.fields import Form
+from homeworth.web.models.fields import Form
 
 
 def text_of(page, name):

@@ -15,8 +15,8 @@ import pytest
 from PIL import Image
 
 from homeworth.web import limits
-from homeworth.web.guard import Access
-from homeworth.web.holding import Held
+from homeworth.web.intake.guard import Access
+from homeworth.web.intake.holding import Held
 from homeworth.web.server import listen
 
 CALL = {"rows": [{"area": 100}]}

@@ -46,7 +46,7 @@ def serve(
     from homeworth.photos import PhotoSettings
     from homeworth.web import server
     from homeworth.web.app import create_app
-    from homeworth.web.guard import LOOPBACK, Access
+    from homeworth.web.intake.guard import LOOPBACK, Access
 
     if encoder:
         PhotoSettings.choose(encoder)

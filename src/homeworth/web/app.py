@@ -16,10 +16,10 @@ from starlette.requests import ClientDisconnect
 
 from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
-from homeworth.web import endpoints, learn, many, one, pages
-from homeworth.web.guard import Access, Guard
-from homeworth.web.refusals import refusal_of
-from homeworth.web.served import Served
+from homeworth.web.intake.guard import Access, Guard
+from homeworth.web.intake.refusals import refusal_of
+from homeworth.web.models.served import Served
+from homeworth.web.routes import endpoints, learn, many, one, pages
 from homeworth.web.site import Site
 
 _SWEEP_SECONDS = 3

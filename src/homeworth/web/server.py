@@ -15,10 +15,10 @@ from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.photos import region_effects
 from homeworth.report.statement_charts import waterfall_svg
-from homeworth.web.appraisal import Home
-from homeworth.web.guard import Access
-from homeworth.web.served import Served
-from homeworth.web.uploads import private_folder
+from homeworth.web.intake.guard import Access
+from homeworth.web.intake.uploads import private_folder
+from homeworth.web.models.served import Served
+from homeworth.web.pricing.appraisal import Home
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ import anyio
 from fastapi import Depends, Request
 
 from homeworth.web import limits, memory
-from homeworth.web.held_photos import Photo
-from homeworth.web.holding import Held
-from homeworth.web.priced import Priced
-from homeworth.web.served import Models
-from homeworth.web.workshop import Workshop
+from homeworth.web.intake.held_photos import Photo
+from homeworth.web.intake.holding import Held
+from homeworth.web.learning.workshop import Workshop
+from homeworth.web.models.served import Models
+from homeworth.web.pricing.priced import Priced
 
 Result = TypeVar("Result")
 

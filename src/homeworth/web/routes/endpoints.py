@@ -16,14 +16,11 @@ from homeworth.api.asking import PredictOptions
 from homeworth.api.dealing import find_deals
 from homeworth.api.predicting import predict_batches
 from homeworth.tables import Table, read_table
-from homeworth.web import shapes
-from homeworth.web.guard import is_multipart
-from homeworth.web.held_photos import Photo, as_files, check_count
-from homeworth.web.notices import gathering
-from homeworth.web.refusals import Refusal, blaming, renamed
-from homeworth.web.served import Served
-from homeworth.web.site import Site, TheSite
-from homeworth.web.uploads import (
+from homeworth.web.intake.guard import is_multipart
+from homeworth.web.intake.held_photos import Photo, as_files, check_count
+from homeworth.web.intake.notices import gathering
+from homeworth.web.intake.refusals import Refusal, blaming, renamed
+from homeworth.web.intake.uploads import (
     check_shape,
     files_of,
     form_of,
@@ -32,6 +29,9 @@ from homeworth.web.uploads import (
     save_table,
     texts_of,
 )
+from homeworth.web.models.served import Served
+from homeworth.web.routes import shapes
+from homeworth.web.site import Site, TheSite
 
 Call = TypeVar("Call", bound=shapes.PredictCall)
 _QUICK_BYTES = 20_000  # a JSON call of this size has a few rows

@@ -12,15 +12,15 @@ from starlette.datastructures import FormData
 from homeworth.api.asking import PredictOptions
 from homeworth.errors import HomeworthError
 from homeworth.tables import write_table
-from homeworth.web import pages
-from homeworth.web.appraisal import Options
-from homeworth.web.draft import DAY_ORDERS
-from homeworth.web.notices import gathering
-from homeworth.web.priced import PAGE, Priced, View
-from homeworth.web.refusals import Refusal, blaming, refusal_of, renamed
-from homeworth.web.served import Served
+from homeworth.web.intake.notices import gathering
+from homeworth.web.intake.refusals import Refusal, blaming, refusal_of, renamed
+from homeworth.web.intake.uploads import files_of, form_of, private_folder, save_photos, save_table, texts_of
+from homeworth.web.learning.draft import DAY_ORDERS
+from homeworth.web.models.served import Served
+from homeworth.web.pricing.appraisal import Options
+from homeworth.web.pricing.priced import PAGE, Priced, View
+from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
-from homeworth.web.uploads import files_of, form_of, private_folder, save_photos, save_table, texts_of
 
 router = APIRouter(prefix="/many")
 

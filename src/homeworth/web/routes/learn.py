@@ -10,13 +10,13 @@ from fastapi.responses import RedirectResponse
 from homeworth.errors import HomeworthError
 from homeworth.tables import write_csv
 from homeworth.tables.options import KEEPABLE
-from homeworth.web import pages
-from homeworth.web.draft import ROLES
-from homeworth.web.refusals import Refusal, refusal_of
-from homeworth.web.served import Served
+from homeworth.web.intake.refusals import Refusal, refusal_of
+from homeworth.web.intake.uploads import files_of, form_of, private_folder, texts_of
+from homeworth.web.learning.draft import ROLES
+from homeworth.web.learning.workshop import demo_sales
+from homeworth.web.models.served import Served
+from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
-from homeworth.web.uploads import files_of, form_of, private_folder, texts_of
-from homeworth.web.workshop import demo_sales
 
 router = APIRouter()
 

@@ -23,7 +23,7 @@ from starlette.requests import Request
 from homeworth.photos import is_photo
 from homeworth.tables import Table, read_batches
 from homeworth.web import limits
-from homeworth.web.refusals import Refusal, blaming
+from homeworth.web.intake.refusals import Refusal, blaming
 
 _PACKERS: tuple[Any, ...] = (gzip.open, bz2.open, lzma.open)
 _DAMAGE = (EOFError, OSError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)

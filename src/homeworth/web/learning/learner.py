@@ -36,8 +36,8 @@ def main() -> None:
 
 def _fit(job: dict[str, Any]) -> list[str]:
     import homeworth
-    from homeworth.web.notices import gathering
-    from homeworth.web.uploads import SavedTable
+    from homeworth.web.intake.notices import gathering
+    from homeworth.web.intake.uploads import SavedTable
 
     table = SavedTable(Path(job["table"]), job["name"]).read(job["options"].get("sheet"))
     with gathering() as notices:

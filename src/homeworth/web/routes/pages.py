@@ -14,8 +14,8 @@ from homeworth.photos.match import ENDINGS
 from homeworth.report import words
 from homeworth.report.statement_charts import places_svg, waterfall_svg
 from homeworth.web import limits
-from homeworth.web.appraisal import LEVELS
-from homeworth.web.refusals import for_pages
+from homeworth.web.intake.refusals import for_pages
+from homeworth.web.pricing.appraisal import LEVELS
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("homeworth.web"),

@@ -16,9 +16,9 @@ from homeworth.model import deals
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
 from homeworth.tables import parse_date
-from homeworth.web.held_photos import Photo, as_files
-from homeworth.web.refusals import blaming
-from homeworth.web.served import Served
+from homeworth.web.intake.held_photos import Photo, as_files
+from homeworth.web.intake.refusals import blaming
+from homeworth.web.models.served import Served
 
 LEVELS = {"0.5": "50%", "0.8": "80%", "0.9": "90%", "0.95": "95%"}
 LEVEL = 0.8

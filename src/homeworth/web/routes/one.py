@@ -11,13 +11,14 @@ from starlette.datastructures import FormData
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
-from homeworth.web import limits, pages
-from homeworth.web.appraisal import Home
-from homeworth.web.held_photos import Photo, check_count
-from homeworth.web.refusals import Refusal, refusal_of
-from homeworth.web.served import Served
+from homeworth.web import limits
+from homeworth.web.intake.held_photos import Photo, check_count
+from homeworth.web.intake.refusals import Refusal, refusal_of
+from homeworth.web.intake.uploads import check_size, files_of, form_of, texts_of
+from homeworth.web.models.served import Served
+from homeworth.web.pricing.appraisal import Home
+from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
-from homeworth.web.uploads import check_size, files_of, form_of, texts_of
 
 router = APIRouter()
 _KEEP = {"cache-control": "private, max-age=3600"}  # for pictures whose address says what they show

@@ -12,9 +12,9 @@ from homeworth.errors import HomeworthError
 from homeworth.tables import Table
 from homeworth.tables.options import KEEPABLE
 from homeworth.tables.values.cells import as_text
-from homeworth.web.notices import gathering
-from homeworth.web.refusals import Refusal, blaming, refusal_of, renamed
-from homeworth.web.uploads import SavedTable
+from homeworth.web.intake.notices import gathering
+from homeworth.web.intake.refusals import Refusal, blaming, refusal_of, renamed
+from homeworth.web.intake.uploads import SavedTable
 
 # What a column may be told to be. Each is an option of `fit`.
 ROLES = {

@@ -13,8 +13,8 @@ from homeworth.api.model import Model
 from homeworth.api.valuing import SAME_PHOTOS
 from homeworth.errors import HomeworthError
 from homeworth.photos import encode_listings
-from homeworth.web.fields import Form
-from homeworth.web.refusals import Refusal
+from homeworth.web.intake.refusals import Refusal
+from homeworth.web.models.fields import Form
 
 MOST_MODELS = 10
 

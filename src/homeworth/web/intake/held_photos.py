@@ -13,8 +13,8 @@ from homeworth.arrays import Floats
 from homeworth.model.state import ModelState
 from homeworth.photos import BrokenPhoto, region_effects, thumbnail_jpeg
 from homeworth.web import limits
-from homeworth.web.refusals import Refusal
-from homeworth.web.uploads import check_size, private_folder, shown_name
+from homeworth.web.intake.refusals import Refusal
+from homeworth.web.intake.uploads import check_size, private_folder, shown_name
 
 THUMBNAIL = 480
 

@@ -16,11 +16,11 @@ from homeworth.api import demo
 from homeworth.api.model import load
 from homeworth.errors import HomeworthError
 from homeworth.web import limits
-from homeworth.web.draft import Draft
-from homeworth.web.fit_job import FitJob
-from homeworth.web.refusals import Refusal, blaming, renamed
-from homeworth.web.served import Models, Served
-from homeworth.web.uploads import SavedTable, private_folder, save_photos, save_table, shown_name
+from homeworth.web.intake.refusals import Refusal, blaming, renamed
+from homeworth.web.intake.uploads import SavedTable, private_folder, save_photos, save_table, shown_name
+from homeworth.web.learning.draft import Draft
+from homeworth.web.learning.fit_job import FitJob
+from homeworth.web.models.served import Models, Served
 
 _MODEL = "model.homeworth"
 

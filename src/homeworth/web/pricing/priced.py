@@ -18,8 +18,8 @@ from homeworth.model.state import ModelState
 from homeworth.tables import Table, number_column, with_answers
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.cells import as_text
-from homeworth.web.appraisal import LEVEL
-from homeworth.web.served import Served
+from homeworth.web.models.served import Served
+from homeworth.web.pricing.appraisal import LEVEL
 
 PAGE = 50
 SHOWN_FACTS = 3

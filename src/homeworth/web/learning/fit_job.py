@@ -20,7 +20,7 @@ class FitJob:
         self.cancelled = False
         self._started = time.monotonic()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "homeworth.web.learner"],
+            [sys.executable, "-P", "-m", "homeworth.web.learning.learner"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

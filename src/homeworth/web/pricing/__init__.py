@@ -1,0 +1,1 @@
+"""Pricing what was typed or uploaded: one home, or a table."""
