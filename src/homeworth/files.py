@@ -11,7 +11,24 @@ from homeworth.errors import HomeworthError
 PathLike = str | os.PathLike[str]
 
 
-def check_output(output: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
+def split_key(named: PathLike) -> tuple[Path, str | None]:
+    """The parts of `FILE:KEY`. A file's own name may hold a colon, as every full path does on Windows."""
+    text = os.fspath(named)
+    if isinstance(named, str) and not os.path.exists(text):
+        for at in reversed([at for at, char in enumerate(text) if char == ":"]):
+            if os.path.isfile(text[:at]):
+                return Path(text[:at]), text[at + 1 :].strip() or None
+    return Path(text), None
+
+
+def joined_files(join: Iterable[PathLike] | None) -> list[Path]:
+    """The files that `--join` names, which are inputs too."""
+    return [split_key(named)[0] for named in join or ()]
+
+
+def check_output(
+    output: PathLike, inputs: Iterable[PathLike | None] = (), *, advice: str = "Choose another name."
+) -> Path:
     """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
     path = Path(output)
     if path.is_dir():
@@ -21,7 +38,7 @@ def check_output(output: PathLike, inputs: Iterable[PathLike | None] = ()) -> Pa
     if path.exists():
         for given in (Path(item) for item in inputs if item is not None):
             if given.exists() and path.samefile(given):
-                raise HomeworthError(f"{path} is an input, and would be overwritten. Choose another name.")
+                raise HomeworthError(f"{path} is an input, and would be overwritten. {advice}")
     return path
 
 

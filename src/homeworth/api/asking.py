@@ -19,7 +19,7 @@ from homeworth.model.engine import Estimates, Query, add_notes
 from homeworth.model.engines.ensemble import EnsembleModel
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
-from homeworth.tables import Schema, Table, parse_date, read_batches, read_table, text_column
+from homeworth.tables import Joins, Schema, Table, parse_date, read_batches, read_table, text_column
 from homeworth.tables.rows import Rows
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,8 @@ class PredictOptions:
     market: str | None = None
     price: str | int | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    join: Joins | None = None
     dayfirst: bool | None = None
 
 
@@ -78,27 +80,10 @@ def tables_of(
             if columns and len({*map(len, source.values())}) == 1
             else [source]
         )
-    if isinstance(source, str | os.PathLike) and Path(source).is_dir() and not whole:
-        return _parquet_batches(Path(source)), asking
+    opening: dict[str, Any] = {"sheet": asking.sheet, "encoding": asking.encoding, "join": asking.join}
     if whole or not isinstance(source, str | os.PathLike) or isinstance(asking.photos, list | tuple):
-        return iter([read_table(source, sheet=asking.sheet)]), asking
-    return iter(read_batches(source, sheet=asking.sheet)), asking
-
-
-def _parquet_batches(folder: Path) -> Iterator[Table]:
-    """The Parquet files of a folder, by name, as one table."""
-    files = sorted(folder.rglob("*.parquet"))
-    if not files:
-        raise HomeworthError(f"{folder} is a folder with no .parquet files. Give a table, or photos.")
-    first = None
-    for file in files:
-        for table in read_batches(file):
-            first = first or table.cells.schema
-            if table.cells.schema != first:
-                raise HomeworthError(
-                    f"{file} has other columns, or types, than {files[0]}. Price it separately."
-                )
-            yield table
+        return iter([read_table(source, **opening)]), asking
+    return iter(read_batches(source, **opening)), asking
 
 
 def ask(state: ModelState, source: Any, asking: PredictOptions) -> tuple[Table, Query]:

@@ -49,7 +49,7 @@ def fit(
     """Learn prices from one table or several: paths, or pandas or polars frames.
 
     `photos` is a folder, or one for each table. `reading` takes what `inspect` takes: `date`, `id`, `label`,
-    `ignore`, `use`, `keep`, `where`, `market`, `sheet` and `dayfirst`.
+    `ignore`, `use`, `keep`, `where`, `market`, `sheet`, `encoding`, `join` and `dayfirst`.
     """
     sources, options = source_list(tables), read_options(price=price, **reading)
     if formula is not None:
@@ -57,7 +57,7 @@ def fit(
 
         if photos is not None:
             raise HomeworthError("A written formula takes no photos. Leave out --photos or --formula.")
-        return Model(fit_formula_model(sources, formula, options, seed=seed), paths_of(sources))
+        return Model(fit_formula_model(sources, formula, options, seed=seed), paths_of(sources, options.join))
     if encoder is not None and photos is None:
         raise HomeworthError("An encoder is for photos: name their folder with --photos.")
     progress.report("Reading the table")
@@ -98,7 +98,7 @@ def fit(
     state = ModelState(
         schema, engine, known, Holdout.of(fitted), summary, schema.currency, encoding, placeholders
     )
-    return Model(state, paths_of(sources))
+    return Model(state, paths_of(sources, options.join))
 
 
 def _warn_of_two_markets(rows: Rows) -> None:

@@ -24,7 +24,8 @@ from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
 from homeworth.study.folds import group_folds
-from homeworth.tables import Reading, ReadOptions, Rows, Source, read_sales, read_table
+from homeworth.tables import Reading, ReadOptions, Rows, Source, read_sales
+from homeworth.tables.reading import read_tables
 from homeworth.tables.values.facts import Fact
 
 FEWEST_CHECKS = 5  # cross-fitted prices; fewer cannot support an 80% range
@@ -56,14 +57,14 @@ def fit_formula_model(
         )
     if not isinstance(formula, str):
         raise HomeworthError("A Python function cannot go into a model file. Fit it with `fit_formula`.")
-    tables = [read_table(source, sheet=options.sheet) for source in sources]
+    tables = read_tables(sources, options)
     inputs = FormulaInputs(tables[0], options.dayfirst)
     written = read_formula(formula, tables[0].cells.columns)
     price = inputs.price_column(options.price, written.price, written.columns)
     refuse_price_as_input(written, price)
     for header in set(map(tables[0].lookup, options.ignore)) & set(written.columns):
         raise HomeworthError(f"The formula reads {header!r}, which --ignore leaves out. Drop one of the two.")
-    reading = read_sales(tables, replace(options, price=price))
+    reading = read_sales(tables, replace(options, price=price, join=None))
     specs, facts = inputs.facts(written)
     schema = replace(reading.schema, specs=tuple(specs))
     facts = pl.concat(

@@ -24,7 +24,7 @@ from homeworth.formula.layout import Bounds, Values
 from homeworth.formula.result import FormulaFit
 from homeworth.formula.written import read_formula, refuse_price_as_input
 from homeworth.model.engines.formula import Sources
-from homeworth.tables import ReadOptions, Source, Table, read_sales, read_table
+from homeworth.tables import Joins, ReadOptions, Source, Table, read_sales, read_table
 from homeworth.tables.options import NOT_WANTED
 from homeworth.tables.screening.markets import wanted_rows
 
@@ -65,6 +65,8 @@ def fit_formula(
     price: str | None = None,
     where: str | Sequence[str] = (),
     sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
     dayfirst: bool | None = None,
 ) -> FittedFormula:
     """Fit a formula to the rows as given, and find an interval for each coefficient.
@@ -75,7 +77,7 @@ def fit_formula(
     result: a fit that did not converge has no intervals.
     """
     settings = Settings(loss, start or {}, fix or {}, bounds or {}, level)
-    inputs = FormulaInputs(read_table(table, sheet=sheet), dayfirst)
+    inputs = FormulaInputs(read_table(table, sheet=sheet, encoding=encoding, join=join), dayfirst)
     options = ReadOptions(where=where, keep="all", dayfirst=dayfirst)
     wanted, build = wanted_rows([inputs.table], list(options.where)), None
     if isinstance(formula, str):
@@ -88,7 +90,7 @@ def fit_formula(
         fitting = Fitting.of_text(written, columns, prices, settings, {NOT_WANTED: ~wanted})
         fit = fitting.summary(level)
         solved = Solved(fitting, fit, specs, facts, prices)
-        build = partial(_model, inputs.table, replace(options, price=header), solved, paths_of([table]))
+        build = partial(_model, inputs.table, replace(options, price=header), solved, paths_of([table], join))
     elif callable(formula):
         header = inputs.price_column(price, None, [])
         given = settings.start, settings.fix

@@ -10,7 +10,7 @@ from homeworth.files import PathLike
 from homeworth.photos.fetch import Fetched, fetch_wanted
 from homeworth.photos.fetch_client import FetchLimits
 from homeworth.photos.fetch_names import name_photos
-from homeworth.tables import Source, Table, id_column, read_table, text_column, wanted_rows
+from homeworth.tables import Joins, Source, Table, id_column, read_table, text_column, wanted_rows
 
 
 def fetch_photos(
@@ -21,10 +21,12 @@ def fetch_photos(
     id: str | None = None,
     where: Sequence[str] = (),
     sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
     limits: FetchLimits | None = None,
 ) -> Fetched:
     """Save each link of `column` in `folder`, named by its row's id. Photos already there are kept."""
-    given = read_table(table, sheet=sheet)
+    given = read_table(table, sheet=sheet, encoding=encoding, join=join)
     header = given.find(column)
     rows = np.flatnonzero(wanted_rows([given], [where] if isinstance(where, str) else where))
     links = text_column(given, header).gather(rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from homeworth.errors import HomeworthError
 from homeworth.study.ratios import ratio_study
-from homeworth.tables import Source, number_column, read_table, text_column
+from homeworth.tables import Joins, Source, number_column, read_table, text_column
 
 MOST_GROUPS = 5000
 
@@ -18,12 +18,14 @@ def ratios(
     price: str | int = "price",
     by: str | int | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
 ) -> dict[str, Any]:
     """The median ratio, COD, PRD and PRB with intervals: overall, by price decile and by the column `by`.
 
     Rows without a positive price and estimate are counted in `left_out`. No other row is trimmed.
     """
-    read = read_table(table, sheet=sheet)
+    read = read_table(table, sheet=sheet, encoding=encoding, join=join)
     if read.find(estimate) == read.find(price):
         raise HomeworthError(f"--estimate and --price both name {read.find(price)!r}. Name two columns.")
     estimates, prices = (number_column(read, column).to_numpy() for column in (estimate, price))

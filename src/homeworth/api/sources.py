@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from homeworth.tables import ReadOptions
+from homeworth.tables import Joins, ReadOptions
+from homeworth.tables.opening import join_list
 
 
-def paths_of(sources: Sequence[Any]) -> list[Path]:
-    """The files among the sources, which no output may overwrite."""
-    return [Path(source).resolve() for source in sources if isinstance(source, str | os.PathLike)]
+def paths_of(sources: Sequence[Any], join: Joins | None = None) -> list[Path]:
+    """The files among the sources and the joined tables, which no output may overwrite."""
+    given = [*sources, *(source for source, _ in join_list(join))]
+    return [Path(source).resolve() for source in given if isinstance(source, str | os.PathLike)]
 
 
 def read_options(**given: Any) -> ReadOptions:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 from homeworth.cli.predict import say_rows
-from homeworth.files import check_output
+from homeworth.files import joined_files
 
 if TYPE_CHECKING:
     from homeworth.api.dealing import Deals
@@ -25,7 +25,10 @@ def deals(
     as_of: opt.AsOf = None,
     market: opt.MarketName = None,
     output: opt.TableOutput = None,
+    force: opt.Force = False,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     as_json: opt.Json = False,
 ) -> None:
@@ -33,12 +36,19 @@ def deals(
     from homeworth.api.asking import PredictOptions
     from homeworth.api.dealing import describe, find_deals
     from homeworth.model.storage.archive import read_state
-    from homeworth.tables import check_format
+    from homeworth.tables import check_table_output
 
     if output:
-        check_format(check_output(output, [model, table]))
+        check_table_output(output, [model, table, *joined_files(join)], force=force)
     asking = PredictOptions(
-        photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, dayfirst=dayfirst
+        photos=photos,
+        as_of=as_of,
+        market=market,
+        price=price,
+        sheet=sheet,
+        encoding=encoding,
+        join=join,
+        dayfirst=dayfirst,
     )
     with showing_progress():
         found = find_deals(read_state(model), table, asking, level)

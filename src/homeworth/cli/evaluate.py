@@ -9,7 +9,7 @@ from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 from homeworth.cli.ratios import By, say_ratios
 from homeworth.errors import HomeworthError
-from homeworth.files import check_output
+from homeworth.files import check_output, joined_files
 
 PARTS = {"formula": "the formula alone", "without_photos": "without photos", "photos_alone": "photos alone"}
 
@@ -24,18 +24,28 @@ def evaluate(
     html: Annotated[Path | None, Option(metavar="FILE", help="Write the full report as one page.")] = None,
     market: opt.MarketName = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     as_json: opt.Json = False,
 ) -> None:
     """Score a model on known prices. Without a table, show the fit's held-out figures."""
     if html:
-        check_page(html, [model, table])
+        check_page(html, [model, table, *joined_files(join)])
     from homeworth.api.asking import PredictOptions
     from homeworth.api.evaluating import figures, score
     from homeworth.api.reporting import report, write_page
     from homeworth.model.storage.archive import read_state
 
-    asking = PredictOptions(photos=photos, market=market, price=price, sheet=sheet, dayfirst=dayfirst)
+    asking = PredictOptions(
+        photos=photos,
+        market=market,
+        price=price,
+        sheet=sheet,
+        encoding=encoding,
+        join=join,
+        dayfirst=dayfirst,
+    )
     with showing_progress():
         state = read_state(model)
         scored = score(state, table, asking, level, by)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 from homeworth.cli.evaluate import check_page
+from homeworth.files import joined_files
 
 
 def explain(
@@ -25,12 +26,14 @@ def explain(
     price: opt.Price = None,
     market: opt.MarketName = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     as_json: opt.Json = False,
 ) -> None:
     """Show why one row has its estimate: a statement that adds up, and comparables."""
     if html:
-        check_page(html, [model, table])
+        check_page(html, [model, table, *joined_files(join)])
     import homeworth
 
     options: dict[str, Any] = {
@@ -38,6 +41,8 @@ def explain(
         "as_of": as_of,
         "market": market,
         "sheet": sheet,
+        "encoding": encoding,
+        "join": join,
         "dayfirst": dayfirst,
         "price": price,
     }

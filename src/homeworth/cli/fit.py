@@ -9,7 +9,7 @@ from homeworth import workers
 from homeworth.cli import options as opt
 from homeworth.cli.console import say, say_json, showing_progress
 from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
-from homeworth.files import check_output
+from homeworth.files import check_output, joined_files
 
 if TYPE_CHECKING:
     from homeworth.api.model import Model
@@ -40,6 +40,8 @@ def fit(
     layer: Layer = None,
     weights: Weights = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
     seed: opt.Seed = 0,
@@ -47,7 +49,7 @@ def fit(
     as_json: opt.Json = False,
 ) -> None:
     """Learn prices from tables and photos, and write a model file."""
-    check_model_output(output, [*tables, weights])
+    check_model_output(output, [*tables, weights, *joined_files(join)])
     import homeworth
     from homeworth.photos import PhotoSettings
 
@@ -61,7 +63,7 @@ def fit(
         model = homeworth.fit(
             tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast,
             date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where, market=market,
-            sheet=sheet, dayfirst=dayfirst, seed=seed,
+            sheet=sheet, encoding=encoding, join=join, dayfirst=dayfirst, seed=seed,
         )  # fmt: skip
         model.save(output)
     say_fit(model, output, as_json)
@@ -87,19 +89,22 @@ def adapt(
     keep: opt.Keep = None,
     where: opt.Where = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
     seed: opt.Seed = 0,
     as_json: opt.Json = False,
 ) -> None:
     """Move a model to a new market, from as little as a few prices."""
-    check_model_output(output, [model, table])
+    check_model_output(output, [model, table, *joined_files(join)])
     import homeworth
 
     with showing_progress():
         adapted = homeworth.load(model).adapt(
             table, quartiles=quartiles, photos=photos, fast=fast, seed=seed, price=price, date=date, id=id,
-            label=label, ignore=ignore, use=use, keep=keep, where=where, sheet=sheet, dayfirst=dayfirst,
+            label=label, ignore=ignore, use=use, keep=keep, where=where, sheet=sheet, encoding=encoding,
+            join=join, dayfirst=dayfirst,
         )  # fmt: skip
         adapted.save(output)
     say_fit(adapted, output, as_json)

@@ -10,6 +10,7 @@ from homeworth.cli import options
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 from homeworth.cli.fit import check_model_output
 from homeworth.errors import HomeworthError
+from homeworth.files import joined_files
 
 SHOWN_FACTS = 25
 SHOWN_LEVELS = 40  # of one category; --json has them all
@@ -42,6 +43,8 @@ def formula(
     price: options.Price = None,
     where: options.Where = None,
     sheet: options.Sheet = None,
+    encoding: options.TextEncoding = None,
+    join: options.Join = None,
     dayfirst: options.DayFirst = None,
     output: Output = None,
     as_json: options.Json = False,
@@ -56,7 +59,7 @@ def formula(
         return
 
     if output:
-        check_model_output(output, [source])
+        check_model_output(output, [source, *joined_files(join)])
     from homeworth.api.formulas import fit_formula
 
     settings: dict[str, Any] = {
@@ -68,7 +71,15 @@ def formula(
     }
     with showing_progress():
         fit = fit_formula(
-            source, text, price=price, where=where or (), sheet=sheet, dayfirst=dayfirst, **settings
+            source,
+            text,
+            price=price,
+            where=where or (),
+            sheet=sheet,
+            encoding=encoding,
+            join=join,
+            dayfirst=dayfirst,
+            **settings,
         )
     _show(fit.to_dict(), as_json)
     if not fit.converged:

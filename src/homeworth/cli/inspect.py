@@ -29,6 +29,8 @@ def inspect(
     where: options.Where = None,
     market: options.Market = None,
     sheet: options.Sheet = None,
+    encoding: options.TextEncoding = None,
+    join: options.Join = None,
     dayfirst: options.DayFirst = None,
     json: options.Json = False,
 ) -> None:
@@ -38,7 +40,15 @@ def inspect(
     columns = {"price": price, "date": date, "id": id, "label": label, "ignore": ignore, "use": use}
     with showing_progress():
         summary = inspecting.inspect(
-            tables, **columns, keep=keep, where=where, market=market, sheet=sheet, dayfirst=dayfirst
+            tables,
+            **columns,
+            keep=keep,
+            where=where,
+            market=market,
+            sheet=sheet,
+            encoding=encoding,
+            join=join,
+            dayfirst=dayfirst,
         )
     if json:
         say_json(summary)
@@ -49,6 +59,9 @@ def inspect(
 def say_reading(summary: dict[str, Any], brief: bool) -> None:
     """Print what was used and what was set aside. If not `brief`, with a line for every column."""
     say(f"{', '.join(summary['files'])}: {summary['rows']:,} rows, {summary['used']:,} to learn from")
+    for file, encoding in summary.get("encodings", {}).items():
+        if not (brief and encoding.startswith("utf")):
+            say(f"Encoding of {file}: {encoding} (--encoding names another)")
     if (median := summary["median_price"]) is not None:
         amount = f"{median:,.0f}" if median >= 1000 else f"{median:,.2f}".removesuffix(".00")
         currency = summary["currency"]

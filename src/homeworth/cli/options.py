@@ -33,12 +33,21 @@ Keep = Annotated[
     list[str] | None, Option(metavar="KIND", help="Keep a kind of row that was set aside. May be repeated.")
 ]
 Where = Annotated[
-    list[str] | None, Option(metavar="COL=VALUE", help="Take only these rows. May be repeated.")
+    list[str] | None,
+    Option(metavar="COL=VALUE", help="Take only these rows; also !=, <, <=, > and >=. May be repeated."),
 ]
 Market = Annotated[
     str | None, Option(metavar="COL", help="The column that names the market, or `file` for one a file.")
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+TextEncoding = Annotated[
+    str | None, Option("--encoding", metavar="NAME", help="The encoding of a text file, such as cp1252.")
+]
+Join = Annotated[
+    list[str] | None,
+    Option(metavar="FILE[:KEY]", help="Match another table to this one by a shared key. May be repeated."),
+]
+Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output.")]
 DayFirst = Annotated[
     bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024, where the file cannot tell.")
 ]

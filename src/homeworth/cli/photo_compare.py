@@ -53,6 +53,8 @@ def compare(
     keep: options.Keep = None,
     where: options.Where = None,
     sheet: options.Sheet = None,
+    encoding: options.TextEncoding = None,
+    join: options.Join = None,
     dayfirst: options.DayFirst = None,
     fast: options.Fast = False,
     seed: options.Seed = 0,
@@ -67,7 +69,15 @@ def compare(
     reading = {"price": price, "date": date, "id": id, "ignore": ignore, "keep": keep, "where": where}
     with showing_progress():
         result = compare_photos(
-            tables, photos, encoders=encoders, protocol=protocol, sheet=sheet, dayfirst=dayfirst, **reading
+            tables,
+            photos,
+            encoders=encoders,
+            protocol=protocol,
+            sheet=sheet,
+            encoding=encoding,
+            join=join,
+            dayfirst=dayfirst,
+            **reading,
         )
     if json:
         say_json(result)

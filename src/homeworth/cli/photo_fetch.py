@@ -19,6 +19,8 @@ def fetch(
     id: options.Id = None,
     where: options.Where = None,
     sheet: options.Sheet = None,
+    encoding: options.TextEncoding = None,
+    join: options.Join = None,
     rate: Annotated[float, Option(metavar="N", help="The most requests a second to one host.")] = 5.0,
     max_size: Annotated[float, Option(metavar="MB", help="The largest photo to take.")] = 25.0,
     timeout: Annotated[float, Option(metavar="SECONDS", help="The longest that a request may take.")] = 30.0,
@@ -33,7 +35,17 @@ def fetch(
 
     limits = FetchLimits(max_size, timeout, rate, allow_private)
     with showing_progress():
-        result = fetch_photos(table, column, output, id=id, where=where or (), sheet=sheet, limits=limits)
+        result = fetch_photos(
+            table,
+            column,
+            output,
+            id=id,
+            where=where or (),
+            sheet=sheet,
+            encoding=encoding,
+            join=join,
+            limits=limits,
+        )
     reasons = result.reasons()
     if json:
         say_json(result.to_json())

@@ -11,7 +11,7 @@ from homeworth.cli.console import notice, say, say_json, say_table, showing_prog
 from homeworth.cli.fit import Output, check_model_output, say_fit
 from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
 from homeworth.errors import HomeworthError
-from homeworth.files import check_output
+from homeworth.files import check_output, joined_files
 
 app = Typer(help="Fetch photos, compare and tune encoders, and see what they see.", no_args_is_help=True)
 app.command()(photo_fetch.fetch)
@@ -33,6 +33,9 @@ def features(
     price: opt.Price = None,
     id: opt.Id = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
+    force: opt.Force = False,
     fast: opt.Fast = False,
     scheduler: opt.Scheduler = None,
     as_json: opt.Json = False,
@@ -42,22 +45,31 @@ def features(
     from homeworth import workers
     from homeworth.api.photo_features import photo_features
     from homeworth.photos import Encoding, PhotoSettings
-    from homeworth.tables import check_format, write_table
+    from homeworth.tables import check_table_output, write_table
 
-    check_format(check_output(output, [source, model, weights]))
+    check_table_output(
+        output, [source, model, weights, *joined_files(join)], force=force, columns=["feature_1"]
+    )
     if model and (encoder or views or layer or weights or fast):
         raise HomeworthError("A model has its own encoder. Give --model or the encoder's options, not both.")
     if not model:
-        encoding = Encoding(
-            PhotoSettings.choose(encoder, fast=fast, views=views, layer=layer, weights=weights)
-        )
+        chosen = Encoding(PhotoSettings.choose(encoder, fast=fast, views=views, layer=layer, weights=weights))
     elif own := homeworth.load(model).state.encoding:
-        encoding = own
+        chosen = own
     else:
         raise HomeworthError(f"{model} did not learn from photos, so it has no encoder. Leave out --model.")
     with showing_progress(), workers.scheduler(scheduler):
         table = source if photos else None
-        frame = photo_features(photos or source, table, encoder=encoding, price=price, id=id, sheet=sheet)
+        frame = photo_features(
+            photos or source,
+            table,
+            encoder=chosen,
+            price=price,
+            id=id,
+            sheet=sheet,
+            encoding=encoding,
+            join=join,
+        )
         write_table(frame, output)
     count, without = frame.width - frame.columns.index("feature_1"), frame["feature_1"].null_count()
     if as_json:
@@ -89,13 +101,15 @@ def tune(
     where: opt.Where = None,
     market: opt.Market = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
     seed: opt.Seed = 0,
     as_json: opt.Json = False,
 ) -> None:
     """Fine-tune the encoder on your prices, then fit a model. If it is stopped, the same command resumes."""
-    check_model_output(output, [*tables, weights])
+    check_model_output(output, [*tables, weights, *joined_files(join)])
     from homeworth.api.photo_tuning import tune_photos
     from homeworth.photos import PhotoSettings
 
@@ -104,7 +118,7 @@ def tune(
         model = tune_photos(
             tables, photos, encoder=settings, blocks=blocks, epochs=epochs, rate=rate, fast=fast, seed=seed,
             price=price, date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where,
-            market=market, sheet=sheet, dayfirst=dayfirst,
+            market=market, sheet=sheet, encoding=encoding, join=join, dayfirst=dayfirst,
         )  # fmt: skip
         model.save(output)
     if not as_json:

@@ -10,7 +10,7 @@ from typer import Argument
 from homeworth import workers
 from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say_json, showing_progress
-from homeworth.files import check_output
+from homeworth.files import joined_files
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,7 +27,10 @@ def predict(
     as_of: opt.AsOf = None,
     market: opt.MarketName = None,
     output: opt.TableOutput = None,
+    force: opt.Force = False,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     dayfirst: opt.DayFirst = None,
     scheduler: opt.Scheduler = None,
     as_json: opt.Json = False,
@@ -36,12 +39,20 @@ def predict(
     from homeworth.api.asking import PredictOptions
     from homeworth.api.predicting import predict_frames
     from homeworth.model.storage.archive import read_state
-    from homeworth.tables import check_format
+    from homeworth.tables import check_table_output
 
     if output:
         parts = [file for source in sources if source.is_dir() for file in source.rglob("*.parquet")]
-        check_format(check_output(output, [model, *sources, *parts]))
-    asking = PredictOptions(photos=photos, as_of=as_of, market=market, sheet=sheet, dayfirst=dayfirst)
+        check_table_output(output, [model, *sources, *parts, *joined_files(join)], force=force)
+    asking = PredictOptions(
+        photos=photos,
+        as_of=as_of,
+        market=market,
+        sheet=sheet,
+        encoding=encoding,
+        join=join,
+        dayfirst=dayfirst,
+    )
     with showing_progress(), workers.scheduler(scheduler):
         say_rows(predict_frames(read_state(model), sources, asking, level), output, as_json)
 

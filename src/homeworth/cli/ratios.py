@@ -18,12 +18,16 @@ def ratios(
     price: Annotated[str, Option(metavar="COL", help="The column of sale prices.")] = "price",
     by: By = None,
     sheet: opt.Sheet = None,
+    encoding: opt.TextEncoding = None,
+    join: opt.Join = None,
     as_json: opt.Json = False,
 ) -> None:
     """Run the assessors' ratio study on anyone's estimates: median ratio, COD, PRD and PRB."""
     import homeworth
 
-    study = homeworth.ratios(table, estimate=estimate, price=price, by=by, sheet=sheet)
+    study = homeworth.ratios(
+        table, estimate=estimate, price=price, by=by, sheet=sheet, encoding=encoding, join=join
+    )
     if as_json:
         say_json(study)
         return

@@ -1,8 +1,10 @@
 """Files to typed columns with roles; screening of rows and columns; writing tables."""
 
 from homeworth.tables.columns import guess_column, id_column, number_column, text_column
-from homeworth.tables.formats.sources import Source, read_batches, read_table, source_list
-from homeworth.tables.formats.writing import check_format, with_answers, write_csv, write_table
+from homeworth.tables.formats.sources import Source, source_list
+from homeworth.tables.formats.targets import check_table_output
+from homeworth.tables.formats.writing import with_answers, write_csv, write_table
+from homeworth.tables.opening import Joins, read_batches, read_table
 from homeworth.tables.options import ReadOptions
 from homeworth.tables.reading import Reading, read_sales
 from homeworth.tables.rows import FactKind, Rows
@@ -13,13 +15,14 @@ from homeworth.tables.values.dates import parse_date
 
 __all__ = [
     "FactKind",
+    "Joins",
     "ReadOptions",
     "Reading",
     "Rows",
     "Schema",
     "Source",
     "Table",
-    "check_format",
+    "check_table_output",
     "guess_column",
     "id_column",
     "number_column",

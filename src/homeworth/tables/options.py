@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from homeworth.errors import HomeworthError
+from homeworth.tables.opening import Joins
 from homeworth.tables.table import listed
 
 NO_PRICE = "no price"
@@ -32,6 +33,8 @@ class ReadOptions:
     where: Sequence[str] = ()  # COL=VALUE or COL!=VALUE; several values for one column are alternatives
     market: str | None = None  # a column, or `file`
     sheet: str | None = None
+    encoding: str | None = None
+    join: Joins | None = None
     dayfirst: bool | None = None
     price_required: bool = True
 

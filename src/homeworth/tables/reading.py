@@ -11,7 +11,8 @@ import polars as pl
 from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.tables import about, training
-from homeworth.tables.formats.sources import Source, read_table
+from homeworth.tables.formats.sources import Source
+from homeworth.tables.opening import read_table
 from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOptions
 from homeworth.tables.roles import leaks
 from homeworth.tables.roles.assignment import is_counter
@@ -61,6 +62,7 @@ class Reading:
 
         return {
             "files": [table.name for table in self.tables],
+            "encodings": {table.name: table.encoding for table in self.tables if table.encoding},
             "rows": rows.height,
             "price": column("price"),
             "price_kind": schema.price_kind,
@@ -80,13 +82,21 @@ class Reading:
         }
 
 
+def read_tables(sources: Sequence[Source], options: ReadOptions) -> list[Table]:
+    """The tables as they were given, each with those of `options.join` matched to it."""
+    return [
+        read_table(source, sheet=options.sheet, encoding=options.encoding, join=options.join)
+        for source in sources
+    ]
+
+
 def read_sales(sources: Sequence[Source], options: ReadOptions | None = None) -> Reading:
     """Read tables of known prices."""
     options = options or ReadOptions()
     if not len(sources):
         raise HomeworthError("Give at least one table.")
     progress.report("Reading the table")
-    tables = [read_table(source, sheet=options.sheet) for source in sources]
+    tables = read_tables(sources, options)
     return _Reader(tables, options, markets.file_markets(sources) if options.market == "file" else ()).read()
 
 

@@ -1,7 +1,7 @@
 """What was learned about a table's columns, and the reading of other tables in the same way."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import about
+from homeworth.tables.labels import name_and_unit, readable_names
 from homeworth.tables.roles.assignment import Roles, find_photos
 from homeworth.tables.roles.matching import match_headers, match_positions, roles_by_name
 from homeworth.tables.rows import FactKind, Rows
@@ -56,6 +57,8 @@ class Schema:
     grid: tuple[float, ...] = ()  # of projected coordinates: their centre, and the metres in their unit
     private: tuple[str, ...] = ()  # the headers whose cells are taken out of the same row's free text
     markets: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)  # the names that a columns file gives, by header
+    shown_units: dict[str, str] = field(default_factory=dict)  # and its units
 
     @cached_property
     def facts(self) -> dict[str, FactKind]:
@@ -70,6 +73,28 @@ class Schema:
     def source(self, fact: str) -> str:
         """The training header that a fact is read from, which differs from its name for an added fact."""
         return next(spec.column for spec in self.specs if spec.name == fact)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return readable_names(self.headers, self.labels)
+
+    def label(self, column: str) -> str:
+        """The name that a person reads for a fact or a training header: `Living area` for `sqft_living`."""
+        spec = next((spec for spec in self.specs if spec.name == column and spec.column != column), None)
+        if spec and column.startswith(spec.column):  # an added fact, such as `zip (district)`
+            return self.label(spec.column) + column.removeprefix(spec.column)
+        return self._names.get(column, column)
+
+    def unit(self, column: str) -> str:
+        """The unit of a fact's or the price's numbers, such as `sq ft` or `€`. Empty where none is known."""
+        if column == self.column("price"):
+            return self.currency
+        spec = next((spec for spec in self.specs if spec.name == column and spec.kind == "number"), None)
+        if spec is None:
+            return ""
+        if column in self.shown_units:
+            return self.shown_units[column]
+        return spec.unit or (self.currency if spec.money else name_and_unit(column)[1])
 
     def matched(self, table: Table) -> dict[str, str]:
         """For each training column that the model reads and this table has, the table's header."""

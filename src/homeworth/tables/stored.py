@@ -26,6 +26,10 @@ def _texts(value: Any) -> bool:
     return isinstance(value, list) and all(map(_text, value))
 
 
+def _text_pairs(value: Any) -> bool:
+    return isinstance(value, dict) and _texts([*value, *value.values()])
+
+
 def _numbers(value: Any, *sizes: int) -> bool:
     sized = isinstance(value, list) and len(value) in sizes
     return sized and all(type(one) in (int, float) and abs(one) < math.inf for one in value)
@@ -53,7 +57,9 @@ FACT_CHECKS: dict[str, Any] = {
     "width": lambda value: type(value) is int and 0 <= value < 20,
 }
 SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"), _texts) | {
-    "roles": lambda value: isinstance(value, dict) and _texts([*value, *value.values()]),
+    "roles": _text_pairs,
+    "labels": _text_pairs,
+    "shown_units": _text_pairs,
     "specs": lambda value: isinstance(value, list),
     "price": lambda value: isinstance(value, dict),
     "price_kind": lambda value: value in get_args(PriceKind),
@@ -64,8 +70,11 @@ SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"),
 
 
 def checked(data: Any, kind: type, checks: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of a dataclass. A field without a check of its own must be text."""
-    if not isinstance(data, dict) or data.keys() != {one.name for one in fields(kind)}:
+    """The arguments of a dataclass. A field without a check of its own must be text.
+
+    A field with a default may be absent, as it is in a file from before the field.
+    """
+    if not isinstance(data, dict) or not data.keys() <= {one.name for one in fields(kind)}:
         raise ValueError("fields")
     for name, value in data.items():
         if not checks.get(name, _text)(value):

@@ -20,6 +20,8 @@ class Table:
     first_row: int = 1  # the number of its first row, which is not 1 in later batches of a file
     typed: bool = False  # from a frame or Parquet, where a null stands for any way to write a blank
     mark: str = ""  # the decimal mark that the format makes likely
+    encoding: str = ""  # of a text file
+    joined: dict[str, str] = field(default_factory=dict)  # for each column that --join added, its file
     notes: list[str] = field(default_factory=list)  # what was left out of the file, for the user
     day_orders: dict[str, bool] = field(default_factory=dict)  # what earlier batches proved, by column
 

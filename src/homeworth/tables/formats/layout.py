@@ -31,6 +31,10 @@ _RULE = re.compile(r":?[-=_*]{3,}:?|```\w*")
 _SUMMARY = re.compile(r"(?:average|avg|mean|median|count|min|max|moyenne|mittelwert|promedio|media|平均):?")
 
 
+class EmptyTable(HomeworthError):
+    """A file or sheet without a single cell."""
+
+
 @dataclass(frozen=True)
 class _Layout:
     header: Row | None
@@ -198,7 +202,7 @@ def tables_from_rows(rows: Iterable[Row], name: str, mark: str = "") -> Iterator
             if len(top) == _TOP:
                 break
     if not top:
-        raise HomeworthError(f"{name} is empty. Give a table with a row for each listing.")
+        raise EmptyTable(f"{name} is empty. Give a table with a row for each listing.")
     layout = _find_layout(top)
     headers = unique_headers(layout.header or [""] * layout.width)
     body = _Body(layout, name)

@@ -8,8 +8,8 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
@@ -20,7 +20,7 @@ import polars as pl
 from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits, records, workbooks
 from homeworth.tables.formats.delimited import lines_of, split_rows
-from homeworth.tables.formats.layout import tables_from_rows
+from homeworth.tables.formats.layout import EmptyTable, tables_from_rows
 from homeworth.tables.table import Table, listed
 
 # `Any` stands for a pandas frame, since pandas is never imported here.
@@ -42,17 +42,22 @@ _ENCODINGS = """
 """
 
 
-def read_table(source: Source, *, sheet: str | None = None) -> Table:
+def open_table(source: Source, *, sheet: str | None = None, encoding: str | None = None) -> Table:
     """Read a path, a polars or pandas frame, or a list of dicts."""
-    pieces = list(_pieces(source, sheet))
+    pieces = list(_pieces(source, sheet, encoding))
     if len(pieces) == 1:
         return pieces[0]
     return replace(pieces[0], cells=pl.concat([piece.cells for piece in pieces], rechunk=True))
 
 
-def read_batches(source: Source, *, sheet: str | None = None, rows: int = 100_000) -> Iterator[Table]:
+def open_batches(
+    source: Source, *, sheet: str | None = None, encoding: str | None = None, rows: int = 100_000
+) -> Iterator[Table]:
     """The same table in batches of `rows`, at least one. Text files and Parquet are never held whole."""
-    pieces = _pieces(source, sheet)
+    if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+        yield from _parquet_batches(Path(source), rows)
+        return
+    pieces = _pieces(source, sheet, encoding)
     first = next(pieces)
     held, start = first.cells, first.first_row
     while True:
@@ -65,6 +70,31 @@ def read_batches(source: Source, *, sheet: str | None = None, rows: int = 100_00
     yield replace(first, cells=held.rechunk(), first_row=start)
 
 
+def _parquet_batches(folder: Path, rows: int) -> Iterator[Table]:
+    """The Parquet files of a folder, by name, as one table."""
+    files = sorted(folder.rglob("*.parquet"))
+    if not files:
+        raise HomeworthError(f"{folder} is a folder with no .parquet files. Give a table, or photos.")
+    first = None
+    for file in files:
+        for table in open_batches(file, rows=rows):
+            first = first or table.cells.schema
+            if table.cells.schema != first:
+                raise HomeworthError(
+                    f"{file} has other columns, or types, than {files[0]}. Price it separately."
+                )
+            yield table
+
+
+def first_headers(path: Path) -> list[str]:
+    """The headers of a file, from its first rows. A file without a cell has none."""
+    with closing(_file_pieces(path, None, None)) as pieces:
+        try:
+            return next(pieces).cells.columns
+        except EmptyTable:
+            return []
+
+
 def source_list(given: Source | Sequence[Source]) -> list[Source]:
     """One table or several, as a list. A list of dicts or of prices is one table."""
     several = isinstance(given, list | tuple) and not any(
@@ -73,11 +103,11 @@ def source_list(given: Source | Sequence[Source]) -> list[Source]:
     return list(given) if several else [given]  # type: ignore[arg-type]
 
 
-def _pieces(source: Source, sheet: str | None) -> Iterator[Table]:
+def _pieces(source: Source, sheet: str | None, encoding: str | None) -> Iterator[Table]:
     if isinstance(source, Table):
         yield source
     elif isinstance(source, str | os.PathLike):
-        yield from _file_pieces(Path(source), sheet)
+        yield from _file_pieces(Path(source), sheet, encoding)
     elif isinstance(source, pl.DataFrame | pl.LazyFrame):
         yield records.from_frame(source.collect() if isinstance(source, pl.LazyFrame) else source)
     elif hasattr(source, "iloc") and hasattr(source, "columns"):
@@ -94,7 +124,7 @@ def _pieces(source: Source, sheet: str | None) -> Iterator[Table]:
         )
 
 
-def _file_pieces(path: Path, sheet: str | None) -> Iterator[Table]:
+def _file_pieces(path: Path, sheet: str | None, encoding: str | None) -> Generator[Table, None, None]:
     if path.is_dir():
         raise HomeworthError(f"{path} is a folder. Give a table: a CSV, Excel, Parquet or JSON lines file.")
     try:
@@ -105,7 +135,7 @@ def _file_pieces(path: Path, sheet: str | None) -> Iterator[Table]:
             packed = stream.seek(0, os.SEEK_END)
             inner = _unpacked(stream, packed, path.name, sheet, stack)
             whole = path if inner is stream and path.is_file() else None
-            yield from _stream_pieces(inner, whole, packed, path.name, sheet)
+            yield from _stream_pieces(inner, whole, packed, path.name, sheet, encoding)
     except FileNotFoundError:
         raise HomeworthError(f"There is no file {path}. Check the name and the folder.") from None
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
@@ -153,7 +183,7 @@ def _unpacked(stream: IO[bytes], packed: int, name: str, sheet: str | None, stac
 
 
 def _stream_pieces(
-    stream: IO[bytes], path: Path | None, packed: int, name: str, sheet: str | None
+    stream: IO[bytes], path: Path | None, packed: int, name: str, sheet: str | None, encoding: str | None
 ) -> Iterator[Table]:
     start = _start(stream)
     for magic, what in _NOT_TABLES.items():
@@ -162,7 +192,9 @@ def _stream_pieces(
                 f"{name} is {what}, not a table. Give a CSV, Excel, Parquet or JSON lines file."
             )
     if not start.startswith((b"PAR1", b"PK\x03\x04", _OLD_EXCEL)):
-        yield from _text_pieces(stream, packed, name)
+        encoding = encoding or _encoding(stream, packed, name)
+        for piece in _text_pieces(stream, encoding, name):
+            yield replace(piece, encoding=encoding)
     elif start.startswith(b"PAR1"):
         scan = pl.scan_parquet(path or _held(stream, packed, name), glob=False, hive_partitioning=False)
         height, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
@@ -207,8 +239,8 @@ def _encoding(stream: IO[bytes], packed: int, name: str) -> str:
     return found["encoding"] or "utf-8"
 
 
-def _text_pieces(stream: IO[bytes], packed: int, name: str) -> Iterator[Table]:
-    with io.TextIOWrapper(stream, _encoding(stream, packed, name), newline="") as text:
+def _text_pieces(stream: IO[bytes], encoding: str, name: str) -> Iterator[Table]:
+    with io.TextIOWrapper(stream, encoding, newline="") as text:
         start = text.read(512).lstrip()
         text.seek(0)
         if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 25:
