@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import product
 
-from homeworth.tables.roles.headers import says
 from homeworth.tables.values import units
+from homeworth.tables.values.headers import says
 
 _BREAKS = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)|[\s_]+|(?<=\w)\.(?=\D)"
