@@ -1,35 +1,27 @@
-"""From a formula that the user wrote to an ordinary model, with ranges from cross-fitted errors."""
+"""From a formula that the user wrote to an ordinary model."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from homeworth import progress
 from homeworth.api.formula_inputs import FormulaInputs
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.formula.columns import Columns
-from homeworth.formula.equation import Equation
 from homeworth.formula.fitting import Fitting, Settings
 from homeworth.formula.result import FormulaFit
 from homeworth.formula.written import read_formula, refuse_price_as_input
-from homeworth.model.engine import Estimates, Fitted, Query
-from homeworth.model.engines.formula import FormulaModel, Sources
-from homeworth.model.ensemble.split import linked
+from homeworth.model.engine import Query
+from homeworth.model.engines.formula import Sources
+from homeworth.model.engines.formula_training import train_formula
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
-from homeworth.model.uncertainty.conformal import ConformalScores, unit
-from homeworth.study.folds import group_folds
 from homeworth.tables import Reading, ReadOptions, Rows, Source, read_sales
 from homeworth.tables.reading import read_tables
 from homeworth.tables.values.facts import Fact
 
-FEWEST_CHECKS = 5  # cross-fitted prices; fewer cannot support an 80% range
-ONE_BY_ONE = 40  # up to this many rows, each is left out on its own
 _DATE_ROLES = ("date", "year", "month", "day")
 
 log = logging.getLogger(__name__)
@@ -100,66 +92,9 @@ def formula_state(reading: Reading, solved: Solved, seed: int) -> ModelState:
         about = about.with_columns(date=pl.lit(None, pl.Float64))
     schema = replace(reading.schema, specs=tuple(solved.specs), roles=roles)
     rows = Rows(solved.facts, solved.facts.select(pl.all().is_null()), about).take(used)
-    columns, prices, size = sources.columns(rows.facts, len(used)), solved.prices[used], len(used)
-
-    groups = linked(rows)
-    logs, baseline = _cross_fit(solved.fitting, columns, prices, groups, seed)
-    checked = np.flatnonzero(~np.isnan(logs))
-    if len(checked) < FEWEST_CHECKS:
-        raise HomeworthError(
-            f"A model needs at least {FEWEST_CHECKS} rows that a fit without them can price, and there "
-            f"are {len(checked)}. Add rows, or use fewer coefficients."
-        )
-    misses = np.log(prices[checked]) - logs[checked]
-    spread = unit(misses)
-    shape = ConformalScores.of(misses / spread, groups[checked])
-    estimates = Estimates(
-        logs, np.full(size, spread), np.zeros(size, np.int64), [shape], [""] * size, np.full(size, -1)
-    )
-    fitted = Fitted(
-        estimates, np.arange(size), estimates, "rows, each priced by a fit without it", baseline, groups
-    )
-    engine = FormulaModel(
-        fit=fit,
-        sources=sources,
-        dated=dated,
-        last_day=rows.about.select(pl.max("date")).item(),
-        shape=shape,
-        spread=spread,
-        importance=_importance(equation, sources, columns),
-        spans={name: [float(values.min()), float(values.max())] for name, values in columns.numbers.items()},
-        known=np.column_stack([prices, equation.prices(columns)[0]]),
-    )
+    engine, fitted = train_formula(solved.fitting, fit, sources, rows, dated, seed)
     sales = Sales.of(Query(rows), dict(schema.facts), fitted)
     return ModelState(schema, engine, sales, Holdout.of(fitted), _summary(reading, fit), schema.currency)
-
-
-def _cross_fit(
-    fitting: Fitting, columns: Columns, prices: Floats, groups: Ints, seed: int
-) -> tuple[Floats, Floats]:
-    """Each row's log estimate by a fit without its fold (or NaN), and that fit's median price."""
-    size = len(prices)
-    folds = group_folds(groups, size if size <= ONE_BY_ONE else 10 if size <= 50_000 else 5, seed)
-    logs, baseline, count = np.full(size, np.nan), np.full(size, np.median(prices)), int(folds.max()) + 1
-    for fold in range(count * (count > 1)):
-        progress.report("Measuring the error", fold, count)
-        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        baseline[own] = np.median(prices[others])
-        if equation := fitting.on_rows(others):
-            logs[own] = np.log(equation.prices(columns.take(own))[0])
-    return logs, baseline
-
-
-def _importance(equation: Equation, sources: Sources, columns: Columns) -> dict[str, float]:
-    """How far the log price moves when a fact is taken from another row. Comparables are matched by it."""
-    random = np.random.default_rng(0)
-    own, other = (columns.take(random.integers(columns.height, size=1000)) for _ in range(2))
-    swapped = {name: replace(own, numbers={**own.numbers, name: other.numbers[name]}) for name in own.numbers}
-    for name, fact in sources.labels.items():
-        swapped[fact] = replace(own, labels={**own.labels, name: other.labels[name]})
-    before = equation.prices(own)[0]
-    moves = {fact: np.nan_to_num(np.log(equation.prices(one)[0] / before)) for fact, one in swapped.items()}
-    return {fact: float(move.std() / np.sqrt(2)) for fact, move in moves.items()}
 
 
 def _summary(reading: Reading, fit: FormulaFit) -> dict[str, Any]:
