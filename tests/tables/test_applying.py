@@ -128,3 +128,13 @@ def test_reading_a_row_loads_no_heavy_library(schema, saved):
         "print({'scipy', 'sklearn', 'pandas', 'pyarrow', 'chardet', 'fastexcel'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, *paths], text=True).strip() == "set()"
+
+
+def test_the_user_can_say_which_column_is_which(sales):
+    schema = read_sales([sales]).schema
+    offers = read_table([{"Size": 120, "area": 900, "age": 4, "id": "a"}])
+    offers.assigned.update({"Size": "area", "area": "lot", "id": ""})
+    assert schema.matched(offers) == {"area": "Size", "lot": "area", "age": "age"}
+    rows = schema.apply(offers)
+    assert rows.facts.select("area", "lot", "age").row(0) == (120, 900, 4)
+    assert rows.about["id"][0] is None

@@ -109,8 +109,10 @@ class Schema:
 
     def _match(self, table: Table) -> tuple[dict[str, str], Roles]:
         trained, headers = list(self.headers), table.cells.columns
-        if table.has_header:
-            matched = match_headers(trained, headers)
+        if table.has_header or table.assigned:
+            chosen = {column: header for header, column in table.assigned.items() if column in trained}
+            headers = [header for header in headers if header not in table.assigned]
+            matched = match_headers([column for column in trained if column not in chosen], headers) | chosen
         else:
             matched = match_positions(trained, self.roles.get("price"), table, self.has_header)
         roles = {role: matched[column] for role, column in self.roles.items() if column in matched}

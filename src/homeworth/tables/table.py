@@ -24,6 +24,7 @@ class Table:
     joined: dict[str, str] = field(default_factory=dict)  # for each column that --join added, its file
     notes: list[str] = field(default_factory=list)  # what was left out of the file, for the user
     day_orders: dict[str, bool] = field(default_factory=dict)  # what earlier batches proved, by column
+    assigned: dict[str, str] = field(default_factory=dict)  # header: its training column or "", by the user
 
     def __len__(self) -> int:
         return self.cells.height
