@@ -53,7 +53,7 @@ def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:
         "currency": currency,
         "several": several,
         "model": _learned_from(state),
-        "trust": findings.trust(about, found),
+        "trust": findings.trust(about, found, state.reading),
         "points": {name: values[:: len(price) // MOST_POINTS + 1] for name, values in points.items()},
         "by_price": findings.breakdown(about, findings.price_bands(estimate, currency)),
         "by_group": findings.breakdown(about, listed),

@@ -21,15 +21,30 @@ ADVICE = (
     (0.30, "That makes a rough guide: go by the range, not by the estimate alone."),
     (np.inf, "That can sort cheap from dear, but it cannot set a price."),
 )
+_FORCED = {
+    "leak": (
+        "gives the price away",
+        "Nothing unsold has it, so these figures say nothing of real use. Learn again without it.",
+    ),
+    "opinion": (
+        "is somebody's opinion of the price",
+        "These figures hold only where you have that opinion too, and the estimates will echo it.",
+    ),
+}
 
 
-def trust(about: pl.DataFrame, figures: dict[str, Any]) -> dict[str, Any]:
-    """How far to trust the model, in a headline and a few sentences."""
+def trust(about: pl.DataFrame, figures: dict[str, Any], reading: dict[str, Any]) -> dict[str, Any]:
+    """How far to trust the model, in a headline and a few sentences. `reading` is of its training table."""
     misses = (about["estimate"] / about["price"] - 1).abs().to_numpy()
     typical, rare = figures["mdape"], float(np.quantile(misses, 0.9))
     level, held, rows = figures["level"], figures["coverage"], figures["rows"]
     advice = next(text for limit, text in ADVICE if typical < limit)
-    if figures["log_mae"] > 0.9 * figures["baseline"]["log_mae"]:
+    useful = figures["log_mae"] <= 0.9 * figures["baseline"]["log_mae"]
+    if given_away := [
+        _given_away(column) for column in reading.get("forced", []) if column["role"] in _FORCED
+    ]:
+        advice = "Expect larger misses for anything that has no price yet."
+    elif not useful:
         advice = "That is little or no better than guessing the median price, so do not rely on it."
     if rows < ENOUGH:
         advice = (
@@ -44,9 +59,21 @@ def trust(about: pl.DataFrame, figures: dict[str, Any]) -> dict[str, Any]:
     return {
         "headline": headline + (f", and one time in ten by more than {_share(rare)}." if rows >= 10 else "."),
         "advice": advice,
+        "given_away": given_away,
+        "useful": useful,
+        "good": useful and not given_away and rows >= ENOUGH and typical < ADVICE[1][0],
         "ranges": f"The {100 * level:g}% ranges held {held:.0%} of the prices, {ranges}.",
         "within_10": float((misses <= 0.1).mean()),
     }
+
+
+def _given_away(column: dict[str, str]) -> tuple[str, str]:
+    """A lead and its reason, for a column that was learned from only because the user insisted."""
+    lead, reason = _FORCED[column["role"]]
+    return (
+        f"“{column['name']}” {lead}.",
+        f"It {column['why']}, and was used because you asked for it. {reason}",
+    )
 
 
 def _share(share: float) -> str:
