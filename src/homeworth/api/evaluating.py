@@ -1,6 +1,5 @@
 """`evaluate`: errors on rows with known prices, beside those of guessing the median."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from homeworth.api.asking import PredictOptions, ask, estimate, market_names, un
 from homeworth.api.ratio_study import check_groups
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.traits import DISTRICT
 from homeworth.model.engine import Estimates
 from homeworth.model.engines.formula import FormulaModel
 from homeworth.model.state import ModelState
@@ -18,11 +18,6 @@ from homeworth.study.errors import error_figures, range_figures
 from homeworth.study.ratios import members, ratio_study
 from homeworth.tables import Table, text_column
 from homeworth.tables.values.headers import says
-
-DISTRICT = re.compile(
-    r"neighbou?r|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|"
-    r"quartier|commune|barrio|bairro|freguesia|stadt|bezirk|wijk|buurt|kommun|район|区|區"
-)
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,21 @@ from homeworth.model.features.scaling import Scaler
 from homeworth.model.members.photos import directions
 
 KEPT = ("file", "row", "id", "label", "price", "date", "lat", "lon", "market")
+FEWEST_GROUPS, MOST_ITEMS = 10, 200  # for an item of a list to be kept
 MOST_FACTS = 20  # on which comparables are matched
 
 
 def _name_hash(name: str) -> str:
     return sha256(Path(name).as_posix().encode()).hexdigest()[:16]
+
+
+def _shared(lists: pl.Series, groups: pl.Series) -> pl.Series:
+    """Each list in lower case, without the items that few hosts or homes have."""
+    lists = lists.list.eval(pl.element().str.to_lowercase())
+    used = pl.DataFrame({"item": lists, "group": groups}).explode("item").drop_nulls()
+    counts = used.group_by("item").agg(pl.n_unique("group")).filter(pl.col("group") >= FEWEST_GROUPS)
+    kept = counts.sort("group", "item", descending=[True, False])["item"].head(MOST_ITEMS)
+    return lists.list.filter(pl.element().is_in(kept.to_list())).list.unique().list.sort()
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Sales:
     about: pl.DataFrame
     facts: pl.DataFrame
     features: Floats | None  # pooled photo features
+    items: pl.DataFrame | None = None  # the facts that are lists, with only the items that many groups share
 
     @staticmethod
     def of(query: Query, kinds: Mapping[str, str], fitted: Fitted | None) -> "Sales":
@@ -46,7 +57,9 @@ class Sales:
             photos=pl.Series(names, dtype=pl.List(pl.String)) if names else pl.lit(None, pl.List(pl.String)),
         )
         facts = rows.facts.select(name for name, kind in kinds.items() if kind not in ("text", "list"))
-        return Sales(about, facts, photos.features.astype(np.float16) if photos and fitted else None)
+        lists = [_shared(rows.facts[name], about["group"]) for name, kind in kinds.items() if kind == "list"]
+        features = photos.features.astype(np.float16) if photos and fitted else None
+        return Sales(about, facts, features, pl.DataFrame(lists) if lists else None)
 
     @cached_property
     def usual_photos(self) -> float:
@@ -85,7 +98,7 @@ class Sales:
         return scaled
 
     def __getstate__(self) -> dict[str, object]:
-        return {"about": self.about, "facts": self.facts, "features": self.features}
+        return {"about": self.about, "facts": self.facts, "features": self.features, "items": self.items}
 
     def likeness(self, features: Floats) -> Floats:
         """From -1 to 1, how like each training row's photos these features are; NaN for a row with none."""

@@ -1,6 +1,7 @@
 """Everything that a model file holds."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.traits import Traits
 from homeworth.model.engine import Engine, Estimates, Fitted
 from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.engines.ensemble import EnsembleModel
@@ -62,6 +64,11 @@ class ModelState:
     def gives_z(self) -> bool:
         """Whether answers have a z-score and a percentile."""
         return isinstance(self.engine, AdaptedModel) or bool(self.market_names)
+
+    @cached_property
+    def traits(self) -> Traits:
+        """Which facts give the kind of property, its size and its place."""
+        return Traits.of(self.schema, self.sales.facts, self.sales.about, self.engine.importance)
 
     def last_day(self, market: str | None = None) -> float | None:
         """The latest sale date that the model knows, in days since 1970."""

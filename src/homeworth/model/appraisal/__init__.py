@@ -1,0 +1,1 @@
+"""The sales comparison approach: comparables, their adjustment grid, what-ifs and improvements."""

@@ -1,0 +1,174 @@
+"""Which facts say what kind of property a home is, how large it is and where it stands."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints
+from homeworth.tables import Schema
+from homeworth.tables.values.headers import says
+from homeworth.tables.values.spelling import fold, header_key, header_words
+
+JUDGED = 3000  # rows
+FEW_KINDS = 6  # in a table without a header, a column with no more values may be the kind
+COMPACT = 0.7  # the share of the spread of coordinates that the names of places account for
+FOLLOWS_PLACE = 0.97  # the rank correlation between neighbours of a number that describes the place
+COPY = 0.7  # the share of rows in which a copy of a fact equals it, and their least rank correlation
+
+DISTRICT = re.compile(
+    r"neighbou?r|nbhd|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|"
+    r"quartier|commune|barrio|bairro|freguesia|stadt|bezirk|wijk|buurt|kommun|район|区|區"
+)
+_SORT = r"typ|tipo|kind|class|categor|\buse|\bart\b|soort|種類|类型|類型|тип"
+_OF_PROPERTY = r"prop|b(ui)?ld|dwell|home|hous|room|\buse|local|bien|imovel|inmueble|objekt|bostad|woning"
+_DWELLING = (
+    r"fam\b|famil|house|home|condo|co-?op|apart|appart|flat|duplex|triplex|detached|terraced|residential|"
+    r"bungalow|villa|private room|shared room|maison|casa|piso|wohnung|haus|lagenhet|квартира|дом"
+)
+_GROUNDS = (
+    r"lot|land(?! use)|plot|site|acre|terr[ae]|garden|yard|garage|pool|porch|deck|base|bsmt|grund|tomt|土地"
+)
+_CAPACITY = r"accommodates|guests|sleeps|bed|room"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Facts by their part in a comparison. Each is judged by its values, with its header as a hint."""
+
+    kinds: list[str]  # what sort of property it is; the first is the one that a comparable must share
+    size: str | None  # the main floor area, or else the guests or rooms
+    places: list[str]  # names of places; the one that is most like a neighbourhood comes first
+    surroundings: list[str]  # numbers that neighbours share, such as the distance to the centre
+    copies: dict[str, list[str]]  # for a fact, the columns that nearly always repeat it
+
+    @staticmethod
+    def of(
+        schema: Schema, facts: pl.DataFrame, about: pl.DataFrame, importance: Mapping[str, float]
+    ) -> "Traits":
+        """From the training rows' facts, and their `lat`, `lon` and `price` in `about`."""
+        if not (facts.width and facts.height):
+            return Traits([], None, [], [], {})
+        step = facts.height // JUDGED + 1
+        facts, about = facts.gather_every(step), about.gather_every(step)
+        ranked = sorted(facts.columns, key=lambda name: -importance.get(name, 0))
+        numbers = [name for name in ranked if schema.facts[name] == "number"]
+        categories = [name for name in ranked if schema.facts[name] == "category"]
+        points = about.select("lat", "lon").to_numpy()
+        places = _places(schema, facts, categories, points)
+        surroundings = _surroundings(facts, numbers, points)
+        own = [name for name in numbers if name not in surroundings]
+        sorts = pl.DataFrame([facts[name] for name in categories if name not in places])
+        return Traits(
+            _kinds(schema, sorts, [about["price"], *(facts[name] for name in own[:5])]),
+            _size(schema, facts, own, about["price"]),
+            places,
+            surroundings,
+            _copies(facts, own),
+        )
+
+
+def _codes(column: pl.Series) -> Ints:
+    """Each cell's level from 1, and 0 for a blank."""
+    return column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+
+
+def _explained(column: pl.Series, values: Floats) -> float:
+    """The share of the variance of some columns of numbers that a category accounts for, beyond chance."""
+    codes = _codes(column)
+    given = (codes > 0) & ~np.isnan(values).any(axis=1)
+    codes, values = codes[given], values[given]
+    counts = np.bincount(codes)
+    free = len(codes) - np.count_nonzero(counts)
+    if free < 5 or not (total := values.var(axis=0, ddof=1).sum()) > 0:
+        return np.nan
+    means = np.column_stack([np.bincount(codes, each) / np.maximum(counts, 1) for each in values.T])
+    return float(1 - ((values - means[codes]) ** 2).sum() / free / total)
+
+
+def _places(schema: Schema, facts: pl.DataFrame, categories: list[str], points: Floats) -> list[str]:
+    order = {}
+    for name in categories:
+        column, header = facts[name], schema.source(name)
+        compact = _explained(column, points)
+        if compact >= COMPACT or says(header, "postcode") or DISTRICT.search(header_words(header)):
+            levels = column.drop_nulls().n_unique()
+            peopled = column.drop_nulls().is_duplicated().sum() >= 0.6 * len(column)
+            gaps = column.null_count() > len(column) / 50
+            order[name] = (compact < COMPACT, not peopled, gaps, -np.nan_to_num(compact), -levels)
+    return sorted(order, key=order.__getitem__)
+
+
+def _surroundings(facts: pl.DataFrame, numbers: list[str], points: Floats) -> list[str]:
+    placed = np.flatnonzero(~np.isnan(points).any(axis=1))
+    spots, first = np.unique(points[placed], axis=0, return_index=True)
+    if len(spots) < 50 or not numbers:
+        return []
+    from scipy.spatial import KDTree
+
+    neighbour = KDTree(spots).query(spots, 2)[1][:, 1]
+    found = []
+    for name in numbers:
+        own = facts[name].gather(placed[first]).rank().to_numpy()
+        both = ~np.isnan(own + own[neighbour])
+        if (
+            both.sum() >= 50
+            and np.var((own - own[neighbour])[both]) < 2 * (1 - FOLLOWS_PLACE) * own[both].var()
+        ):
+            found.append(name)
+    return found
+
+
+def _kinds(schema: Schema, facts: pl.DataFrame, numbers: list[pl.Series]) -> list[str]:
+    """A kind's values name dwellings or its header says so, and it sorts homes by their size and shape."""
+    ranks = [column.rank().to_numpy()[:, None] for column in numbers]
+    order = {}
+    for name in facts.columns:
+        column, header = facts[name].drop_nulls(), header_words(schema.source(name))
+        if len(column) < facts.height / 2 or column.n_unique() < 2 or re.search(_GROUNDS, header):
+            continue
+        named = [level for level in column.unique() if re.search(_DWELLING, fold(level))]
+        sort = bool(re.search(_SORT, header)) or (not schema.has_header and column.n_unique() <= FEW_KINDS)
+        hint = sort + (sort and bool(re.search(_OF_PROPERTY, header)))
+        evidence = hint + 2.0 * (column.is_in(named).sum() > len(column) / 2)
+        if evidence and np.nanmax([0, *(_explained(facts[name], each) for each in ranks)]) > 0.25:
+            evidence += 0.5
+        if evidence >= 1.5:
+            order[name] = (-int(evidence), column.n_unique())
+    return sorted(order, key=order.__getitem__)
+
+
+def _size(schema: Schema, facts: pl.DataFrame, numbers: list[str], price: pl.Series) -> str | None:
+    """Of the areas under the roof, the one that goes most with the price."""
+
+    def agreement(name: str) -> float:
+        pair = pl.DataFrame({"size": facts[name], "price": price}).filter(pl.col("size") > 0)
+        return _together(pair) * pair.height
+
+    headers = {name: schema.source(name) for name in numbers}
+    areas = [name for name in numbers if says(headers[name], "area") or "area" in header_key(headers[name])]
+    indoors = [name for name in areas if not re.search(_GROUNDS, header_words(headers[name]))]
+    rooms = [name for name in numbers if re.search(_CAPACITY, header_key(headers[name]))]
+    return max(indoors or rooms or areas, key=agreement, default=None)
+
+
+def _copies(facts: pl.DataFrame, numbers: list[str]) -> dict[str, list[str]]:
+    """Columns that share a word, are mostly equal and rise together. The shortest header leads."""
+    found: dict[str, list[str]] = {}
+    taken: set[str] = set()
+    for first, second in combinations(sorted(numbers, key=len), 2):
+        if taken & {first, second} or not {*header_words(first).split()} & {*header_words(second).split()}:
+            continue
+        pair = pl.DataFrame({"first": facts[first], "second": facts[second]}).drop_nulls()
+        if (pair["first"] == pair["second"]).sum() >= max(COPY * pair.height, 10) and _together(pair) >= COPY:
+            found.setdefault(first, []).append(second)
+            taken.add(second)
+    return found
+
+
+def _together(pair: pl.DataFrame) -> float:
+    """The rank correlation of two columns, and 0 where there is none to measure."""
+    return float(np.nan_to_num(pair.select(pl.corr(*pair.columns, method="spearman")).item() or 0))
