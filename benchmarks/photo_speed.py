@@ -74,7 +74,7 @@ def main() -> None:
     if given.memory:
         return memory(files)
     if given.float32:
-        from homeworth.photos import vit
+        from homeworth.photos.networks import vit
 
         vit.quickest_precision = lambda: "float32"
     runs = {

@@ -9,7 +9,7 @@ from PIL import Image
 import homeworth
 from homeworth.api import photo_tuning
 from homeworth.photos import Encoding, PhotoSettings, encode_listings
-from homeworth.photos.tuning import TunedBlocks
+from homeworth.photos.tuning.blocks import TunedBlocks
 
 
 @pytest.fixture(scope="module")

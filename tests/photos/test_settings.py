@@ -7,7 +7,7 @@ import pytest
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import Encoding, PhotoSettings
-from homeworth.photos.jax_encoder import JaxEncoder
+from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.weights import own_weights
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.photos.fetch import Fetched, fetch_wanted
 from homeworth.photos.fetch_client import FetchLimits
-from homeworth.photos.fetch_names import name_photos
+from homeworth.photos.fetching.downloading import Fetched, fetch_wanted
+from homeworth.photos.fetching.names import name_photos
 from homeworth.tables import Joins, Source, Table, id_column, read_table, text_column, wanted_rows
 
 

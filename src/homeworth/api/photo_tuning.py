@@ -13,7 +13,7 @@ from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.photos import Encoding, PhotoSettings
-from homeworth.photos.tuning import Examples, Plan, tune_blocks
+from homeworth.photos.tuning.blocks import Examples, Plan, tune_blocks
 from homeworth.photos.weights import TRANSFORMERS
 from homeworth.study.folds import sample_groups
 from homeworth.tables import Source

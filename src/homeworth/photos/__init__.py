@@ -7,20 +7,20 @@ if TYPE_CHECKING:
     from homeworth.photos.decode import BrokenPhoto as BrokenPhoto
     from homeworth.photos.decode import load_photo as load_photo
     from homeworth.photos.decode import thumbnail_jpeg as thumbnail_jpeg
-    from homeworth.photos.encode import encode_listings as encode_listings
+    from homeworth.photos.features.encode import encode_listings as encode_listings
+    from homeworth.photos.features.regions import region_effects as region_effects
     from homeworth.photos.listings import ListingPhotos as ListingPhotos
     from homeworth.photos.match import is_photo as is_photo
     from homeworth.photos.match import match_photos as match_photos
-    from homeworth.photos.regions import region_effects as region_effects
     from homeworth.photos.settings import Encoding as Encoding
     from homeworth.photos.settings import PhotoSettings as PhotoSettings
 
 _HOMES = {
     "decode": ("BrokenPhoto", "load_photo", "thumbnail_jpeg"),
-    "encode": ("encode_listings",),
+    "features.encode": ("encode_listings",),
     "listings": ("ListingPhotos",),
     "match": ("is_photo", "match_photos"),
-    "regions": ("region_effects",),
+    "features.regions": ("region_effects",),
     "settings": ("Encoding", "PhotoSettings"),
 }
 

@@ -11,8 +11,8 @@ import httpx
 
 from homeworth.errors import HomeworthError
 from homeworth.photos.decode import MAX_BYTES
-from homeworth.photos.fetch_network import FetchError, GuardedNetwork
-from homeworth.photos.fetch_pacing import Pacer, seconds_asked
+from homeworth.photos.fetching.network import FetchError, GuardedNetwork
+from homeworth.photos.fetching.pacing import Pacer, seconds_asked
 
 MOST_REDIRECTS = 5
 TRIES = 3

@@ -3,10 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
 from homeworth.errors import HomeworthError
 
 if TYPE_CHECKING:
     from PIL import Image
+
+Pixels = NDArray[np.uint8]  # rows by columns by RGB
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 from safetensors.torch import load_file
 
 from homeworth.errors import HomeworthError
-from homeworth.photos.encoders import Pixels
 from homeworth.photos.settings import SIZE, PhotoSettings
-from homeworth.photos.views import View
+from homeworth.photos.views import Pixels, View
 from homeworth.photos.weights import own_weights
 
 MOST_FEATURES = 4096  # a layer's maps are averaged over a grid as fine as this allows, up to 3 by 3

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from homeworth.errors import HomeworthError
-from homeworth.photos.vit import Design, Transformer, Weights
+from homeworth.photos.networks.vit import Design, Transformer, Weights
 
 Read = Callable[[str], NDArray[np.float32]]
 

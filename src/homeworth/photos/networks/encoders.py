@@ -10,10 +10,8 @@ from PIL import Image
 
 from homeworth.errors import HomeworthError
 from homeworth.photos.settings import Encoding
-from homeworth.photos.views import WHOLE, View, render
+from homeworth.photos.views import WHOLE, Pixels, View, render
 from homeworth.photos.weights import TRANSFORMERS
-
-Pixels = NDArray[np.uint8]  # rows by columns by RGB
 
 KEPT = 4  # encoders that a process keeps loaded
 
@@ -49,11 +47,11 @@ def load_encoder(encoding: Encoding, name: str) -> Encoder:
 
 def _load(encoding: Encoding, name: str) -> Encoder:
     if name in TRANSFORMERS:
-        from homeworth.photos.jax_encoder import JaxEncoder
+        from homeworth.photos.networks.jax_encoder import JaxEncoder
 
         return JaxEncoder(encoding, name)
     try:
-        from homeworth.photos.torch_encoder import TorchEncoder
+        from homeworth.photos.networks.torch_encoder import TorchEncoder
     except ImportError as error:
         raise HomeworthError(
             f"{name} is not a built-in encoder: those are dinov2, clip and dinov2+clip. For AlexNet, VGG, "

@@ -18,9 +18,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from homeworth.errors import HomeworthError
-from homeworth.photos import fetch, fetch_client, fetch_network, fetch_pacing
+from homeworth.photos import fetch_client
 from homeworth.photos.fetch_client import FetchLimits
-from homeworth.photos.fetch_names import links_in, name_photos
+from homeworth.photos.fetching import downloading, network, pacing
+from homeworth.photos.fetching.names import links_in, name_photos
 from homeworth.photos.match import match_photos
 
 
@@ -116,7 +117,9 @@ def server(servers):
 def run(folder, links, **limits):
     """Fetch `links`, a dict by id."""
     wanted = name_photos(range(1, len(links) + 1), list(links), list(links.values()))
-    return fetch.fetch_wanted(wanted, folder, FetchLimits(**{"allow_private": True, "rate": 1000} | limits))
+    return downloading.fetch_wanted(
+        wanted, folder, FetchLimits(**{"allow_private": True, "rate": 1000} | limits)
+    )
 
 
 def names(folder):
@@ -162,11 +165,11 @@ def test_an_interruption_leaves_whole_files_and_stops_asking(server, tmp_path):
             raise KeyboardInterrupt
 
     links = {str(number): server.link(f"/{number}") for number in range(40)}
-    with fetch.progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
+    with downloading.progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
         run(tmp_path, links)
     time.sleep(0.2)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [JPEG] * 3
-    assert len(server.seen) <= 3 + 2 * fetch.CONNECTIONS
+    assert len(server.seen) <= 3 + 2 * downloading.CONNECTIONS
     assert run(tmp_path, links).fetched == 37
 
 
@@ -242,15 +245,15 @@ def test_a_long_retry_after_postpones_that_host_alone(servers, tmp_path, wait):
     busy.routes = {f"/{number}": [reply(503, Retry_After=wait)] for number in range(9)}
     result = run(tmp_path, {path[1:]: busy.link(path) for path in busy.routes} | {"x": other.link("/")})
     assert (len(result.postponed), names(tmp_path)) == (9, ["x.jpg"])
-    assert len(busy.seen) <= fetch.CONNECTIONS
+    assert len(busy.seen) <= downloading.CONNECTIONS
     assert "asked for a wait" in result.reasons()[0][0]
 
 
 def test_retry_after_is_read_as_seconds_or_as_a_date():
-    assert fetch_pacing.seconds_asked(" 30") == 30
-    assert fetch_pacing.seconds_asked(formatdate(time.time() + 60, usegmt=True)) == pytest.approx(60, abs=5)
-    assert fetch_pacing.seconds_asked(formatdate(0, usegmt=True)) == 0
-    assert [fetch_pacing.seconds_asked(text) for text in ("", "soon", "-1", "nan")] == [None] * 4
+    assert pacing.seconds_asked(" 30") == 30
+    assert pacing.seconds_asked(formatdate(time.time() + 60, usegmt=True)) == pytest.approx(60, abs=5)
+    assert pacing.seconds_asked(formatdate(0, usegmt=True)) == 0
+    assert [pacing.seconds_asked(text) for text in ("", "soon", "-1", "nan")] == [None] * 4
 
 
 def test_requests_to_one_host_are_spaced(server, tmp_path):
@@ -262,13 +265,13 @@ def test_requests_to_one_host_are_spaced(server, tmp_path):
 def test_a_host_that_keeps_failing_is_left_alone(server, tmp_path):
     server.routes = {f"/{number}": [reply(502)] for number in range(60)}
     result = run(tmp_path, {path[1:]: server.link(path) for path in server.routes})
-    assert len(result.postponed) >= 60 - fetch_pacing.MOST_FAILURES_IN_A_ROW - fetch.CONNECTIONS
+    assert len(result.postponed) >= 60 - pacing.MOST_FAILURES_IN_A_ROW - downloading.CONNECTIONS
 
 
 @pytest.mark.parametrize("host", ["photos.test", "127.0.0.1", "localhost", "2130706433"])
 def test_an_address_that_is_not_public_is_refused_by_default(server, tmp_path, host):
     wanted = name_photos([1], ["1"], [server.link("/", host)])
-    assert "not public" in fetch.fetch_wanted(wanted, tmp_path, FetchLimits()).failed[0].reason
+    assert "not public" in downloading.fetch_wanted(wanted, tmp_path, FetchLimits()).failed[0].reason
     assert server.seen == []
 
 
@@ -282,8 +285,8 @@ def pretend(monkeypatch):
         connected.append(address[0])
         return connect(("127.0.0.1", address[1]), *arguments, **options)
 
-    monkeypatch.setattr(fetch_network, "resolve", lambda host, port: answers[host].pop(0))
-    monkeypatch.setattr(fetch_network, "is_public", lambda address: address == "public")
+    monkeypatch.setattr(network, "resolve", lambda host, port: answers[host].pop(0))
+    monkeypatch.setattr(network, "is_public", lambda address: address == "public")
     monkeypatch.setattr(socket, "create_connection", record)
     return answers, connected
 
@@ -339,8 +342,8 @@ def test_which_addresses_count_as_public():
         "ff0e::1",
     ]
     inside += ["::ffff:127.0.0.1", "::127.0.0.1", "64:ff9b::10.0.0.1", "2002:7f00:1::", "2001::1", "fec0::1"]
-    assert not [address for address in inside if fetch_network.is_public(address)]
-    assert all(map(fetch_network.is_public, ["11.0.0.1", "172.32.0.1", "2600::1", "64:ff9b::11.0.0.1"]))
+    assert not [address for address in inside if network.is_public(address)]
+    assert all(map(network.is_public, ["11.0.0.1", "172.32.0.1", "2600::1", "64:ff9b::11.0.0.1"]))
 
 
 def test_an_id_never_chooses_a_path(server, tmp_path):

@@ -6,8 +6,8 @@ from safetensors.numpy import load_file
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, load_photo
-from homeworth.photos.encoders import load_encoder, pixels_of, run_encoder
-from homeworth.photos.jax_encoder import JaxEncoder
+from homeworth.photos.networks.encoders import load_encoder, pixels_of, run_encoder
+from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.views import WHOLE, View
 from homeworth.photos.weights import published_weights
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homeworth import progress
-from homeworth.photos.copies import originals
 from homeworth.photos.decode import BrokenPhoto
-from homeworth.photos.encoders import feature_count
-from homeworth.photos.extract import Encoded, content_digest, encode_photos
+from homeworth.photos.features.copies import originals
+from homeworth.photos.features.extract import Encoded, content_digest, encode_photos
 from homeworth.photos.listings import ListingPhotos
+from homeworth.photos.networks.encoders import feature_count
 from homeworth.photos.settings import Encoding
 
 MANY_LISTINGS = 8

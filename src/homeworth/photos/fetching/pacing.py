@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from homeworth.photos.fetch_network import FetchError
+from homeworth.photos.fetching.network import FetchError
 
 LONGEST_WAIT = 120.0
 MOST_FAILURES_IN_A_ROW = 8

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homeworth.errors import HomeworthError
-from homeworth.photos import vit
-from homeworth.photos.encoders import Pixels
+from homeworth.photos.networks import vit
+from homeworth.photos.networks.vit_files import read_transformer
 from homeworth.photos.settings import Encoding, PhotoSettings
-from homeworth.photos.views import View
-from homeworth.photos.vit_files import read_transformer
+from homeworth.photos.views import Pixels, View
 from homeworth.photos.weights import own_weights, published_weights
 
 # CLIP's patches are coarse and few, so it can afford a larger frame, and gains from one.

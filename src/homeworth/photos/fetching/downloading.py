@@ -19,9 +19,9 @@ from homeworth.errors import HomeworthError
 from homeworth.files import atomic_path
 from homeworth.photos.decode import FORMATS, BrokenPhoto, read_photo
 from homeworth.photos.fetch_client import Client, FetchLimits
-from homeworth.photos.fetch_names import Wanted
-from homeworth.photos.fetch_network import FetchError
-from homeworth.photos.fetch_pacing import Pacer, Postponed
+from homeworth.photos.fetching.names import Wanted
+from homeworth.photos.fetching.network import FetchError
+from homeworth.photos.fetching.pacing import Pacer, Postponed
 from homeworth.photos.match import id_key, is_photo
 
 CONNECTIONS = 4

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from homeworth import progress, workers
-from homeworth.photos.cache import Shelf
 from homeworth.photos.decode import BrokenPhoto, open_photo, read_photo
-from homeworth.photos.encoders import load_encoder, pixels_of, run_encoder
+from homeworth.photos.features.cache import Shelf
+from homeworth.photos.networks.encoders import load_encoder, pixels_of, run_encoder
 from homeworth.photos.settings import Encoding
 from homeworth.photos.views import View, parse_views
 

@@ -17,11 +17,11 @@ from safetensors.numpy import load_file, save
 from homeworth import progress
 from homeworth.arrays import Ints
 from homeworth.files import atomic_path
-from homeworth.photos.cache import cache_folder
 from homeworth.photos.decode import load_photo
-from homeworth.photos.encoders import pixels_of
-from homeworth.photos.extract import THREADS, WORKING_SIZE
-from homeworth.photos.jax_encoder import JaxEncoder
+from homeworth.photos.features.cache import cache_folder
+from homeworth.photos.features.extract import THREADS, WORKING_SIZE
+from homeworth.photos.networks.encoders import pixels_of
+from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.views import View
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from homeworth import workers
-from homeworth.photos import Encoding, PhotoSettings, encode_listings, extract, match_photos, region_effects
+from homeworth.photos import Encoding, PhotoSettings, encode_listings, match_photos, region_effects
+from homeworth.photos.features import extract
 
 
 def each(photos):

@@ -21,12 +21,12 @@ from numpy.typing import NDArray
 from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.photos import vit
-from homeworth.photos.cache import RECIPE
-from homeworth.photos.extract import content_digest
-from homeworth.photos.jax_encoder import JaxEncoder, load_transformer, pool
+from homeworth.photos.features.cache import RECIPE
+from homeworth.photos.features.extract import content_digest
+from homeworth.photos.networks import vit
+from homeworth.photos.networks.jax_encoder import JaxEncoder, load_transformer, pool
 from homeworth.photos.settings import Encoding, PhotoSettings
-from homeworth.photos.tuning_store import FrozenTokens, load_state, run_folder, save_state
+from homeworth.photos.tuning.store import FrozenTokens, load_state, run_folder, save_state
 from homeworth.photos.views import parse_views
 from homeworth.study.folds import group_weights, sample_groups
 

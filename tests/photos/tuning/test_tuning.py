@@ -3,8 +3,9 @@ import pytest
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
-from homeworth.photos import Encoding, encode_listings, tuning
-from homeworth.photos.tuning import Examples, Plan, tune_blocks
+from homeworth.photos import Encoding, encode_listings
+from homeworth.photos.tuning import blocks
+from homeworth.photos.tuning.blocks import Examples, Plan, tune_blocks
 
 PLAN = Plan(blocks=1, epochs=3, rate=1e-2)
 
@@ -17,7 +18,7 @@ def examples(drawn):
 
 
 def test_tuning_learns_and_resumes_to_the_same_weights(tiny, examples, new_cache, monkeypatch):
-    monkeypatch.setattr(tuning, "SEEN_PATCHES", 1)  # the tiny encoder has only twelve
+    monkeypatch.setattr(blocks, "SEEN_PATCHES", 1)  # the tiny encoder has only twelve
     new_cache()
     whole = tune_blocks(tiny.settings, "dinov2", examples, PLAN)
     assert min(whole.errors) < 0.9 * whole.errors[0]

@@ -1,0 +1,1 @@
+"""From photo files to the features of each listing, through the cache."""
