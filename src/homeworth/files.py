@@ -58,3 +58,16 @@ def atomic_path(output: PathLike) -> Iterator[Path]:
         raise HomeworthError(f"Cannot write {output}: {error.strerror or error}.") from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def check_page(page: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    """A page replaces only a page: never an input, or a table or a model named by a slip."""
+    path = check_output(page, inputs)
+    if path.suffix.lower() not in (".html", ".htm") and path.exists() and path.stat().st_size:
+        raise HomeworthError(f"{path} exists and is not a page. Give --html a name that ends in .html.")
+
+
+def write_page(page: str, path: PathLike) -> None:
+    """A failure leaves an older page whole."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="replace")

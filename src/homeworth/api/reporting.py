@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.evaluating import Scored, figures, held_out, with_districts
-from homeworth.files import PathLike, atomic_path
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.report import findings
@@ -23,12 +22,6 @@ def report(state: ModelState, scored: Scored, source: str = "") -> str:
     from homeworth.report.pages import render
 
     return render("report", report_data(state, scored), source)
-
-
-def write_page(page: str, path: PathLike) -> None:
-    """A failure leaves an older page whole."""
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
 def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from typer import Argument, Option
 from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 from homeworth.cli.ratios import By, say_ratios
-from homeworth.errors import HomeworthError
-from homeworth.files import check_output, joined_files
+from homeworth.files import check_page, joined_files, write_page
 
 PARTS = {"formula": "the formula alone", "without_photos": "without photos", "photos_alone": "photos alone"}
 
@@ -34,7 +33,7 @@ def evaluate(
         check_page(html, [model, table, *joined_files(join)])
     from homeworth.api.asking import PredictOptions
     from homeworth.api.evaluating import figures, score
-    from homeworth.api.reporting import report, write_page
+    from homeworth.api.reporting import report
     from homeworth.model.storage.archive import read_state
 
     asking = PredictOptions(
@@ -58,16 +57,9 @@ def evaluate(
         say_figures(found)
         _say_groups(found)
         say()
-        say_ratios(found["ratios"], deciles=False)
+        say_ratios(found["ratios"])
     if html:
         notice(f"Wrote {html}.")
-
-
-def check_page(page: Path, inputs: list[Path | None]) -> None:
-    """A page replaces only a page: never an input, or a table or a model named by a slip."""
-    check_output(page, inputs)
-    if page.suffix.lower() not in (".html", ".htm") and page.exists() and page.stat().st_size:
-        raise HomeworthError(f"{page} exists and is not a page. Give --html a name that ends in .html.")
 
 
 def _say_groups(figures: dict[str, Any]) -> None:

@@ -7,8 +7,7 @@ from typer import Argument, Option
 
 from homeworth.cli import options as opt
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
-from homeworth.cli.evaluate import check_page
-from homeworth.files import joined_files
+from homeworth.files import check_page, joined_files, write_page
 
 
 def explain(
@@ -50,7 +49,6 @@ def explain(
         fitted = homeworth.load(model)
         if html:
             from homeworth.api.asking import PredictOptions
-            from homeworth.api.reporting import write_page
             from homeworth.api.valuing import valuation, valuation_data
 
             page = valuation_data(fitted.state, table, PredictOptions(**options), row, level, known_photos)

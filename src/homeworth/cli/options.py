@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 
-def _share(typed: str | float) -> float:
+def share(typed: str | float) -> float:
     text = str(typed).strip().replace(",", ".")
     try:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
@@ -53,7 +53,7 @@ DayFirst = Annotated[
 ]
 Photos = Annotated[Path | None, Option(metavar="DIR", help="The folder of photos.")]
 Level = Annotated[
-    float, Option(metavar="SHARE", parser=_share, help="How many prices a range should hold: 0.9, or 90%.")
+    float, Option(metavar="SHARE", parser=share, help="How many prices a range should hold: 0.9, or 90%.")
 ]
 AsOf = Annotated[str | None, Option(metavar="DATE", help="Price as of this date, such as 2025-06-30.")]
 Fast = Annotated[bool, Option("--fast", help="A first look: much quicker, a little less accurate.")]

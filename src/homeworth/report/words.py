@@ -3,7 +3,7 @@
 from typing import Any
 
 from homeworth.money import money
-from homeworth.study.ratios import FEWEST, STANDARD, standing
+from homeworth.study.ratios import FEWEST, standing
 
 RATIO_NAMES = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 RATIO_MEANINGS = {
@@ -62,8 +62,10 @@ def ratio_rows(study: dict[str, Any]) -> list[dict[str, str]]:
             "meaning": RATIO_MEANINGS[name],
             "value": ratio_figure(name, study[name]),
             "interval": ratio_interval(name, study),
-            "standard": " to ".join(f"{end:.{0 if name == 'cod' else 2}f}" for end in STANDARD[name]),
-            "standing": standing(name, study),
+            "standard": " to ".join(
+                f"{end:.{0 if name == 'cod' else 2}f}" for end in study["standard"][name]
+            ),
+            "standing": study["standing"][name] if "standing" in study else standing(name, study),
         }
         for name, title in RATIO_NAMES.items()
     ]

@@ -88,9 +88,18 @@ def ratio_figures(estimate: Floats, price: Floats) -> dict[str, Any]:
     }
 
 
+def market_value(estimate: Floats, price: Floats) -> Floats:
+    """The standard's measure of value: half the price, and half the estimate at the level of the prices.
+
+    By price alone fair estimates would look regressive, and by estimate alone progressive.
+    """
+    return (estimate / np.median(estimate / price) + price) / 2
+
+
 def standing(name: str, figures: dict[str, Any]) -> str:
     """Where a figure lies beside the standard's range, and whether chance could explain a breach."""
-    value, interval, (low, high) = figures[name], figures["intervals"][name], STANDARD[name]
+    value, interval = figures[name], figures["intervals"][name]
+    low, high = figures.get("standard", STANDARD)[name]
     if value is None:
         return ""
     if low <= value <= high:
@@ -135,8 +144,8 @@ def _with_interval(value: float, pull: Floats) -> Figure:
 
 def _prb(estimate: Floats, price: Floats) -> Figure:
     """How much the ratio moves, as a share of the median, when value doubles."""
-    median = np.median(estimate / price)
-    value, away = np.log2((estimate / median + price) / 2), estimate / price / median - 1
+    ratio = estimate / price
+    value, away = np.log2(market_value(estimate, price)), ratio / np.median(ratio) - 1
     value, away = value - value.mean(), away - away.mean()
     if np.ptp(value) < 1e-9:
         return None, None

@@ -1,0 +1,48 @@
+"""The charts of a ratio study and of a roll. Each takes plain data and gives inline SVG."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.figure import Figure
+
+from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, SKY, svg
+from homeworth.report.charts import HALF
+from homeworth.report.words import compact
+
+
+def ratio_histogram_svg(study: dict[str, Any]) -> str:
+    """How the ratios are spread. Chased sales show as a spike."""
+    edges, counts = np.array(study["histogram"]["edges"]), study["histogram"]["counts"]
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot()
+        colour = ORANGE if study["sales_chasing"]["suspected"] else SKY
+        axes.bar(edges[:-1], counts, 0.9 * np.diff(edges), align="edge", color=colour)
+        axes.axvline(study["median_ratio"], color=INK, linewidth=0.8)
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
+        axes.set(xlabel="Value over price", ylabel="Sales")
+        axes.grid(axis="y")
+
+    return svg(draw, (HALF[0], 2.4), f"Histogram of the ratios; the median is {study['median_ratio']:.2f}.")
+
+
+def value_bands_svg(study: dict[str, Any], currency: str) -> str:
+    """The median ratio in each band of value, with its interval, beside the overall median."""
+    bands, median = [each for each in study["bands"] if each["median_ratio"]], study["median_ratio"]
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot()
+        axes.axhspan(0.95 * median, 1.05 * median, color=PALE, alpha=0.5, linewidth=0)
+        axes.axhline(median, color=MUTED, linewidth=0.7)
+        for place, each in enumerate(bands):
+            if interval := each["intervals"]["median_ratio"]:
+                axes.vlines(place, *interval, color=BLUE, linewidth=1.2)
+            axes.plot(place, each["median_ratio"], "o", color=BLUE, markersize=5)
+        named = range(0, len(bands), 1 + len(bands) // 7)
+        axes.set_xticks(named, [compact(bands[place]["from"], currency) for place in named])
+        axes.set(xlabel="Band of value, from", ylabel="Median ratio", xlim=(-0.5, len(bands) - 0.5))
+        axes.set_ylim(min(axes.get_ylim()[0], 0.85 * median), max(axes.get_ylim()[1], 1.15 * median))
+
+    spoken = ", ".join(f"{each['median_ratio']:.2f}" for each in bands)
+    return svg(draw, (HALF[0], 2.4), f"Median ratio by band of value, cheapest first: {spoken}.")

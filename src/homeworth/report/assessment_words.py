@@ -1,0 +1,115 @@
+"""An office's ratio study in sentences, for the terminal and the pages alike."""
+
+from typing import Any
+
+from homeworth.report import words
+from homeworth.study.property_classes import CLASSES
+from homeworth.study.ratios import STANDARD
+from homeworth.study.vertical_equity import TOLERANCE
+
+BANDS_OF_VALUE = (
+    "A sale's value here is half its price and half its estimate, as the IAAO has it, so that fair estimates "
+    "lie about level."
+)
+MOST_LISTED = 10
+
+
+def headline(study: dict[str, Any]) -> str:
+    """What a reader should know first."""
+    if study["sales_chasing"]["suspected"]:
+        return (
+            "Sales chasing is suspected: sold parcels seem to be valued from their own prices, so these "
+            "figures flatter the roll and say little about the unsold ones."
+        )
+    off = [
+        f"the {_name(name)} is {word}"
+        for name, word in study["standing"].items()
+        if word in ("above", "below")
+    ]
+    sentence = f"{' and '.join(off)} {'its range' if len(off) == 1 else 'their ranges'}" if off else ""
+    if (verdict := study["vertical_equity"]["verdict"]) in ("regressive", "progressive"):
+        sentence = ", and ".join(filter(None, [sentence, f"the VEI shows {verdict} values"]))
+    if sentence:
+        return f"{sentence[0].upper()}{sentence[1:]}."
+    if all(word == "inside" for word in study["standing"].values()):
+        return "The level, the uniformity and the equity of the values lie inside the standard's ranges."
+    return "No figure lies clearly outside the standard's ranges."
+
+
+def _name(figure: str) -> str:
+    return words.RATIO_NAMES[figure].replace("Median", "median")
+
+
+def figure_rows(study: dict[str, Any]) -> list[dict[str, str]]:
+    """The four figures and the VEI, each beside its range."""
+    equity = study["vertical_equity"]
+    if equity["vei"] is None:
+        return words.ratio_rows(study)
+    lies = equity["verdict"]
+    if lies == "acceptable":
+        beyond = "below" if equity["vei"] < 0 else "above"
+        lies = "inside" if abs(equity["vei"]) <= TOLERANCE else f"{beyond}, but not clearly"
+    vei = {
+        "name": "VEI",
+        "meaning": "the dearest group's level less the cheapest's, in per cent",
+        "value": vei_figure(study),
+        "interval": "",
+        "standard": f"{-TOLERANCE:g} to {TOLERANCE:g}",
+        "standing": lies,
+    }
+    return [*words.ratio_rows(study), vei]
+
+
+def vei_figure(part: dict[str, Any]) -> str:
+    """The VEI of a study or a group."""
+    return "" if part["vei"] is None else f"{round(part['vei'], 1) + 0:.1f}"
+
+
+def breaches(part: dict[str, Any]) -> str:
+    """The figures of a group that lie clearly outside the ranges of its class."""
+    off = [
+        f"{_name(name)} {part['standing'][name]}"
+        for name in STANDARD
+        if part["standing"][name] in ("above", "below")
+    ]
+    verdict = part["vertical_equity"]["verdict"]
+    return ", ".join(off + [verdict] * (verdict in ("regressive", "progressive")))
+
+
+def band_names(study: dict[str, Any], key: str = "bands", currency: str = "") -> list[str]:
+    """Such as `120k to 180k`."""
+    return [" to ".join(words.compact(each[end], currency) for end in ("from", "to")) for each in study[key]]
+
+
+def method(study: dict[str, Any]) -> list[str]:
+    """What was done to the sales, so that another office could repeat it."""
+    left_out = ", ".join(f"{count:,} ({reason})" for reason, count in study["left_out"].items())
+    return [
+        *[f"Left out: {left_out}."] * bool(left_out),
+        _adjustment(study["time_adjustment"]),
+        *(_trimming(study["trimming"]) if study["trimming"] else words.ratio_cautions(study)),
+        *[f"There are {study['note']}."] * bool(study["trimming"] and study["note"]),
+        f"The ranges are those of the IAAO Standard on Ratio Studies (2013) for "
+        f"{CLASSES[study['class']][0]}, and the VEI is that of its draft of May 2026. They are a yardstick, "
+        "not a finding of compliance, which also takes validated sales.",
+    ]
+
+
+def _adjustment(made: dict[str, Any] | None) -> str:
+    if made is None:
+        return "Prices are not adjusted for time."
+    source = "as their ratios show" if made["method"] == "ratio trend" else "as given"
+    return (
+        f"Prices of {made['first_date']} to {made['last_date']} are adjusted to {made['as_of']}, "
+        f"by factors of {made['least_factor']:.3f} to {made['greatest_factor']:.3f}: the market moved by "
+        f"{made['yearly']:+.1%} a year, {source}."
+    )
+
+
+def _trimming(made: dict[str, Any]) -> list[str]:
+    rows = ", ".join(str(sale["row"]) for sale in made["sales"])
+    return [
+        f"Trimmed, beyond {made['multiple']:g} times the distance between the quartiles: {made['trimmed']:,}"
+        + f" (row{'s' * (made['trimmed'] > 1)} {rows})" * (0 < made["trimmed"] <= MOST_LISTED)
+        + ". Trimmed figures cannot be compared with untrimmed ones."
+    ]
