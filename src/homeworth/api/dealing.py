@@ -69,17 +69,24 @@ def find_deals(state: ModelState, source: Any, asking: PredictOptions, level: fl
     judged = judged.with_columns(reasons=why, table_row=query.rows.about["row"])
     tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
     order = judged.select(pl.arg_sort_by(tier, "gap_score", "table_row")).to_series().to_numpy()
-    counts = {word: int((judged["verdict"] == word).sum()) for word in VERDICTS}
     summary = {
         "price": header,
         "price_kind": state.schema.price_kind,
         "currency": "" if state.market_names else state.currency,
         "level": level,
-        "counts": counts | {"no verdict": judged["verdict"].null_count()},
-        "by_chance": round((1 - level) * sum(counts.values()), 1),
+        **count_verdicts(judged["verdict"], level),
     }
     about = query.rows.about.select("id", "label", price=pl.Series(price, nan_to_null=True))
     return Deals(table.cells, judged, about, order, summary)
+
+
+def count_verdicts(verdicts: pl.Series, level: float) -> dict[str, Any]:
+    """The summary's `counts`, and how many flags would come `by_chance`."""
+    counts = {word: int((verdicts == word).sum()) for word in VERDICTS}
+    return {
+        "counts": counts | {"no verdict": verdicts.null_count()},
+        "by_chance": round((1 - level) * sum(counts.values()), 1),
+    }
 
 
 def _prices(state: ModelState, table: Table, query: Query, asking: PredictOptions) -> tuple[str, Floats]:
@@ -137,7 +144,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
         f"{summary['by_chance']:,.0f}: a flag is a reason to look, not a proof."
     ]
     if counts["check"]:
-        sentences.append(f"Set apart as `check`, for a price that looks like a mistake: {counts['check']:,}.")
+        sentences.append(f"Set apart to check, for a price that looks like a mistake: {counts['check']:,}.")
     if counts["no verdict"]:
         sentences.append(f"No verdict, for want of a price, a date or an estimate: {counts['no verdict']:,}.")
     if summary["price_kind"] != "sale":

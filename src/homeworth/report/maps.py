@@ -26,16 +26,21 @@ def corners(points: Floats, shape: float, margin: float) -> Floats:
     return np.array([centre - half, centre + half])
 
 
+def scale_bar(tall: float) -> tuple[float, str]:
+    """A round length in km, of at most a quarter of a map's height, and its caption."""
+    power = 10 ** np.floor(np.log10(tall / 4))
+    length = power * max(step for step in (1, 2, 5) if step * power <= tall / 3.999)
+    return length, f"{length:,g} km" if length >= 1 else f"{1000 * length:g} m"
+
+
 def furnish(sketch: Sketch, frame: Floats, font_size: float) -> None:
     """Draw the frame, a scale and the way north."""
     (left, bottom), (right, top) = frame
     tall = top - bottom
     sketch.strokes([[(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]], RULE, 1.2)
-    power = 10 ** np.floor(np.log10(tall / 4))
-    length = power * max(step for step in (1, 2, 5) if step * power <= tall / 3.999)
+    length, scale = scale_bar(tall)
     start, up = left + 0.04 * tall, bottom + 0.05 * tall
     sketch.strokes([[(start, up), (start + length, up)]], INK, 1.2)
-    scale = f"{length:,g} km" if length >= 1 else f"{1000 * length:g} m"
     sketch.text(start + length + 0.02 * tall, up, scale, va="center_baseline", color=MUTED, size=font_size)
     sketch.text(
         right - 0.03 * tall, top - 0.03 * tall, "↑ N", ha="right", va="top", color=MUTED, size=font_size
