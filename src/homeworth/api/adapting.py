@@ -17,32 +17,15 @@ from homeworth.files import PathLike
 from homeworth.model.engine import Query
 from homeworth.model.engines import adaptation as adapting
 from homeworth.model.engines.adapted import AdaptedModel
-from homeworth.model.engines.ensemble import EnsembleModel
-from homeworth.model.ensemble.cross_fitting import PhotoFeatures
-from homeworth.model.ensemble.portable import NOWHERE, Portable, fit_portable
+from homeworth.model.ensemble.portable import NOWHERE
 from homeworth.model.ensemble.predictor import FACTS
-from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT, canonical_order, measure_market
-from homeworth.model.ensemble.stack import Effort
+from homeworth.model.ensemble.split import canonical_order, measure_market
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import Schema, Source, Table, read_sales
 
 log = logging.getLogger(__name__)
-
-
-def _portable(state: ModelState, fast: bool, seed: int) -> Portable:
-    engine = state.engine
-    if not isinstance(engine, EnsembleModel | AdaptedModel):
-        raise HomeworthError("A written formula cannot be adapted. Fit it on the new market's table instead.")
-    if engine.portable:
-        return engine.portable
-    assert isinstance(engine, EnsembleModel)
-    features, known = state.sales.features, engine.memory.known
-    pictures = None if features is None else PhotoFeatures(features.astype(np.float32), np.isnan(known.score))
-    effort: Effort = "simple" if state.sales.about.height < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
-    with progress.renamed("Learning what holds in any market"):
-        return fit_portable(engine.predictor, pictures, effort, seed)
 
 
 def _checked(quartiles: Sequence[float]) -> Floats:
@@ -68,7 +51,9 @@ def adapt(
     if table is None:
         if given is None:
             raise HomeworthError("Give a table from the new market, or its --quartiles LOW MEDIAN HIGH.")
-        engine = adapting.from_quartiles(_portable(state, fast, seed), NOWHERE, np.empty(0), given)
+        engine = adapting.from_quartiles(
+            state.engine.to_portable(state.sales.features, fast, seed), NOWHERE, np.empty(0), given
+        )
         sales = Sales(state.sales.about.clear(), state.sales.facts.clear(), None)
         return ModelState(
             state.borrowed or state.schema, engine, sales, None, {}, "", state.encoding, state.placeholders
@@ -87,9 +72,12 @@ def adapt(
         log.warning("The model did not learn from photos, and these rows are too few to teach it.")
     query = training_rows(local, photos if count else None, encoding, borrowed)[0]
 
-    portable, every = _portable(state, fast, seed), borrowed.take(canonical_order(borrowed))
+    portable, every = (
+        state.engine.to_portable(state.sales.features, fast, seed),
+        borrowed.take(canonical_order(borrowed)),
+    )
     prices = measure_market("", query.rows, [])
-    market = measure_market("", every, portable.predictor.coder.dates)
+    market = measure_market("", every, portable.predictor.encoder.dates)
     market = replace(market, level=prices.level, spread=prices.spread)
     portable, fitted = portable.moved_to(market), None
     if count and (query.photos or any(fact.count() for fact in (*query.rows.facts, query.rows.about["lat"]))):

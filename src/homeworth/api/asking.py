@@ -16,7 +16,6 @@ from homeworth.api.photo_input import PhotoInput, encode, photo_paths, some
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Estimates, Query, add_notes
-from homeworth.model.engines.ensemble import EnsembleModel
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.tables import Joins, Schema, Table, parse_date, read_batches, read_table, text_column
@@ -226,11 +225,3 @@ def estimate(state: ModelState, query: Query) -> Estimates:
         rows = [row for row, note in enumerate(more) if note]
         add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
     return replace(found, notes=notes)
-
-
-def market_names(state: ModelState, query: Query) -> list[str | None]:
-    """The market that each row is priced in, for a model of several."""
-    if not (state.market_names and isinstance(state.engine, EnsembleModel)):
-        return [None] * len(query)
-    names: list[str | None] = [*state.market_names, None]
-    return [names[number] for number in state.engine.markets(query.rows)]

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, ask, estimate, market_names, undated_among_dated
+from homeworth.api.asking import PredictOptions, ask, estimate, undated_among_dated
 from homeworth.api.ratio_study import check_groups
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.traits import DISTRICT
 from homeworth.model.engine import Estimates
-from homeworth.model.engines.formula import FormulaModel
 from homeworth.model.state import ModelState
 from homeworth.study.errors import error_figures, range_figures
 from homeworth.study.ratios import members, ratio_study
@@ -88,7 +87,7 @@ def score_table(
             f"{table.name} has no prices in a column {name!r}. Name the column with --price."
         )
     groups = None if by is None else text_column(table, by)
-    found, markets = estimate(state, query), market_names(state, query)
+    found, markets = estimate(state, query), state.engine.markets(query.rows)
     medians = dict(state.sales.about.group_by("market").agg(pl.col("price").median()).iter_rows())
     overall = state.sales.about["price"].median() or query.rows.about["price"].median()
     baseline = np.array([medians.get(market, overall) for market in markets], float)
@@ -180,7 +179,7 @@ def figures(state: ModelState, scored: Scored) -> dict[str, Any]:
         "left_out": scored.left_out,
         "recognised": scored.recognised,
         "implausible": int((np.abs(np.log(about["estimate"].to_numpy() / price)) > np.log(20)).sum()),
-        "flattered": bool(scored.recognised) and isinstance(state.engine, FormulaModel),
+        "flattered": bool(scored.recognised) and not state.engine.judges_blind,
         "currency": state.currency,
         "price_kind": state.schema.price_kind,
         "parts": {name: error_figures(values, price) for name, values in scored.variants.items()},

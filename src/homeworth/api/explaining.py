@@ -9,7 +9,6 @@ from homeworth.api.asking import (
     PredictOptions,
     ask_row,
     estimate,
-    market_names,
 )
 from homeworth.api.predicting import answers
 from homeworth.arrays import Ints
@@ -35,7 +34,7 @@ def statement(state: ModelState, query: Query, level: float, comparables: int) -
     answer, about = answers(found, level).row(0, named=True), query.rows.about.row(0, named=True)
     if answer["estimate"] is None:
         raise HomeworthError(f"Row {about['row']} has no estimate to explain. {answer['note']}")
-    [explanation], [market] = state.engine.explanations(query), market_names(state, query)
+    [explanation], [market] = state.engine.explanations(query), state.engine.markets(query.rows)
     near = state.sales.comparables(
         query, state.engine.importance, found.log[0], market, found.twin[0], comparables
     )

@@ -1,6 +1,5 @@
 """`formula MODEL`: the formula inside a model, as plain data."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,6 @@ import polars as pl
 from homeworth.api.model import Model, load
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model.engines.ensemble import EnsembleModel
-from homeworth.model.engines.formula import FormulaModel
-from homeworth.model.explain.adjustments import adjustments, price_index
 from homeworth.model.storage.archive import is_model_file
 
 
@@ -23,22 +19,16 @@ def formula_of(model: Model | PathLike) -> dict[str, Any]:
                 f'{model} is not a model file. To fit to a table, add --formula "price ~ rate * area".'
             )
         model = load(model)
-    state, engine = model.state, model.state.engine
-    if isinstance(engine, FormulaModel):
-        return engine.fit.to_dict()
-    if not isinstance(engine, EnsembleModel):
-        raise HomeworthError(
-            "An adapted model blends two markets, so it has no single formula. "
-            "Ask the model that it was adapted from, or `fit` the new market's table."
-        )
+    state = model.state
+    found = state.engine.coefficients()
+    if "adjustments" not in found:
+        return found
     price = None if state.market_names else state.sales.about.select(pl.median("price")).item()
     return {
         "typical_price": price,
         "currency": state.currency,
-        "adjustments": [
-            asdict(one) | {"amount": price and price * one.effect} for one in adjustments(engine)
-        ],
-        "price_index": [asdict(point) for point in price_index(engine)],
+        **found,
+        "adjustments": [one | {"amount": price and price * one["effect"]} for one in found["adjustments"]],
         "accuracy": _accuracy(model.evaluate()),
     }
 

@@ -9,7 +9,7 @@ from homeworth.api.evaluating import Scored, figures, held_out, with_districts
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.report import findings
-from homeworth.report.drivers import drivers, index_points
+from homeworth.report.drivers import drivers
 from homeworth.study.ratios import FEWEST, members
 
 MOST_DISTRICTS, MOST_GROUPS = 30, 300  # the largest are listed: unasked, and under --by
@@ -55,7 +55,7 @@ def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:
         "period": period,
         "by_period": findings.breakdown(about, dated),
         "maps": _maps(about),
-        "index": index_points(state),
+        "index": state.engine.index_points(),
         "drivers": drivers(state),
         "photos": _photos(state, found),
         "worst": findings.worst_misses(about, scored.facts, main_facts(state)[:3], scored.level),

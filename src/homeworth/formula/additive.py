@@ -28,7 +28,7 @@ class Problem:
     weights: Floats
     folds: Ints
     kinds: Ints  # for each column, the number of its penalty
-    corner: float  # where the loss turns from squared to absolute
+    huber_delta: float  # where the loss turns from squared to absolute
 
 
 class _Solver:
@@ -45,12 +45,14 @@ class _Solver:
         self.pair = BCSR.from_scipy_sparse(design), BCSR.from_scipy_sparse(self.transposed)
         self.zeros = np.zeros((design.shape[1], len(lanes)), np.float32)
 
-    def descend(self, start: Floats, penalty: Floats, corner: float, steps: int, **instead: Floats) -> Floats:
+    def descend(
+        self, start: Floats, penalty: Floats, huber_delta: float, steps: int, **instead: Floats
+    ) -> Floats:
         terms = {"target": self.target, "weights": self.weights, "pull": self.zeros} | instead
         penalty = penalty.astype(np.float32).reshape(len(penalty), -1)
         penalty = np.pad(penalty, ((0, 0), (0, start.shape[1] - penalty.shape[1])), mode="edge")
         arrays = {name: array.astype(np.float32) for name, array in terms.items()}
-        return np.asarray(_descend(self.pair, start, penalty, self.curvature, corner, steps, **arrays))
+        return np.asarray(_descend(self.pair, start, penalty, self.curvature, huber_delta, steps, **arrays))
 
 
 @jax.jit
@@ -59,7 +61,7 @@ def _descend(
     start: jax.Array,
     penalty: jax.Array,
     curvature: jax.Array,
-    corner: float,
+    huber_delta: float,
     steps: int,
     target: jax.Array,
     weights: jax.Array,
@@ -68,25 +70,25 @@ def _descend(
     """Conjugate gradients. Each step goes to the bottom of a parabola that lies above the loss."""
     design, transposed = pair
 
-    def loss(misses: jax.Array) -> jax.Array:
-        inner = jnp.minimum(jnp.abs(misses), corner)
-        return jnp.sum(weights * inner * (jnp.abs(misses) - inner / 2))
+    def loss(residuals: jax.Array) -> jax.Array:
+        inner = jnp.minimum(jnp.abs(residuals), huber_delta)
+        return jnp.sum(weights * inner * (jnp.abs(residuals) - inner / 2))
 
     def total(terms: jax.Array) -> jax.Array:
         return jnp.sum(terms, axis=0, keepdims=True)
 
     def step(_: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        coefficients, misses, direction, last_scaled, last_size = state
-        gradient = penalty * coefficients - transposed @ jax.grad(loss)(misses) - pull
+        coefficients, residuals, direction, last_scaled, last_size = state
+        gradient = penalty * coefficients - transposed @ jax.grad(loss)(residuals) - pull
         scaled = gradient / (curvature + penalty)
         size = total(gradient * scaled)
         keep = jnp.maximum(size - total(gradient * last_scaled), 0) / (last_size + TINY)
         direction = keep * direction - scaled
         moved = design @ direction
-        firmness = weights * corner / jnp.maximum(jnp.abs(misses), corner)
+        firmness = weights * huber_delta / jnp.maximum(jnp.abs(residuals), huber_delta)
         bend = total(firmness * moved**2) + total(penalty * direction**2)
         length = -total(gradient * direction) / (bend + TINY)
-        return coefficients + length * direction, misses - length * moved, direction, scaled, size
+        return coefficients + length * direction, residuals - length * moved, direction, scaled, size
 
     nothing = jnp.zeros_like(start)
     state = (start, target - design @ start, nothing, nothing, total(nothing) + 1)
@@ -99,7 +101,7 @@ def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     `penalties` has a row for each kind, with one value or one for each of those fits.
     """
     solver = _Solver(problem)
-    found = solver.descend(solver.zeros, penalties[problem.kinds], problem.corner, steps)
+    found = solver.descend(solver.zeros, penalties[problem.kinds], problem.huber_delta, steps)
     return found[:, : solver.fits].astype(np.float64)
 
 
@@ -114,17 +116,17 @@ def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floa
     logs, stride, last = np.log(penalties), np.full(len(penalties), 0.8), np.zeros(len(penalties))
     for turn in range(rounds):
         penalty, steps = np.exp(logs)[problem.kinds], 25 if turn else 60
-        coefficients = solver.descend(coefficients, penalty, problem.corner, steps)
-        misses = solver.target - solver.design @ coefficients
+        coefficients = solver.descend(coefficients, penalty, problem.huber_delta, steps)
+        residuals = solver.target - solver.design @ coefficients
         new_misses = solver.target - solver.design @ (coefficients * seen[:, None].astype(np.float32))
-        push = problem.weights[:, None] * solver.left_out * np.tanh(new_misses / problem.corner)
+        push = problem.weights[:, None] * solver.left_out * np.tanh(new_misses / problem.huber_delta)
         adjoint = solver.descend(
             adjoint,
             penalty,
             1e9,
             steps,
             target=np.zeros_like(solver.target),
-            weights=solver.weights * np.minimum(1, problem.corner / (np.abs(misses) + TINY)) ** 2,
+            weights=solver.weights * np.minimum(1, problem.huber_delta / (np.abs(residuals) + TINY)) ** 2,
             pull=(solver.transposed @ push) * seen[:, None],
         )
         slope = np.sign(np.bincount(problem.kinds, (adjoint * coefficients).sum(axis=1), len(logs)))

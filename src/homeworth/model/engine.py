@@ -1,7 +1,6 @@
-"""What every kind of model answers, whether automatic, adapted or a formula that the user wrote."""
+"""What an engine is asked, and what it answers."""
 
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -18,6 +17,7 @@ class Query:
     rows: Rows
     photos: ListingPhotos | None = None
     borrowed: Rows | None = None  # the same rows, as the model that this one was adapted from reads them
+    own_sales: bool = True  # False hides all of a home's own sales, as a roll must
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -32,9 +32,8 @@ class Query:
             notes=[self.photos.notes[row] for row in index],
             tuned_on=None if self.photos.tuned_on is None else self.photos.tuned_on[index],
         )
-        return Query(
-            self.rows.take(index), photos, None if self.borrowed is None else self.borrowed.take(index)
-        )
+        borrowed = None if self.borrowed is None else self.borrowed.take(index)
+        return replace(self, rows=self.rows.take(index), photos=photos, borrowed=borrowed)
 
 
 @dataclass(frozen=True)
@@ -92,20 +91,6 @@ class Fitted:
     variants: dict[str, Floats] = field(
         default_factory=dict
     )  # log estimates of held-out rows by parts of the model
-
-
-class Engine(Protocol):
-    """An engine is a frozen dataclass of plain data, which `store` writes field by field."""
-
-    @property
-    def importance(self) -> dict[str, float]:
-        """For each fact, about how much of the spread of log prices it accounts for."""
-
-    def estimate(self, query: Query) -> Estimates:
-        """Price every row, each as it would be priced alone."""
-
-    def explanations(self, query: Query) -> list[Explanation]:
-        """A statement for every row. Its base is NaN for a row that is declined."""
 
 
 def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:

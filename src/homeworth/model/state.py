@@ -1,7 +1,6 @@
 """Everything that a model file holds."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,8 @@ import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
-from homeworth.model.appraisal.traits import Traits
-from homeworth.model.engine import Engine, Estimates, Fitted
-from homeworth.model.engines.adapted import AdaptedModel
-from homeworth.model.engines.ensemble import EnsembleModel
-from homeworth.model.members.photos import PhotoMember
+from homeworth.model.engine import Estimates, Fitted
+from homeworth.model.engines.interface import Engine
 from homeworth.model.sales import Sales
 from homeworth.photos import Encoding
 from homeworth.tables import Schema
@@ -54,21 +50,7 @@ class ModelState:
     @property
     def market_names(self) -> list[str]:
         """The markets of a model that has several."""
-        return (
-            [each.name for each in self.engine.coder.markets]
-            if isinstance(self.engine, EnsembleModel) and self.engine.portable
-            else []
-        )
-
-    @property
-    def gives_z(self) -> bool:
-        """Whether answers have a z-score and a percentile."""
-        return isinstance(self.engine, AdaptedModel) or bool(self.market_names)
-
-    @cached_property
-    def traits(self) -> Traits:
-        """Which facts give the kind of property, its size and its place."""
-        return Traits.of(self.schema, self.sales.facts, self.sales.about, self.engine.importance)
+        return self.engine.market_names
 
     def last_day(self, market: str | None = None) -> float | None:
         """The latest sale date that the model knows, in days since 1970."""
@@ -77,8 +59,7 @@ class ModelState:
 
     def photo_score(self, features: Floats) -> Floats:
         """The log price that pooled photo features alone suggest, but for a constant."""
-        member, spread = self._photo_member()
-        return spread * member.price.predict(features)
+        return self.engine.photo_score(features)
 
     def look_alikes(self, features: Floats, count: int) -> pl.DataFrame:
         """The training rows whose photos are most like these features, with `position` and `likeness`."""
@@ -89,13 +70,3 @@ class ModelState:
         return self.sales.about[nearest].with_columns(
             position=pl.Series(nearest), likeness=pl.Series(likeness[nearest])
         )
-
-    def _photo_member(self) -> tuple[PhotoMember, float]:
-        """The member that judges photos, and the log price of one of its z-scores."""
-        engine = self.engine
-        if isinstance(engine, AdaptedModel) and engine.portable.predictor.photos:
-            return engine.portable.predictor.photos, engine.market.spread
-        own = engine.local if isinstance(engine, AdaptedModel) else engine
-        if isinstance(own, EnsembleModel) and own.predictor.photos:
-            return own.predictor.photos, own.coder.markets[0].spread
-        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")

@@ -19,7 +19,7 @@ from homeworth.model.engines.adapted import (
 )
 from homeworth.model.ensemble.portable import Portable
 from homeworth.model.ensemble.predictor import Prediction
-from homeworth.model.ensemble.recognition import Register
+from homeworth.model.ensemble.recognition import RowRegistry
 from homeworth.model.ensemble.split import FEWEST_ROWS, linked, make_split
 from homeworth.model.ensemble.training import train
 from homeworth.model.features.encoding import DAYS_A_YEAR
@@ -48,14 +48,14 @@ def _blurred(shapes: list[ConformalScores], rows: float) -> list[ConformalScores
 
 def from_distribution(portable: Portable, market: Market, z: Floats, prices: int) -> AdaptedModel:
     """Match the z-scores to a log-normal distribution of local prices. `z` has those of any local rows."""
-    centre = z.sum() / (len(z) + TRUST) + portable.predictor.gaps.target.mean() * TRUST / (len(z) + TRUST)
+    centre = z.sum() / (len(z) + TRUST) + portable.predictor.imputer.target.mean() * TRUST / (len(z) + TRUST)
     unsure = 1 / prices + OFF_CENTRE**2 * TRUST / (len(z) + TRUST)
-    stretch = market.spread * np.sqrt(1 + unsure / portable.predictor.spreads[0] ** 2) * ABROAD
+    error_scale = market.spread * np.sqrt(1 + unsure / portable.predictor.spreads[0] ** 2) * ABROAD
     shapes = _blurred(portable.predictor.shapes, prices - 1)
     return AdaptedModel(
         portable,
         market,
-        Calibration(market.level - market.spread * centre, market.spread, float(stretch), shapes),
+        Calibration(market.level - market.spread * centre, market.spread, float(error_scale), shapes),
     )
 
 
@@ -73,8 +73,8 @@ def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
     slope, intercept = expected, float(np.median(logs - expected * z))
     for _ in range(10):
         residuals = logs - intercept - slope * z
-        corner = robust_std(residuals)
-        firm = weights * corner / np.maximum(np.abs(residuals), corner)
+        huber_delta = robust_std(residuals)
+        firm = weights * huber_delta / np.maximum(np.abs(residuals), huber_delta)
         across, up = z - np.average(z, weights=firm), logs - np.average(logs, weights=firm)
         slope = max(float((firm * across) @ up + TRUST * expected) / float(firm @ across**2 + TRUST), 0.0)
         intercept = float(np.average(logs - slope * z, weights=firm))
@@ -100,15 +100,15 @@ def from_rows(
         baseline[own] = np.median(price[~own])
 
     seen, assumed = unit((logs - crossed) / out.spread), market.spread * ABROAD
-    stretch = float(np.sqrt((weights.sum() * seen**2 + TRUST * assumed**2) / (weights.sum() + TRUST)))
+    error_scale = float(np.sqrt((weights.sum() * seen**2 + TRUST * assumed**2) / (weights.sum() + TRUST)))
     shapes = _blurred(portable.predictor.shapes, weights.sum() + TRUST / 2)
-    line = Calibration(intercept, slope, stretch, shapes)
-    every, marks = (
+    line = Calibration(intercept, slope, error_scale, shapes)
+    every, fingerprints = (
         np.arange(len(rows)),
         replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR),
     )
-    estimates = Estimates(crossed, stretch * out.spread, out.basis, shapes, [""] * len(rows), every)
-    few = Few(Register.of(marks, digests or []), crossed - intercept - slope * z)
+    estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, [""] * len(rows), every)
+    few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z)
     fitted = Fitted(estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups)
     by_line = AdaptedModel(portable, market, line, few), fitted
     if groups.max() + 1 < FEWEST_ROWS:
@@ -138,7 +138,7 @@ def _with_local(
     split = make_split(rows, {**kinds, PRIOR: "number"}, digests, seed)
     local, fitted = train(split, over, photos, fast, seed)
     # A training row is recognised by the local fit, which then has to take its share out of the line too.
-    known, scale = local.memory.known, split.coder.markets[0].spread
+    known, scale = local.memory.known, split.encoder.markets[0].spread
     known = replace(known, table=known.table + adapted.few.shift / scale)
     local = replace(local, memory=replace(local.memory, known=known))
     held = fitted.held_out

@@ -1,16 +1,21 @@
 """A model moved to a new market: z-scores from other markets, a line into local money, and a local fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats
+from homeworth.errors import HomeworthError
 from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_logs, in_money
 from homeworth.model.engines.ensemble import TRAINING_ROW, EnsembleModel
+from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.portable import Portable
 from homeworth.model.ensemble.predictor import FACTS, Prediction
-from homeworth.model.ensemble.recognition import Fingerprints, Register
+from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
+from homeworth.model.explain.effects import Curve, formula_curves
 from homeworth.model.explain.statement import fact_lines
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import Market
@@ -30,8 +35,8 @@ def with_prior(rows: Rows, z: Floats) -> Rows:
 
 def fingerprints_of(portable: Portable, rows: Rows) -> Fingerprints:
     """Marks by the facts that the portable model reads."""
-    coder = portable.predictor.coder
-    return Fingerprints.of(coder, rows, coder.code(rows, np.zeros(len(rows), np.int64)))
+    encoder = portable.predictor.encoder
+    return Fingerprints.of(encoder, rows, encoder.code(rows, np.zeros(len(rows), np.int64)))
 
 
 def ignorance(portable: Portable, out: Prediction) -> Floats:
@@ -43,11 +48,11 @@ def ignorance(portable: Portable, out: Prediction) -> Floats:
 
 @dataclass(frozen=True)
 class Calibration:
-    """log price = intercept + slope * z, give or take `stretch` times the z-score's own spread."""
+    """log price = intercept + slope * z, give or take `error_scale` times the z-score's own spread."""
 
     intercept: float
     slope: float
-    stretch: float
+    error_scale: float
     shapes: list[ConformalScores]
 
 
@@ -55,13 +60,16 @@ class Calibration:
 class Few:
     """Local rows too few for a fit of their own. Each is recognised, and priced by the line without it."""
 
-    register: Register
+    registry: RowRegistry
     shift: Floats
 
 
 @dataclass(frozen=True)
-class AdaptedModel:
+class AdaptedModel(Engine):
     """What `adapt` makes."""
+
+    basis = "adapted"
+    judges_blind = True
 
     portable: Portable
     market: Market
@@ -74,11 +82,36 @@ class AdaptedModel:
     def importance(self) -> dict[str, float]:
         """Of the facts from other markets and the local ones together."""
         predictor = self.portable.predictor
-        weights = self.market.spread * predictor.gaps.effects.std(axis=0)
-        found = dict(zip(predictor.coder.facts, weights.tolist(), strict=True))
+        weights = self.market.spread * predictor.imputer.effects.std(axis=0)
+        found = dict(zip(predictor.encoder.facts, weights.tolist(), strict=True))
         for name, weight in (self.local.importance if self.local else {}).items():
             found[name] = float(np.hypot(found.get(name, 0), weight))
         return {name: weight for name, weight in found.items() if name != PRIOR}
+
+    @property
+    def gives_z(self) -> bool:
+        return True
+
+    def coefficients(self) -> dict[str, Any]:
+        raise HomeworthError(
+            "An adapted model blends two markets, so it has no single formula. "
+            "Ask the model that it was adapted from, or `fit` the new market's table."
+        )
+
+    def curves(self, names: list[str], facts: pl.DataFrame) -> Iterator[Curve]:
+        scale = self.calibration.slope if self.calibration else self.market.spread
+        return formula_curves(self.portable.predictor, scale, names)
+
+    def index_points(self) -> list[dict[str, Any]]:
+        return self.local.index_points() if self.local else []
+
+    def photo_score(self, features: Floats) -> Floats:
+        if member := self.portable.predictor.photos:
+            return self.market.spread * member.price.predict(features)
+        return self.local.photo_score(features) if self.local else super().photo_score(features)
+
+    def to_portable(self, photo_features: Floats | None, fast: bool, seed: int) -> Portable:
+        return self.portable
 
     def estimate(self, query: Query) -> Estimates:
         """Without local prices there are z-scores and no amounts."""
@@ -91,7 +124,7 @@ class AdaptedModel:
                 nothing, nothing, out.basis, self.portable.predictor.shapes, out.notes, twin, out.value
             )
         log = line.intercept + line.slope * out.value
-        found = Estimates(log, line.stretch * out.spread, out.basis, line.shapes, out.notes, twin)
+        found = Estimates(log, line.error_scale * out.spread, out.basis, line.shapes, out.notes, twin)
         if self.local:
             found = self.local.estimate(Query(with_prior(query.rows, out.value), query.photos))
             more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0) * (found.twin < 0)
@@ -106,9 +139,9 @@ class AdaptedModel:
                 notes=notes,
             )
         elif self.few and query.borrowed is not None:
-            twin = self.few.register.twins(fingerprints_of(self.portable, query.borrowed))[0]
+            twin = self.few.registry.twins(fingerprints_of(self.portable, query.borrowed))[0]
             if query.photos:
-                twin = np.where(twin >= 0, twin, self.few.register.photo_twins(query.photos.digests))
+                twin = np.where(twin >= 0, twin, self.few.registry.photo_twins(query.photos.digests))
             add_notes(found.notes, np.flatnonzero(twin >= 0), TRAINING_ROW)
             found = replace(found, log=log + self.few.shift[twin] * (twin >= 0), twin=twin)
         if not self.local:
@@ -131,7 +164,7 @@ class AdaptedModel:
             centre, parts = fact_lines(predictor, 0, rows, out, row)
             base = line.intercept + line.slope * centre
             parts = [replace(part, amount=part.amount * line.slope) for part in parts]
-            ask_for = [predictor.coder.facts[fact] for fact in out.ask_for[row]]
+            ask_for = [predictor.encoder.facts[fact] for fact in out.ask_for[row]]
             if local and not np.isnan(log[row]):
                 base += np.log(local[row].base)
                 parts += [part for part in in_logs(local[row]) if part.fact != PRIOR]
@@ -162,7 +195,7 @@ class AdaptedModel:
             add_notes(
                 found.notes, np.array([row]), f"It is {away[row]:,.0f} km from this market, so {outcome}."
             )
-        if not self.few or np.isnan(sold := self.few.register.marks.years).all():
+        if not self.few or np.isnan(sold := self.few.registry.fingerprints.years).all():
             return found
         drift, notes = time_drift(rows.numbers("date") / DAYS_A_YEAR, np.nanmin(sold), np.nanmax(sold))
         add_notes(found.notes, np.array(list(notes), int), list(notes.values()))

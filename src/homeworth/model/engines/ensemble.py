@@ -1,19 +1,28 @@
 """The automatic model: the predictor, with markets, dates and the memory of its own training rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import polars as pl
 
+from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_money
-from homeworth.model.ensemble.cross_fitting import OutOfFold
-from homeworth.model.ensemble.portable import Portable
+from homeworth.model.engines.interface import Engine
+from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures
+from homeworth.model.ensemble.portable import Portable, fit_portable
 from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
-from homeworth.model.ensemble.recognition import Fingerprints, Register
+from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
+from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT
+from homeworth.model.explain.adjustments import adjustments, price_index
+from homeworth.model.explain.effects import Curve, formula_curves
 from homeworth.model.explain.statement import fact_lines
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.price_index import time_drift
+from homeworth.model.features.training_set import Effort
 from homeworth.model.members.photos import PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.tables.rows import Rows
@@ -22,15 +31,15 @@ FOREIGN = -1
 TRAINING_ROW = "The model learned from this listing or its double, so this estimate was made without it."
 
 
-def find_markets(coder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
+def find_markets(encoder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
     """Each row's market: by name, else by its coordinates, else FOREIGN. `reach` is km from each centre."""
-    if len(coder.markets) == 1:
+    if len(encoder.markets) == 1:
         return np.zeros(len(rows), np.int64)
-    numbers = {market.name.casefold(): number for number, market in enumerate(coder.markets)}
+    numbers = {market.name.casefold(): number for number, market in enumerate(encoder.markets)}
     names = rows.about["market"].to_list()
     found = np.array([numbers.get((name or "").strip().casefold(), FOREIGN) for name in names], np.int64)
     lat, lon = rows.numbers("lat"), rows.numbers("lon")
-    away = np.column_stack([np.hypot(*market.place(lat, lon).T) for market in coder.markets]) / reach[None]
+    away = np.column_stack([np.hypot(*market.place(lat, lon).T) for market in encoder.markets]) / reach[None]
     inside = np.nan_to_num(away, nan=np.inf) < 1
     unnamed = rows.about["market"].is_null().to_numpy() & (inside.sum(axis=1) == 1)
     return np.where(unnamed, inside.argmax(axis=1), found)
@@ -40,7 +49,7 @@ def find_markets(coder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
 class Memory:
     """The training rows, to be recognised and given their out-of-fold estimates."""
 
-    register: Register
+    registry: RowRegistry
     groups: Ints
     known: OutOfFold
     formula: Floats  # the sum of each row's effects, from which a changed fact moves the estimate
@@ -56,8 +65,11 @@ class _Priced:
 
 
 @dataclass(frozen=True)
-class EnsembleModel:
+class EnsembleModel(Engine):
     """What `fit` makes."""
+
+    basis = "automatic"
+    judges_blind = True
 
     predictor: Predictor
     memory: Memory
@@ -65,27 +77,64 @@ class EnsembleModel:
     portable: Portable | None  # what carries over to other markets, for a model of several
 
     @property
-    def coder(self) -> FeatureEncoder:
+    def encoder(self) -> FeatureEncoder:
         """The facts and the markets."""
-        return self.predictor.coder
+        return self.predictor.encoder
 
     @property
     def importance(self) -> dict[str, float]:
         """The standard deviation of each fact's effect on the log price."""
-        spread = np.mean([market.spread for market in self.coder.markets])
-        return dict(
-            zip(self.coder.facts, (spread * self.predictor.gaps.effects.std(axis=0)).tolist(), strict=True)
+        return self.predictor.importance
+
+    @property
+    def market_names(self) -> list[str]:
+        return [market.name for market in self.encoder.markets] if self.portable else []
+
+    def markets(self, rows: Rows) -> list[str | None]:
+        if not self.portable:
+            return super().markets(rows)
+        names: list[str | None] = [*self.market_names, None]
+        return [names[number] for number in self._markets(rows)]
+
+    def coefficients(self) -> dict[str, Any]:
+        return {
+            "adjustments": list(map(asdict, adjustments(self.predictor))),
+            "price_index": self.index_points(),
+        }
+
+    def curves(self, names: list[str], facts: pl.DataFrame) -> Iterator[Curve]:
+        return formula_curves(
+            self.predictor, float(np.mean([each.spread for each in self.encoder.markets])), names
         )
 
-    def markets(self, rows: Rows) -> Ints:
+    def index_points(self) -> list[dict[str, Any]]:
+        return list(map(asdict, price_index(self.predictor)))
+
+    def photo_score(self, features: Floats) -> Floats:
+        if not self.predictor.photos:
+            return super().photo_score(features)
+        return self.encoder.markets[0].spread * self.predictor.photos.price.predict(features)
+
+    def to_portable(self, photo_features: Floats | None, fast: bool, seed: int) -> Portable:
+        if self.portable:
+            return self.portable
+        tuned_on = np.isnan(self.memory.known.score)
+        photos = (
+            None if photo_features is None else PhotoFeatures(photo_features.astype(np.float32), tuned_on)
+        )
+        effort: Effort = "simple" if len(tuned_on) < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
+        with progress.renamed("Learning what holds in any market"):
+            return fit_portable(self.predictor, photos, effort, seed)
+
+    def _markets(self, rows: Rows) -> Ints:
         """Each row's position in the coder's markets, or FOREIGN."""
-        places = self.predictor.odd_places
+        places = self.predictor.place_novelty
         reach = np.hypot(*np.abs(places.corners).max(axis=1).T) + np.nan_to_num(places.reach, posinf=1)
-        return find_markets(self.coder, rows, reach)
+        return find_markets(self.encoder, rows, reach)
 
     def estimate(self, query: Query) -> Estimates:
         """Rows of a market that the model does not know get a z-score and no amount."""
-        market, size = self.markets(query.rows), len(query)
+        market, size = self._markets(query.rows), len(query)
         own, foreign = np.flatnonzero(market != FOREIGN), np.flatnonzero(market == FOREIGN)
         log, spread, z = np.full((3, size), np.nan)
         shape, twin, notes = np.zeros(size, np.int64), np.full(size, -1), [""] * size
@@ -99,7 +148,7 @@ class EnsembleModel:
         if len(foreign) and self.portable:
             abroad = query.take(foreign)
             z[foreign] = self.portable.run(abroad.rows, abroad.photos).value
-            names = ", ".join(each.name for each in self.coder.markets)
+            names = ", ".join(each.name for each in self.encoder.markets)
             advice = f"Name one with --market ({names}), or `adapt` the model to a new one."
             add_notes(
                 notes,
@@ -110,7 +159,7 @@ class EnsembleModel:
 
     def explanations(self, query: Query) -> list[Explanation]:
         """The formula's effects, then what the other members add."""
-        market, explanations = self.markets(query.rows), []
+        market, explanations = self._markets(query.rows), []
         priced = self._price(query, np.maximum(market, 0))
         out, (level, scale) = priced.forecast, self._money(priced.inputs.market)
         hedonic = self.predictor.stack.hedonic
@@ -120,7 +169,7 @@ class EnsembleModel:
             lines.append(Line("Prices at that date", priced.index[row] - today[row]))
             lines = [replace(line, amount=float(line.amount * scale[row])) for line in lines if line.amount]
             start = level[row] + scale[row] * (base + today[row]) if market[row] != FOREIGN else np.nan
-            ask_for = [self.coder.facts[fact] for fact in out.ask_for[row]]
+            ask_for = [self.encoder.facts[fact] for fact in out.ask_for[row]]
             explanations.append(in_money(start + 0 * out.table[row], "A typical listing", lines, ask_for))
         return explanations
 
@@ -130,19 +179,19 @@ class EnsembleModel:
         return [*self.predictor.shapes, *(shape.stretched(self.later) for shape in self.predictor.shapes)]
 
     def _money(self, market: Ints) -> tuple[Floats, Floats]:
-        level, scale = np.array([(each.level, each.spread) for each in self.coder.markets])[market].T
+        level, scale = np.array([(each.level, each.spread) for each in self.encoder.markets])[market].T
         return level, scale
 
     def _price(self, query: Query, market: Ints) -> _Priced:
         predictor, memory = self.predictor, self.memory
-        inputs = self.coder.code(query.rows, market)
-        twin, identical = memory.register.twins(Fingerprints.of(self.coder, query.rows, inputs))
-        opinion, photo_twin = self._opinion(query)
+        inputs = self.encoder.code(query.rows, market)
+        twin, identical = memory.registry.twins(Fingerprints.of(self.encoder, query.rows, inputs))
+        photo_scores, photo_twin = self._opinion(query)
         anyone = np.where(twin >= 0, twin, photo_twin)
         groups = np.where(anyone >= 0, memory.groups[anyone], -1)
-        out = predictor.run(inputs, self.coder.not_given(query.rows), groups, opinion)
+        out = predictor.run(inputs, self.encoder.not_given(query.rows), groups, photo_scores)
         index = predictor.stack.hedonic.index(inputs)
-        self._remember(inputs, twin, identical, opinion, out)
+        self._remember(inputs, twin, identical, photo_scores, out)
         add_notes(out.notes, np.flatnonzero(anyone >= 0), TRAINING_ROW)
         ahead = self._widen_for_time(inputs, twin, out)
         return _Priced(inputs, out, index, anyone, out.basis + ahead * len(predictor.shapes))
@@ -151,8 +200,8 @@ class EnsembleModel:
         """A photo that the model learned from gets its out-of-fold opinion."""
         if not (query.photos and self.predictor.photos):
             return PhotoScores.none(len(query)), np.full(len(query), -1)
-        fresh, known = self.predictor.photos.opinion(query.photos.features), self.memory.known
-        twin = self.memory.register.photo_twins(query.photos.digests)
+        fresh, known = self.predictor.photos.predict(query.photos.features), self.memory.known
+        twin = self.memory.registry.photo_twins(query.photos.digests)
         seen = twin >= 0
         score = np.where(seen, known.score[twin], fresh.score)
         return PhotoScores(
@@ -160,22 +209,22 @@ class EnsembleModel:
         ), twin
 
     def _remember(
-        self, inputs: Features, twin: Ints, identical: Mask, opinion: PhotoScores, out: Prediction
+        self, inputs: Features, twin: Ints, identical: Mask, photo_scores: PhotoScores, out: Prediction
     ) -> None:
         """Replace a recognised row's estimate by the out-of-fold one, moved by any changed facts."""
         known, photos = self.memory.known, self.predictor.photos
         rows = np.flatnonzero((twin >= 0) & (out.basis == FACTS) & (identical | ~np.isnan(out.table)))
         twins, same = twin[rows], identical[rows]
-        then = replace(inputs.take(rows), years=self.memory.register.marks.years[twins])
+        then = replace(inputs.take(rows), years=self.memory.registry.fingerprints.years[twins])
         changed = np.where(same, 0, out.effects[rows].sum(axis=1) - self.memory.formula[twins])
         out.table[rows] = known.table[twins] + changed
         out.spread[rows] = np.where(
             same, known.spread[twins], np.maximum(known.spread[twins], out.spread[rows])
         )
         if photos:
-            out.photo[rows] = photos.effect(opinion, out.table)[rows]
-            unseen = (np.isnan(opinion.score) | opinion.strange)[rows] & same
-            out.spread[rows] = np.hypot(out.spread[rows], self.predictor.unpictured * unseen)
+            out.photo[rows] = photos.effect(photo_scores, out.table)[rows]
+            unseen = (np.isnan(photo_scores.score) | photo_scores.strange)[rows] & same
+            out.spread[rows] = np.hypot(out.spread[rows], self.predictor.spread_without_photo * unseen)
         out.table[rows] += known.index[twins] - self.predictor.stack.hedonic.index(then)
         for row in rows[same]:
             out.notes[row] = ""
@@ -191,6 +240,6 @@ class EnsembleModel:
             years = inputs.years[rows]
             ahead[rows] = ~(years <= index.last) & ((twin[rows] < 0) | (years > index.last))
             drift, notes = time_drift(years, index.years[0], index.last)
-            out.spread[rows] = np.hypot(out.spread[rows], drift / self.coder.markets[number].spread)
+            out.spread[rows] = np.hypot(out.spread[rows], drift / self.encoder.markets[number].spread)
             add_notes(out.notes, rows[list(notes)], list(notes.values()))
         return ahead

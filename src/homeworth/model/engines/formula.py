@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.equation import Equation
 from homeworth.formula.result import FormulaFit
 from homeworth.model.engine import Estimates, Explanation, Line, Query
+from homeworth.model.engines.interface import Engine
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.tables.values.cells import read_flag
 from homeworth.tables.values.facts import Fact
@@ -57,7 +59,7 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class FormulaModel:
+class FormulaModel(Engine):
     """What `fit --formula` and `formula -o` make."""
 
     fit: FormulaFit
@@ -84,6 +86,9 @@ class FormulaModel:
     @property
     def equation(self) -> Equation:
         return self.fit.usable()
+
+    def coefficients(self) -> dict[str, Any]:
+        return self.fit.to_dict()
 
     def _columns(self, query: Query) -> Columns:
         facts = query.rows.facts

@@ -6,22 +6,6 @@ from homeworth.arrays import Floats
 from homeworth.model.features.training_set import robust_std
 
 
-def nonnegative_weights(columns: Floats, target: Floats, weights: Floats, shrink: float = 0.0) -> Floats:
-    """The non-negative mix of `columns` with the least absolute error, drawn toward 0 by `shrink` rows."""
-    from scipy.optimize import nnls
-
-    mix, count = np.zeros(columns.shape[1]), columns.shape[1]
-    prior = np.diag(np.sqrt(shrink * (np.average(columns**2, axis=0, weights=weights) + 1e-12)))
-    for _ in range(8):
-        residuals = target - columns @ mix
-        corner = robust_std(residuals) / 2
-        roots = np.sqrt(weights * corner / np.maximum(np.abs(residuals), corner))
-        mix = nnls(np.vstack([columns * roots[:, None], prior]), np.append(target * roots, np.zeros(count)))[
-            0
-        ]
-    return mix
-
-
 def blend_weights(members: Floats, target: Floats, weights: Floats) -> Floats:
     """Weights that add up to 1. A member that does not help gets none.
 
@@ -33,8 +17,8 @@ def blend_weights(members: Floats, target: Floats, weights: Floats) -> Floats:
     some = random.permutation(len(target))[:20_000]
     residuals, weights = members[some] - target[some, None], weights[some]
     residuals = residuals - np.median(residuals, axis=0)
-    corner = robust_std(residuals.mean(axis=1)) / 2
-    weights = weights * corner / np.maximum(np.abs(residuals.mean(axis=1)), corner)
+    huber_delta = robust_std(residuals.mean(axis=1)) / 2
+    weights = weights * huber_delta / np.maximum(np.abs(residuals.mean(axis=1)), huber_delta)
     for _ in range(20):
         roots = np.sqrt(weights * random.exponential(size=len(weights)) ** 2)
         scaled = residuals * roots[:, None] / (np.linalg.norm(residuals[:, 0] * roots) + 1e-12)

@@ -6,9 +6,10 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
-from homeworth.model.ensemble.stack import Effort, Hyperparameters, Stack, fit_stack
+from homeworth.model.ensemble.stack import Stack
 from homeworth.model.features.encoding import FeatureEncoder
-from homeworth.model.features.training_set import TrainingSet
+from homeworth.model.features.training_set import Effort, TrainingSet
+from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.hedonic import market_medians
 from homeworth.model.members.photos import PhotoMember, PhotoScores, fit_photo_member
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
@@ -47,7 +48,7 @@ class OutOfFold:
     residual: Floats
 
     @property
-    def opinion(self) -> PhotoScores:
+    def photo_scores(self) -> PhotoScores:
         """No training photo is strange."""
         return PhotoScores(self.score, self.residual, np.zeros(len(self.score), bool))
 
@@ -55,76 +56,70 @@ class OutOfFold:
         """The whole estimates, photos included."""
         out = Prediction.blank(len(training), 0)
         out.table, out.spread = self.table.copy(), self.spread.copy()
-        bare = np.asarray(predictor.coder.blanks(training.inputs).all(axis=1))
-        predictor.add_photos(training.inputs, bare, self.opinion, out)
+        bare = np.asarray(predictor.encoder.blanks(training.inputs).all(axis=1))
+        predictor.add_photos(training.inputs, bare, self.photo_scores, out)
         return out
 
 
 def cross_fit(
-    coder: FeatureEncoder, training: TrainingSet, pictures: PhotoFeatures | None, effort: Effort
-) -> tuple[Predictor, OutOfFold, Hyperparameters]:
-    """Tune, blend and calibrate on the lesson's folds."""
-    stack, readout, recipe = fit_stack(coder, training, effort)
-    table, timeless = readout.value - readout.index, replace(training, target=training.target - readout.index)
-    photos, opinion = _photos(coder, timeless, pictures, table, effort, None)
-    residuals = timeless.target - table - (photos.effect(opinion, table) if photos else 0)
-    difficulty, spread = fit_error_scale(readout, residuals, training)
-    out_of_fold = OutOfFold(table, readout.index, spread, opinion.score, opinion.residual)
-    return _assemble(coder, training, stack, difficulty, photos, out_of_fold), out_of_fold, recipe
+    encoder: FeatureEncoder, training: TrainingSet, photo_features: PhotoFeatures | None
+) -> tuple[Predictor, OutOfFold]:
+    """Tune, blend and calibrate on the folds."""
+    stack, readout = Stack.cross_fit(encoder, training)
+    table, index = stack.value(readout), readout.formula.index
+    timeless = replace(training, target=training.target - index)
+    photos, scores = _photos(timeless, photo_features, table, None)
+    residuals = timeless.target - table - (photos.effect(scores, table) if photos else 0)
+    error_scale, spread = fit_error_scale(readout, stack.blended(readout), table, residuals, training)
+    out_of_fold = OutOfFold(table, index, spread, scores.score, scores.residual)
+    return _assemble(encoder, training, stack, error_scale, photos, out_of_fold), out_of_fold
 
 
 def refit(
-    earlier: Predictor,
-    recipe: Hyperparameters,
-    training: TrainingSet,
-    pictures: PhotoFeatures | None,
-    known: OutOfFold,
-    effort: Effort,
+    earlier: Predictor, training: TrainingSet, photo_features: PhotoFeatures | None, known: OutOfFold
 ) -> tuple[Predictor, OutOfFold]:
     """Fit again on more rows, with the earlier settings. `known` has the earlier estimates of all of them.
 
     Those estimates are kept, but on the new index, which has seen the latest sales.
     """
-    coder, inputs = earlier.coder, training.inputs
-    stack, readout, _ = fit_stack(coder, training, effort, recipe)
+    encoder, inputs = earlier.encoder, training.inputs
+    stack, readout = earlier.stack.refit(encoder, training)
     lasts = np.array([index.last for index in earlier.stack.hedonic.indexes])
     before = ~(inputs.years > lasts[inputs.market])
-    moved = market_medians((known.index - readout.index)[before], inputs.market[before], len(coder.markets))
-    known = replace(known, table=known.table + moved[inputs.market], index=readout.index)
-    timeless = replace(training, target=training.target - known.index)
-    photos = (
-        _photos(coder, timeless, pictures, known.table, effort, earlier.photos)[0] if earlier.photos else None
+    moved = market_medians(
+        (known.index - readout.formula.index)[before], inputs.market[before], len(encoder.markets)
     )
+    known = replace(known, table=known.table + moved[inputs.market], index=readout.formula.index)
+    timeless = replace(training, target=training.target - known.index)
+    photos = _photos(timeless, photo_features, known.table, earlier.photos)[0] if earlier.photos else None
     known = replace(known, score=known.score + moved[inputs.market])
-    return _assemble(coder, training, stack, earlier.difficulty, photos, known), known
+    return _assemble(encoder, training, stack, earlier.error_scale, photos, known), known
 
 
 def _photos(
-    coder: FeatureEncoder,
     training: TrainingSet,
-    pictures: PhotoFeatures | None,
+    photo_features: PhotoFeatures | None,
     table: Floats,
-    effort: Effort,
     earlier: PhotoMember | None,
 ) -> tuple[PhotoMember | None, PhotoScores]:
-    if pictures is None:
+    if photo_features is None:
         return None, PhotoScores.none(len(training))
-    facts = None if coder.blanks(training.inputs).all() else table
-    return fit_photo_member(pictures.features, pictures.tuned_on, training, facts, effort, earlier)
+    facts = None if training.without_facts else table
+    return fit_photo_member(photo_features.features, photo_features.tuned_on, training, facts, earlier)
 
 
 def _assemble(
-    coder: FeatureEncoder,
+    encoder: FeatureEncoder,
     training: TrainingSet,
     stack: Stack,
-    difficulty: ErrorScale,
+    error_scale: ErrorScale,
     photos: PhotoMember | None,
     known: OutOfFold,
 ) -> Predictor:
     """Add the donors, the checks for odd rows, and a calibration for each kind of estimate."""
     timeless = replace(training, target=training.target - known.index)
-    medians = market_medians(timeless.target, training.inputs.market, len(coder.markets))
-    effect = photos.effect(known.opinion, known.table) if photos else 0
+    medians = market_medians(timeless.target, training.inputs.market, len(encoder.markets))
+    effect = photos.effect(known.photo_scores, known.table) if photos else 0
     plain = timeless.target - medians[training.inputs.market]
     by_photo = timeless.target - known.score if photos else plain
     shapes: list[ConformalScores] = []
@@ -138,21 +133,21 @@ def _assemble(
     spreads[FACTS] = float(np.median(known.spread))
     some = timeless.take(training.sample(50_000))
     return Predictor(
-        coder,
+        encoder,
         stack,
-        difficulty,
-        Imputer.learn(coder, timeless, stack.hedonic, known.score),
-        NumberNovelty.learn(coder, some, stack.hedonic.basis.scales),
-        PlaceNovelty.learn(coder, some, stack.neighbours),
+        error_scale,
+        Imputer.learn(encoder, timeless, stack.hedonic, known.score),
+        NumberNovelty.learn(encoder, some, stack.hedonic.basis.scaler),
+        PlaceNovelty.learn(encoder, some, stack.member(Comparables)),
         photos,
         medians,
         shapes,
         np.array(spreads),
-        _unpictured(timeless.target - known.table, known) if photos else 0.0,
+        _spread_without_photo(timeless.target - known.table, known) if photos else 0.0,
     )
 
 
-def _unpictured(residuals: Floats, known: OutOfFold) -> float:
+def _spread_without_photo(residuals: Floats, known: OutOfFold) -> float:
     """The added spread with which the estimates from facts alone cover, among the rows that have photos."""
     shown = np.flatnonzero(~np.isnan(known.score))[:20_000]
     added = np.linspace(0, 1.5, 76) * unit(residuals[shown])

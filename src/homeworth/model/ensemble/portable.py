@@ -8,10 +8,9 @@ from scipy.sparse import csr_array
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.ensemble.cross_fitting import PhotoFeatures, cross_fit, fold_count
 from homeworth.model.ensemble.predictor import Prediction, Predictor
-from homeworth.model.ensemble.stack import Effort
 from homeworth.model.features.encoding import BLANK, UNSEEN, Features
 from homeworth.model.features.markets import Market
-from homeworth.model.features.training_set import TrainingSet
+from homeworth.model.features.training_set import Effort, TrainingSet
 from homeworth.model.members.photos import PhotoScores
 from homeworth.photos.listings import ListingPhotos
 from homeworth.study.folds import group_folds
@@ -30,17 +29,19 @@ class Portable:
 
     def moved_to(self, market: Market) -> "Portable":
         """For another market."""
-        coder = replace(self.predictor.coder, markets=[market])
-        return replace(self, predictor=replace(self.predictor, coder=coder))
+        encoder = replace(self.predictor.encoder, markets=[market])
+        return replace(self, predictor=replace(self.predictor, encoder=encoder))
 
     def run(self, rows: Rows, photos: ListingPhotos | None) -> Prediction:
         """The z-scores of rows, within their own market."""
-        coder, member = self.predictor.coder, self.predictor.photos
-        inputs = coder.code(rows, np.zeros(len(rows), np.int64))
-        if not coder.markets[0].today:
-            inputs.numbers[:, [coder.numbers.index(name) for name in coder.dates]] = np.nan
-        opinion = member.opinion(photos.features) if member and photos else PhotoScores.none(len(rows))
-        return self.predictor.run(_unplaced(inputs), coder.not_given(rows), np.full(len(rows), -1), opinion)
+        encoder, member = self.predictor.encoder, self.predictor.photos
+        inputs = encoder.code(rows, np.zeros(len(rows), np.int64))
+        if not encoder.markets[0].today:
+            inputs.numbers[:, [encoder.numbers.index(name) for name in encoder.dates]] = np.nan
+        photo_scores = member.predict(photos.features) if member and photos else PhotoScores.none(len(rows))
+        return self.predictor.run(
+            _unplaced(inputs), encoder.not_given(rows), np.full(len(rows), -1), photo_scores
+        )
 
 
 def _unplaced(inputs: Features) -> Features:
@@ -53,15 +54,18 @@ def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Mask:
     return np.bincount(pairs // (market.max() + 1), minlength=count) > 1
 
 
-def fit_portable(source: Predictor, pictures: PhotoFeatures | None, effort: Effort, seed: int) -> Portable:
-    """Learn from the source's donors: a sample of each of its markets. `pictures` has all its training rows.
+def fit_portable(
+    source: Predictor, photo_features: PhotoFeatures | None, effort: Effort, seed: int
+) -> Portable:
+    """Learn from the source's donors: a sample of each of its markets.
 
-    With three markets or more, each fold is whole markets, so the ranges are those of a new one.
+    `photo_features` has all its training rows. With three markets or more, each fold is whole markets, so
+    the ranges are those of a new one.
     """
-    coder, sample = source.coder, source.gaps
+    encoder, sample = source.encoder, source.imputer
     inputs, markets = sample.pool, len(np.unique(sample.pool.market))
-    blanks, codes, words = coder.blanks(inputs), inputs.codes.copy(), []
-    for column, levels, owner in zip(codes.T, coder.levels.values(), coder.code_owners, strict=True):
+    blanks, codes, words = encoder.blanks(inputs), inputs.codes.copy(), []
+    for column, levels, owner in zip(codes.T, encoder.levels.values(), encoder.code_owners, strict=True):
         named = np.flatnonzero(column > BLANK)
         travels = np.full(len(levels) + 1, len(levels) <= FEW_LEVELS)
         if len(np.unique(inputs.market[named])) > 1:
@@ -81,20 +85,25 @@ def fit_portable(source: Predictor, pictures: PhotoFeatures | None, effort: Effo
         inputs.market if markets > 2 else sample.groups, fold_count(len(inputs), effort), seed
     )
     training = TrainingSet(
-        _unplaced(replace(inputs, codes=codes, words=words)), sample.target, sample.groups, folds, seed
+        _unplaced(replace(inputs, codes=codes, words=words)),
+        sample.target,
+        sample.groups,
+        folds,
+        seed,
+        effort,
     )
     predictor = cross_fit(
-        replace(coder, markets=[NOWHERE]), training, pictures and pictures.take(sample.rows), effort
+        replace(encoder, markets=[NOWHERE]), training, photo_features and photo_features.take(sample.rows)
     )[0]
 
     # A fact that a whole market goes without has been learned as a blank, and need not be borrowed.
     optional = np.any(
         [blanks[inputs.market == number].all(axis=0) for number in np.unique(inputs.market)], axis=0
     )
-    gaps = predictor.gaps
-    gaps = replace(
-        gaps,
-        blank_share=np.maximum(gaps.blank_share, optional[None]),
-        expected=[levels | True for levels in gaps.expected],
+    imputer = predictor.imputer
+    imputer = replace(
+        imputer,
+        blank_share=np.maximum(imputer.blank_share, optional[None]),
+        expected=[levels | True for levels in imputer.expected],
     )
-    return Portable(replace(predictor, gaps=gaps), np.quantile(training.target, [0.25, 0.5, 0.75]))
+    return Portable(replace(predictor, imputer=imputer), np.quantile(training.target, [0.25, 0.5, 0.75]))

@@ -38,10 +38,10 @@ class Fingerprints:
     years: Floats
 
     @staticmethod
-    def of(coder: FeatureEncoder, rows: Rows, inputs: Features) -> "Fingerprints":
+    def of(encoder: FeatureEncoder, rows: Rows, inputs: Features) -> "Fingerprints":
         """Letter case, spacing and the leading zeros of an id do not count."""
         texts = []
-        for name in coder.texts:
+        for name in encoder.texts:
             text = (
                 rows.facts[name]
                 if rows.facts[name].dtype == pl.String
@@ -49,14 +49,14 @@ class Fingerprints:
             )
             texts.append(_hashes(text.str.to_lowercase().str.replace_all(r"\W", "").to_list()))
         place = _mixed(np.round(np.nan_to_num(inputs.place) * 200).astype(np.int64)) >> np.uint64(32)
-        numbers = (inputs.numbers[:, : len(coder.numbers)] + np.float32(0)).view(np.uint32)
+        numbers = (inputs.numbers[:, : len(encoder.numbers)] + np.float32(0)).view(np.uint32)
         facts = np.column_stack([numbers, inputs.codes, *texts, place]).astype(np.uint32) ^ np.uint32(
             0xA5A5A5A5
         )
         ids = _hashes(
             rows.about["id"].str.to_lowercase().str.strip_chars().str.replace(r"^0+\B", "").to_list()
         )
-        return Fingerprints(facts * ~coder.blanks(inputs), ids, inputs.market, inputs.years)
+        return Fingerprints(facts * ~encoder.blanks(inputs), ids, inputs.market, inputs.years)
 
     def take(self, index: Ints) -> "Fingerprints":
         """The rows at these positions."""
@@ -68,7 +68,7 @@ class Fingerprints:
         return [_mixed(np.column_stack([self.market, part])) * part.any(axis=1) for part in parts]
 
     def lookalike_keys(self) -> list[int | None]:
-        """Equal for rows that `Register` could take for one another by their facts. They share a fold."""
+        """Equal for rows that `RowRegistry` could take for one another by their facts. They share a fold."""
         keys = self.keys()[0]
         _, member, counts = np.unique(keys, return_inverse=True, return_counts=True)
         telling = (counts[member] > 1) & (counts[member] <= COMMON) & (keys != 0)
@@ -76,44 +76,44 @@ class Fingerprints:
 
 
 @dataclass(frozen=True)
-class Register:
+class RowRegistry:
     """The training rows' marks and photos."""
 
-    marks: Fingerprints
+    fingerprints: Fingerprints
     evidence: Floats  # for each fact, minus the log of the chance that two rows agree on it
     photos: Ints  # sorted keys of the photos' contents
     photo_rows: Ints
 
     @staticmethod
-    def of(marks: Fingerprints, digests: list[list[str]]) -> "Register":
+    def of(fingerprints: Fingerprints, digests: list[list[str]]) -> "RowRegistry":
         """`digests` has the content hashes of each row's photos."""
         evidence = []
-        for column in marks.facts[:50_000].T:
+        for column in fingerprints.facts[:50_000].T:
             counts = np.unique(column[column != 0], return_counts=True)[1]
             evidence.append(min(-np.log(((counts / counts.sum()) ** 2).sum()), 6) if len(counts) else 0)
         keys, rows = _photo_keys(digests)
         order = np.argsort(keys, kind="stable")
-        return Register(marks, np.array(evidence, float), keys[order], rows[order])
+        return RowRegistry(fingerprints, np.array(evidence, float), keys[order], rows[order])
 
     @cached_property
     def _sorted(self) -> list[tuple[Ints, Ints]]:
-        return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.marks.keys()]  # noqa: SIM118
+        return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.fingerprints.keys()]  # noqa: SIM118
 
-    def twins(self, marks: Fingerprints) -> tuple[Ints, Mask]:
+    def twins(self, fingerprints: Fingerprints) -> tuple[Ints, Mask]:
         """For each row: the training row that it is, or -1, and whether all their facts are equal."""
-        size = len(marks.ids)
+        size = len(fingerprints.ids)
         twin, best = np.full(size, -1), np.zeros(size)
-        for kind, (keys, (known, order)) in enumerate(zip(marks.keys(), self._sorted, strict=True)):
+        for kind, (keys, (known, order)) in enumerate(zip(fingerprints.keys(), self._sorted, strict=True)):
             first = np.searchsorted(known, keys)
             count = (np.searchsorted(known, keys, "right") - first) * (keys != 0)
             count = np.minimum(count, 10 * COMMON) if kind == 1 else count * (count <= COMMON)
             for turn in range(count.max(initial=0)):
                 rows = np.flatnonzero(count > turn)
                 others = order[first[rows] + turn]
-                merit = self._merit(marks.take(rows), self.marks.take(others))
+                merit = self._merit(fingerprints.take(rows), self.fingerprints.take(others))
                 better = merit > best[rows]
                 twin[rows[better]], best[rows[better]] = others[better], merit[better]
-        return twin, (twin >= 0) & (marks.facts == self.marks.facts[twin]).all(axis=1)
+        return twin, (twin >= 0) & (fingerprints.facts == self.fingerprints.facts[twin]).all(axis=1)
 
     def _merit(self, these: Fingerprints, those: Fingerprints) -> Floats:
         """Above 0 where two rows are one home, and higher the more of them agrees."""

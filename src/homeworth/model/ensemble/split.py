@@ -64,12 +64,13 @@ def linked(rows: Rows, *more: list) -> Ints:
 class Split:
     """The training rows as arrays, and their split."""
 
-    coder: FeatureEncoder
+    encoder: FeatureEncoder
     inputs: Features
-    marks: Fingerprints
+    fingerprints: Fingerprints
     groups: Ints
     held_out: Mask  # rows on which the error is measured; none for a small table
     method: str
+    later: bool  # whether they are the latest sales
 
     @property
     def allowed(self) -> Mask:
@@ -93,10 +94,10 @@ def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | 
     ]
     shared = [digests] if digests else []
     first = linked(rows, *shared)
-    coder = FeatureEncoder.learn(rows, kinds, first, markets)
-    inputs = coder.code(rows, market)
-    marks = Fingerprints.of(coder, rows, inputs)
-    groups = link_groups(first.tolist(), marks.lookalike_keys())
+    encoder = FeatureEncoder.learn(rows, kinds, first, markets)
+    inputs = encoder.code(rows, market)
+    fingerprints = Fingerprints.of(encoder, rows, inputs)
+    groups = link_groups(first.tolist(), fingerprints.lookalike_keys())
     if groups.max() + 1 < FEWEST_GROUPS:
         raise HomeworthError(
             f"A model needs at least {FEWEST_GROUPS} different listings, and these {len(rows)} rows repeat "
@@ -122,4 +123,4 @@ def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | 
         method = "rows, each priced by a fit without it"
     elif all(later):
         method = "later sales, held out"
-    return Split(coder, inputs, marks, groups, held_out, method)
+    return Split(encoder, inputs, fingerprints, groups, held_out, method, bool(later) and all(later))

@@ -15,12 +15,12 @@ from homeworth.model.engines.ensemble import EnsembleModel, Memory
 from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures, cross_fit, fold_count, refit
 from homeworth.model.ensemble.portable import fit_portable
 from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
-from homeworth.model.ensemble.recognition import Register
+from homeworth.model.ensemble.recognition import RowRegistry
 from homeworth.model.ensemble.split import Split
-from homeworth.model.ensemble.stack import Effort
 from homeworth.model.features.encoding import Features
-from homeworth.model.features.training_set import TrainingSet
+from homeworth.model.features.training_set import Effort, TrainingSet
 from homeworth.model.members.hedonic import market_medians
+from homeworth.model.members.member import Readout
 from homeworth.model.members.photos import PhotoScores
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.photos.listings import ListingPhotos
@@ -29,7 +29,7 @@ from homeworth.study.folds import group_folds
 CHUNK = 50_000
 
 
-def pictures_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
+def photo_features_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
     """The part of the photos that fitting needs."""
     if photos is None:
         return None
@@ -42,12 +42,17 @@ def train(
     split: Split, price: Floats, photos: ListingPhotos | None, fast: bool, seed: int
 ) -> tuple[EnsembleModel, Fitted]:
     """The plan's markets say how prices become z-scores."""
-    coder, inputs, pictures = split.coder, split.inputs, pictures_of(photos)
-    level, scale = np.array([(market.level, market.spread) for market in coder.markets])[inputs.market].T
+    encoder, inputs, photo_features = split.encoder, split.inputs, photo_features_of(photos)
+    level, scale = np.array([(market.level, market.spread) for market in encoder.markets])[inputs.market].T
     effort: Effort = "simple" if not split.held_out.any() else "fast" if fast else "full"
     count = fold_count(len(price), effort)
     training = TrainingSet(
-        inputs, (np.log(price) - level) / scale, split.groups, group_folds(split.groups, count, seed), seed
+        inputs,
+        (np.log(price) - level) / scale,
+        split.groups,
+        group_folds(split.groups, count, seed),
+        seed,
+        effort,
     )
 
     def in_money(out: Prediction, index: Floats, rows: Ints, shapes_of: Predictor) -> Estimates:
@@ -56,54 +61,55 @@ def train(
 
     every, later = np.arange(len(training)), np.ones(2)
     if effort == "simple":
-        first, known, _ = cross_fit(coder, training, pictures, effort)
+        first, known = cross_fit(encoder, training, photo_features)
         predictor, checked, index, holdout = first, every, known.index, known.forecast(first, training)
         formula, baseline = known.table, np.empty(len(training))
         for others, own in training.splits():
-            medians = market_medians(price[others], inputs.market[others], len(coder.markets))
+            medians = market_medians(price[others], inputs.market[others], len(encoder.markets))
             baseline[own] = medians[inputs.market[own]]
     else:
         allowed, rest, checked = (
             np.flatnonzero(mask) for mask in (split.allowed, ~split.allowed, split.held_out)
         )
         tuning = replace(training.take(allowed), folds=group_folds(split.groups[allowed], count, seed))
-        first, crossed, recipe = cross_fit(coder, tuning, pictures and pictures.take(allowed), effort)
+        first, crossed = cross_fit(encoder, tuning, photo_features and photo_features.take(allowed))
         progress.report("Pricing the held-out rows")
-        unseen = _unseen(first, inputs.take(rest), pictures and pictures.take(rest))
+        unseen = _unseen(first, inputs.take(rest), photo_features and photo_features.take(rest))
         known = _joined(crossed, unseen, np.argsort(np.concatenate([allowed, rest])))
         test = training.take(checked)
-        opinion = _opinion(first, pictures and pictures.take(checked), len(test))
-        nothing_left_out = np.zeros((len(test), len(coder.facts)), bool)
+        photo_scores = _opinion(first, photo_features and photo_features.take(checked), len(test))
+        nothing_left_out = np.zeros((len(test), len(encoder.facts)), bool)
         holdout, index = (
-            first.run(test.inputs, nothing_left_out, np.full(len(test), -1), opinion),
+            first.run(test.inputs, nothing_left_out, np.full(len(test), -1), photo_scores),
             known.index[checked],
         )
         holdout.table = np.where(np.isnan(holdout.table), known.table[checked], holdout.table)
-        formula = first.stack.hedonic.predict(coder, test.inputs) - index
-        baseline = market_medians(price[allowed], inputs.market[allowed], len(coder.markets))[
+        formula = first.stack.hedonic.predict(Readout(encoder, test.inputs, test.groups)).formula.value
+        baseline = market_medians(price[allowed], inputs.market[allowed], len(encoder.markets))[
             test.inputs.market
         ]
-        if split.method.startswith("later"):
+        if split.later:
             later = _later_factors(first, holdout, test.target - index)
-        caution = _caution(first, test, index, later.mean()) if effort == "full" else first.gaps.caution
-        predictor, known = refit(first, recipe, training, pictures, known, effort)
+        caution = _caution(first, test, index, later.mean()) if effort == "full" else first.imputer.caution
+        with progress.renamed("Fitting on all rows"):
+            predictor, known = refit(first, training, photo_features, known)
         predictor = predictor.with_caution(caution)
 
     effects = [
-        predictor.stack.hedonic.effects(coder, inputs.take(part)).sum(axis=1)
+        predictor.stack.hedonic.effects(encoder, inputs.take(part)).sum(axis=1)
         for part in _chunks(len(training))
     ]
-    register = Register.of(split.marks, photos.digests if photos else [])
+    registry = RowRegistry.of(split.fingerprints, photos.digests if photos else [])
     portable = None
-    if len(coder.markets) > 1:
+    if len(encoder.markets) > 1:
         with progress.renamed("Learning what holds in any market"):
-            portable = fit_portable(predictor, pictures, effort, seed)
+            portable = fit_portable(predictor, photo_features, effort, seed)
     engine = EnsembleModel(
-        predictor, Memory(register, split.groups, known, np.concatenate(effects)), later, portable
+        predictor, Memory(registry, split.groups, known, np.concatenate(effects)), later, portable
     )
     parts = {"formula": formula} | ({"without_photos": holdout.table} if first.photos else {})
     if first.photos and holdout.basis.min() == FACTS and effort != "simple":
-        parts["photos_alone"] = np.where(np.isnan(known.score[checked]), holdout.table, opinion.score)
+        parts["photos_alone"] = np.where(np.isnan(known.score[checked]), holdout.table, photo_scores.score)
     return engine, Fitted(
         out_of_fold=in_money(known.forecast(predictor, training), known.index, every, predictor),
         held_out=checked,
@@ -119,19 +125,22 @@ def _chunks(size: int) -> list[Ints]:
     return np.array_split(np.arange(size), size // CHUNK + 1)
 
 
-def _opinion(predictor: Predictor, pictures: PhotoFeatures | None, size: int) -> PhotoScores:
+def _opinion(predictor: Predictor, photo_features: PhotoFeatures | None, size: int) -> PhotoScores:
     return (
-        predictor.photos.opinion(pictures.features)
-        if predictor.photos and pictures
+        predictor.photos.predict(photo_features.features)
+        if predictor.photos and photo_features
         else PhotoScores.none(size)
     )
 
 
-def _unseen(predictor: Predictor, inputs: Features, pictures: PhotoFeatures | None) -> OutOfFold:
+def _unseen(predictor: Predictor, inputs: Features, photo_features: PhotoFeatures | None) -> OutOfFold:
     """Estimates of rows that the predictor did not see, made as its out-of-fold ones are."""
-    readout = predictor.stack.read(predictor.coder, inputs, np.full(len(inputs), -1))
-    opinion, spread = _opinion(predictor, pictures, len(inputs)), predictor.difficulty.predict(readout)
-    return OutOfFold(readout.value - readout.index, readout.index, spread, opinion.score, opinion.residual)
+    readout = predictor.stack.read(predictor.encoder, inputs, np.full(len(inputs), -1))
+    scores, (value, spread) = (
+        _opinion(predictor, photo_features, len(inputs)),
+        predictor.value_and_spread(readout),
+    )
+    return OutOfFold(value, readout.formula.index, spread, scores.score, scores.residual)
 
 
 def _joined(one: OutOfFold, other: OutOfFold, order: Ints) -> OutOfFold:
@@ -154,13 +163,13 @@ def _later_factors(predictor: Predictor, holdout: Prediction, target: Floats) ->
 
 def _caution(predictor: Predictor, test: TrainingSet, index: Floats, later: float) -> float:
     """Hide most facts of some held-out rows, and find the factor on the donors' scatter that covers 80%."""
-    coder, some, random = predictor.coder, test.sample(240), np.random.default_rng(test.seed)
-    inputs, matter = test.inputs.take(some), predictor.gaps.effects.std(axis=0) + 1e-9
+    encoder, some, random = predictor.encoder, test.sample(240), np.random.default_rng(test.seed)
+    inputs, matter = test.inputs.take(some), predictor.imputer.effects.std(axis=0) + 1e-9
     ranks = np.argsort(np.argsort(random.exponential(size=(24, len(matter))) / matter[None], axis=1), axis=1)
     hidden = (ranks >= random.integers(1, min(max(len(matter) - 1, 2), 8), (24, 1)))[
         np.arange(len(some)) % 24
     ]
-    thin = coder.borrow(inputs, inputs.blanked(), hidden)
+    thin = encoder.borrow(inputs, inputs.blanked(), hidden)
     out = predictor.with_caution(0).run(thin, hidden, np.full(len(some), -1), PhotoScores.none(len(some)))
     residuals, telling = (
         (test.target - index)[some] - out.value,
@@ -168,10 +177,10 @@ def _caution(predictor: Predictor, test: TrainingSet, index: Floats, later: floa
     )
     telling &= ~np.isnan(residuals)
     if telling.sum() < 30:
-        return predictor.gaps.caution
+        return predictor.imputer.caution
     factors, usual = np.linspace(0.7, 2.2, 31), later * unit(predictor.shapes[FACTS].scores)
     units = [unit((residuals / np.hypot(out.spread, factor * out.scatter))[telling]) for factor in factors]
     trust = telling.sum() / (telling.sum() + 200)
     return float(
-        trust * factors[np.abs(np.array(units) - usual).argmin()] + (1 - trust) * predictor.gaps.caution
+        trust * factors[np.abs(np.array(units) - usual).argmin()] + (1 - trust) * predictor.imputer.caution
     )

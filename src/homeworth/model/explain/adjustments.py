@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.model.engines.ensemble import EnsembleModel
+from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.features.encoding import BLANK, DAYS_A_YEAR, PLACE, Features
 
 FEW_VALUES = 15  # a column with no more is a count or a grade, and changes by one
@@ -28,18 +28,18 @@ class IndexPoint:
     level: float  # 100 at the last sale
 
 
-def adjustments(engine: EnsembleModel) -> list[Adjustment]:
+def adjustments(predictor: Predictor) -> list[Adjustment]:
     """The facts that matter most come first. The formula bends, so each effect is a mean over listings."""
-    importance = engine.importance
-    reader = _Reader(engine)
+    importance = predictor.importance
+    reader = _Reader(predictor)
     found = [*reader.numbers(), *reader.categories(), *reader.spreads()]
     return sorted(found, key=lambda adjustment: -importance[adjustment.fact])
 
 
-def price_index(engine: EnsembleModel) -> list[IndexPoint]:
+def price_index(predictor: Predictor) -> list[IndexPoint]:
     """Each market's level at even steps back from its last sale."""
     points = []
-    for market, index in zip(engine.coder.markets, engine.predictor.stack.hedonic.indexes, strict=True):
+    for market, index in zip(predictor.encoder.markets, predictor.stack.hedonic.indexes, strict=True):
         span = index.last - index.years[0]
         if not span > 0:
             continue
@@ -58,31 +58,31 @@ def price_index(engine: EnsembleModel) -> list[IndexPoint]:
 class _Reader:
     """Changes one fact of the listings that the model keeps, and prices them again by the formula."""
 
-    def __init__(self, engine: EnsembleModel) -> None:
-        self.coder, self.hedonic = engine.coder, engine.predictor.stack.hedonic
-        self.pool = engine.predictor.gaps.pool
-        self.scale = np.array([market.spread for market in self.coder.markets])[self.pool.market, None]
+    def __init__(self, predictor: Predictor) -> None:
+        self.encoder, self.hedonic = predictor.encoder, predictor.stack.hedonic
+        self.pool = predictor.imputer.pool
+        self.scale = np.array([market.spread for market in self.encoder.markets])[self.pool.market, None]
         self.effects = self.logs(self.pool)
 
     def logs(self, inputs: Features) -> Floats:
-        return self.scale * self.hedonic.effects(self.coder, inputs)
+        return self.scale * self.hedonic.effects(self.encoder, inputs)
 
     def numbers(self) -> Iterator[Adjustment]:
         changed, changes = self.pool.numbers.copy(), {}
-        for fact, name in enumerate(self.coder.numbers):
+        for fact, name in enumerate(self.encoder.numbers):
             values = self.pool.numbers[:, fact]
             if len(seen := np.unique(values[~np.isnan(values)])) > 1:
-                changes[fact], changed[:, fact] = _change(values, seen, name in self.coder.dates)
+                changes[fact], changed[:, fact] = _change(values, seen, name in self.encoder.dates)
         gains = self.logs(replace(self.pool, numbers=changed)) - self.effects
         for fact, change in changes.items():
             before, after = self.pool.numbers[:, fact], changed[:, fact]
             moved = (after > before) & (after <= np.nanmax(before))
             if moved.any():
-                yield Adjustment(self.coder.facts[fact], change, float(np.expm1(gains[moved, fact].mean())))
+                yield Adjustment(self.encoder.facts[fact], change, float(np.expm1(gains[moved, fact].mean())))
 
     def categories(self) -> Iterator[Adjustment]:
         """Each level beside the commonest."""
-        counts = [len(levels) for levels in self.coder.levels.values()]
+        counts = [len(levels) for levels in self.encoder.levels.values()]
         if not counts:
             return
         codes = np.arange(max(counts) + 1)
@@ -90,9 +90,9 @@ class _Reader:
             self.pool.take(np.zeros(len(codes), dtype=np.intp)),
             codes=np.minimum(codes[:, None], np.array([counts])),
         )
-        logs = self.scale.mean() * self.hedonic.effects(self.coder, probe)
+        logs = self.scale.mean() * self.hedonic.effects(self.encoder, probe)
         for (name, levels), fact, used in zip(
-            self.coder.levels.items(), self.coder.code_owners, self.pool.codes.T, strict=True
+            self.encoder.levels.items(), self.encoder.code_owners, self.pool.codes.T, strict=True
         ):
             gains = np.expm1(logs[:, fact] - logs[1, fact]) if levels else []
             named = dict(enumerate(levels[1:], 2)) | ({BLANK: "blank"} if levels and BLANK in used else {})
@@ -101,8 +101,8 @@ class _Reader:
 
     def spreads(self) -> Iterator[Adjustment]:
         """Place and text have thousands of coefficients. What can be read is how much they matter."""
-        for fact in (*self.coder.text_owners, len(self.coder.facts) - 1):
-            name = self.coder.facts[fact]
+        for fact in (*self.encoder.text_owners, self.encoder.place):
+            name = self.encoder.facts[fact]
             low, high = np.quantile(self.effects[:, fact], [0.1, 0.9])
             if high > low:
                 what = "spot" if name == PLACE else "wording"

@@ -31,20 +31,20 @@ def fact_lines(
     """
     if out.basis[row] != FACTS:
         return out.table[row], [Line("Photos", out.photo[row])]
-    coder, base = predictor.coder, predictor.stack.hedonic.levels[market]
+    encoder, base = predictor.encoder, predictor.stack.hedonic.levels[market]
     cells = rows.facts.row(row, named=True) if rows.facts.width else {}
-    for name in coder.dates:
+    for name in encoder.dates:
         if cells[name] is not None:
             cells[name] = date(1970, 1, 1) + timedelta(days=cells[name])
     effects, missing, lines = out.effects[row], out.missing[row], []
     blank = np.array(
-        [*(cells[name] is None for name in coder.facts[:-1]), rows.about["lat"][int(row)] is None]
+        [*(cells[name] is None for name in encoder.facts[:-1]), rows.about["lat"][int(row)] is None]
     )
     foreign = predictor.never_given(market) & blank & ~missing
     for fact in np.argsort(-np.abs(effects), kind="stable"):
-        name = coder.facts[fact]
+        name = encoder.facts[fact]
         if not (missing[fact] or foreign[fact]):
-            label = PLACE if fact == len(effects) - 1 else f"{name}: {shown(cells[name])}"
+            label = PLACE if fact == encoder.place else f"{name}: {shown(cells[name])}"
             lines.append(Line(label, effects[fact], name))
     interplay = out.table[row] - base - effects.sum() - out.nearby[row]
     return base + effects[foreign].sum(), [

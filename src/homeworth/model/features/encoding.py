@@ -59,9 +59,9 @@ class Features:
 
 @dataclass(frozen=True)
 class FeatureEncoder:
-    """Turns rows into `Inputs`. It learns nothing from prices but each market's level and spread.
+    """Turns rows into `Features`. It learns nothing from prices but each market's level and spread.
 
-    The facts are the user's columns and, last, the place. A fact may own several columns of `Inputs`.
+    The facts are the user's columns and, last, the place. A fact may own several columns of `Features`.
     """
 
     numbers: list[str]
@@ -95,10 +95,20 @@ class FeatureEncoder:
         return [*self.numbers, *self.levels, *self.texts, PLACE]
 
     @property
+    def place(self) -> int:
+        """The position of the place among the facts."""
+        return len(self.facts) - 1
+
+    @property
+    def radii(self) -> Floats:
+        """The km in which each market's places are measured."""
+        return np.array([market.radius or 1.0 for market in self.markets])
+
+    @property
     def number_owners(self) -> Ints:
         """The fact of each column of `Inputs.numbers`. The last column is the distance from the centre."""
         of_texts = np.repeat(self.text_owners, [1 + len(words.quantities) for words in self.texts.values()])
-        return np.concatenate([np.arange(len(self.numbers)), of_texts, [len(self.facts) - 1]]).astype(int)
+        return np.concatenate([np.arange(len(self.numbers)), of_texts, [self.place]]).astype(int)
 
     @property
     def code_owners(self) -> Ints:
@@ -118,7 +128,7 @@ class FeatureEncoder:
             here = market == number
             place[here] = self.markets[number].place(lat[here], lon[here])
         today = np.array([each.today for each in self.markets])[market]
-        radius = np.array([each.radius or 1.0 for each in self.markets])[market]
+        radius = self.radii[market]
         numbers = [rows.facts[name].to_numpy() - today * (name in self.dates) for name in self.numbers]
         texts = [words.read(rows.facts[name]) for name, words in self.texts.items()]
         codes = np.empty((size, len(self.levels)), np.int32)
@@ -157,7 +167,7 @@ class FeatureEncoder:
             numbers=np.where(facts[:, self.number_owners], donors.numbers, inputs.numbers),
             codes=np.where(facts[:, self.code_owners], donors.codes, inputs.codes),
             words=words,
-            place=np.where(facts[:, -1:], donors.place, inputs.place),
+            place=np.where(facts[:, [self.place]], donors.place, inputs.place),
         )
 
 

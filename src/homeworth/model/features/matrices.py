@@ -1,6 +1,7 @@
 """The dense matrices that the Gaussian process and the trees learn from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,26 +11,21 @@ from homeworth.model.features.scaling import Scaler
 
 MOST_LEVELS = 60  # category levels that get a column of their own
 MOST_TERMS = 60  # and terms of text
-MOST_SMOOTH = 100  # columns for the Gaussian process
-TURNS = np.exp(
-    1j * np.pi * np.arange(4) / 4
-)  # trees cut along axes, and streets and shores do not follow them
+TURNS = np.exp(1j * np.pi * np.arange(4) / 4)  # trees cut along axes, which streets and shores do not follow
 
 
 @dataclass(frozen=True)
-class FeatureMatrices:
-    """Which levels and terms get columns, and how the smooth view is scaled."""
+class Indicators:
+    """The levels and terms that get a column of their own."""
 
     levels: Ints  # pairs of a category's position and a code
     terms: list[Ints]
-    smooth: Ints  # the columns that the Gaussian process sees
-    smooth_scale: Floats
 
     @staticmethod
-    def learn(coder: FeatureEncoder, inputs: Features, scales: Scaler, effects: Floats) -> "FeatureMatrices":
+    def learn(encoder: FeatureEncoder, inputs: Features, effects: Floats) -> "Indicators":
         """Prefer the commonest levels of the categories that matter most, and the commonest terms."""
         ranked = []
-        for position, (codes, owner) in enumerate(zip(inputs.codes.T, coder.code_owners, strict=True)):
+        for position, (codes, owner) in enumerate(zip(inputs.codes.T, encoder.code_owners, strict=True)):
             shares = np.bincount(codes[codes >= 0]) / len(codes)
             matter = effects[:, owner].std() * shares * (1 - shares)
             ranked += [
@@ -37,55 +33,67 @@ class FeatureMatrices:
             ]
         levels = np.array([entry[1:] for entry in sorted(ranked)[:MOST_LEVELS]], int).reshape(-1, 2)
         terms = [np.arange(min(used.shape[1], MOST_TERMS // len(inputs.words))) for used in inputs.words]
-        every, owners = _smooth(coder, inputs, scales, effects, levels)
-        deviation = every.std(axis=0)
-        matter = np.append(effects.std(axis=0), 1e3)[owners] * np.minimum(deviation, 1)
-        smooth = np.sort(np.argsort(-np.where(deviation > 1e-6, matter, -1), kind="stable")[:MOST_SMOOTH])
-        smooth = smooth[deviation[smooth] > 1e-6]
-        return FeatureMatrices(levels, terms, smooth, 1 / np.maximum(deviation[smooth], 0.3))
+        return Indicators(levels, terms)
 
-    def for_kernel(self, coder: FeatureEncoder, inputs: Features, scales: Scaler, effects: Floats) -> Floats:
-        """Scaled columns without blanks."""
-        return _smooth(coder, inputs, scales, effects, self.levels)[0][:, self.smooth] * self.smooth_scale
+    def of_levels(self, inputs: Features) -> Floats:
+        """1 where a row has the level."""
+        return (inputs.codes[:, self.levels[:, 0]] == self.levels[None, :, 1]).astype(np.float32)
 
-    def for_trees(self, coder: FeatureEncoder, inputs: Features, effects: Floats, more: Floats) -> Floats:
-        """The numbers first, and `more` last."""
+
+@dataclass(frozen=True)
+class Effects:
+    """The hedonic formula's parts for some rows, and the matrices that are built on them."""
+
+    encoder: FeatureEncoder
+    inputs: Features
+    scaler: Scaler
+    indicators: Indicators
+    level: Floats  # of the row's market
+    by_fact: Floats
+    index: Floats
+
+    @cached_property
+    def value(self) -> Floats:
+        """The formula's estimate, without the index."""
+        return self.level + self.by_fact.sum(axis=1)
+
+    @property
+    def place(self) -> Floats:
+        """What the row's place adds."""
+        return self.by_fact[:, self.encoder.place]
+
+    @cached_property
+    def for_trees(self) -> Floats:
+        """The numbers come first."""
+        inputs = self.inputs
         point = (inputs.place[:, :1] + 1j * inputs.place[:, 1:]) * TURNS[None]
         columns = [
             inputs.numbers,
-            effects[:, len(coder.numbers) :],
-            _has_level(inputs, self.levels),
-            *(used[:, terms].toarray() for used, terms in zip(inputs.words, self.terms, strict=True)),
+            self.by_fact[:, len(self.encoder.numbers) :],
+            self.indicators.of_levels(inputs),
+            *(used[:, at].toarray() for used, at in zip(inputs.words, self.indicators.terms, strict=True)),
             point.real,
             inputs.market[:, None],
-            more,
         ]
         return np.hstack(columns, dtype=np.float32)
 
-
-def _has_level(inputs: Features, levels: Ints) -> Floats:
-    return (inputs.codes[:, levels[:, 0]] == levels[None, :, 1]).astype(np.float32)
-
-
-def _smooth(
-    coder: FeatureEncoder, inputs: Features, scales: Scaler, effects: Floats, levels: Ints
-) -> tuple[Floats, Ints]:
-    """Every candidate column, and its fact (-1 for those that are always kept)."""
-    numbers, others = scales(inputs.numbers), np.arange(len(coder.numbers), len(coder.facts))
-    radius = np.array([market.radius or 1.0 for market in coder.markets])[inputs.market]
-    columns = [
-        np.nan_to_num(numbers),
-        np.isnan(numbers),
-        effects[:, others] * 4,
-        _has_level(inputs, levels),
-        np.nan_to_num(inputs.place / radius[:, None]).clip(-6, 6),
-        effects.sum(axis=1, keepdims=True),
-    ]
-    owners = [
-        coder.number_owners,
-        coder.number_owners,
-        others,
-        coder.code_owners[levels[:, 0]],
-        np.full(3, -1),
-    ]
-    return np.hstack(columns, dtype=np.float32), np.concatenate(owners)
+    def for_kernel(self) -> tuple[Floats, Ints]:
+        """Scaled columns without blanks, and the fact of each (-1 for those that are always kept)."""
+        encoder, inputs = self.encoder, self.inputs
+        numbers, others = self.scaler(inputs.numbers), np.arange(len(encoder.numbers), len(encoder.facts))
+        columns = [
+            np.nan_to_num(numbers),
+            np.isnan(numbers),
+            self.by_fact[:, others] * 4,
+            self.indicators.of_levels(inputs),
+            np.nan_to_num(inputs.place / encoder.radii[inputs.market, None]).clip(-6, 6),
+            self.by_fact.sum(axis=1, keepdims=True),
+        ]
+        owners = [
+            encoder.number_owners,
+            encoder.number_owners,
+            others,
+            encoder.code_owners[self.indicators.levels[:, 0]],
+            np.full(3, -1),
+        ]
+        return np.hstack(columns, dtype=np.float32), np.concatenate(owners)

@@ -94,34 +94,34 @@ class Grid:
     @staticmethod
     def learn(position: Floats, market: Ints) -> "Grid":
         """`position` is in cells, with a column for each dimension."""
-        keys, heights = _corners(position, market)
-        nodes, counts = np.unique(keys[heights > 0], return_counts=True)
+        keys, weights = _corners(position, market)
+        nodes, counts = np.unique(keys[weights > 0], return_counts=True)
         return Grid(np.append(nodes[counts > 1], np.iinfo(np.int64).max))
 
     def block(self, position: Floats, market: Ints, kind: Kind, owner: int = NO_FACT) -> Block:
         """The height of each tent at each position."""
-        keys, heights = _corners(position, market)
+        keys, weights = _corners(position, market)
         columns = np.searchsorted(self.nodes, keys)
-        return Block(columns, heights * (self.nodes[columns] == keys), np.full(len(self.nodes), kind), owner)
+        return Block(columns, weights * (self.nodes[columns] == keys), np.full(len(self.nodes), kind), owner)
 
 
 def _corners(position: Floats, market: Ints) -> tuple[Ints, Floats]:
     known = ~np.isnan(position).any(axis=1)
     position = np.nan_to_num(position).clip(-(2**20) + 2, 2**20 - 2)
     cell = np.floor(position)
-    keys, heights = [], []
+    keys, weights = [], []
     for corner in product((0, 1), repeat=position.shape[1]):
         key = market.astype(np.int64)
         for axis, side in enumerate(corner):
             key = key * 2**21 + cell[:, axis].astype(np.int64) + side + 2**20
         keys.append(key)
-        heights.append(known * np.prod(1 - np.abs(position - cell - np.array([corner])), axis=1))
-    return np.column_stack(keys), np.column_stack(heights)
+        weights.append(known * np.prod(1 - np.abs(position - cell - np.array([corner])), axis=1))
+    return np.column_stack(keys), np.column_stack(weights)
 
 
-def _cells(coder: FeatureEncoder, inputs: Features) -> Iterator[Floats]:
+def _cells(encoder: FeatureEncoder, inputs: Features) -> Iterator[Floats]:
     """Each row's place in the cells of each surface. The grids are turned, so that their seams differ."""
-    radius = np.array([market.radius or 1.0 for market in coder.markets])[inputs.market]
+    radius = encoder.radii[inputs.market]
     for turn, width in enumerate(PLACE_CELLS):
         point = (inputs.place[:, 0] + 1j * inputs.place[:, 1]) / (radius * width) * np.exp(0.5j * turn)
         yield np.column_stack([point.real, point.imag])
@@ -131,15 +131,15 @@ def _cells(coder: FeatureEncoder, inputs: Features) -> Iterator[Floats]:
 class Basis:
     """Where the knots and the nodes are."""
 
-    scales: Scaler
+    scaler: Scaler
     knots: list[Floats]
     surfaces: list[Grid]
 
     @staticmethod
-    def learn(coder: FeatureEncoder, inputs: Features) -> "Basis":
+    def learn(encoder: FeatureEncoder, inputs: Features) -> "Basis":
         """Put knots at the quantiles of each number, and nodes where the rows are."""
-        scales, knots = Scaler.learn(inputs.numbers), []
-        for column in scales(inputs.numbers).T:
+        scaler, knots = Scaler.learn(inputs.numbers), []
+        for column in scaler(inputs.numbers).T:
             values = column[~np.isnan(column)]
             spots = np.unique(values)
             if len(spots) > KNOTS + 3:
@@ -147,26 +147,24 @@ class Basis:
                 rest = np.quantile(values[values > values.min()], [0.01, 0.5], method="nearest")
                 spots = np.unique(spots if len(np.unique(spots)) > 4 else [*spots, *rest])
             knots.append(spots.astype(np.float64))
-        return Basis(scales, knots, [Grid.learn(cells, inputs.market) for cells in _cells(coder, inputs)])
+        return Basis(scaler, knots, [Grid.learn(cells, inputs.market) for cells in _cells(encoder, inputs)])
 
-    def design(self, coder: FeatureEncoder, inputs: Features) -> Design:
+    def design(self, encoder: FeatureEncoder, inputs: Features) -> Design:
         """The formula's columns for these rows."""
-        blocks = [Block.levels(inputs.market, len(coder.markets), Kind.FREE)]
+        blocks = [Block.levels(inputs.market, len(encoder.markets), Kind.FREE)]
         for values, knots, owner in zip(
-            self.scales(inputs.numbers).T, self.knots, coder.number_owners, strict=True
+            self.scaler(inputs.numbers).T, self.knots, encoder.number_owners, strict=True
         ):
             blocks.append(_spline(values, knots, owner))
         for codes, levels, owner in zip(
-            inputs.codes.T, coder.levels.values(), coder.code_owners, strict=True
+            inputs.codes.T, encoder.levels.values(), encoder.code_owners, strict=True
         ):
             kind = Kind.FEW_LEVELS if len(levels) <= 20 else Kind.MANY_LEVELS
             blocks.append(Block.levels(codes, len(levels) + 1, kind, owner))
-        for scale, (grid, cells) in enumerate(zip(self.surfaces, _cells(coder, inputs), strict=True)):
-            blocks.append(
-                grid.block(cells, inputs.market, Kind(Kind.WIDE_PLACE + scale), len(coder.facts) - 1)
-            )
+        for scale, (grid, cells) in enumerate(zip(self.surfaces, _cells(encoder, inputs), strict=True)):
+            blocks.append(grid.block(cells, inputs.market, Kind(Kind.WIDE_PLACE + scale), encoder.place))
         texts = []
-        for used, words, owner in zip(inputs.words, coder.texts.values(), coder.text_owners, strict=True):
+        for used, words, owner in zip(inputs.words, encoder.texts.values(), encoder.text_owners, strict=True):
             kinds = np.full(used.shape[1], Kind.TITLE if words.pairs else Kind.PROSE)
             texts.append(Design(words.weigh(used), kinds, np.full(used.shape[1], owner)))
         return Design.of(blocks).beside(*texts)

@@ -1,13 +1,16 @@
 """What a member learns from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import Features
 from homeworth.study.folds import group_weights
+
+Effort = Literal["simple", "fast", "full"]  # a simple stack is the formula alone, and tunes nothing
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class TrainingSet:
     groups: Ints
     folds: Ints
     seed: int
+    effort: Effort = "full"
 
     def __len__(self) -> int:
         return len(self.target)
@@ -28,11 +32,15 @@ class TrainingSet:
         """Less for each row of a large group."""
         return group_weights(self.groups)
 
+    @property
+    def without_facts(self) -> bool:
+        """Whether there is nothing but photos or dates to learn from."""
+        return bool(np.isnan(self.inputs.numbers).all() and not self.inputs.codes.any())
+
     def take(self, index: Ints | Mask) -> "TrainingSet":
         """The rows at these positions."""
-        return TrainingSet(
-            self.inputs.take(index), self.target[index], self.groups[index], self.folds[index], self.seed
-        )
+        parts = {name: getattr(self, name)[index] for name in ("target", "groups", "folds")}
+        return replace(self, inputs=self.inputs.take(index), **parts)
 
     def sample(self, most: int) -> Ints:
         """The positions of at most so many rows."""

@@ -40,7 +40,7 @@ class Booster:
 
 
 @dataclass(frozen=True)
-class Trees:
+class Boosters:
     """The mean of some boosters."""
 
     boosters: list[Booster]
@@ -100,7 +100,7 @@ def _run(
 
 def cross_fit_trees(
     features: Floats, tasks: list[Task], splits: list[tuple[Ints, Ints]], seed: int, stage: str
-) -> list[tuple[Trees, Floats, int]]:
+) -> list[tuple[Boosters, Floats, int]]:
     """For each task: the folds' trees together, the out-of-fold values, and the rounds that suit."""
     jobs = [(task, others, own, seed + fold) for task in tasks for fold, (others, own) in enumerate(splits)]
     grown, results = iter(_run(features, jobs, stage)), []
@@ -108,13 +108,13 @@ def cross_fit_trees(
         texts, rounds, values = zip(*(next(grown) for _ in splits), strict=True)
         out_of_fold = np.empty(len(features))
         out_of_fold[np.concatenate([own for _, own in splits])] = np.concatenate(values)
-        results.append((Trees([Booster(text) for text in texts]), out_of_fold, int(np.mean(rounds))))
+        results.append((Boosters([Booster(text) for text in texts]), out_of_fold, int(np.mean(rounds))))
     return results
 
 
-def fit_trees(features: Floats, tasks: list[Task], bags: int, seed: int, stage: str) -> list[Trees]:
+def fit_trees(features: Floats, tasks: list[Task], bags: int, seed: int, stage: str) -> list[Boosters]:
     """For each task, the mean of `bags` boosters on all rows."""
     every = np.arange(len(features))
     jobs = [(task, every, every[:0], seed + bag) for task in tasks for bag in range(bags)]
     grown = iter(_run(features, jobs, stage))
-    return [Trees([Booster(next(grown)[0]) for _ in range(bags)]) for _ in tasks]
+    return [Boosters([Booster(next(grown)[0]) for _ in range(bags)]) for _ in tasks]

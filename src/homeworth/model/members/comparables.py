@@ -9,14 +9,23 @@ import numpy as np
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
 from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.members.member import Readout
 
 NEAREST = 40
-COLUMNS = 7
+SIGNALS = (
+    "nearby",  # what the neighbours add to the formula's place
+    "closest",
+    "premium",
+    "alike",
+    "neighbours_worth",
+    "neighbours_scatter",
+    "neighbours_distance",
+)
 MARKETS_APART = 1e6  # km, so that no neighbour comes from another market
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Comparables:
     """The training rows that have a place.
 
     Their premiums are taken over the formula without its place. Its full residuals would not do: a fine
@@ -29,6 +38,37 @@ class Neighbours:
     weights: Floats
     groups: Ints
     reach: float  # how far a neighbour's premium may pull from the formula's
+
+    @classmethod
+    def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Comparables", Readout]:
+        """Each row's neighbours come from the other folds."""
+        formula = readout.formula
+        worth, target = formula.value - formula.place, training.target - formula.index
+        columns = (_points(training.inputs), worth, target - worth, training.weights, training.groups)
+        placed = ~np.isnan(training.inputs.place[:, 0])
+        reach = 2.5 * robust_std(target - worth - formula.place)
+
+        def among(rows: Ints) -> Comparables:
+            points, worths, premiums, weights, groups = (column[rows[placed[rows]]] for column in columns)
+            return cls(points, worths, premiums, weights, groups, reach)
+
+        signals = np.empty((len(training), len(SIGNALS)), np.float32)
+        for others, own in training.splits():
+            signals[own] = among(others).signals(
+                training.inputs.take(own), worth[own], formula.place[own], training.groups[own]
+            )
+        return among(np.arange(len(training))), _added(readout, signals)
+
+    def refit(self, training: TrainingSet, readout: Readout) -> tuple["Comparables", Readout]:
+        """It has no settings."""
+        return self.cross_fit(training, readout)
+
+    def predict(self, readout: Readout) -> Readout:
+        """The smooth estimate, moved by what it missed nearby."""
+        place = readout.formula.place
+        return _added(
+            readout, self.signals(readout.inputs, readout.formula.value - place, place, readout.groups)
+        )
 
     @cached_property
     def _tree(self) -> Any:
@@ -43,12 +83,9 @@ class Neighbours:
             away[placed] = self._tree.query(_points(inputs)[placed], [rank])[0][:, 0].clip(max=2e4)
         return away
 
-    def features(self, inputs: Features, worth: Floats, place: Floats, groups: Ints) -> Floats:
-        """For each row, averages over its neighbours; the first is what they add to the formula's `place`.
-
-        Those in the row's own group (-1 for none) do not count.
-        """
-        features = np.full((len(inputs), COLUMNS), np.nan, np.float32)
+    def signals(self, inputs: Features, worth: Floats, place: Floats, groups: Ints) -> Floats:
+        """A column of averages over each row's neighbours for each of SIGNALS."""
+        features = np.full((len(inputs), len(SIGNALS)), np.nan, np.float32)
         placed = np.flatnonzero(~np.isnan(inputs.place[:, 0]))
         if len(self.points) < NEAREST:
             return features
@@ -82,20 +119,6 @@ def _points(inputs: Features) -> Floats:
     return inputs.place + np.outer(inputs.market, [MARKETS_APART, 0])
 
 
-def fit_neighbours(
-    training: TrainingSet, target: Floats, worth: Floats, place: Floats
-) -> tuple[Neighbours, Floats]:
-    """Return the member, and each row's features from the other folds."""
-    columns = (_points(training.inputs), worth, target - worth, training.weights, training.groups)
-    placed, reach = ~np.isnan(training.inputs.place[:, 0]), 2.5 * robust_std(target - worth - place)
-
-    def among(rows: Ints) -> Neighbours:
-        points, worths, premiums, weights, groups = (column[rows[placed[rows]]] for column in columns)
-        return Neighbours(points, worths, premiums, weights, groups, reach)
-
-    features = np.empty((len(training), COLUMNS), np.float32)
-    for others, own in training.splits():
-        features[own] = among(others).features(
-            training.inputs.take(own), worth[own], place[own], training.groups[own]
-        )
-    return among(np.arange(len(training))), features
+def _added(readout: Readout, signals: Floats) -> Readout:
+    named = dict(zip(SIGNALS, signals.T, strict=True))
+    return readout.add({"comparables": readout.signals["smooth"] + np.nan_to_num(named["nearby"])}, named)

@@ -1,27 +1,22 @@
 """A Gaussian process on what the formula leaves: smooth interplay between the facts, and with place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homeworth.arrays import Floats
+from homeworth import progress
+from homeworth.arrays import Floats, Ints
 from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.members.member import Readout
 
 LANDMARKS = 1000
 MOST_ROWS = 100_000
+MOST_COLUMNS = 100
 CHUNK = 2000
-CLIP = 1.5  # typical misses; what lies past that is taken for noise
+CLIP = 1.5  # robust standard deviations; what lies past that is taken for noise
 
 
-@dataclass(frozen=True)
-class Metric:
-    """How much a step along each input counts as distance, and the noise over the signal."""
-
-    stretch: Floats
-    noise: float
-
-
-def _closeness(points: Floats, landmarks: Floats) -> Floats:
+def matern(points: Floats, landmarks: Floats) -> Floats:
     """The Matérn 3/2 kernel."""
     apart = points @ (-2 * landmarks.T)
     apart += (points**2).sum(axis=1)[:, None]
@@ -33,36 +28,74 @@ def _closeness(points: Floats, landmarks: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Kernel:
+class GaussianProcess:
     """A weighted sum of bumps around landmark rows."""
 
-    stretch: Floats
+    columns: Ints  # those of `Effects.for_kernel` that it sees
+    scale: Floats  # which gives each of them a deviation of about 1
+    inverse_length_scales: Floats
     landmarks: Floats
-    heights: Floats
+    weights: Floats
+    noise: float = 1.0  # its variance, over the signal's
 
-    def predict(self, inputs: Floats) -> Floats:
-        """The correction for each row."""
-        points, landmarks = inputs * self.stretch.astype(np.float64), self.landmarks.astype(np.float64)
+    @classmethod
+    def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess | None", Readout]:
+        """It sees the columns of the facts that matter most."""
+        if training.effort != "full" or training.without_facts:
+            return None, readout
+        from homeworth.model.members.length_scales import learn_length_scales
+
+        some, (every, owners) = training.sample(50_000), readout.formula.for_kernel()
+        deviation = every[some].std(axis=0)
+        matter = np.append(readout.formula.by_fact[some].std(axis=0), 1e3)[owners] * np.minimum(deviation, 1)
+        columns = np.sort(np.argsort(-np.where(deviation > 1e-6, matter, -1), kind="stable")[:MOST_COLUMNS])
+        columns = columns[deviation[columns] > 1e-6]
+        if not len(columns):
+            return None, readout
+        progress.report("Fitting the Gaussian process")
+        scale, (residuals, size) = 1 / np.maximum(deviation[columns], 0.3), _residuals(training, readout)
+        lengths, noise = learn_length_scales(
+            every[:, columns] * scale, residuals / size, training.groups, training.seed
+        )
+        return cls(columns, scale, lengths, np.empty(0), np.empty(0), noise).refit(training, readout)
+
+    def refit(self, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess", Readout]:
+        """With new landmarks."""
+        points = (self._inputs(readout) * self.inverse_length_scales).astype(np.float32)
+        landmarks = points[training.sample(LANDMARKS)]
+        weights, crossed = solve(points, landmarks, _residuals(training, readout)[0], self.noise, training)
+        return replace(self, landmarks=landmarks, weights=weights), _added(readout, crossed)
+
+    def predict(self, readout: Readout) -> Readout:
+        """The formula, corrected."""
+        points = self._inputs(readout) * self.inverse_length_scales.astype(np.float64)
         parts = np.split(points, range(CHUNK // 8, len(points), CHUNK // 8))
-        return np.concatenate([_closeness(part, landmarks) @ self.heights for part in parts])
+        landmarks = self.landmarks.astype(np.float64)
+        return _added(readout, np.concatenate([matern(part, landmarks) @ self.weights for part in parts]))
+
+    def _inputs(self, readout: Readout) -> Floats:
+        return readout.formula.for_kernel()[0][:, self.columns] * self.scale
 
 
-def fit_kernel(
-    inputs: Floats, residuals: Floats, training: TrainingSet, metric: Metric | None
-) -> tuple[Kernel, Floats, Metric]:
-    """Return the member, its out-of-fold values, and the metric (learned if not given)."""
+def _residuals(training: TrainingSet, readout: Readout) -> tuple[Floats, float]:
+    residuals = training.target - readout.formula.index - readout.formula.value
+    size = robust_std(residuals)
+    return np.clip(residuals, -CLIP * size, CLIP * size).astype(np.float32), size
+
+
+def _added(readout: Readout, correction: Floats) -> Readout:
+    smooth = readout.formula.value + correction
+    return readout.add({"smooth": smooth}, {"smooth": smooth})
+
+
+def solve(
+    points: Floats, landmarks: Floats, target: Floats, noise: float, training: TrainingSet
+) -> tuple[Floats, Floats]:
+    """The landmarks' weights by Nyström's method, and each row's value by the fit without its fold."""
     from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 
-    size = robust_std(residuals)
-    residuals = np.clip(residuals, -CLIP * size, CLIP * size).astype(np.float32)
-    if metric is None:
-        from homeworth.model.members.length_scales import learn_metric
-
-        metric = learn_metric(inputs, residuals / size, training.groups, training.seed)
-    points = (inputs * metric.stretch).astype(np.float32)
-    landmarks = points[training.sample(LANDMARKS)]
     eye = np.eye(len(landmarks))
-    among = _closeness(landmarks.astype(np.float64), landmarks.astype(np.float64)) + 1e-3 * eye
+    among = matern(landmarks.astype(np.float64), landmarks.astype(np.float64)) + 1e-3 * eye
     whiten = solve_triangular(cholesky(among, lower=True), eye, lower=True).T.astype(np.float32)
 
     used = np.zeros(len(training), bool)
@@ -72,18 +105,18 @@ def fit_kernel(
     pulls = np.zeros((len(owns), len(eye)), np.float32)
     for fold, own in enumerate(owns):
         for part in np.array_split(own[used[own]], used[own].sum() // CHUNK + 1):
-            features = _closeness(points[part], landmarks) @ whiten * roots[part, None]
+            features = matern(points[part], landmarks) @ whiten * roots[part, None]
             grams[fold] += features.T @ features
-            pulls[fold] += (residuals[part] * roots[part]) @ features
+            pulls[fold] += (target[part] * roots[part]) @ features
 
-    gram, pull = grams.sum(axis=0) + (metric.noise * eye).astype(np.float32), pulls.sum(axis=0)
+    gram, pull = grams.sum(axis=0) + (noise * eye).astype(np.float32), pulls.sum(axis=0)
 
-    def heights(gram: Floats, pull: Floats) -> Floats:
+    def weights(gram: Floats, pull: Floats) -> Floats:
         return whiten @ cho_solve(cho_factor(gram, check_finite=False), pull)
 
     out_of_fold = np.empty(len(training))
     for fold, own in enumerate(owns):
-        without = heights(gram - grams[fold], pull - pulls[fold])
+        without = weights(gram - grams[fold], pull - pulls[fold])
         for part in np.array_split(own, len(own) // CHUNK + 1):
-            out_of_fold[part] = _closeness(points[part], landmarks) @ without
-    return Kernel(metric.stretch, landmarks, heights(gram, pull).astype(np.float64)), out_of_fold, metric
+            out_of_fold[part] = matern(points[part], landmarks) @ without
+    return weights(gram, pull).astype(np.float64), out_of_fold

@@ -5,7 +5,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
-from homeworth.model.members.gaussian_process import Metric
 
 BATCH = 512
 STEPS = 60
@@ -34,8 +33,11 @@ def _gradient(logs: jax.Array, inputs: jax.Array, residuals: jax.Array, groups: 
     return pull_back((inverse - jnp.outer(weights, weights)) / 2)[0]
 
 
-def learn_metric(inputs: Floats, residuals: Floats, groups: Ints, seed: int) -> Metric:
-    """Half of the batches are rows near one another, to show the short distances of a large table."""
+def learn_length_scales(inputs: Floats, residuals: Floats, groups: Ints, seed: int) -> tuple[Floats, float]:
+    """Return the inverse length scales, and the noise over the signal.
+
+    Half of the batches are rows near one another, to show the short distances of a large table.
+    """
     random = np.random.default_rng(seed)
     pool = random.permutation(len(residuals))[:20_000]
     inputs, residuals, groups = (
@@ -59,4 +61,4 @@ def learn_metric(inputs: Floats, residuals: Floats, groups: Ints, seed: int) -> 
         stride = mean / (1 - 0.8**step) / (np.sqrt(square / (1 - 0.95**step)) + 1e-6)
         logs = logs - 2 * RATE * (1 - step / (STEPS + 5)) * stride
     signal, shared, noise = np.exp(logs[:3])
-    return Metric(np.exp(logs[3:]).astype(np.float32), float((shared + noise + 0.02) / signal))
+    return np.exp(logs[3:]).astype(np.float32), float((shared + noise + 0.02) / signal)

@@ -6,9 +6,8 @@ import numpy as np
 
 from homeworth import progress
 from homeworth.arrays import Floats, Mask
-from homeworth.model.ensemble.blend import nonnegative_weights
-from homeworth.model.ensemble.stack import Effort
 from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.members.weights import nonnegative_weights
 from homeworth.model.svr import Svr, SvrSettings, cross_fit_svr, tune_svr
 
 FEWEST_ROWS = 15
@@ -47,7 +46,7 @@ class PhotoMember:
     gallery: Floats
     familiar: float  # nearly every training photo is at least this like one of another group
 
-    def opinion(self, features: Floats) -> PhotoScores:
+    def predict(self, features: Floats) -> PhotoScores:
         """Judge pooled photo features."""
         score = self.price.predict(features)
         residual = self.residual.predict(features) if self.residual else score * 0
@@ -56,13 +55,13 @@ class PhotoMember:
         likeness = np.concatenate([(part @ self.gallery.T.astype(np.float32)).max(axis=1) for part in parts])
         return PhotoScores(score, residual, likeness < self.familiar)
 
-    def effect(self, opinion: PhotoScores, table: Floats) -> Floats:
+    def effect(self, photo_scores: PhotoScores, table: Floats) -> Floats:
         """What the photos add to the table's estimate."""
-        return np.nan_to_num(_columns(opinion, table, self.line) @ self.mix) * ~opinion.strange
+        return np.nan_to_num(_columns(photo_scores, table, self.line) @ self.mix) * ~photo_scores.strange
 
 
-def _columns(opinion: PhotoScores, table: Floats, line: Floats) -> Floats:
-    return np.column_stack([opinion.residual, opinion.score - np.polyval(line, table)])
+def _columns(photo_scores: PhotoScores, table: Floats, line: Floats) -> Floats:
+    return np.column_stack([photo_scores.residual, photo_scores.score - np.polyval(line, table)])
 
 
 def fit_photo_member(
@@ -70,7 +69,6 @@ def fit_photo_member(
     tuned_on: Mask,
     training: TrainingSet,
     table: Floats | None,
-    effort: Effort,
     earlier: PhotoMember | None = None,
 ) -> tuple[PhotoMember | None, PhotoScores]:
     """Return the member, if enough rows have a photo, and its out-of-fold opinion.
@@ -79,10 +77,11 @@ def fit_photo_member(
     Rows that a fine-tuned encoder saw teach the regressors, but have no out-of-fold opinion.
     With an `earlier` member, its settings and mix are kept.
     """
-    opinion, shown = PhotoScores.none(len(training)), ~np.isnan(features[:, 0])
+    effort = training.effort
+    photo_scores, shown = PhotoScores.none(len(training)), ~np.isnan(features[:, 0])
     judged = ~tuned_on[shown]
     if judged.sum() < FEWEST_ROWS or len(np.unique(training.folds[shown][judged])) < 2:
-        return None, opinion
+        return None, photo_scores
     progress.report("Learning from the photos")
     training, features = training.take(shown), features[shown]
 
@@ -116,7 +115,7 @@ def fit_photo_member(
             mix = nonnegative_weights(
                 columns, (training.target - table)[judged], training.weights[judged], SHRINK
             )
-    opinion.score[shown], opinion.residual[shown] = (
+    photo_scores.score[shown], photo_scores.residual[shown] = (
         np.where(judged, score, np.nan),
         np.where(judged, left, np.nan),
     )
@@ -125,4 +124,4 @@ def fit_photo_member(
     gallery, groups = directions(features[some], np.zeros(features.shape[1])), training.groups[some]
     nearest = np.where(groups[:, None] == groups[None], -1, gallery @ gallery.T).max(axis=1)
     familiar = float(min(np.quantile(nearest, 0.005), 1 - 1.5 * (1 - np.median(nearest))))
-    return PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar), opinion
+    return PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar), photo_scores

@@ -11,16 +11,19 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from homeworth.model.engine import Engine
 from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.engines.ensemble import EnsembleModel
 from homeworth.model.engines.formula import FormulaModel
+from homeworth.model.engines.interface import Engine
+from homeworth.model.ensemble.stack import MEMBERS
 from homeworth.model.members.boosting import Booster
+from homeworth.model.members.member import Member
 from homeworth.model.storage.document import Document
 
 # Where the type is an interface, the file names one of these by its `kind`.
-CHOICES: dict[Any, dict[str, type]] = {
+CHOICES: dict[Any, dict[str, Any]] = {
     Engine: {"ensemble": EnsembleModel, "adapted": AdaptedModel, "formula": FormulaModel},
+    Member: MEMBERS,
 }
 SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -64,7 +67,7 @@ def encode(value: Any, hint: Any, path: str, document: Document) -> Any:
     if hasattr(kind, "to_json"):
         return value.to_json()
     if dataclasses.is_dataclass(kind):
-        fields = stored_fields(kind).items()
+        fields = stored_fields(unwrapped(hint)[0]).items()
         return {name: encode(getattr(value, name), of, f"{path}.{name}", document) for name, of in fields}
     if kind is list and arguments == (str,):
         return value

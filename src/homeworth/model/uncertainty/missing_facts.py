@@ -24,43 +24,45 @@ SKETCHY = 0.15  # a row that lacks this share of the facts that are always given
 class Likeness:
     """Turns facts into coordinates, each in proportion to what it alone says about the price."""
 
-    scales: Scaler
+    scaler: Scaler
     slopes: Floats
     level_means: list[Floats]
 
     @staticmethod
-    def learn(training: TrainingSet, scales: Scaler) -> "Likeness":
+    def learn(training: TrainingSet, scaler: Scaler) -> "Likeness":
         """Regress the target on each number, and average it for each level."""
         target = training.target - training.target.mean()
-        scaled = np.nan_to_num(scales(training.inputs.numbers))
+        scaled = np.nan_to_num(scaler(training.inputs.numbers))
         means = []
         for codes in training.inputs.codes.T + 1:
             weights = training.weights
             means.append(
                 np.append(np.bincount(codes, target * weights) / (np.bincount(codes, weights) + 10), 0)
             )
-        return Likeness(scales, target @ scaled / ((scaled**2).sum(axis=0) + 10), means)
+        return Likeness(scaler, target @ scaled / ((scaled**2).sum(axis=0) + 10), means)
 
-    def coordinates(self, coder: FeatureEncoder, inputs: Features, effects: Floats, photo: Floats) -> Floats:
+    def coordinates(
+        self, encoder: FeatureEncoder, inputs: Features, effects: Floats, photo: Floats
+    ) -> Floats:
         """A row of coordinates for each row; `owners` names the fact of each."""
-        radius = np.array([market.radius or 1.0 for market in coder.markets])[inputs.market]
+        radius = encoder.radii[inputs.market]
         levels = zip(self.level_means, inputs.codes.T + 1, strict=True)
         columns = [
-            np.nan_to_num(self.scales(inputs.numbers)) * (np.abs(self.slopes) + 0.03),
+            np.nan_to_num(self.scaler(inputs.numbers)) * (np.abs(self.slopes) + 0.03),
             *(means[np.minimum(codes, len(means) - 1)] for means, codes in levels),
-            effects[:, coder.text_owners],
+            effects[:, encoder.text_owners],
             0.6 * np.nan_to_num(inputs.place / radius[:, None]),
-            effects[:, -1],
+            effects[:, encoder.place],
             np.nan_to_num(photo),
         ]
         return np.column_stack(columns).astype(np.float64)
 
     @staticmethod
-    def owners(coder: FeatureEncoder) -> Ints:
+    def owners(encoder: FeatureEncoder) -> Ints:
         """The fact of each coordinate. The photo counts as one past the last fact."""
-        place = len(coder.facts) - 1
+        place = encoder.place
         return np.concatenate(
-            [coder.number_owners, coder.code_owners, coder.text_owners, [place] * 3, [place + 1]]
+            [encoder.number_owners, encoder.code_owners, encoder.text_owners, [place] * 3, [place + 1]]
         )
 
 
@@ -89,45 +91,45 @@ class Imputer:
     caution: float = 1.1  # what the donors' scatter is multiplied by
 
     @staticmethod
-    def learn(coder: FeatureEncoder, training: TrainingSet, hedonic: Hedonic, photo: Floats) -> "Imputer":
+    def learn(encoder: FeatureEncoder, training: TrainingSet, hedonic: Hedonic, photo: Floats) -> "Imputer":
         """`photo` has the out-of-fold z-score of each row's photos."""
-        inputs, blanks = training.inputs, coder.blanks(training.inputs)
+        inputs, blanks = training.inputs, encoder.blanks(training.inputs)
         shuffled = np.random.default_rng(training.seed).permutation(len(training))
-        pools = [shuffled[inputs.market[shuffled] == number][:POOL] for number in range(len(coder.markets))]
+        pools = [shuffled[inputs.market[shuffled] == number][:POOL] for number in range(len(encoder.markets))]
         counts = np.bincount(inputs.market, minlength=len(pools))[:, None]
         tallies = np.column_stack([np.bincount(inputs.market, blank, len(pools)) for blank in blanks.T])
         shares = tallies / np.maximum(counts, 1)
         expected = []
-        for codes, levels in zip(inputs.codes.T, coder.levels.values(), strict=True):
+        for codes, levels in zip(inputs.codes.T, encoder.levels.values(), strict=True):
             uses = np.bincount(codes[codes != UNSEEN], minlength=len(levels) + 2)
             expected.append((uses > 0) | (np.mean(uses[codes] <= 1) >= USUAL_NEW_LEVEL))
         pool = np.sort(np.concatenate(pools))
-        likeness, donors = Likeness.learn(training.take(pool), hedonic.basis.scales), inputs.take(pool)
-        effects = hedonic.effects(coder, donors).astype(np.float32)
-        coordinates = likeness.coordinates(coder, donors, effects, photo[pool]).astype(np.float32)
+        likeness, donors = Likeness.learn(training.take(pool), hedonic.basis.scaler), inputs.take(pool)
+        effects = hedonic.effects(encoder, donors).astype(np.float32)
+        coordinates = likeness.coordinates(encoder, donors, effects, photo[pool]).astype(np.float32)
         target, groups = training.target[pool], training.groups[pool]
         return Imputer(likeness, pool, donors, target, groups, coordinates, effects, shares, expected)
 
-    def missing(self, coder: FeatureEncoder, inputs: Features, not_given: Mask) -> Mask:
+    def missing(self, encoder: FeatureEncoder, inputs: Features, not_given: Mask) -> Mask:
         """Which blanks stand for "not known", as opposed to the blanks that the training table has too."""
-        blank, share = coder.blanks(inputs), self.blank_share[inputs.market]
+        blank, share = encoder.blanks(inputs), self.blank_share[inputs.market]
         always = share < USUAL_BLANK
         sketchy = (blank & always).sum(axis=1) > np.maximum(SKETCHY * always.sum(axis=1), 1)
         return blank & (always | not_given | sketchy[:, None]) & (share < 1)
 
-    def strangers(self, coder: FeatureEncoder, inputs: Features) -> Mask:
+    def strangers(self, encoder: FeatureEncoder, inputs: Features) -> Mask:
         """Levels never seen, in categories where that is a surprise. They are borrowed too."""
-        found = np.zeros((len(inputs), len(coder.facts)), bool)
-        for codes, owner, expected in zip(inputs.codes.T, coder.code_owners, self.expected, strict=True):
+        found = np.zeros((len(inputs), len(encoder.facts)), bool)
+        for codes, owner, expected in zip(inputs.codes.T, encoder.code_owners, self.expected, strict=True):
             found[:, owner] = (codes != BLANK) & ~expected[codes]
         return found
 
     def lend(
-        self, coder: FeatureEncoder, wanted: Floats, missing: Mask, market: int, groups: Ints, noise: float
+        self, encoder: FeatureEncoder, wanted: Floats, missing: Mask, market: int, groups: Ints, noise: float
     ) -> Loan:
         """`wanted` has the rows' coordinates; `missing` marks the facts, then the photo, that all lack."""
         here = np.flatnonzero(self.pool.market == market)
-        owners = Likeness.owners(coder)
+        owners = Likeness.owners(encoder)
         known, offered = ~missing[owners], self.coordinates[here].astype(np.float64)
         centred = offered - offered.mean(axis=0)
         lacking = self.effects[here][:, missing[:-1]].sum(axis=1, dtype=np.float64)
@@ -138,7 +140,7 @@ class Imputer:
         left = explained - centred[:, known] @ slopes
         gains = (left[:, 0] @ left[:, 1:]) ** 2 / ((left[:, 1:] ** 2).sum(axis=0) + 1e-9)
         ranked = owners[~known][np.argsort(-gains, kind="stable")]
-        ask_for = [fact for fact in dict.fromkeys(ranked.tolist()) if fact < len(coder.facts)]
+        ask_for = [fact for fact in dict.fromkeys(ranked.tolist()) if fact < len(encoder.facts)]
 
         count = min(MANY_DONORS if lacking.std() > 0.25 * noise else FEW_DONORS, len(here))
         offered, wanted = offered[:, known], wanted[:, known]

@@ -8,7 +8,7 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.scaling import Scaler
 from homeworth.model.features.training_set import TrainingSet
-from homeworth.model.members.comparables import Neighbours
+from homeworth.model.members.comparables import Comparables
 
 MARGIN = 0.75  # standard deviations past nearly all values seen, at which a number is odd
 ABSURD = 3.0  # and how many more, at which it is treated as not given
@@ -29,12 +29,14 @@ class NumberNovelty:
     tolerance: Floats
 
     @staticmethod
-    def learn(coder: FeatureEncoder, training: TrainingSet, scales: Scaler) -> "NumberNovelty":
+    def learn(encoder: FeatureEncoder, training: TrainingSet, scaler: Scaler) -> "NumberNovelty":
         """Only the user's own numbers are checked, not dates or what was read from text."""
-        scaled = np.nan_to_num(scales.unbounded(training.inputs.numbers))[:, : len(coder.numbers)]
+        scaled = np.nan_to_num(scaler.unbounded(training.inputs.numbers))[:, : len(encoder.numbers)]
         bounded = scaled.clip(-4, 4)
         weight = np.abs((training.target - training.target.mean()) @ bounded) / ((bounded**2).sum(axis=0) + 1)
-        weight = np.minimum(weight, 1) * np.array([name not in coder.dates for name in coder.numbers], bool)
+        weight = np.minimum(weight, 1) * np.array(
+            [name not in encoder.dates for name in encoder.numbers], bool
+        )
         low, high = np.quantile(scaled, [0.001, 0.999], axis=0).reshape(2, -1)
         varied = np.array([len(np.unique(column)) > 5 for column in scaled.T], bool)
         low = np.where(varied, low, scaled.min(axis=0))
@@ -87,18 +89,18 @@ class PlaceNovelty:
     corners: Floats  # the least and the greatest east and north of each market
 
     @staticmethod
-    def learn(coder: FeatureEncoder, training: TrainingSet, neighbours: Neighbours) -> "PlaceNovelty":
+    def learn(encoder: FeatureEncoder, training: TrainingSet, neighbours: Comparables) -> "PlaceNovelty":
         """A market's reach is its radius, or several of its widest gaps if that is more."""
-        reach, corners = np.full(len(coder.markets), np.inf), np.zeros((len(coder.markets), 2, 2))
+        reach, corners = np.full(len(encoder.markets), np.inf), np.zeros((len(encoder.markets), 2, 2))
         inputs = training.inputs.take(~np.isnan(training.inputs.place[:, 0]))
         gaps = neighbours.distance(inputs, rank=2)
         for number in np.unique(inputs.market):
             here = inputs.market == number
-            reach[number] = max(3 * np.quantile(gaps[here], 0.99), coder.markets[number].radius, 1.0)
+            reach[number] = max(3 * np.quantile(gaps[here], 0.99), encoder.markets[number].radius, 1.0)
             corners[number] = np.quantile(inputs.place[here], [0.001, 0.999], axis=0)
         return PlaceNovelty(reach, corners)
 
-    def check(self, inputs: Features, neighbours: Neighbours) -> tuple[Floats, Floats, Mask]:
+    def check(self, inputs: Features, neighbours: Comparables) -> tuple[Floats, Floats, Mask]:
         """For each row: the km to the nearest training row, the spread to add, and whether to decline it.
 
         A row with one coordinate that fits may have a typing error in the other, so it is not declined.

@@ -1,0 +1,71 @@
+"""What every kind of model answers, whether an ensemble, an adapted model or a written formula."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from homeworth.arrays import Floats
+from homeworth.errors import HomeworthError
+from homeworth.model.engine import Estimates, Explanation, Query
+from homeworth.model.explain.effects import Curve, probed_curves
+from homeworth.tables.rows import Rows
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from homeworth.model.ensemble.portable import Portable
+
+
+class Engine(ABC):
+    """A frozen dataclass of plain data, which is how the model file stores it."""
+
+    basis: ClassVar[str] = "written"  # what its curves rest on, for the report
+    judges_blind: ClassVar[bool] = False  # whether a training row is judged by a fit that did not see it
+
+    if TYPE_CHECKING:  # a field of some engines, and a property of others
+
+        @property
+        def importance(self) -> dict[str, float]:
+            """For each fact, about how much of the spread of log prices it accounts for."""
+
+    @abstractmethod
+    def estimate(self, query: Query) -> Estimates:
+        """Price every row, each as it would be priced alone."""
+
+    @abstractmethod
+    def explanations(self, query: Query) -> list[Explanation]:
+        """A statement for every row. Its base is NaN for a row that is declined."""
+
+    @abstractmethod
+    def coefficients(self) -> dict[str, Any]:
+        """The formula inside, as plain data."""
+
+    @property
+    def market_names(self) -> list[str]:
+        """The markets of a model that has several."""
+        return []
+
+    @property
+    def gives_z(self) -> bool:
+        """Whether answers have a z-score and a percentile."""
+        return bool(self.market_names)
+
+    def markets(self, rows: Rows) -> list[str | None]:
+        """The market that each row is priced in, for a model of several."""
+        return [None] * len(rows)
+
+    def curves(self, names: list[str], facts: "pl.DataFrame") -> Iterator[Curve]:
+        """The effect of each named fact at each of its values. `facts` are those of the training rows."""
+        return probed_curves(self.estimate, names, facts)
+
+    def index_points(self) -> list[dict[str, Any]]:
+        """The price index, for a model that has one."""
+        return []
+
+    def photo_score(self, features: Floats) -> Floats:
+        """The log price that pooled photo features alone suggest, but for a constant."""
+        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")
+
+    def to_portable(self, photo_features: Floats | None, fast: bool, seed: int) -> "Portable":
+        """What holds in any market. `photo_features` are those of the training rows."""
+        raise HomeworthError("A written formula cannot be adapted. Fit it on the new market's table instead.")

@@ -1,0 +1,85 @@
+"""Gradient-boosted trees: one set on what the smooth members leave, and one on the price itself."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from homeworth.arrays import Floats
+from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees, fit_trees
+from homeworth.model.members.member import Readout
+
+ESTIMATES = ["formula", "smooth"]  # signals that only the trees on the residual see, so that the two differ
+
+
+def tree_inputs(readout: Readout, signals: list[str]) -> Floats:
+    """The facts and their effects, then the named signals."""
+    columns = [readout.formula.for_trees, *(readout.signals[name][:, None] for name in signals)]
+    return np.hstack(columns, dtype=np.float32)
+
+
+def signal_names(readout: Readout) -> list[str]:
+    """Every signal so far, those of ESTIMATES last."""
+    return [name for name in readout.signals if name not in ESTIMATES] + ESTIMATES
+
+
+@dataclass(frozen=True)
+class Trees:
+    """After cross-fitting, each set is the mean of the folds' boosters."""
+
+    signals: list[str]
+    on_residual: Boosters
+    on_price: Boosters
+    rounds: tuple[int, ...] = ()  # for each set, where the folds stopped
+
+    @classmethod
+    def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Trees | None", Readout]:
+        """Each fold's trees stop when its rows no longer gain."""
+        if training.effort == "simple" or training.without_facts:
+            return None, readout
+        signals = signal_names(readout)
+        features = tree_inputs(readout, signals)
+        tasks, splits = _tasks(training, readout, features), list(training.splits())
+        boosters, values, rounds = zip(
+            *cross_fit_trees(features, tasks, splits, training.seed, "Growing trees"), strict=True
+        )
+        return cls(signals, boosters[0], boosters[1], rounds), _added(readout, *values)
+
+    def refit(self, training: TrainingSet, readout: Readout) -> tuple["Trees", Readout]:
+        """The trees are grown once, on all rows, so there is no out-of-fold estimate to add."""
+        features = tree_inputs(readout, self.signals)
+        tasks = zip(_tasks(training, readout, features), self.rounds, strict=True)
+        longer = [replace(task, rounds=int(1.2 * rounds) + 1) for task, rounds in tasks]
+        bags = 1 if training.effort == "fast" or len(training) > 8000 else 3
+        on_residual, on_price = fit_trees(features, longer, bags, training.seed, "Growing trees")
+        return replace(self, on_residual=on_residual, on_price=on_price), readout
+
+    def predict(self, readout: Readout) -> Readout:
+        """An estimate by each set."""
+        features = tree_inputs(readout, self.signals)
+        return _added(readout, self.on_residual.predict(features), self.on_price.predict(features))
+
+
+def _added(readout: Readout, residual: Floats, price: Floats) -> Readout:
+    return readout.add({"residual_trees": readout.signals["smooth"] + residual, "price_trees": price}, {})
+
+
+def _tasks(training: TrainingSet, readout: Readout, features: Floats) -> list[Task]:
+    rows, target = len(training), training.target - readout.formula.index
+    residuals, large = target - readout.signals["smooth"], rows > 150_000
+    settings = {
+        "objective": "huber",
+        "alpha": robust_std(residuals),
+        "metric": "l1",
+        "learning_rate": 0.15 if training.effort == "fast" or large else 0.06,
+        "num_leaves": int(np.clip((rows**0.5 - 20) / 2.6, 6, 96)),
+        "min_data_in_leaf": int(np.clip(rows / 300, 5, 40)),
+        "feature_fraction": 0.45,
+        "bagging_fraction": 0.5 if large else 0.8,
+        "bagging_freq": 1,
+        "lambda_l2": 3.0,
+    }
+    return [
+        Task(residuals, training.weights, settings | {"extra_trees": True}),
+        Task(target, training.weights, settings, width=features.shape[1] - len(ESTIMATES)),
+    ]
