@@ -11,19 +11,20 @@ from homeworth.errors import HomeworthError
 PathLike = str | os.PathLike[str]
 
 
-def split_key(named: PathLike) -> tuple[Path, str | None]:
-    """The parts of `FILE:KEY`. A file's own name may hold a colon, as every full path does on Windows."""
+def split_join(named: PathLike) -> tuple[Path, str | None, str | None]:
+    """The parts of `FILE#SHEET:KEY`. A file's name may hold either sign, as a full path on Windows does."""
     text = os.fspath(named)
     if isinstance(named, str) and not os.path.exists(text):
-        for at in reversed([at for at, char in enumerate(text) if char == ":"]):
-            if os.path.isfile(text[:at]):
-                return Path(text[:at]), text[at + 1 :].strip() or None
-    return Path(text), None
+        for at in reversed([at for at, char in enumerate(text) if char in "#:"]):
+            if os.path.exists(text[:at]):
+                sheet, _, key = text[at:].removeprefix("#").partition(":")
+                return Path(text[:at]), sheet.strip() or None, key.strip() or None
+    return Path(text), None, None
 
 
 def joined_files(join: Iterable[PathLike] | None) -> list[Path]:
     """The files that `--join` names, which are inputs too."""
-    return [split_key(named)[0] for named in join or ()]
+    return [split_join(named)[0] for named in join or ()]
 
 
 def check_output(

@@ -1,7 +1,7 @@
 """Fitting a price formula that the user wrote."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -24,9 +24,8 @@ from homeworth.formula.layout import Bounds, Values
 from homeworth.formula.result import FormulaFit
 from homeworth.formula.written import read_formula, refuse_price_as_input
 from homeworth.model.engines.formula import Sources
-from homeworth.tables import Joins, ReadOptions, Source, Table, read_sales, read_table
+from homeworth.tables import Joins, ReadOptions, Source, Table, Where, read_sales, read_table, wanted_rows
 from homeworth.tables.options import NOT_WANTED
-from homeworth.tables.screening.markets import wanted_rows
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +62,7 @@ def fit_formula(
     bounds: Bounds | None = None,
     level: float = 0.9,
     price: str | None = None,
-    where: str | Sequence[str] = (),
+    where: Where | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     join: Joins | None = None,
@@ -79,7 +78,7 @@ def fit_formula(
     settings = Settings(loss, start or {}, fix or {}, bounds or {}, level)
     inputs = FormulaInputs(read_table(table, sheet=sheet, encoding=encoding, join=join), dayfirst)
     options = ReadOptions(where=where, keep="all", dayfirst=dayfirst)
-    wanted, build = wanted_rows([inputs.table], list(options.where)), None
+    wanted, build = wanted_rows([inputs.table], where, dayfirst), None
     if isinstance(formula, str):
         written = read_formula(formula, inputs.table.cells.columns, settings.declared)
         header = inputs.price_column(price, written.price, written.columns)

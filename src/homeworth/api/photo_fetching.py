@@ -1,6 +1,5 @@
 """Downloading the photos that a table links to."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from homeworth.files import PathLike
 from homeworth.photos.fetch_client import FetchLimits
 from homeworth.photos.fetching.downloading import Fetched, fetch_wanted
 from homeworth.photos.fetching.names import name_photos
-from homeworth.tables import Joins, Source, Table, id_column, read_table, text_column, wanted_rows
+from homeworth.tables import Joins, Source, Table, Where, id_column, read_table, text_column, wanted_rows
 
 
 def fetch_photos(
@@ -19,7 +18,7 @@ def fetch_photos(
     folder: PathLike,
     *,
     id: str | None = None,
-    where: Sequence[str] = (),
+    where: Where | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     join: Joins | None = None,
@@ -28,7 +27,7 @@ def fetch_photos(
     """Save each link of `column` in `folder`, named by its row's id. Photos already there are kept."""
     given = read_table(table, sheet=sheet, encoding=encoding, join=join)
     header = given.find(column)
-    rows = np.flatnonzero(wanted_rows([given], [where] if isinstance(where, str) else where))
+    rows = np.flatnonzero(wanted_rows([given], where))
     links = text_column(given, header).gather(rows)
     if not links.str.contains(r"(?i)https?:").any():
         raise HomeworthError(

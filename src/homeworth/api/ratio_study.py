@@ -28,6 +28,7 @@ from homeworth.tables import (
     text_column,
     wanted_rows,
 )
+from homeworth.tables.conditions import condition_texts
 
 MOST_GROUPS = 5000
 
@@ -102,8 +103,8 @@ def ratios(
     names = {"estimate": read.find(estimate), "price": read.find(price)}
     if names["estimate"] == names["price"]:
         raise HomeworthError(f"--estimate and --price both name {names['price']!r}. Name two columns.")
-    conditions = read_options(where=where).where
-    wanted = wanted_rows([read], conditions)
+    conditions = condition_texts(where)
+    wanted = wanted_rows([read], conditions, dayfirst)
     estimates, prices = (positive_amounts(read, column) for column in names.values())
     days, reasons = None, pl.repeat(None, len(read), dtype=pl.String, eager=True)
     if screen or as_of is not None:

@@ -42,6 +42,7 @@ def fit(
     sheet: opt.Sheet = None,
     encoding: opt.TextEncoding = None,
     join: opt.Join = None,
+    columns: opt.Columns = None,
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
     seed: opt.Seed = 0,
@@ -63,7 +64,7 @@ def fit(
         model = homeworth.fit(
             tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast,
             date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where, market=market,
-            sheet=sheet, encoding=encoding, join=join, dayfirst=dayfirst, seed=seed,
+            sheet=sheet, encoding=encoding, join=join, columns=columns, dayfirst=dayfirst, seed=seed,
         )  # fmt: skip
         model.save(output)
     say_fit(model, output, as_json)
@@ -91,6 +92,7 @@ def adapt(
     sheet: opt.Sheet = None,
     encoding: opt.TextEncoding = None,
     join: opt.Join = None,
+    columns: opt.Columns = None,
     dayfirst: opt.DayFirst = None,
     fast: opt.Fast = False,
     seed: opt.Seed = 0,
@@ -104,7 +106,7 @@ def adapt(
         adapted = homeworth.load(model).adapt(
             table, quartiles=quartiles, photos=photos, fast=fast, seed=seed, price=price, date=date, id=id,
             label=label, ignore=ignore, use=use, keep=keep, where=where, sheet=sheet, encoding=encoding,
-            join=join, dayfirst=dayfirst,
+            join=join, columns=columns, dayfirst=dayfirst,
         )  # fmt: skip
         adapted.save(output)
     say_fit(adapted, output, as_json)

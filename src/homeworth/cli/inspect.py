@@ -1,9 +1,12 @@
 """`homeworth inspect`, and the account of a reading that `fit` prints too."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 from homeworth.cli import options
-from homeworth.cli.console import say, say_json, say_table, showing_progress
+from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 
 _ROWS = {
     "no price": "no price, or one of zero",
@@ -31,29 +34,29 @@ def inspect(
     sheet: options.Sheet = None,
     encoding: options.TextEncoding = None,
     join: options.Join = None,
+    columns: options.Columns = None,
+    save_columns: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each column's role, name and unit to a file to edit.")
+    ] = None,
+    force: options.Force = False,
     dayfirst: options.DayFirst = None,
     json: options.Json = False,
 ) -> None:
     """Show how a table is read, before any fit."""
     from homeworth.api import inspecting
 
-    columns = {"price": price, "date": date, "id": id, "label": label, "ignore": ignore, "use": use}
     with showing_progress():
         summary = inspecting.inspect(
-            tables,
-            **columns,
-            keep=keep,
-            where=where,
-            market=market,
-            sheet=sheet,
-            encoding=encoding,
-            join=join,
-            dayfirst=dayfirst,
-        )
+            tables, price=price, date=date, id=id, label=label, ignore=ignore, use=use, keep=keep,
+            where=where, market=market, sheet=sheet, encoding=encoding, join=join, columns=columns,
+            dayfirst=dayfirst, save_columns=save_columns, force=force,
+        )  # fmt: skip
     if json:
         say_json(summary)
     else:
         say_reading(summary, brief=False)
+    if save_columns:
+        notice(f"Wrote {save_columns}. Edit it, and give it to `fit --columns`.")
 
 
 def say_reading(summary: dict[str, Any], brief: bool) -> None:

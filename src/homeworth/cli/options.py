@@ -47,6 +47,9 @@ Join = Annotated[
     list[str] | None,
     Option(metavar="FILE[:KEY]", help="Match another table to this one by a shared key. May be repeated."),
 ]
+Columns = Annotated[
+    Path | None, Option(metavar="FILE", help="Follow a columns file, as `inspect --save-columns` writes it.")
+]
 Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output.")]
 DayFirst = Annotated[
     bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024, where the file cannot tell.")

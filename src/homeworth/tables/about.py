@@ -35,10 +35,15 @@ Floats = NDArray[np.float64]
 
 @dataclass
 class Notes:
-    """For each row, the cells that could not be read."""
+    """For each row, the cells that could not be read, and the joined files that had none."""
 
     table: Table
     by_row: dict[int, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for file, rows in self.table.unmatched().items():
+            for row in rows.arg_true().to_list():
+                self.by_row.setdefault(row, []).append(f"{file} has nothing on this row")
 
     def add(self, header: str, rows: NDArray[np.bool_], what: str = "could not be read") -> None:
         """Note these rows' cells of one column."""

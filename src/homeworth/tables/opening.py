@@ -1,23 +1,38 @@
 """A table as every command gets it: opened, and with other tables joined to it."""
 
-import os
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any
 
-from homeworth.files import split_key
-from homeworth.tables.formats.sources import Source, open_batches, open_table, source_list
+from homeworth.tables.formats.sources import Source, open_batches, open_table
+from homeworth.tables.joining.joiner import Joiner
+from homeworth.tables.joining.request import Joins, join_requests
 from homeworth.tables.table import Table
 
-# A table or several. Each may name its key, as `"FILE:KEY"` or `(table, "KEY")`.
-Joins: TypeAlias = Source | tuple[Source, str] | Sequence[Source | tuple[Source, str]]
+log = logging.getLogger(__name__)
 
 
 def read_table(
     source: Source, *, sheet: str | None = None, encoding: str | None = None, join: Joins | None = None
 ) -> Table:
-    """Read a path, a polars or pandas frame, or a list of dicts."""
-    return _joined(open_table(source, sheet=sheet, encoding=encoding), join)
+    """Read a path, a polars or pandas frame, or a list of dicts. What a join did is logged."""
+    given = open_table(source, sheet=sheet, encoding=encoding)
+    (table,) = join_tables([given], join, encoding)
+    _tell(table.joins[len(given.joins) :])
+    return table
+
+
+def join_tables(tables: Iterable[Table], join: Joins | None, encoding: str | None = None) -> list[Table]:
+    """Each table with the others matched to it. Its `joins` say how that went."""
+    others, results = _others(join, encoding), []
+    for table in tables:
+        for other, key in others if len(table) else ():
+            joiner = Joiner(table, other, key)
+            table, account = joiner.add_to(table), joiner.account()
+            table = replace(table, joins=[*table.joins, account], notes=[*table.notes, *other.notes])
+        results.append(table)
+    return results
 
 
 def read_batches(
@@ -29,29 +44,21 @@ def read_batches(
     rows: int = 100_000,
 ) -> Iterator[Table]:
     """The same table in batches of `rows`, at least one. Text files and Parquet are never held whole."""
+    others, joiners = _others(join, encoding), list[Joiner]()
     for table in open_batches(source, sheet=sheet, encoding=encoding, rows=rows):
-        yield _joined(table, join)
+        for position, (other, key) in enumerate(others if len(table) else ()):
+            if position == len(joiners):
+                joiners.append(Joiner(table, other, key))
+            table = joiners[position].add_to(table)
+        yield table
+    _tell([joiner.account() for joiner in joiners])
 
 
-def join_list(join: Joins | None) -> list[tuple[Source, str | None]]:
-    """Each table to join, with its key if that is named."""
-
-    def is_pair(item: object) -> bool:
-        paired = isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], str)
-        return paired and not os.path.exists(split_key(item[1])[0])  # type: ignore[index]
-
-    items = [] if join is None else [join] if is_pair(join) else source_list(join)
-    return [
-        item if is_pair(item) else split_key(item) if isinstance(item, str) else (item, None)  # type: ignore[misc]
-        for item in items
-    ]
+def _others(join: Joins | None, encoding: str | None) -> list[tuple[Table, str | None]]:
+    requests = join_requests(join)
+    return [(open_table(one.source, sheet=one.sheet, encoding=encoding), one.key) for one in requests]
 
 
-def _joined(table: Table, join: Joins | None) -> Table:
-    for source, _ in join_list(join):
-        other = open_table(source)
-        shared = [name for name in other.cells.columns if name in table.cells.columns]
-        key = max(shared, key=lambda name: table.cells[name].is_in(other.cells[name].implode()).sum())
-        added = other.cells.drop(set(shared) - {key}).unique(key, keep="first")
-        table = replace(table, cells=table.cells.join(added, key, "left", maintain_order="left"))
-    return table
+def _tell(accounts: list[dict[str, Any]]) -> None:
+    for account in accounts:
+        log.log(logging.INFO if account["matched"] == account["rows"] else logging.WARNING, account["note"])

@@ -1,11 +1,17 @@
 """What the user may say about how tables are read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.opening import Joins
+from homeworth.tables.joining.request import Joins
+from homeworth.tables.overrides.entries import Columns, ColumnsFile, load_columns
 from homeworth.tables.table import listed
+
+# One condition, several, or a dict such as `{"type": ["flat", "house"], "beds": ">=3"}`.
+Where: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
 
 NO_PRICE = "no price"
 NOT_WANTED = "not in --where"
@@ -30,19 +36,25 @@ class ReadOptions:
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()  # always facts, under their own headers
     keep: Sequence[str] = ()  # kinds of rows not to set aside, or `all`
-    where: Sequence[str] = ()  # COL=VALUE or COL!=VALUE; several values for one column are alternatives
+    where: Where | None = ()
     market: str | None = None  # a column, or `file`
     sheet: str | None = None
     encoding: str | None = None
     join: Joins | None = None
+    columns: Columns | None = None
     dayfirst: bool | None = None
     price_required: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "use", "keep", "where"):
+        for name in ("ignore", "use", "keep"):
             given = getattr(self, name) or ()
             object.__setattr__(self, name, (given,) if isinstance(given, str | int) else tuple(given))
         object.__setattr__(self, "keep", tuple(kind for word in self.keep for kind in _kinds(word)))
+
+    @cached_property
+    def said(self) -> ColumnsFile:
+        """What `columns` holds."""
+        return load_columns(self.columns)
 
 
 def _kinds(word: str) -> tuple[str, ...]:

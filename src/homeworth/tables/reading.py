@@ -11,9 +11,12 @@ import polars as pl
 from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.tables import about, training
-from homeworth.tables.formats.sources import Source
-from homeworth.tables.opening import read_table
+from homeworth.tables.conditions import wanted_rows
+from homeworth.tables.formats.sources import Source, open_table
+from homeworth.tables.opening import join_tables
 from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOptions
+from homeworth.tables.overrides.following import follow
+from homeworth.tables.overrides.hooks import forced_facts
 from homeworth.tables.roles import leaks
 from homeworth.tables.roles.assignment import is_counter
 from homeworth.tables.roles.kinds import training_levels
@@ -56,6 +59,8 @@ class Reading:
             kept.drop_nulls("market").group_by("market").agg(used=pl.len(), median_price=pl.median("price"))
         )
 
+        joins = [account for table in self.tables for account in table.joins]
+
         def column(role: str) -> str | int | None:
             name = schema.column(role)
             return name if schema.has_header or name is None else schema.headers.index(name) + 1
@@ -63,6 +68,7 @@ class Reading:
         return {
             "files": [table.name for table in self.tables],
             "encodings": {table.name: table.encoding for table in self.tables if table.encoding},
+            "joins": joins,
             "rows": rows.height,
             "price": column("price"),
             "price_kind": schema.price_kind,
@@ -78,16 +84,14 @@ class Reading:
             "opinions": [one.name for one in self.columns if one.role == leaks.OPINION],
             "markets": by_market.sort("market").to_dicts(),
             "columns": [asdict(one) for one in self.columns],
-            "notes": self.notes,
+            "notes": [*(account["note"] for account in joins), *self.notes],
         }
 
 
 def read_tables(sources: Sequence[Source], options: ReadOptions) -> list[Table]:
     """The tables as they were given, each with those of `options.join` matched to it."""
-    return [
-        read_table(source, sheet=options.sheet, encoding=options.encoding, join=options.join)
-        for source in sources
-    ]
+    opened = (open_table(source, sheet=options.sheet, encoding=options.encoding) for source in sources)
+    return join_tables(map(options.said.name_columns, opened), options.join, options.encoding)
 
 
 def read_sales(sources: Sequence[Source], options: ReadOptions | None = None) -> Reading:
@@ -97,7 +101,8 @@ def read_sales(sources: Sequence[Source], options: ReadOptions | None = None) ->
         raise HomeworthError("Give at least one table.")
     progress.report("Reading the table")
     tables = read_tables(sources, options)
-    return _Reader(tables, options, markets.file_markets(sources) if options.market == "file" else ()).read()
+    files = markets.file_markets(sources) if options.market == "file" else ()
+    return follow(lambda forced: _Reader(tables, forced, files).read(), tables, options)
 
 
 class _Reader:
@@ -130,7 +135,7 @@ class _Reader:
         self.about = self._read_about()
         self.specs: dict[str, Fact] = {}
         self.cells: dict[str, list[Read | None]] = {}
-        for fact in facts:
+        for fact in forced_facts(facts, options):
             self._read_fact(fact, self.notes)
 
     def _market_names(self) -> tuple[str, ...]:
@@ -267,7 +272,8 @@ class _Reader:
         if self.options.market is not None:
             reasons.scatter(evidence["market"].is_null().arg_true(), NO_MARKET)
         reasons.scatter(evidence["price"].is_null().arg_true(), NO_PRICE)
-        reasons.scatter(np.flatnonzero(~markets.wanted_rows(self.tables, self.options.where)), NOT_WANTED)
+        wanted = wanted_rows(self.tables, self.options.where, self.options.dayfirst)
+        reasons.scatter(np.flatnonzero(~wanted), NOT_WANTED)
         categories = self._facts("category")
         for rows in evidence.filter(reasons.is_null()).partition_by("market"):
             index = rows["index"].to_numpy()

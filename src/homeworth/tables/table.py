@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
@@ -22,12 +23,23 @@ class Table:
     mark: str = ""  # the decimal mark that the format makes likely
     encoding: str = ""  # of a text file
     joined: dict[str, str] = field(default_factory=dict)  # for each column that --join added, its file
+    joins: list[dict[str, Any]] = field(default_factory=list)  # what each join matched
     notes: list[str] = field(default_factory=list)  # what was left out of the file, for the user
     day_orders: dict[str, bool] = field(default_factory=dict)  # what earlier batches proved, by column
     assigned: dict[str, str] = field(default_factory=dict)  # header: its training column or "", by the user
 
     def __len__(self) -> int:
         return self.cells.height
+
+    def unmatched(self) -> dict[str, pl.Series]:
+        """For each joined file, the rows that got nothing from it."""
+        added: dict[str, list[str]] = {}
+        for header in self.joined.keys() & set(self.cells.columns):
+            added.setdefault(self.joined[header], []).append(header)
+        return {
+            file: self.cells.select(pl.all_horizontal(pl.col(added[file]).is_null())).to_series()
+            for file in sorted(added)
+        }
 
     def lookup(self, column: str | int) -> str | None:
         """The header that `column` means, if any: a header in any spelling, or a position from 1."""

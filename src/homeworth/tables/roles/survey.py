@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.options import ReadOptions
+from homeworth.tables.overrides.hooks import forced_roles
 from homeworth.tables.roles import assignment as finders
 from homeworth.tables.roles.assignment import Roles
 from homeworth.tables.roles.matching import match_headers
@@ -28,7 +29,6 @@ class Survey:
 
 def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Survey], list[str], Roles]:
     """Each table's survey, the shared names of all columns, and the roles in those names."""
-    conditions = [condition.partition("=")[0].removesuffix("!").strip() for condition in options.where]
     named = [
         options.price,
         options.date,
@@ -36,7 +36,6 @@ def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Surve
         options.label,
         *options.ignore,
         *options.use,
-        *conditions,
     ]
     for column in (*named, None if options.market == "file" else options.market):
         if column is not None and all(table.lookup(column) is None for table in tables):
@@ -69,6 +68,8 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
     roles = {
         role: header for role, one in chosen.items() if one is not None and (header := table.lookup(one))
     }
+    forced = forced_roles(table, options)
+    roles |= forced
     date = None if options.date is None else table.lookup(options.date)
     if market is not None:
         roles["market"] = table.find(market)
@@ -92,10 +93,11 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
         )
     roles |= finders.find_date(free(), stays, date)
     date = None
-    roles |= finders.find_place(free())
-    if photos := finders.find_photos(free()):
+    if not forced.keys() - {"host", "photos"}:
+        roles |= finders.find_place(free())
+    if "photos" not in roles and (photos := finders.find_photos(free())):
         roles["photos"] = photos
-    if host := finders.find_host(free()):
+    if "host" not in roles and (host := finders.find_host(free())):
         roles["host"] = host
     plain = {header for role, header in roles.items() if role not in ("id", "label", "host")}
     found = {

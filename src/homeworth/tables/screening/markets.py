@@ -1,4 +1,4 @@
-"""Choosing rows by `--where`, and refusing to pool prices in different currencies."""
+"""Naming markets, and refusing to pool prices in different currencies."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.about import price_words
@@ -14,8 +13,7 @@ from homeworth.tables.formats.sources import Source
 from homeworth.tables.roles.survey import Survey
 from homeworth.tables.table import Table, listed, unique_headers
 from homeworth.tables.values import units
-from homeworth.tables.values.cells import convert, read_flag
-from homeworth.tables.values.spelling import level_key
+from homeworth.tables.values.cells import convert
 
 _FAR_LEVELS = 5.0  # times
 _FAR_DEGREES = 4.0
@@ -31,38 +29,6 @@ def file_markets(sources: Sequence[Source]) -> tuple[str, ...]:
         folders.append(path.parent.name)
     names = (folder if stems.count(stem) > 1 else stem for stem, folder in zip(stems, folders, strict=True))
     return tuple(unique_headers(list(names)))
-
-
-def _key(cell: str) -> str:
-    flag = read_flag(cell) if len(cell) > 1 or cell.isdecimal() else None
-    return level_key(cell) if flag is None else str(int(flag))
-
-
-def wanted_rows(tables: list[Table], where: Sequence[str]) -> NDArray[np.bool_]:
-    """The rows that meet every condition. Several values for one column are alternatives."""
-    conditions: dict[tuple[str, bool], set[str]] = {}
-    for condition in where:
-        column, equals, value = condition.partition("=")
-        if not equals:
-            raise HomeworthError(f"--where takes COL=VALUE or COL!=VALUE, not {condition!r}.")
-        name = column.removesuffix("!").strip()
-        name = next(filter(None, (table.lookup(name) for table in tables)), None) or tables[0].find(name)
-        values = conditions.setdefault((name, column.endswith("!")), set())
-        values.add(value.strip() and _key(value.strip()))
-    wanted = np.ones(sum(map(len, tables)), bool)
-    for (column, negated), values in conditions.items():
-        cells = [
-            table.cells[header]
-            if (header := table.lookup(column))
-            else pl.Series([None] * len(table), dtype=pl.String)
-            for table in tables
-        ]
-        keys = pl.concat([convert(one, _key, pl.String)[0] for one in cells]).fill_null("")
-        wanted &= keys.is_in(list(values)).to_numpy() != negated
-        if not wanted.any():
-            seen = pl.concat([convert(one, str, pl.String)[0] for one in cells]).drop_nulls().unique().sort()
-            raise HomeworthError(f"No row meets --where. The column {column!r} has {listed(seen.to_list())}.")
-    return wanted
 
 
 def row_currencies(survey: Survey) -> pl.Series:

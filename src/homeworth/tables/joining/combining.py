@@ -1,0 +1,246 @@
+"""Making one row of the several that share a key: a parcel's buildings, its years or its sales."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from homeworth.tables.columns import number_column
+from homeworth.tables.joining.keys import key_forms
+from homeworth.tables.labels import name_and_unit
+from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import as_text, filled
+from homeworth.tables.values.facts import read_dates
+from homeworth.tables.values.habits import Habits, proven_order
+from homeworth.tables.values.headers import says
+from homeworth.tables.values.profiles import Profile
+from homeworth.tables.values.spelling import header_key, header_words
+
+COUNT = "building_count"
+_ROW_NUMBERS = re.compile(r"(record|rec|row|object|line)(id|no|num|number)?(int|\d+)?|[fo]id|column1")
+# Hints on which numbers add up over buildings. The values overrule them where they can.
+_COUNTED = re.compile(r"room|bed|bath|fireplace|kitchen|garage|parking|\bunits\b|dwellings|zimmer|pieces")
+_LAND = re.compile(r"\b(lot|land|plot|parcel|site|acre|terrain|terreno|grundst|tomt)")
+_NO_TOTAL = re.compile(r"\b(year|type|code|class|grade|qual|cond|percent|pct|rate|per\b|ratio|avg|average)|/")
+
+
+def names_rows(header: str) -> bool:
+    """Whether a header is one that databases give to their row numbers."""
+    return bool(_ROW_NUMBERS.fullmatch(header_key(header))) or says(header, "counter")
+
+
+def counts_rows(column: pl.Series) -> bool:
+    """Whether a column counts its rows in order, from about 1."""
+    text = as_text(column.head(5000))
+    numbers = text.cast(pl.Int64, strict=False)
+    if len(numbers) < 3 or numbers.null_count() or numbers[0] > 2 or text.str.contains(r"^0\d").any():
+        return False
+    return bool(np.mean(np.diff(numbers.to_numpy()) == 1) > 0.95)
+
+
+def period_column(table: Table, keys: pl.Series) -> str | None:
+    """The tax year or the date of a table that lists the same keys again for each of a few periods."""
+    count = keys.n_unique()
+    for column in table.cells:
+        if column.name == keys.name or not 1 < (periods := column.n_unique()) <= min(40, count):
+            continue
+        if _times(column) is None:
+            continue
+        pairs = pl.DataFrame({"key": keys, "period": column}).n_unique()
+        if pairs >= max(1.3, 0.5 * periods) * count and len(table) <= 1.5 * pairs:
+            return column.name
+    return None
+
+
+def _times(column: pl.Series) -> pl.Series | None:
+    """A column of years or dates as numbers in their order. None for any other column."""
+    profile = Profile(column.name, column.gather_every(1 + len(column) // 5000))
+    if not profile.given:
+        return None
+    if profile.share(r"^(19|20)\d\d(\.0)?$") > 0.95:
+        return filled(column).cast(pl.Float64, strict=False)
+    return read_dates(column, bool(proven_order(profile.days)))[0] if profile.dated else None
+
+
+def one_row_each(table: Table, *key: str) -> tuple[Table, str]:
+    """The table with one row for each key, and a sentence on how that was done, if anything was.
+
+    Rows keep their order, and those without a key all stay. Which row speaks for a key never depends on
+    the order of the file.
+    """
+    keys = key_forms([table.cells[header] for header in key])["strict"]
+    several = keys.is_duplicated() & keys.is_not_null()
+    if not several.any():
+        return table, ""
+    groups = _Groups(table, key, keys, several)
+    said = [groups.drop_repeats(), groups.keep_latest(), groups.merge()]
+    return replace(table, cells=groups.result()), " ".join(filter(None, said))
+
+
+class _Groups:
+    """The rows that share their key with another, as they are whittled down."""
+
+    def __init__(self, table: Table, key: tuple[str, ...], keys: pl.Series, several: pl.Series) -> None:
+        self.table, self.keys, self.several = table, keys, several
+        self.headers = [
+            column.name
+            for column in table.cells
+            if column.name not in key and not (names_rows(column.name) or counts_rows(column))
+        ]
+        rows = several.arg_true()
+        content = [as_text(table.cells[header].gather(rows)) for header in self.headers]
+        self.rows = pl.DataFrame({"row": rows, "key": keys.gather(rows)}).with_columns(
+            content=pl.DataFrame(content).hash_rows() if content else pl.lit(0, pl.UInt64),
+            filled=sum((filled(column).is_not_null().cast(pl.Int32) for column in content), pl.lit(0)),
+        )
+        self.totals: dict[str, pl.Series] = {}  # for each column that is added up, a sum for each of `rows`
+        self.counts: pl.Series | None = None
+
+    def _column(self, header: str) -> pl.Series:
+        return self.table.cells[header].gather(self.rows["row"])
+
+    def _varying(self, values: pl.Series) -> tuple[int, int]:
+        """Of the keys with several values, how many have different ones, and how many there are."""
+        by_key = self.rows.select("key", value=values).drop_nulls().group_by("key")
+        found = by_key.agg(pl.len(), kinds=pl.n_unique("value")).filter(pl.col("len") > 1)
+        return int((found["kinds"] > 1).sum()), found.height
+
+    def drop_repeats(self) -> str:
+        before = self.rows.height
+        self.rows = self.rows.unique(["key", "content"], keep="first", maintain_order=True)
+        count = before - self.rows.height
+        return f"{_some(count, 'row repeats', 'rows repeat')} another and count{'s' * (count == 1)} once." * (
+            count > 0
+        )
+
+    def keep_latest(self) -> str:
+        """Years of one parcel, or its sales, must never be added up as if they were buildings."""
+        if not self.rows["key"].is_duplicated().any():
+            return ""
+        header = period_column(self.table, self.keys) or self._event_date()
+        if header is None or (times := _times(self._column(header))) is None:
+            return ""
+        when = pl.col("when").fill_null(-np.inf)
+        self.rows = self.rows.with_columns(when=times).filter(when == when.max().over("key")).drop("when")
+        return f"Of a key's rows, the latest by {header!r} is used."
+
+    def _event_date(self) -> str | None:
+        """A full date that differs between a key's rows, in a table whose areas do not."""
+        if self._size(self._numbers()):
+            return None
+        for header in self.headers:
+            column = self._column(header)
+            if (times := _times(column)) is not None and not Profile(header, column.head(500)).whole:
+                varied, keys = self._varying(times)
+                if varied > keys / 2:
+                    return header
+        return None
+
+    def _numbers(self) -> dict[str, pl.Series]:
+        """The columns of numbers that belong to each row, and are not the parcel's, repeated."""
+        found = {}
+        for header in self.headers:
+            if not self._varying(self._column(header))[0] and not _COUNTED.search(header_words(header)):
+                continue
+            profile = Profile(header, self._column(header).head(5000))
+            if profile.numeric < 0.5 or profile.dated:
+                continue
+            values = number_column(self.table, header).gather(self.rows["row"])
+            varied, keys = self._varying(values.replace(0, None))
+            if varied > 0.1 * keys or (keys < 8 and not _LAND.search(header_words(header))):
+                found[header] = values
+        return found
+
+    def _size(self, numbers: dict[str, pl.Series]) -> str | None:
+        """The floor area, by which the main building is known."""
+        areas = [header for header in numbers if _is_area(header, self._column(header))]
+        built = [header for header in areas if not _LAND.search(header_words(header))]
+        return max(built or areas, key=lambda header: float(numbers[header].sum()), default=None)
+
+    def merge(self) -> str:
+        keys = self.rows.filter(pl.col("key").is_duplicated())["key"].n_unique()
+        if not keys:
+            return ""
+        numbers = self._numbers()
+        size = self._size(numbers)
+        added = [header for header in numbers if size and _adds_up(header, numbers[header], numbers[size])]
+        added = [size, *(header for header in added if header != size)] if size else []
+        sums = {f"sum {at}": numbers[header] for at, header in enumerate(added)}
+        differing = [
+            header for header in self.headers if size is None and self._varying(self._column(header))[0]
+        ]
+        self.rows = (
+            self.rows.with_columns(size=numbers[size].fill_null(0) if size else pl.lit(0), **sums)
+            .with_columns(
+                *(pl.when(pl.col(name).count() > 1).then(pl.sum(name)).over("key") for name in sums),
+                count=(pl.col("size") > 0).sum().over("key").clip(1),
+            )
+            .sort("size", "filled", "content", descending=True)
+            .unique("key", keep="first")
+            .sort("row")
+        )
+        have = _some(keys, "key has", "keys have")
+        if size is None:
+            return f"{have} several rows, which differ in {listed(differing, most=4)}: the fullest is used."
+        self.totals = {header: self.rows[name] for header, name in zip(added, sums, strict=True)}
+        self.counts = self.rows["count"]
+        return (
+            f"{have} several buildings: {listed(added)} {'are' if len(added) > 1 else 'is'} added up, "
+            f"the other columns are those of the largest, and {COUNT!r} counts them."
+        )
+
+    def result(self) -> pl.DataFrame:
+        cells, rows = self.table.cells, self.rows["row"]
+        habits = Habits(self.table)
+        for header, totals in self.totals.items():
+            given = totals.is_not_null()
+            column = _with_totals(
+                cells[header], rows.filter(given), totals.filter(given), habits.mark(header)
+            )
+            cells = cells.with_columns(column)
+        if self.counts is not None:
+            name = unique_headers([*cells.columns, COUNT])[-1]
+            ones = pl.Series(name, np.ones(cells.height, np.int64))
+            cells = cells.with_columns(ones.scatter(rows, self.counts))
+        return cells.filter((~self.several).scatter(rows, True))
+
+
+def _is_area(header: str, column: pl.Series) -> bool:
+    if _NO_TOTAL.search(header_words(header)):
+        return False
+    profile = Profile(header, column.head(500))
+    unit = (
+        name_and_unit(header)[1] or profile.commonest(one.unit if one else "" for one in profile.amounts)[0]
+    )
+    return (says(header, "area") or units.measures(unit) == "area") and not profile.money
+
+
+def _adds_up(header: str, values: pl.Series, size: pl.Series) -> bool:
+    """Areas, rooms and costs do. Under an unknown header, large numbers that grow with the floor area do."""
+    words = header_words(name_and_unit(header)[0])
+    if _NO_TOTAL.search(words) or says(header, "id"):
+        return False
+    if says(words, "area") or _COUNTED.search(words):
+        return True
+    both = pl.DataFrame({"value": values, "size": size}).filter(pl.col("value") > 0, pl.col("size") > 0)
+    if both.height < 20 or both["value"].is_between(1600, 2100).sum() > 0.9 * both.height:
+        return False
+    large, grows = both.select(
+        pl.median("value") >= 30, grows=pl.corr("value", "size", method="spearman")
+    ).row(0)
+    return bool(large and grows > 0.25)
+
+
+def _with_totals(column: pl.Series, rows: pl.Series, totals: pl.Series, mark: str) -> pl.Series:
+    """The sums in their places, written as the column's other cells are."""
+    if column.dtype.is_numeric():
+        wide = pl.Int64 if column.dtype.is_integer() else pl.Float64
+        return column.cast(wide).clone().scatter(rows, totals.cast(wide))
+    text = as_text(totals.round(2)).str.replace(".", mark, literal=True)
+    return as_text(column).clone().scatter(rows, text)
+
+
+def _some(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"

@@ -1,0 +1,73 @@
+"""Keys that are equal whatever their leading zeros, dashes or case, and looking them up."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from homeworth.tables.values.cells import filled
+from homeworth.tables.values.spelling import fold
+
+ROUNDED = r"^\d[.,]\d+[eE]\+\d+$"  # a long number after a spreadsheet has rounded it
+_GAP = r"[^\p{L}\p{M}\p{N}]+"
+
+
+def _parts(column: pl.Series) -> pl.Series:
+    """The letters and digits of each cell, with a dash between its parts."""
+    text = filled(column).rename("cell")
+    accented = text.filter(text.str.contains(r"[^\x00-\x7f]")).unique()
+    if len(accented):
+        text = text.replace(accented, [fold(cell) for cell in accented])
+    cell = pl.col("cell")
+    parts = cell.str.replace(r"^(\d+)[.,]00?$", "$1").str.to_lowercase().str.replace_all(_GAP, "-")
+    whole = pl.when(~cell.str.contains(ROUNDED)).then(parts.str.strip_chars("-"))
+    return text.to_frame().select(whole.replace("", None)).to_series()
+
+
+def _glued(parts: pl.Series) -> pl.Series:
+    return parts.str.replace_all("-", "", literal=True).str.replace(r"^0+(.)", "$1")
+
+
+def _unpadded(parts: pl.Series) -> pl.Series:
+    return parts.str.replace_all(r"(^|-)0+([^-])", "$1$2")
+
+
+def canonical_keys(column: pl.Series) -> pl.Series:
+    """One spelling of each key: `01-0012-000`, `010012000` and `10012000.0` are equal. Null for a blank."""
+    return _glued(_parts(column)).rename(column.name)
+
+
+def key_forms(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """Each row's key in two forms, null where any of its columns is blank.
+
+    `strict` keeps the parts apart and drops the zeros before each, so that `12-0034` is `12-34`. `loose`
+    runs them together, so that it is also `120034`. `parts` counts them.
+    """
+    parts = [_parts(column) for column in columns]
+
+    def together(forms: list[pl.Series]) -> pl.Expr:
+        return pl.concat_str([pl.lit(form) for form in forms], separator="|")
+
+    return pl.select(
+        strict=together([_unpadded(part) for part in parts]),
+        loose=together([_glued(part) for part in parts]),
+        parts=pl.sum_horizontal(pl.lit(part.str.count_matches("-", literal=True) + 1) for part in parts),
+    )
+
+
+class KeyIndex:
+    """Finds the row that holds a key. Where several do, it is the first."""
+
+    def __init__(self, forms: pl.DataFrame) -> None:
+        rows = forms.with_row_index("row").drop_nulls("strict").unique("strict", keep="first")
+        self.size = rows.height
+        self._strict = rows.select("strict", "row")
+        self._loose = rows.unique("loose", keep="none").select("loose", near="row", near_parts="parts")
+
+    def rows(self, forms: pl.DataFrame) -> pl.Series:
+        """The row for each key, or null. `1-23` may be `123`, but it is never `12-3`."""
+        found = forms.join(self._strict, "strict", "left", maintain_order="left")
+        if found["row"].null_count() == found["strict"].null_count():
+            return found["row"]
+        found = found.join(self._loose, "loose", "left", maintain_order="left")
+        near = pl.when(pl.col("parts") != pl.col("near_parts")).then("near")
+        return found.select(pl.coalesce("row", near)).to_series()

@@ -1,0 +1,134 @@
+"""Reading tables as a columns file says.
+
+The tables are first read by the evidence. Only the entries that say something else are then forced, so a
+file that was saved and not edited changes nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from homeworth.errors import HomeworthError
+from homeworth.tables.options import ReadOptions
+from homeworth.tables.overrides.entries import ASIDE_ROLES, SINGLE_ROLES, ColumnsFile, Entry
+from homeworth.tables.overrides.hooks import typical_size
+from homeworth.tables.table import Table, listed
+from homeworth.tables.values import units
+
+if TYPE_CHECKING:
+    from homeworth.tables.reading import Reading
+
+_OPTIONS = ("price", "date", "id", "label", "market")  # the roles that have an option of their own
+
+
+def follow(read: Callable[[ReadOptions], "Reading"], tables: list[Table], options: ReadOptions) -> "Reading":
+    """`read` gets options whose columns file holds only what is to be forced."""
+    said = options.said
+    entries, absent = _by_header(said, tables, options)
+    holders = {role: [key for key, entry in entries.items() if entry.role == role] for role in SINGLE_ROLES}
+    # These cannot wait for a first reading, which may fail without them.
+    forced = {keys[0]: Entry(role) for role in _OPTIONS if role != "id" and len(keys := holders[role]) == 1}
+    forced |= {key: Entry("ignored") for key, entry in entries.items() if entry.role == "ignored"}
+    while True:
+        reading = read(_forcing(options, forced, tables))
+        more = {
+            key: merged
+            for key, entry in entries.items()
+            if (merged := _difference(key, entry, forced.get(key, Entry()), reading))
+            != forced.get(key, Entry())
+        }
+        if not more:
+            return _described(reading, said, entries, forced, absent)
+        changed = {entry.role for entry in more.values()}
+        for role in SINGLE_ROLES:
+            if role in changed and role != "date" and len(holders[role]) > 1:
+                raise HomeworthError(
+                    f"{said.source} gives the role {role!r} to {listed(holders[role])}. Give it to one."
+                )
+        if {"latitude", "longitude"} & changed:  # they only count together
+            more |= {key: Entry(role) for role in ("latitude", "longitude") for key in holders[role]}
+        forced |= more
+
+
+def _by_header(
+    said: ColumnsFile, tables: list[Table], options: ReadOptions
+) -> tuple[dict[str, Entry], list[str]]:
+    """The entries that apply, without the roles that an option overrules; and those of absent columns."""
+    chosen = {role: getattr(options, role) for role in _OPTIONS if getattr(options, role) is not None}
+    named = (*chosen.values(), *options.ignore, *options.use)
+    taken = {table.lookup(one) for table in tables for one in named}
+    entries, absent = {}, []
+    for key, entry in said.entries.items():
+        found = next(filter(None, (said.header(key, table) for table in tables)), None)
+        if found is None and entry.role in SINGLE_ROLES and entry.role not in chosen:
+            try:
+                tables[0].find(key)
+            except HomeworthError as error:
+                raise HomeworthError(f"{said.source} names the {entry.role}, but {error}") from None
+        if found is None:
+            absent.append(key)
+        else:
+            entries[found] = replace(entry, role=None) if found in taken or entry.role in chosen else entry
+    if absent and not entries:
+        raise HomeworthError(f"{tables[0].name} has none of the columns of {said.source}: {listed(absent)}.")
+    return entries, absent
+
+
+def _difference(header: str, entry: Entry, forced: Entry, reading: "Reading") -> Entry:
+    """What is forced already, and what else of the entry this reading does not bear out."""
+    column = next((one for one in reading.columns if one.name == header), None)
+    if column is None:  # it goes by another table's spelling
+        return forced
+    if entry.role not in (None, column.role):
+        forced = replace(forced, role=entry.role)
+    if (entry.role or column.role) == "feature":
+        if entry.kind not in (None, column.kind):
+            forced = replace(forced, kind=entry.kind)
+        if entry.unit is not None and entry.unit != reading.schema.unit(header):
+            forced = replace(forced, unit=entry.unit)
+    return forced
+
+
+def _forcing(options: ReadOptions, forced: dict[str, Entry], tables: list[Table]) -> ReadOptions:
+    def having(*roles: str) -> list[str]:
+        return [header for header, entry in forced.items() if entry.role in roles]
+
+    chosen: dict[str, Any] = {role: having(role)[0] for role in _OPTIONS if having(role)}
+    if len(parts := having("date")) > 1:  # a year, a month and a day go by the year
+        chosen["date"] = max(parts, key=lambda header: typical_size(tables, header))
+    return replace(
+        options,
+        **chosen,
+        use=(*options.use, *having("feature")),
+        ignore=(*options.ignore, *having(*ASIDE_ROLES, "terms", "address")),
+        columns=replace(options.said, entries=forced),
+    )
+
+
+def _described(
+    reading: "Reading",
+    said: ColumnsFile,
+    entries: dict[str, Entry],
+    forced: dict[str, Entry],
+    absent: list[str],
+) -> "Reading":
+    """The reading with the user's names, units and currency, and with the file as the reason for a role."""
+    schema, columns = reading.schema, []
+    for column in reading.columns:
+        entry = forced.get(column.name, Entry())
+        if entry.role or entry.kind:
+            role, kind = entry.role or column.role, entry.kind or column.kind
+            column = replace(column, role=role, kind=kind, why=f"as {said.source} says")
+        columns.append(column)
+    currency = said.currency and units.CURRENCIES.get(said.currency.lower(), said.currency)
+    schema = replace(
+        schema,
+        labels={key: one.name for key, one in entries.items() if one.name and one.name != schema.label(key)},
+        shown_units={
+            key: units.unit_named(one.unit) or one.unit for key, one in forced.items() if one.unit is not None
+        },
+        currency=units.shown_currency(currency) if currency else schema.currency,
+        price_kind=said.prices or schema.price_kind,  # type: ignore[arg-type]
+    )
+    notes = [f"{said.source} has entries for {listed(absent)}, which no table has."] * bool(absent)
+    return replace(reading, schema=schema, columns=columns, notes=[*reading.notes, *notes])

@@ -1,0 +1,92 @@
+"""Writing a reading as a columns file for a person to edit."""
+
+import json
+import re
+import textwrap
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike, atomic_path, check_output
+from homeworth.tables.overrides.entries import KINDS, PRICES, ROLES
+from homeworth.tables.reading import Reading
+from homeworth.tables.training import Column
+from homeworth.tables.values.cells import filled
+
+_GUIDE = """\
+How homeworth reads {files}. Change what is wrong, and give this file to `fit --columns`. \
+What you delete is judged by the evidence again.
+
+role: {roles}. The model learns from each feature, and the last five roles all leave a column out.
+kind: {kinds}.
+name: what statements, pages and forms call the column.{headerless}
+unit: the unit of its plain numbers, such as "sq ft" or "m²"."""
+_SEAL = "# checksum as written, by which an edited file is never overwritten: "
+
+
+def check_columns_output(output: PathLike, inputs: Iterable[PathLike | None], force: bool = False) -> None:
+    """A columns file replaces only one that nobody has edited."""
+    advice = "Choose another name, or give --force to replace it."
+    path = check_output(output, () if force else inputs, advice=advice)
+    if force or not path.is_file() or not path.stat().st_size:
+        return
+    with path.open(encoding="utf-8", errors="replace") as file:
+        text = file.read(2**22)
+    if _sealed(text.rpartition(_SEAL)[0]) != text:
+        raise HomeworthError(f"{path} exists, and is not a columns file as homeworth wrote it. {advice}")
+
+
+def save_columns(reading: Reading, output: PathLike) -> None:
+    """Write each column's role, kind, name and unit, with the evidence as comments."""
+    schema = reading.schema
+    guide = _GUIDE.format(
+        files=_comment(", ".join(table.name for table in reading.tables)),
+        roles=", ".join(ROLES),
+        kinds=", ".join(KINDS),
+        headerless=" The file has no header, so this becomes its header." * (not schema.has_header),
+    )
+    lines = [f"# {line}".strip() for part in guide.splitlines() for line in textwrap.wrap(part, 100) or [""]]
+    lines += [
+        "",
+        f'currency = {_quoted(schema.currency)}  # a sign or a code, such as "$" or "SEK"',
+        f"# prices = {_quoted(schema.price_kind)}  # to choose, drop the first #: {', '.join(PRICES)}",
+    ]
+    for column in reading.columns:
+        lines += ["", *_section(column, reading)]
+    with atomic_path(Path(output)) as temporary:
+        temporary.write_text(_sealed("\n".join(lines) + "\n\n"), encoding="utf-8")
+
+
+def _section(column: Column, reading: Reading) -> list[str]:
+    schema, table = reading.schema, reading.tables[0]
+    key, name, examples = column.name, schema.label(column.name), ""
+    if not table.has_header and column.name in table.cells.columns and column.name not in table.joined:
+        key, name = f"column_{table.cells.columns.index(column.name) + 1}", column.name
+        if column.role not in ("personal", "address") and column.kind != "text":
+            cells = filled(table.cells[column.name].head(1000)).drop_nulls().unique(maintain_order=True)
+            examples = ", ".join(cell[:24] for cell in cells.head(3))
+    header = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _quoted(key)
+    lines = [
+        f"[columns.{header}]" + f"  # such as {_comment(examples)}" * bool(examples),
+        f"role = {_quoted(column.role)}" + f"  # {_comment(column.why)}" * bool(column.why),
+    ]
+    if column.role == "feature" and column.kind in KINDS:
+        lines.append(f"kind = {_quoted(column.kind)}")
+    lines.append(f"name = {_quoted(name)}")
+    if schema.facts.get(column.name) == "number":
+        lines.append(f"unit = {_quoted(schema.unit(column.name))}")
+    return lines
+
+
+def _quoted(text: str) -> str:
+    """JSON's strings are TOML's too, but for one control character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _comment(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _sealed(text: str) -> str:
+    return f"{text}{_SEAL}{zlib.crc32(text.encode()):08x}\n"
