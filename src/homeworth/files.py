@@ -1,14 +1,29 @@
 """Writing files so that a failure, a kill or a second writer loses nothing."""
 
 import os
+import re
 import secrets
+import signal
+import sys
+import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 from homeworth.errors import HomeworthError
 
 PathLike = str | os.PathLike[str]
+
+# Names that Windows takes for a device or a stream, or changes without a word.
+RESERVED_ON_WINDOWS = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)', re.IGNORECASE
+)
+_ENDING_SIGNALS = [
+    getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
+]
+_WAITS = (0.05, 0.2, 0.5, 1.0)  # seconds
 
 
 def split_join(named: PathLike) -> tuple[Path, str | None, str | None]:
@@ -32,33 +47,83 @@ def check_output(
 ) -> Path:
     """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
     path = Path(output)
+    if sys.platform == "win32" and RESERVED_ON_WINDOWS.search(path.name):
+        raise HomeworthError(f"Windows allows no file named {path.name!r}. Choose another name.")
     if path.is_dir():
         raise HomeworthError(f"{path} is a folder. Give the name of a file to write.")
     if not path.parent.is_dir():
         raise HomeworthError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.exists():
-        for given in (Path(item) for item in inputs if item is not None):
-            if given.exists() and path.samefile(given):
-                raise HomeworthError(f"{path} is an input, and would be overwritten. {advice}")
+    if path.exists() and not path.is_file():
+        raise HomeworthError(f"{path} is a device or a pipe. Give the name of a file to write.")
+    for given in (Path(item) for item in inputs if item is not None and path.exists()):
+        if given.exists() and path.samefile(given):
+            raise HomeworthError(f"{path} is an input, and would be overwritten. {advice}")
+    try:
+        if path.exists():
+            path.open("r+b").close()  # Windows refuses this while a spreadsheet has the file open
+        (trial := _temporary(path.resolve())).touch()
+        trial.unlink()
+    except OSError as error:
+        raise _unwritable(output, error) from error
     return path
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_name(f".{path.stem[:50]}.{secrets.token_hex(4)}.part{path.suffix}")
+
+
+def _unwritable(output: PathLike, error: OSError) -> HomeworthError:
+    held = isinstance(error, PermissionError) and os.path.exists(output)
+    advice = " If it is open in another program, close it there." * held
+    return HomeworthError(f"Cannot write {output}: {error.strerror or error}.{advice}")
 
 
 @contextmanager
 def atomic_path(output: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that replaces `output` once the block has ended well."""
+    """Yield a temporary path that replaces `output` once the block has ended well, and is removed if not."""
     path = Path(output).resolve()
-    temporary = path.with_name(f".{path.stem[:100]}.{secrets.token_hex(4)}.part{path.suffix}")
+    temporary = _temporary(path)
+    with _unwinding_signals():
+        try:
+            yield temporary
+            with temporary.open("r+b") as written:
+                os.fsync(written.fileno())
+            with suppress(OSError):  # there may be no earlier file, and some drives keep no modes
+                temporary.chmod(path.stat().st_mode & 0o777 | 0o200)
+            _replace(temporary, path)
+        except OSError as error:
+            raise _unwritable(output, error) from error
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def _replace(temporary: Path, path: Path) -> None:
+    """Windows replaces no file that is open, and its virus scanners open every new one for a moment."""
+    for wait in _WAITS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            temporary.replace(path)
+            return
+        time.sleep(wait)
+    temporary.replace(path)
+
+
+@contextmanager
+def _unwinding_signals() -> Iterator[None]:
+    """Let `kill` or a closed terminal end the process as Ctrl-C does: after its cleaning up."""
+
+    def end(number: int, frame: object) -> NoReturn:
+        raise SystemExit(128 + number)
+
+    main = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in _ENDING_SIGNALS if main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, end)
     try:
-        yield temporary
-        with temporary.open("r+b") as written:
-            os.fsync(written.fileno())
-        if path.exists():
-            temporary.chmod(path.stat().st_mode & 0o777)
-        temporary.replace(path)
-    except OSError as error:
-        raise HomeworthError(f"Cannot write {output}: {error.strerror or error}.") from error
+        yield
     finally:
-        temporary.unlink(missing_ok=True)
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def check_page(page: PathLike, inputs: Iterable[PathLike | None]) -> None:

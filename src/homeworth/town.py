@@ -45,7 +45,7 @@ def simulate(rows: int, seed: int = 0, *, noise: float = 0.08, finish: float = 0
     sales = pl.DataFrame(
         {
             "id": seed * 10_000_000 + np.arange(1, rows + 1),
-            "sale_date": np.datetime64(FIRST_DAY) + day,
+            "sale_date": np.datetime64(FIRST_DAY) + day.astype("timedelta64[D]"),
             "district": DISTRICTS[district],
             "latitude": np.round(52.2 + north / 111.2, 6),
             "longitude": np.round(5.4 + east / 68.2, 6),

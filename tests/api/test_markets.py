@@ -51,6 +51,13 @@ def test_each_market_is_priced_in_its_own_money(pooled, name):
     assert {each["file"] for each in pooled.explain(homes)["comparables"]} == {f"{name}.csv"}
 
 
+def test_no_error_in_money_is_averaged_across_markets(pooled):
+    figures = pooled.evaluate(by="parking")
+    mixed = [figures, figures["baseline"], *figures["parts"].values(), *figures["groups"]]
+    assert {part["mae"] for part in mixed} == {None}
+    assert all(market["mae"] > 0 for market in figures["markets"].values())
+
+
 def test_an_unknown_market_gets_a_z_score_and_no_amount(pooled, unseen):
     answers = pooled.predict(unseen)
     assert answers["estimate"].null_count() == answers["low"].null_count() == len(unseen)

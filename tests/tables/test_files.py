@@ -3,6 +3,7 @@
 import bz2
 import contextlib
 import gzip
+import io
 import json
 import lzma
 import random
@@ -179,7 +180,7 @@ def test_batches_are_the_whole_table(saved, sales, tmp_path, monkeypatch):
         (b"<html><table>", "web page"),
         (bytes(range(256)), "not text|encodings"),
         (gzip.compress(BODY.encode())[:-9], "cut short"),
-        (b"PAR1 and no more", "Cannot read"),
+        (b"PAR1 and no more", "damaged or cut short"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged or has a password"),
         (b'{"a": 1}\n{"a": ', "not valid JSON"),
         (b'a,b,c\n1,2,3\n4,"five, and', "quote that is not closed"),
@@ -229,3 +230,32 @@ def test_damaged_files_give_only_our_own_errors(saved, sales, tmp_path):
             json.dumps(read_sales([saved(bytes(content))]).summary(), allow_nan=False)
             read += 1
     assert 5 < read < 75
+
+
+def test_the_encoding_is_named_and_can_be_overruled(saved, cli):
+    path = saved(HEADER + BODY.replace("Ely", "Šiauliai"), encoding="iso8859-13")
+    table = read_table(path, encoding="Latin7")
+    assert (table.cells["town"][0], table.encoding) == ("Šiauliai", "iso8859-13")
+    assert f"Encoding of table.csv: {read_table(path).encoding}" in cli("inspect", path).out
+    assert "iso8859-13" in cli("inspect", path, "--encoding", "latin7").out
+    for encoding, message in [
+        ("utf-8", "not utf-8 text.*--encoding"),
+        ("base64", "no encoding"),
+        ("x", "no enc"),
+    ]:
+        with pytest.raises(HomeworthError, match=message):
+            read_table(path, encoding=encoding)
+    marked = saved('"town, ward",price\nEly,1\nRye,2\n', encoding="utf-8-sig")
+    assert read_table(marked, encoding="utf8").cells.columns == ["town, ward", "price"]
+
+
+def test_damaged_parquet_is_read_whole_or_refused_without_a_panic(saved, sales, capfd):
+    sales.head(200).write_parquet(written := io.BytesIO(), compression="uncompressed")
+    refused = 0
+    for at in range(4, len(content := written.getvalue()), 61):
+        try:
+            read_table(saved(content[:at] + b"\x7f" * 4 + content[at + 4 :], "sales.parquet")).cells.rows()
+        except HomeworthError:
+            refused += 1
+    assert refused > 20
+    assert capfd.readouterr().err == ""

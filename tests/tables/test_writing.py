@@ -6,6 +6,7 @@ import pytest
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import read_table, with_answers, write_table
+from homeworth.tables.formats import writing
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "{=A1}", "<r>&</r>"]
 AS_TYPED = ["-122.3", "768293169006662066", "02134", "-1,234.50", "1.250", "-", "+3", "96"]
@@ -54,3 +55,13 @@ def test_input_columns_named_like_answers_are_kept():
     assert joined.row(0, named=True) == {
         "estimate_input_input": 1, "estimate_input": 2, "note_input": "a", "estimate": 3, "note": "b"
     }  # fmt: skip
+
+
+def test_a_csv_file_tells_excel_that_it_is_utf8_only_where_that_matters(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_BLOCK", 7)
+    path, plain = tmp_path / "out.csv", pl.DataFrame({"town": ["Ely", "Rye"] * 5})
+    write_table(plain, path)
+    assert path.read_bytes() == plain.write_csv().encode()
+    write_table([plain, pl.DataFrame({"town": ["Malmö"]})], path)
+    assert path.read_bytes() == (plain.write_csv() + "Malmö\n").encode("utf-8-sig")
+    assert read_table(path).cells["town"][-1] == "Malmö"

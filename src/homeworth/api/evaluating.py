@@ -154,6 +154,12 @@ def with_districts(scored: Scored) -> Scored:
     )
 
 
+def _errors(estimate: Floats, about: pl.DataFrame) -> dict[str, Any]:
+    """Markets may differ in their money, even under one sign, so several have no error in money."""
+    errors: dict[str, Any] = error_figures(estimate, about["price"].to_numpy())
+    return errors | {"mae": None} if about["market"].n_unique() > 1 else errors
+
+
 def errors_of(about: pl.DataFrame) -> dict[str, Any]:
     """The errors and the coverage of some scored rows, and the baseline's errors."""
     price, estimate, low, high, baseline = (
@@ -161,9 +167,9 @@ def errors_of(about: pl.DataFrame) -> dict[str, Any]:
     )
     return {
         "rows": about.height,
-        **error_figures(estimate, price),
+        **_errors(estimate, about),
         **range_figures(estimate, low, high, price),
-        "baseline": error_figures(baseline, price),
+        "baseline": _errors(baseline, about),
     }
 
 
@@ -182,7 +188,7 @@ def figures(state: ModelState, scored: Scored) -> dict[str, Any]:
         "flattered": bool(scored.recognised) and not state.engine.judges_blind,
         "currency": state.currency,
         "price_kind": state.schema.price_kind,
-        "parts": {name: error_figures(values, price) for name, values in scored.variants.items()},
+        "parts": {name: _errors(values, about) for name, values in scored.variants.items()},
         "by": by,
         "groups": [{"group": name} | errors_of(about[rows]) for name, rows in members(groups or []).items()],
         "ratios": ratio_study(*scored.on_one_scale(), groups) | {"by": by},

@@ -19,8 +19,10 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits, records, workbooks
+from homeworth.tables.formats.decoding import decoded, encoding_of
 from homeworth.tables.formats.delimited import lines_of, split_rows
 from homeworth.tables.formats.layout import EmptyTable, tables_from_rows
+from homeworth.tables.formats.parquet import parquet_pieces
 from homeworth.tables.table import Table, listed
 
 # `Any` stands for a pandas frame, since pandas is never imported here.
@@ -34,12 +36,6 @@ _NOT_TABLES = {
     b"\xff\xd8\xff": "a picture",
     b"SQLite f": "a database",
 }
-_PARQUET_ROWS = 100_000
-_ENCODING_SAMPLE = 200_000
-_ENCODINGS = """
-    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257
-    cp874 cp850 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949
-"""
 
 
 def open_table(source: Source, *, sheet: str | None = None, encoding: str | None = None) -> Table:
@@ -140,9 +136,7 @@ def _file_pieces(path: Path, sheet: str | None, encoding: str | None) -> Generat
         raise HomeworthError(f"There is no file {path}. Check the name and the folder.") from None
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
         raise HomeworthError(f"{path.name} is damaged or cut short. Download or save it again.") from error
-    except UnicodeError as error:
-        raise HomeworthError(f"{path.name} mixes text encodings, or is damaged. Save it as UTF-8.") from error
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, NotImplementedError) as error:
+    except (pl.exceptions.PolarsError, NotImplementedError) as error:
         raise HomeworthError(
             f"Cannot read {path.name}: {str(error).splitlines()[0]}. Save it again."
         ) from error
@@ -192,16 +186,9 @@ def _stream_pieces(
                 f"{name} is {what}, not a table. Give a CSV, Excel, Parquet or JSON lines file."
             )
     if not start.startswith((b"PAR1", b"PK\x03\x04", _OLD_EXCEL)):
-        encoding = encoding or _encoding(stream, packed, name)
-        for piece in _text_pieces(stream, encoding, name):
-            yield replace(piece, encoding=encoding)
+        yield from _decoded_pieces(stream, encoding_of(stream, packed, name, encoding), name)
     elif start.startswith(b"PAR1"):
-        scan = pl.scan_parquet(path or _held(stream, packed, name), glob=False, hive_partitioning=False)
-        height, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
-        limits.check_columns(width, name)
-        limits.check_unpacked(4 * height * width, packed, name)
-        for offset in range(0, max(height, 1), _PARQUET_ROWS):
-            yield records.from_frame(scan.slice(offset, _PARQUET_ROWS).collect(), name)
+        yield from parquet_pieces(path or _held(stream, packed, name), packed, name)
     else:
         content = _held(stream, packed, name)
         if start.startswith(b"PK"):
@@ -217,30 +204,19 @@ def _held(stream: IO[bytes], packed: int, name: str) -> bytes:
     return content.getvalue()
 
 
-def _encoding(stream: IO[bytes], packed: int, name: str) -> str:
-    """The encoding of the lines that are not plain ASCII, wherever in the file they are."""
-    sample = bytearray()
-    while block := stream.read(2**20):
-        block += stream.readline(2**20)
-        limits.check_unpacked(stream.tell(), packed, name)
-        if len(sample) < _ENCODING_SAMPLE and (b"\0" in block or not block.isascii()):
-            wide = b"\0" in block  # lines of UTF-16 do not end on a byte of their own
-            sample += (
-                block if wide else b"".join(line for line in block.splitlines(True) if not line.isascii())
-            )
-    stream.seek(0)
-    if not sample:
-        return "utf-8"
-    if re.sub(rb"[\x80\xa0\xa3\xa5\xb0\xb2\xbd](?![A-Za-z])", b"", sample).isascii() and b"\0" not in sample:
-        return "cp1252"  # only signs such as £ and ², which speak for no language
-    import chardet
-
-    found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), prefer_superset=True)
-    return found["encoding"] or "utf-8"
+def _decoded_pieces(stream: IO[bytes], encoding: str, name: str) -> Iterator[Table]:
+    try:
+        for piece in _text_pieces(stream, encoding, name):
+            yield replace(piece, encoding=encoding)
+    except UnicodeError as error:
+        raise HomeworthError(
+            f"{name} is not {encoding} text: it has another encoding, mixes encodings, or is damaged. "
+            "Name the right one with --encoding, or save it as UTF-8."
+        ) from error
 
 
 def _text_pieces(stream: IO[bytes], encoding: str, name: str) -> Iterator[Table]:
-    with io.TextIOWrapper(stream, encoding, newline="") as text:
+    with decoded(stream, encoding) as text:
         start = text.read(512).lstrip()
         text.seek(0)
         if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 25:

@@ -11,6 +11,7 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits
+from homeworth.tables.formats.panics import Panic, quiet_panics
 from homeworth.tables.table import listed
 from homeworth.tables.values.spelling import header_key
 
@@ -79,21 +80,19 @@ def sheet_rows(workbook: bytes, name: str, sheet: str | None) -> Iterator[list[s
     import fastexcel
 
     try:
-        reader = fastexcel.read_excel(workbook)
-        titles = reader.sheet_names
-        best = None
-        for title in titles if sheet is None else [_sheet_named(sheet, titles, name)]:
-            loaded = reader.load_sheet(title, header_row=None, dtypes="string")
-            size = (loaded.visible == "visible" and loaded.height > 0, loaded.height * loaded.width)
-            if best is None or size > best[0]:
-                best = (size, loaded)
-        if best is None:
-            return
-        cells = best[1].to_polars()
-    except BaseException as error:
-        # A panic of the Rust reader comes as a class that cannot be imported.
-        if not isinstance(error, fastexcel.FastExcelError) and type(error).__name__ != "PanicException":
-            raise
+        with quiet_panics():
+            reader = fastexcel.read_excel(workbook)
+            titles = reader.sheet_names
+            best = None
+            for title in titles if sheet is None else [_sheet_named(sheet, titles, name)]:
+                loaded = reader.load_sheet(title, header_row=None, dtypes="string")
+                size = (loaded.visible == "visible" and loaded.height > 0, loaded.height * loaded.width)
+                if best is None or size > best[0]:
+                    best = (size, loaded)
+            if best is None:
+                return
+            cells = best[1].to_polars()
+    except (fastexcel.FastExcelError, Panic) as error:
         raise HomeworthError(
             f"Cannot read the workbook {name}: it is damaged or has a password. Save it again, or as CSV."
         ) from error

@@ -1,5 +1,6 @@
 """Writing tables in which the user's text stays text."""
 
+import codecs
 import math
 import re
 import tempfile
@@ -22,6 +23,7 @@ _HARMLESS = r"^\s*(?:-+|[-+] ?[$€£]?[0-9.,][0-9.,' ]*(?:[eE][-+]?[0-9]+)? ?[%
 _SHEET_ROWS = 1_048_576
 _DECIMAL_POINT = r"^-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})$"
 _SHEET_CELL = 32_767
+_BLOCK = 2**22
 
 
 def with_answers(cells: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
@@ -49,10 +51,26 @@ def write_table(frames: Frames, path: PathLike) -> None:
     ending = Path(path).suffix.lower()
     with atomic_path(path) as temporary:
         if ending == ".csv":
-            with temporary.open("wb") as stream:
-                write_csv(frames, stream)
+            _write_marked_csv(frames, temporary)
         else:
             (_write_workbook if ending == ".xlsx" else _write_parquet)(_each(frames), temporary)
+
+
+def _write_marked_csv(frames: Frames, path: Path) -> None:
+    """Excel takes a file for UTF-8 only if it starts with a byte order mark. Plain ASCII needs none."""
+    with path.open("w+b") as stream:
+        write_csv(frames, stream)
+        size = stream.tell()
+        stream.seek(0)
+        if all(block.isascii() for block in iter(lambda: stream.read(_BLOCK), b"")):
+            return
+        for start in reversed(range(0, size, _BLOCK)):  # make room, from the end
+            stream.seek(start)
+            block = stream.read(min(_BLOCK, size - start))
+            stream.seek(start + len(codecs.BOM_UTF8))
+            stream.write(block)
+        stream.seek(0)
+        stream.write(codecs.BOM_UTF8)
 
 
 def _each(frames: Frames) -> Iterator[pl.DataFrame]:
