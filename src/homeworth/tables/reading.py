@@ -112,7 +112,7 @@ class _Reader:
         self.tables, self.options = tables, options
         self.surveys, names, roles = survey_tables(tables, options)
         self.columns, facts = training.plan_columns(self.surveys, names, roles)
-        self.notes = [about.Notes(table) for table in tables]
+        self.notes = [about.Notes(survey.table) for survey in self.surveys]
         private = [
             name
             for name in names
@@ -132,7 +132,9 @@ class _Reader:
             private=tuple(private),
             markets=files or self._market_names(),
         )
-        self.about = self._read_about()
+        places, self.about = training.read_places(self.surveys, self._read_about())
+        private += [places.parts["line"]] if places.has_addresses else []
+        self.schema = replace(self.schema, places=places, private=tuple(private))
         self.specs: dict[str, Fact] = {}
         self.cells: dict[str, list[Read | None]] = {}
         for fact in forced_facts(facts, options):
@@ -205,7 +207,9 @@ class _Reader:
         ]
         facts, unknown = (pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True))
         about_rows = self.about.with_columns(
-            home=evidence["home"], note=pl.concat([one.column() for one in self.notes])
+            home=evidence["home"],
+            address=evidence["single"],
+            note=pl.concat([one.column() for one in self.notes]),
         )
         if self.options.market is not None:  # hosts of different markets may share an id
             about_rows = about_rows.with_columns(host=pl.concat_str("market", "host", separator="|"))
@@ -222,7 +226,6 @@ class _Reader:
     def _evidence(self) -> pl.DataFrame:
         """One frame with all that rows are judged by."""
         facts = self._facts("number", "flag", "date", "category", "text")
-        addresses, streets = zip(*map(homes.address_keys, self.surveys), strict=True)
         words = [
             about.price_words(one.table.cells[one.roles["price"]], "words")
             if "price" in one.roles
@@ -231,8 +234,9 @@ class _Reader:
         ]
         rows = self.about.select("file", "price", "date", "lat", "lon", "market", key="home").with_columns(
             table=pl.Series(np.repeat(np.arange(len(self.tables)), list(map(len, self.tables)))),
-            address=pl.concat(addresses),
-            street=pl.concat(streets),
+            parcel=homes.parcel_keys(self.surveys, self.about["home"]),
+            address=self.about["address"],
+            street=homes.neighbour_keys(self.surveys, self.about),
             words=pl.concat(words),
             currency=pl.concat(map(markets.row_currencies, self.surveys)),
             facts=facts.hash_rows() if facts.width else pl.lit(0, pl.UInt64),
@@ -243,6 +247,7 @@ class _Reader:
         )
         rows = rows.with_columns(facts=pl.struct("facts", "lat", "lon").hash())
         rows = rows.with_columns(lot=pl.struct("facts", "price", "date").hash()).with_row_index("index")
+        rows = rows.with_columns(single=homes.single_homes(rows))
         return rows.with_columns(home=homes.home_keys(rows, any(survey.stays for survey in self.surveys)))
 
     def _main_area(self, facts: pl.DataFrame) -> pl.Series:

@@ -1,7 +1,7 @@
 """What was learned about a table's columns, and the reading of other tables in the same way."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +11,13 @@ import polars as pl
 from homeworth.errors import HomeworthError
 from homeworth.tables import about
 from homeworth.tables.labels import name_and_unit, readable_names
+from homeworth.tables.places.addresses import Addresses
+from homeworth.tables.places.layout import Places
 from homeworth.tables.roles.assignment import Roles, find_photos
 from homeworth.tables.roles.matching import match_headers, match_positions, roles_by_name
 from homeworth.tables.rows import FactKind, Rows
-from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain
-from homeworth.tables.table import Table
+from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain, stored_places
+from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.cells import (
@@ -59,6 +61,7 @@ class Schema:
     markets: tuple[str, ...] = ()
     labels: dict[str, str] = field(default_factory=dict)  # the names that a columns file gives, by header
     shown_units: dict[str, str] = field(default_factory=dict)  # and its units
+    places: Places = field(default_factory=Places)
 
     @cached_property
     def facts(self) -> dict[str, FactKind]:
@@ -99,13 +102,24 @@ class Schema:
     def matched(self, table: Table) -> dict[str, str]:
         """For each training column that the model reads and this table has, the table's header."""
         matched, roles = self._match(table)
+        addresses = self._addresses(table, matched, roles)
         used = {fact.column for fact in self.specs}
         matched = {column: header for column, header in matched.items() if column in used}
+        matched = self.places.sources(addresses, self._localities) | matched
         return matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
 
     def photo_column(self, table: Table) -> str | None:
         """The table's column of photo paths, which the training table need not have had."""
         return _photo_column(table, *self._match(table))
+
+    def _addresses(self, table: Table, matched: dict[str, str], roles: Roles) -> Addresses:
+        return self.places.find(table, matched, {*matched.values(), *roles.values(), *table.assigned})
+
+    @cached_property
+    def _localities(self) -> dict[str, tuple[str, ...]]:
+        """The categories of the facts that an address cell can give, by their training header."""
+        parts = self.places.parts.values()
+        return {fact.column: fact.levels for fact in self.specs if fact.column in parts and not fact.part}
 
     def _match(self, table: Table) -> tuple[dict[str, str], Roles]:
         trained, headers = list(self.headers), table.cells.columns
@@ -114,6 +128,7 @@ class Schema:
             headers = [header for header in headers if header not in table.assigned]
             matched = match_headers([column for column in trained if column not in chosen], headers) | chosen
         else:
+            trained = [column for column in trained if column not in self.places.added]
             matched = match_positions(trained, self.roles.get("price"), table, self.has_header)
         roles = {role: matched[column] for role, column in self.roles.items() if column in matched}
         wanted = {"price", "id", "host"} - roles.keys()
@@ -131,8 +146,17 @@ class Schema:
             roles["photos"] = paths
         if price is not None:
             roles["price"] = table.find(price)
+        addresses = self._addresses(table, matched, roles)
+        for column, filled_in in self.places.localities(addresses, self._localities).items():
+            matched.setdefault(column, unique_headers([*table.cells.columns, column])[-1])
+            table = replace(table, cells=table.cells.with_columns(filled_in.alias(matched[column])))
         cells, notes = table.cells, about.Notes(table)
         given = self.read_roles(table, roles, notes)
+        given |= self.places.levels(addresses, given.get("id"))
+        if (unsure := given.get("unsure")) is not None and (line := addresses.header):
+            notes.add(
+                line, unsure.to_numpy(), "is on a street that several towns have: add its town or postcode"
+            )
         if "price" in roles:
             mark = _mark(cells[roles["price"]], self.price)
             given["price"] = about.read_prices(roles["price"], self.price, mark, notes)
@@ -220,8 +244,13 @@ class Schema:
             values = checked(data, cls, SCHEMA_CHECKS)
             values["price"] = Fact(**checked(values["price"], Fact, FACT_CHECKS))
             values["specs"] = tuple(Fact(**checked(one, Fact, FACT_CHECKS)) for one in values["specs"])
+            values["places"] = stored_places(values.get("places", {}))
             schema = cls(**values)
-            used = {*schema.roles.values(), *(fact.column for fact in schema.specs)}
+            used = {
+                *schema.roles.values(),
+                *schema.places.parts.values(),
+                *(fact.column for fact in schema.specs),
+            }
             if len(schema.facts) != len(schema.specs) or not used <= set(schema.headers):
                 raise ValueError("columns")
         except (ValueError, TypeError) as error:

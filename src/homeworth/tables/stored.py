@@ -5,6 +5,9 @@ import re
 from dataclasses import fields
 from typing import Any, Literal, get_args
 
+from homeworth.tables.places.layout import Places
+from homeworth.tables.places.parcels import Numbering
+from homeworth.tables.places.towns import Scope, Towns
 from homeworth.tables.rows import FactKind
 from homeworth.tables.values.facts import Part
 
@@ -60,6 +63,7 @@ SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"),
     "roles": _text_pairs,
     "labels": _text_pairs,
     "shown_units": _text_pairs,
+    "places": lambda value: isinstance(value, dict),
     "specs": lambda value: isinstance(value, list),
     "price": lambda value: isinstance(value, dict),
     "price_kind": lambda value: value in get_args(PriceKind),
@@ -80,3 +84,23 @@ def checked(data: Any, kind: type, checks: dict[str, Any]) -> dict[str, Any]:
         if not checks.get(name, _text)(value):
             raise ValueError(name)
     return {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
+
+
+def _length(value: Any) -> bool:
+    return type(value) is int and 0 <= value <= 40
+
+
+def stored_places(data: Any) -> Places:
+    """What a schema learned about addresses and parcel numbers."""
+    nested = dict.fromkeys(("towns", "numbering"), lambda value: isinstance(value, dict))
+    flags = dict.fromkeys(("hyphened", "numbered_streets"), _flag)
+    values = checked(data, Places, {"parts": _text_pairs, "added": _texts, **flags, **nested})
+    towns = {"scope": lambda value: value in get_args(Scope), "streets": _text_pairs}
+    lengths = {
+        "widths": lambda value: isinstance(value, list) and len(value) <= 8 and all(map(_length, value)),
+        "sheet": _length,
+        "block": _length,
+    }
+    values["towns"] = Towns(**checked(values.get("towns", {}), Towns, towns))
+    values["numbering"] = Numbering(**checked(values.get("numbering", {}), Numbering, lengths))
+    return Places(**values)

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 from homeworth.tables import about
+from homeworth.tables.places.layout import Places, learn_places
+from homeworth.tables.places.parts import DESCRIBED
 from homeworth.tables.roles.assignment import Roles, date_part, is_counter, is_identifier
 from homeworth.tables.roles.kinds import facts_of, training_levels
 from homeworth.tables.roles.survey import Survey
@@ -66,6 +68,12 @@ def plan_columns(
         role = next((role for role in _ROLES if roles.get(role) == name), None)
         if role and not used:
             columns[name] = Column(name, *_ROLES[role])
+            continue
+        part = next((one.addresses.part(header) for one, header in holders), None)
+        if part in DESCRIBED and not used:
+            columns[name] = Column(name, "number" if profile.bare else "text", "address", DESCRIBED[part])
+            # A building's name is worth as much to a subject that has no address.
+            facts += [Fact(name, name, "category")] if part == "building" else []
             continue
         own = facts_of(profile, area_unit) if profile.given else [Fact(name, name, "number")]
         aside = None if used else _not_a_fact(profile, holders, len(surveys))
@@ -197,6 +205,25 @@ def read_about(
         )
     given["date"] = about.read_sale_dates(roles, order, notes)
     return given, mark, order
+
+
+def read_places(surveys: list[Survey], rows: pl.DataFrame) -> tuple[Places, pl.DataFrame]:
+    """What the tables' addresses and parcel numbers teach, and the `about` rows with their places."""
+    parts, added = dict[str, str](), list[str]()
+    for survey in surveys:
+        names = {header: name for name, header in survey.headers.items()}
+        parts = {part: names[header] for part, header in survey.addresses.parts.items()} | parts
+        added += [names[header] for header in survey.addresses.added if names[header] not in added]
+    ids = [survey.habits.profile(survey.roles["id"]) for survey in surveys if "id" in survey.roles]
+    parcels = ids and not any(map(is_counter, ids)) and not any(survey.stays for survey in surveys)
+    addresses = [survey.addresses for survey in surveys]
+    places = learn_places(addresses, parts, added, rows, bool(parcels))
+    frames, start = [], 0
+    for one in addresses:
+        own = rows.slice(start, len(one.table))
+        frames.append(own.with_columns(**places.levels(one, own["id"])).drop("unsure", strict=False))
+        start += own.height
+    return places, pl.concat(frames, rechunk=True)
 
 
 def find_grid(surveys: list[Survey], names: list[str]) -> tuple[float, ...]:

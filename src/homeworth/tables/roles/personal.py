@@ -1,15 +1,20 @@
-"""Columns of people's names, contacts and street addresses, which are neither learned from nor stored."""
+"""Columns that are plainly about people, which are neither learned from nor stored.
+
+This is a first sieve, by header and by look. What it misses must still earn a place in the model file.
+"""
 
 import re
 from collections import Counter
 
+from homeworth.tables.places.parcels import names_parcels
+from homeworth.tables.places.parts import hints, holds_streets
 from homeworth.tables.values.cells import read_flag
-from homeworth.tables.values.headers import says_only
 from homeworth.tables.values.profiles import Profile
-from homeworth.tables.values.scrub import EMAIL, STREET_ENDS, STREET_STARTS
+from homeworth.tables.values.scrub import EMAIL
 from homeworth.tables.values.spelling import fold, header_words
 
-NAME, CONTACT, ADDRESS = "people's names", "contact details", "street addresses"
+NAME, CONTACT, ADDRESS = "people's names", "contact details", "addresses that are not the property's"
+BIRTH = "dates of birth"
 
 _COMMON = """
     james john robert michael william david richard joseph thomas charles christopher daniel matthew anthony
@@ -25,13 +30,6 @@ _COMMON = """
     omar fatima mehmet ayse raj rahul amit priya sunil anil wei li ming yuki hiroshi
 """
 _GIVEN_NAMES = frozenset(_COMMON.split())
-_STREET = (
-    rf"^\d+\w?(?:[-/]\d+)?,? .*\b(?:{STREET_ENDS}|cir|circle|hwy|pkwy|trail|trl|crescent|broadway)\b"
-    rf"|^(?:\d+\w?,? )?(?:{STREET_STARTS}|av|avenue|bd|boulevard|allee|via|alameda|estrada|ul|ул|улица)[ .]"
-    r"|(?:stra(?:ss|ß)e|str\.|straat|laan|gatan|vagen|vej|veien|katu|weg|gasse) ?\d+"
-    r"|\d+丁目\d|[路街].*\d+[号號]"
-)
-_STREET_NAME = r"\w (?:street|st|avenue|ave|road|rd|drive|dr|lane|ln|boulevard|blvd|way|close|crescent)\.?$"
 _PHONE = r"^(?:\+\d[\d ().-]{7,}|\(?\d{2,5}\)?[ .-]+\d{3,5}[ .-]\d{3,4}|0\d(?:[ .]\d\d){4}|0\d{3,4} \d{6})$"
 # Beside a word for a person, these make the column a fact about that person.
 _ABOUT_A_PERSON = re.compile(
@@ -41,18 +39,24 @@ _ABOUT_A_PERSON = re.compile(
 
 def personal(profile: Profile) -> str:
     """What is personal about a column, or an empty string."""
-    if not profile.given or profile.share(lambda cell: read_flag(cell) is not None) >= 0.9 or profile.dated:
+    if not profile.given or profile.share(lambda cell: read_flag(cell) is not None) >= 0.9:
+        return ""
+    if re.search(
+        r"\b(?:birth\w*|dob|born|naissance|nascimento|nacimiento|geburt\w*)\b", header_words(profile.header)
+    ):
+        return BIRTH
+    if profile.dated:
         return ""
     short = profile.word_counts < 9
     if profile.share(EMAIL) >= 0.3 and short:
         return CONTACT
     if profile.says("contact") and profile.share(r"@|(?:\d\W{0,2}){6}") >= 0.3:
         return CONTACT
-    if profile.share(_PHONE) >= 0.5 and not profile.money and profile.share(r"^\d{1,3}([ .]\d{3})+$") < 0.5:
+    if _holds_phones(profile):
         return CONTACT
-    if _is_address(profile, short):
+    if holds_streets(profile) or (hints(profile.header, "number") and profile.distinct > 12):
         return ADDRESS
-    if profile.bare or profile.share(r"[^\W\d]") < 0.5:
+    if profile.numeric >= 0.5 or profile.share(r"[^\W\d]") < 0.5:
         return ""
     if profile.says("person") and not _ABOUT_A_PERSON.search(header_words(profile.header)):
         roles = profile.share(
@@ -63,29 +67,19 @@ def personal(profile: Profile) -> str:
     return NAME if _holds_names(profile) else ""
 
 
-def _is_address(profile: Profile, short: bool) -> bool:
-    if profile.says("postcode") or profile.says("latitude") or profile.says("longitude"):
+def _holds_phones(profile: Profile) -> bool:
+    """Parcel numbers and amounts in groups of digits look like them, and are told by their headers."""
+    if profile.money or profile.says("id") or names_parcels(profile.header):
         return False
-    if profile.says("address"):
-        return not re.search(
-            r"\b(city|town|state|county|country|region|district)\b", header_words(profile.header)
-        )
-    varied = profile.distinct > 12 or (profile.uniqueness > 0.5 and profile.distinct > 2)
-    if profile.says("unit") and says_only(profile.header, "unit"):
-        return varied and profile.share(r"\d") > 0.5
-    if profile.says("street") and varied:
-        named = re.search(r"\b(name|code|type|nom)\b", header_words(profile.header))
-        return bool(named) or says_only(profile.header, "street")
-    if profile.bare or not short:
-        return False
-    folded = [fold(cell) for cell in profile.cells]
-    if profile.weigh(re.search(_STREET, cell) for cell in folded) >= 0.4:
-        return True
-    return varied and profile.weigh(re.search(_STREET_NAME, cell) for cell in folded) >= 0.4
+    return profile.share(_PHONE) >= 0.5 and profile.share(r"^\d{1,3}([ .]\d{3})+$") < 0.5
 
 
 def _holds_names(profile: Profile) -> bool:
     """Two or three words with capitals, and either known given names or a header that says `name`."""
+    if (
+        profile.uniqueness < 0.05
+    ):  # schools and districts are named after people too, and many homes share each
+        return False
     names = [re.findall(r"[^\W\d_]{2,}", fold(cell)) for cell in profile.cells if _looks_like_a_name(cell)]
     if len(names) < 0.7 * len(profile.cells) or not names:
         return False
@@ -105,15 +99,3 @@ def _holds_names(profile: Profile) -> bool:
 def _looks_like_a_name(cell: str) -> bool:
     words = re.sub(r"[,.&'-]", " ", cell).split()
     return 1 <= len(words) <= 4 and all(word.isalpha() and not word[0].islower() for word in words)
-
-
-def address_parts(profiles: list[Profile], found: dict[str, str]) -> list[str]:
-    """The house and flat numbers that stand before a street's name in a table without a header."""
-    parts = []
-    for position, profile in enumerate(profiles):
-        if found.get(profile.header) == ADDRESS and profile.share(r"^\d") < 0.5:
-            for before in profiles[max(position - 2, 0) : position]:
-                numbered = before.share(r"(?i)^(?:(?:flat|apartment|apt|unit) \w+|\d{1,4}[a-z]?)$") >= 0.5
-                if numbered and (before.distinct > 12 or before.given < before.rows / 2):
-                    parts.append(before.header)
-    return parts

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from homeworth.errors import HomeworthError
 from homeworth.tables.options import ReadOptions
 from homeworth.tables.overrides.hooks import forced_roles
+from homeworth.tables.places.addresses import Addresses, find_addresses
+from homeworth.tables.places.parts import mailing_columns
 from homeworth.tables.roles import assignment as finders
 from homeworth.tables.roles.assignment import Roles
 from homeworth.tables.roles.matching import match_headers
-from homeworth.tables.roles.personal import ADDRESS, address_parts, personal
+from homeworth.tables.roles.personal import ADDRESS, personal
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.habits import Habits
 
@@ -25,6 +27,7 @@ class Survey:
     personal: dict[str, str]  # header: what is personal about it
     stays: bool
     headers: dict[str, str] = field(default_factory=dict)  # for each shared name, this table's header
+    addresses: Addresses = field(default_factory=Addresses)
 
 
 def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Survey], list[str], Roles]:
@@ -100,11 +103,22 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
     if "host" not in roles and (host := finders.find_host(free())):
         roles["host"] = host
     plain = {header for role, header in roles.items() if role not in ("id", "label", "host")}
-    found = {
-        one.header: what for one in habits.profiles if one.header not in plain and (what := personal(one))
-    }
-    if not table.has_header:
-        found |= dict.fromkeys(set(address_parts(habits.profiles, found)) - plain, ADDRESS)
-    if "id" not in roles and (key := finders.find_id([one for one in free() if one.header not in found])):
+    addresses = find_addresses(habits, {*plain, *ignored, roles.get("host")})
+    table = habits.table = addresses.table
+    placed = set(addresses.parts.values())
+    others = [one for one in habits.profiles if one.header not in plain | placed]
+    found = {one.header: what for one in others if (what := personal(one))}
+    found |= dict.fromkeys(
+        set(mailing_columns(habits.profiles, addresses.parts.get("line"))) - plain, ADDRESS
+    )
+    parcel = addresses.parts.get("parcel")
+    unfit = (placed - {parcel}) | found.keys()
+    if "id" not in roles and (key := finders.find_id([one for one in free() if one.header not in unfit])):
         roles["id"] = key
-    return Survey(table, habits, roles, ignored, used, found, stays)
+    if (
+        parcel
+        and options.id is None
+        and ("id" not in roles or finders.is_counter(habits.profile(roles["id"])))
+    ):
+        roles["id"] = parcel
+    return Survey(table, habits, roles, ignored, used, found, stays, addresses=addresses)

@@ -1,79 +1,103 @@
 """Telling which rows are one home, and which are neighbours."""
 
-import re
-
 import polars as pl
 
-from homeworth.tables.roles.kinds import is_postcode
-from homeworth.tables.roles.personal import ADDRESS
+from homeworth.tables.about import read_keys
 from homeworth.tables.roles.survey import Survey
 from homeworth.tables.values.cells import convert, nulls
-from homeworth.tables.values.spelling import fold, header_key, level_key
+from homeworth.tables.values.spelling import level_key
 
-_SHORT = {
-    "street": "st", "avenue": "ave", "road": "rd", "drive": "dr", "lane": "ln", "boulevard": "blvd",
-    "court": "ct", "place": "pl", "north": "n", "south": "s", "east": "e", "west": "w",
-    "unit": "", "apt": "", "apartment": "",
-}  # fmt: skip
+_YEAR = 365.25
 
 
-def _address_key(cell: str) -> str:
-    return " ".join(filter(None, (_SHORT.get(word, word) for word in re.findall(r"\w+", fold(cell)))))
+def neighbour_keys(surveys: list[Survey], about: pl.DataFrame) -> pl.Series:
+    """For each row, a key that lots sold together would share: their block or deed, else their street."""
+    keys = []
+    for survey in surveys:
+        blocks = (one for one in survey.habits.profiles if one.says("block") and one.distinct > 10)
+        if block := next(blocks, None):
+            keys.append(convert(block.text, level_key, pl.String)[0])
+        else:
+            keys.append(nulls(len(survey.table), pl.String))
+    found = pl.concat(keys)
+    return found.zip_with(found.is_not_null(), about["street"])
 
 
-def _street_key(cell: str) -> str:
-    """The street without the house number before it, or the flat after it."""
-    words = _address_key(re.split(r",|#|(?i:\b(?:apt|unit)\b)", cell)[0]).split()
-    return " ".join(
-        words[1:]
-        if len(words) > 1 and words[0][0].isdecimal()
-        else words[:-1]
-        if words[1:] and words[-1][0].isdecimal()
-        else words
+def parcel_keys(surveys: list[Survey], ids: pl.Series) -> pl.Series:
+    """For each row, the key of its parcel number where that is not the id, else the key of its id."""
+    apart = [one.addresses.parts.get("parcel") not in (None, one.roles.get("id")) for one in surveys]
+    if not any(apart):
+        return ids
+    parcels = pl.concat(read_keys(survey.addresses.text("parcel")) for survey in surveys)
+    return parcels.zip_with(parcels.is_not_null(), ids)
+
+
+def single_homes(rows: pl.DataFrame) -> pl.Series:
+    """Each row's address, or null where it names a whole building and not the one home.
+
+    `rows` has `market`, `key` (the id), `parcel` (from `parcel_keys`), `address`, `price`, `date` and `size`.
+    """
+    if not rows["address"].count():
+        return rows["address"]
+    rows = rows.select(
+        "parcel",
+        "price",
+        "date",
+        size=pl.when(pl.col("size") > 0).then("size"),
+        flat=pl.col("address").str.contains(" #", literal=True),
+        home=pl.struct("market", "address").hash(),
+        building=pl.struct("market", pl.col("address").str.replace(" #[^,]*", "")).hash(),
+        address="address",
     )
-
-
-def _joined(parts: list[pl.Series]) -> pl.Series:
-    frame = pl.DataFrame([part.alias(str(position)) for position, part in enumerate(parts)])
-    return frame.select(
-        pl.concat_str(pl.all(), separator="|", ignore_nulls=True).replace("", None)
-    ).to_series()
-
-
-def address_keys(survey: Survey) -> tuple[pl.Series, pl.Series]:
-    """For each row, a key of its address (if that has a house number) and one of its street or block."""
-    cells, nothing = survey.table.cells, nulls(len(survey.table), pl.String)
-    profiles = survey.habits.profiles
-    parts = [one for one in profiles if survey.personal.get(one.header) == ADDRESS and not one.says("person")]
-    parts = [one for one in parts if "mail" not in header_key(one.header)]
-    areas = [one for one in profiles if is_postcode(one) or header_key(one.header) in ("city", "town")]
-    area = [convert(cells[one.header], level_key, pl.String)[0] for one in areas[:1]]
-    home = street = nothing
-    if parts:
-        address = _joined([convert(cells[one.header], _address_key, pl.String)[0] for one in parts])
-        home = _joined([address, *area]).set(~address.str.contains(r"\d").fill_null(False), None)
-    if block := next((one for one in profiles if one.says("block") and one.distinct > 10), None):
-        street = convert(cells[block.header], level_key, pl.String)[0]
-    elif named := [one for one in parts if not one.bare and one.given > one.rows / 2]:
-        street = convert(cells[max(named, key=lambda one: one.word_counts).header], _street_key, pl.String)[0]
-        street = _joined([street, *area]).set(street.is_null(), None)
-    return home, street
+    known = rows.drop_nulls("address")
+    size, date = pl.col("size").drop_nulls(), pl.col("date").drop_nulls()
+    again = (
+        known.filter(pl.col("home").is_duplicated())
+        .group_by("home")
+        .agg(
+            ids=pl.col("parcel").drop_nulls().n_unique(),
+            sizes=size.n_unique(),
+            growth=(size.max() / size.min()).fill_null(1),
+            sales=date.n_unique(),
+            years=((date.max() - date.min()) / _YEAR).fill_null(0),
+        )
+    )
+    resold = again.filter((pl.col("sales") > 1) & (pl.col("ids") > 0))
+    if resold.height >= 5 and (resold["ids"] == 1).sum() > 0.2 * resold.height:
+        several = pl.col("ids") > 1  # the ids are of parcels, and not of sales
+    else:
+        extended = (pl.col("sizes") == 2) & (pl.col("years") > 1)
+        several = ((pl.col("growth") > 1.05) & ~extended) | (pl.col("sales") > 3 + pl.col("years") / 2)
+    divided = known.filter("flat").group_by("building").agg(flats=pl.col("home").n_unique())
+    shared = pl.col("home").is_in(again.filter(several)["home"].implode()) | (
+        ~pl.col("flat") & pl.col("building").is_in(divided.filter(pl.col("flats") > 1)["building"].implode())
+    )
+    if (known.filter(~pl.col("flat")).select(shared.mean()).item() or 0) > 0.4:
+        shared |= ~pl.col("flat")  # in a table of flats, a building with one sale is no home either
+    return rows.select(pl.when(~shared).then("address")).to_series()
 
 
 def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
     """A key that rows of one home share, and that tells nothing about it.
 
-    `rows` has `market`, `key` (the id), `address`, `lat`, `lon`, `size`, and `facts` and `lot`: hashes of the
-    facts alone and of the whole row. Rows are linked by any of these that is telling in this table.
+    `rows` has the columns that `single_homes` reads, `single` (its result), `lat`, `lon`, and `facts` and
+    `lot`: hashes of the facts alone and of the whole row. Rows are linked by any of these that is telling in
+    this table.
     """
-    address = pl.col("address")
-    again = rows.filter(address.is_not_null() & address.is_duplicated())
-    if again.select(pl.struct("address", "size").n_unique() > 1.3 * address.n_unique()).item():
-        address = pl.struct("address", "size")  # the addresses are of buildings, not of flats
+    # Where flats share an address, those of one size are told apart by their sales.
+    sale = pl.when(pl.col("date").is_not_null()).then(pl.struct("price", "date"))
+    alike = pl.struct("address", "size", sale.alias("sale")).hash(3)
     links: list[pl.Expr] = [
         pl.when(pl.col("key").is_not_null()).then(pl.col("key").hash()),
-        pl.when(pl.col("address").is_not_null()).then(address.hash(1)),
+        pl.when(pl.col("single").is_not_null())
+        .then(pl.col("single").hash(1))
+        .when(pl.col("address").is_not_null() & (pl.col("key").is_null() | pl.col("date").is_null()))
+        .then(alike),
     ]
+    # A building's flats may share its parcel, and are then told apart by their addresses or sizes.
+    if not rows["parcel"].equals(rows["key"]):
+        parcel = pl.struct("parcel", "single", pl.when(pl.col("single").is_null()).then("size"))
+        links.append(pl.when(pl.col("parcel").is_not_null()).then(parcel.hash(4)))
     if not stays and rows["size"].null_count() < rows.height:
         spot = pl.when(pl.col("lat").is_not_null()).then(pl.struct("lat", "lon", "size").hash(2))
         if rows.select(pl.struct("lat", "lon").n_unique()).item() > 0.7 * rows.height:

@@ -1,0 +1,1 @@
+"""Place as a hierarchy: town, district, postcode, street, block, building and the home itself."""

@@ -1,0 +1,255 @@
+"""Which columns hold which part of the property's address. A person's mailing address is none of them."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from homeworth.tables.places.address import Style
+from homeworth.tables.places.lines import read_address
+from homeworth.tables.places.parcels import names_parcels
+from homeworth.tables.places.streets import DIRECTIONS, is_type, names_a_street
+from homeworth.tables.roles.kinds import is_postcode
+from homeworth.tables.values.profiles import Profile
+from homeworth.tables.values.spelling import fold, header_words
+
+Parts = dict[str, str]  # part: header
+
+# The parts that `inspect` shows with the role `address`, and what it says of each.
+DESCRIBED = {
+    "line": "the property's street or address",
+    "number": "the house number",
+    "letter": "the letter after the house number",
+    "unit": "the flat or unit",
+    "before": "the street's type or direction, before its name",
+    "type": "the street's type",
+    "after": "the street's direction, after its name",
+    "code": "a code for the street",
+    "building": "the building's name",
+    "block": "the block of the cadastre",
+    "lot": "the lot within its block",
+    "parcel": "the parcel's number",
+}
+# These stay ordinary facts, and also tell the streets of different towns apart.
+LOCALITIES = ("town", "postcode")
+PARTS = (*DESCRIBED, *LOCALITIES)
+
+_NO = r"(?:no|nbr|nr|num|number|numero|nummer|#)"
+_STREET = (
+    r"street|str?|road|voie|rue|calle|rua|via|strasse|straat\w*|gata|gatu\w*|vej\w*|ulica|улица|logradouro"
+)
+_HINTS = {
+    "address": r"address ?\d?|addr ?\d?|\w*adress?e?|situs|endereco|direccion|domicilio|indirizzo|"
+    r"anschrift|osoite|адрес|.*(?:住所|地址|所在地|門牌|주소).*",
+    "street": rf"{_STREET}|streetname|.*도로명",
+    "number": rf"(?:house|street|str?|door|civic|addr\w*|start|situs|site|loc\w*|haus|huis|hus|prop\w*)"
+    rf" ?{_NO}|{_NO} (?:de )?(?:voie|rue|domu)|paon|^numero$|civico|^дом$|adresse numero|번지",
+    "letter": rf"b / t / q|(?:house|{_NO}|adresse) (?:letter|suffixe?|fraction)|huisletter|toevoeging",
+    "unit": rf"saon|(?:apartment|apt|unit|flat|suite)(?: ?{_NO})?$|address (?:line )?2|complemento",
+    "building": r"(?:building|bldg|condo\w*|project|complex|development|tower) ?(?:name|project)|"
+    r"^(?:building|condo|condominium|condominio|complex|project|society|edificio|residence)$|"
+    r".*(?:小区|小區|楼盘|建物名|マンション名|단지명|아파트).*",
+    "block": rf"^(?:tax |map )?(?:block|blk|section|quadra|manzana|flur)(?: {_NO})?$",
+    "lot": rf"^(?:tax )?(?:lot|lote|flurstuck)(?: {_NO})?$|no plan",
+    "town": r"city|town|municipality|borough|boro|suburb|commune|ville|cidade|ciudad|municipio|comune|"
+    r"ort|stadt|gemeente|\w*plaats|kommune?|miasto|город|.*(?:市区町村|城市|시군구).*",
+    "property": r"property|prop|situs|site|location|loc|parcel|physical|premises?|full",
+    "mailing": r"mail\w*|billing|correspondence|forwarding|own\d?|office|agency",
+}
+_HOUSE_NUMBER = r"(?i)^\d{1,6}(?:\.0)?(?:[-/ ]\d{1,5})?(?:[- ]?[a-z])?$"
+
+
+@lru_cache(maxsize=65_536)
+def hints(header: str, part: str) -> bool:
+    """Whether a header has a word for this part of an address."""
+    return re.search(rf"(?<!\S)(?:{_HINTS[part]})(?!\S)", header_words(header)) is not None
+
+
+def is_mailing(profile: Profile) -> bool:
+    """Whether the header gives the column to a person or a firm, and not to the property."""
+    return hints(profile.header, "mailing") or (
+        profile.says("person") and not hints(profile.header, "property")
+    )
+
+
+def _varied(profile: Profile) -> bool:
+    return profile.distinct > 12 or (profile.uniqueness > 0.5 and profile.distinct > 2)
+
+
+def holds_streets(profile: Profile) -> bool:
+    """Whether a column's values are streets, with or without house numbers."""
+    if not profile.given or profile.word_counts > 14 or profile.share(r"[^\W\d]{2}") < 0.6:
+        return False
+    if profile.share(r"@|://") > 0.3 or profile.dated:
+        return False
+    named = hints(profile.header, "address") or hints(profile.header, "street")
+    typed = profile.share(
+        lambda cell: names_a_street(fold(cell)) or re.search(r"丁目|[路街道로길].*\d", cell)
+    )
+    if typed >= (0.3 if named else 0.5) and (named or not profile.says("text")):
+        return named or _varied(profile)
+    numbered = profile.share(r"\d")
+    if named and numbered < 0.5:
+        # Without numbers or types, a column called `address` holds districts.
+        return hints(profile.header, "street") and _varied(profile) and not hints(profile.header, "town")
+    if numbered < 0.5 or profile.says("text") or profile.money or not (named or profile.uniqueness > 0.3):
+        return False
+    read = [read_address(cell, Style()) for cell in profile.cells]
+    share = profile.weigh(one.street and one.number for one in read)
+    if named:
+        return share >= 0.4
+    # Under any other header: many names, each with several numbers.
+    streets = {one.street for one in read if one.street and one.number and len(one.street) > 5}
+    numbers = {one.number for one in read}
+    return (
+        share >= 0.8
+        and 12 < len(streets) < 0.9 * len(read)
+        and len(numbers) > 30
+        and profile.numeric < 0.5
+        and profile.word_counts < 5
+    )
+
+
+def _line(candidates: list[Profile]) -> Profile:
+    """Of several columns of streets, the property's.
+
+    Owners live anywhere and have post boxes, so a column of theirs has more streets for its length.
+    """
+
+    def rank(profile: Profile) -> tuple[bool, bool, bool, bool, float]:
+        read = [read_address(cell, Style()) for cell in profile.cells]
+        return (
+            profile.given > profile.rows / 2,
+            profile.share(r"(?i)\bp\.? ?o\.? box|^c/o |postfach") < 0.005,
+            hints(profile.header, "property"),
+            profile.weigh(one.number for one in read) > 0.5,
+            -len({one.street for one in read}) / len(read),
+        )
+
+    return candidates[0] if len(candidates) == 1 else max(candidates, key=rank)
+
+
+def mailing_columns(profiles: Sequence[Profile], line: str | None) -> list[str]:
+    """The columns of any address but the property's: its street, and the town and postcode beside it."""
+    found, following = list[str](), False
+    for profile in profiles:
+        header = profile.header
+        locality = (
+            hints(header, "town") or profile.says("postcode") or "state" in header_words(header).split()
+        )
+        part = locality or any(hints(header, one) for one in ("address", "street", "number", "unit"))
+        if header != line and is_mailing(profile) and part:
+            following = not locality and not hints(header, "property")
+            found.append(header)
+        elif (
+            header != line
+            and line
+            and hints(header, "address")
+            and profile.share(r"(?i)\bp\.? ?o\.? box") >= 0.005
+        ):
+            following = True
+            found.append(header)
+        elif following and locality and not hints(header, "property"):
+            # Unless it is the table's only one, which may as well be the property's.
+            alike = [one for one in profiles if one.says("postcode") == profile.says("postcode")]
+            if sum(hints(one.header, "town") or one.says("postcode") for one in alike) > 1:
+                found.append(header)
+        else:
+            following = False
+    return found
+
+
+def find_parts(profiles: Sequence[Profile], has_header: bool) -> Parts:
+    """The column of each part of the property's address that the table has."""
+    own = [one for one in profiles if one.given and not is_mailing(one)]
+    lines = [one for one in own if not hints(one.header, "number") and holds_streets(one)]
+    line = _line(lines) if lines else None
+    others = set(mailing_columns(profiles, line.header if line else None))
+    free = [one for one in own if one is not line and one.header not in others]
+    parts: Parts = {"line": line.header} if line else {}
+
+    def take(part: str, fitting: list[Profile]) -> None:
+        if fitting and part not in parts:
+            best = max(fitting, key=lambda one: (hints(one.header, "property"), not one.bare))
+            parts[part] = best.header
+            free.remove(best)
+
+    def named(part: str) -> list[Profile]:
+        return [one for one in free if hints(one.header, part)]
+
+    parcels = [
+        one for one in free if names_parcels(one.header) and not one.says("postcode") and not one.money
+    ]
+    coded = [one for one in parcels if one.share(r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$") > 0.9]
+    take("parcel", [one for one in coded if one.uniqueness > 0.1 and not one.says("physical")])
+    take("postcode", [one for one in free if is_postcode(one)])
+    take(
+        "town",
+        [
+            one
+            for one in named("town")
+            if one.word_counts < 5 and (not one.bare or one.whole) and not one.says("count")
+        ],
+    )
+    if line:
+        numbers = [one for one in free if one.share(_HOUSE_NUMBER) >= 0.6 and _varied(one) and not one.money]
+        take(
+            "number", [one for one in numbers if hints(one.header, "number") or hints(one.header, "address")]
+        )
+        if line.share(r"^\d+\S* \S+ \S") < 0.5:
+            at = list(profiles).index(line)
+            beside = [one for one in profiles[max(at - 2, 0) : at + 2] if one in numbers]
+            # Unnamed, or named as in Singapore, where a block is a building on its street.
+            bare = re.compile(rf"{_NO}|n|block|blk")
+            take(
+                "number",
+                [one for one in beside if not has_header or bare.fullmatch(header_words(one.header))][:1],
+            )
+            if not has_header and "number" in parts:
+                flats = [
+                    one for one in profiles[max(at - 2, 0) : at] if one in free and one.given < one.rows / 2
+                ]
+                take("unit", flats)
+        take("letter", [one for one in named("letter") if one.word_counts < 2])
+        take(
+            "unit",
+            [
+                one
+                for one in named("unit")
+                if one.share(r"\d|^\w$") > 0.5
+                and one.word_counts < 4
+                and (_varied(one) or one.given < 0.9 * one.rows)
+            ],
+        )
+        _street_pieces(list(profiles), line, free, parts)
+    blocks = [one for one in named("block") if one.distinct > 10 and one.word_counts < 2]
+    lots = [one for one in named("lot") if one.share(r"^\w{1,6}(?:\.\d+)?$") > 0.9]
+    if lots or line:
+        take("block", blocks)
+    if "block" in parts:
+        take("lot", lots)
+    take(
+        "building",
+        [one for one in named("building") if one.distinct > 12 and one.numeric < 0.5 and one.word_counts < 8],
+    )
+    return parts
+
+
+def _street_pieces(profiles: list[Profile], line: Profile, free: list[Profile], parts: Parts) -> None:
+    """Add the columns near a street's name that hold only its type, its direction or a code for it."""
+    at = profiles.index(line)
+    for position, one in enumerate(profiles):
+        if one not in free or not (abs(position - at) <= 3 or hints(one.header, "street")):
+            continue
+        part = None
+        directed = re.search(r"dir|pre|post|suf|quad", header_words(one.header)) and not re.search(
+            "facing|orient", one.header.lower()
+        )
+        if one.distinct <= 16 and directed and one.share(lambda cell: fold(cell) in DIRECTIONS) > 0.9:
+            part = "before" if position < at else "after"
+        elif one.distinct > 1 and one.share(lambda cell: is_type(fold(cell).rstrip("."))) > 0.7:
+            part = "before" if position < at else "type"
+        elif hints(one.header, "street") and one.says("code") and _varied(one):
+            part = "code"
+        if part and part not in parts:
+            parts[part] = one.header
+            free.remove(one)
