@@ -1,9 +1,19 @@
 """The photos of a table's rows, as the model sees them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from homeworth.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What one photo shows."""
+
+    scene: str
+    qualities: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -15,10 +25,25 @@ class ListingPhotos:
     digests: list[list[str]]  # their content hashes: rows that share one stay in one fold
     notes: list[str]  # for each row, what was wrong with its photos, or ""
     broken: dict[str, str] = field(default_factory=dict)  # file: reason
-    placeholders: list[str] = field(default_factory=list)  # hashes of images that many listings share
+    placeholders: list[str] = field(default_factory=list)  # what to ignore: images by hash, graphics by scene
     tuned_on: NDArray[np.bool_] | None = None  # rows whose prices a fine-tuned encoder saw
+    graphics: dict[str, str] = field(default_factory=dict)  # file: scene, for floor plans and the like
+    seen: list[list[Seen]] | None = None  # what each of `files` shows, if the encoder has words
+    scene_means: dict[str, NDArray[np.float32]] = field(default_factory=dict)  # over all the rows
 
     @property
     def present(self) -> NDArray[np.bool_]:
         """Which rows have a usable photo."""
         return ~np.isnan(self.features[:, 0])
+
+    def take(self, index: Ints) -> "ListingPhotos":
+        """The rows at these positions."""
+        return replace(
+            self,
+            features=self.features[index],
+            files=[self.files[row] for row in index],
+            digests=[self.digests[row] for row in index],
+            notes=[self.notes[row] for row in index],
+            tuned_on=None if self.tuned_on is None else self.tuned_on[index],
+            seen=self.seen and [self.seen[row] for row in index],
+        )
