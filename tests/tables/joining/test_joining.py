@@ -81,6 +81,18 @@ def test_row_numbers_and_equal_measures_are_no_key():
         joined(sales, homes)
 
 
+@pytest.mark.parametrize("rows", [12, 60, 300])
+def test_facts_that_happen_to_share_values_are_no_key(sales, rows):
+    facts = sales.head(rows).with_columns(
+        built=2024 - pl.col("age"),
+        baths=pl.col("bedrooms") / 2,
+        unit=pl.when(pl.col("age") < 9).then(pl.format("U{}", "lot")),
+    )
+    left = facts.select("price", "district", "bedrooms", "unit", sold=pl.col("sale_date").dt.year())
+    with pytest.raises(HomeworthError, match="key"):
+        joined(left, facts.select("district", "bedrooms", "parking", "baths", "built", "age", "unit"))
+
+
 def test_two_keys_that_match_different_rows_are_refused_and_either_can_be_named(saved):
     sales, homes = office(headers=("parcel", "old_no"))
     path = saved(homes.with_columns(new_no=pl.col("old_no").reverse()), "homes.csv")
@@ -95,7 +107,7 @@ def test_two_keys_that_match_different_rows_are_refused_and_either_can_be_named(
 def test_a_district_is_a_key_only_to_a_table_of_districts():
     sales, homes = office()
     sales = sales.drop("parcel", "RecordID").with_columns(district=pl.Series(SOLD % 7 + 1))
-    with pytest.raises(HomeworthError, match="many rows share each value"):
+    with pytest.raises(HomeworthError, match="does not tell its rows apart"):
         joined(sales, homes.drop("RecordID").with_columns(district=pl.Series(DENSE % 7 + 1)))
     districts = pl.DataFrame({"district": range(1, 8), "schools": range(10, 80, 10)})
     assert joined(sales, districts)["schools"].to_list() == (10 * (SOLD % 7 + 1)).tolist()

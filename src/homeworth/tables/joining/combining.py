@@ -93,7 +93,9 @@ class _Groups:
         content = [as_text(table.cells[header].gather(rows)) for header in self.headers]
         self.rows = pl.DataFrame({"row": rows, "key": keys.gather(rows)}).with_columns(
             content=pl.DataFrame(content).hash_rows() if content else pl.lit(0, pl.UInt64),
-            filled=sum((filled(column).is_not_null().cast(pl.Int32) for column in content), pl.lit(0)),
+            filled=sum(
+                ((filled(column) != "0").fill_null(False).cast(pl.Int32) for column in content), pl.lit(0)
+            ),
         )
         self.totals: dict[str, pl.Series] = {}  # for each column that is added up, a sum for each of `rows`
         self.counts: pl.Series | None = None

@@ -7,7 +7,7 @@ import polars as pl
 from homeworth.tables.values.cells import filled
 from homeworth.tables.values.spelling import fold
 
-ROUNDED = r"^\d[.,]\d+[eE]\+\d+$"  # a long number after a spreadsheet has rounded it
+ROUNDED = r"^\d[.,]\d+[eE]\+[1-9]\d$"  # a long number after a spreadsheet has rounded it
 _GAP = r"[^\p{L}\p{M}\p{N}]+"
 
 

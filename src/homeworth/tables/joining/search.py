@@ -23,6 +23,8 @@ from homeworth.tables.values.spelling import header_key, header_words
 _SAMPLE = 20_000  # distinct values of a column that are looked up
 _ROWS = 2_000  # rows on which two pairings are compared
 _MOST_ROWS_A_KEY = 6  # on average; beyond it a column names districts or kinds, not parcels
+_FEW = 20  # values, which may be shared by any two columns of counts
+_FRACTION = r"^-?\d+[.,]\d{4,}$|^\d\d?[.,](?:[1-9]|\d[1-9])$"
 _ENOUGH = 1.5  # points
 _LEAD = 0.75
 
@@ -45,8 +47,9 @@ class _Column:
 
     def __init__(self, table: Table, header: str, most: int | None = None) -> None:
         self.header, self.cells = header, table.cells[header]
-        distinct = filled(self.cells).drop_nulls().unique()
-        self.distinct = len(distinct)
+        given = filled(self.cells).drop_nulls()
+        distinct = given.unique()
+        self.given, self.distinct = len(given), len(distinct)
         if most and self.distinct > most:
             distinct = distinct.gather(distinct.hash().arg_sort().head(most))
         self.values = distinct
@@ -75,11 +78,13 @@ class _Column:
 
     @cached_property
     def is_measure(self) -> bool:
-        """Areas, prices, dates and coordinates may be equal in two files, but they name nothing."""
+        """Areas, prices, years, dates and coordinates may be equal in two files, but they name nothing."""
         if says(self.header, "id"):
             return False
         profile = Profile(self.header, self.values.head(300))
-        if profile.share(r"^-?\d+[.,]\d{4,}$") > 0.5 or (profile.dated and profile.says("date")):
+        if profile.share(_FRACTION) > 0.3 or profile.share(r"^(1[89]|20)\d\d(\.0)?$") > 0.9:
+            return True
+        if profile.dated and profile.says("date"):
             return True
         return profile.numeric > 0.5 and (profile.money or profile.says("area") or profile.says("money"))
 
@@ -100,6 +105,18 @@ class _Pair:
     def overlap(self) -> float:
         """The share of the smaller set of values that is in the larger."""
         return min(1.0, self.found * max(1.0, self.own.distinct / self.other.distinct))
+
+    @property
+    def rests_on_too_little(self) -> bool:
+        """A few small numbers or plain words are a key only where each has one row, under a like header."""
+        own, other = self.own, self.other
+        if self.found * own.distinct >= _FEW or (says(own.header, "id") and says(other.header, "id")):
+            return False
+        unique = other.distinct == other.given
+        if own.numbers is not None:
+            is_code = np.median(own.numbers) >= 10_000 and not says(own.header, "postcode")
+            return not (is_code or (unique and self.header_points > 0))
+        return not (unique or own.values.str.contains(r"^\S*\d\S*$").all())
 
     @property
     def is_no_accident(self) -> bool:
@@ -159,10 +176,14 @@ class _Search:
         return self._pairings[pair.key]
 
     def tells_rows_apart(self, column: _Column) -> bool:
-        given = len(self.other) - column.cells.null_count()
-        if given <= _MOST_ROWS_A_KEY * column.distinct:
-            return column.distinct > 1 or given == 1
+        if column.given < len(self.other) / 2:
+            return False
+        if column.given <= _MOST_ROWS_A_KEY * column.distinct:
+            return column.distinct > 1 or len(self.other) <= _MOST_ROWS_A_KEY
         return period_column(self.other, column.cells) is not None
+
+    def is_plausible(self, pair: _Pair) -> bool:
+        return not pair.rests_on_too_little and self.tells_rows_apart(pair.other)
 
     def _agreement(self, pair: _Pair) -> list[float]:
         """For each other varied column that both tables have, how often the paired rows agree on it."""
@@ -189,8 +210,7 @@ class _Search:
 
     def best(self, named: bool) -> Key | None:
         """The pair that is clearly the key, if any is."""
-        pairs = [pair for pair in self.pairs if pair.overlap >= 0.4 or named]
-        pairs = [pair for pair in pairs if named or self.tells_rows_apart(pair.other)]
+        pairs = [pair for pair in self.pairs if named or (pair.overlap >= 0.4 and self.is_plausible(pair))]
         scored = sorted(((self.points(pair), pair) for pair in pairs), key=lambda one: -one[0])
         if not named:
             scored = [(points, pair) for points, pair in scored if points >= _ENOUGH]
@@ -256,11 +276,12 @@ def _named(table: Table, other: Table, name: str) -> Key:
 
 def _refuse(search: _Search) -> Key:
     table, other = search.table, search.other
-    pairs = [pair for pair in search.pairs if pair.overlap >= 0.1 and pair.other.distinct > 2]
+    pairs = [pair for pair in search.pairs if pair.overlap >= 0.1 and pair.other.distinct > 1]
+    pairs = [pair for pair in pairs if pair.header_points == 2 or search.is_plausible(pair)]
     pairs.sort(key=lambda pair: (not search.tells_rows_apart(pair.other), -search.points(pair)))
     candidates = [
         f"{other.name}:{pair.key} (matches {search.pairing(pair).count() / len(search.sample):.0%} of rows"
-        + ("" if search.tells_rows_apart(pair.other) else ", but many rows share each value")
+        + ("" if search.tells_rows_apart(pair.other) else ", but does not tell its rows apart")
         + (", but may only number the rows" if pair.may_be_row_numbers and not pair.is_no_accident else "")
         + ")"
         for pair in pairs[:4]
@@ -273,7 +294,7 @@ def _refuse(search: _Search) -> Key:
             f"The candidates are --join {'; --join '.join(candidates)}."
         )
     raise HomeworthError(
-        f"No column of {other.name} shares its values with one of {table.name}, so they cannot be joined. "
+        f"No column of {other.name} looks like a key to {table.name}, so they cannot be joined. "
         f"{rounding_advice(table, other)}The first has {listed(other.cells.columns)}, and the second "
         f"{listed(table.cells.columns)}. Check the files, or name the key: --join {other.name}:COL."
     )
