@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import Applied, unusable
+from homeworth.formula.categories import lay_out
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.language import MAX_DEPTH, MAX_LENGTH
-from homeworth.formula.layout import Layout
 from homeworth.formula.written import read_formula
 
 ROW = {"price": [9.0], "x": [3.0], "Lot Area": [8.0], "größe": [2.0], "zone": ["North"]}
@@ -20,10 +20,7 @@ def applied(text):
     numbers = [name for name in written.number_columns if name != "zone"]
     columns = Columns.of(ROW, numbers, written.label_columns)
     columns = Columns(1, {"zone": np.array([np.nan]), **columns.numbers}, columns.labels)
-    layout = Layout(
-        {name: columns.labels[of].present() if of else None for name, of in written.slots.items()}
-    )
-    return Applied(written, layout, columns)
+    return Applied(written, lay_out(written, columns, ()), columns)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +69,8 @@ def test_arithmetic_follows_the_usual_rules(text, value):
         ("sqrt(price) ~ a * x", "Left of ~"),
         ("price / a ~ b * x", "no column a"),
         ("price ~ a * price", "itself"),
-        ("price ~ 2 * x", "no coefficient"),
+        ("price ~ a + C(zone)", "--terms"),
+        ("price ~ a:x", "--terms"),
         ("price ~ a + a[zone]", "Rename"),
         ("price ~ " + "(" * (MAX_DEPTH + 1) + "a" + ")" * (MAX_DEPTH + 1), "nested"),
         ("price ~ " + "-" * 500 + "a", "nested"),

@@ -145,7 +145,8 @@ def test_the_reported_error_is_of_fits_without_the_row(fit, draw_homes, parking)
 
 
 def test_ranges_cover_new_rows(sales):
-    model = homeworth.fit(sales, formula="price ~ base[district] + rate * area + land * lot + older * age")
+    formula = "price ~ base[district] + rate * area + land * lot + older * age"
+    model = homeworth.fit(sales.drop("sale_date"), formula=formula)
     figures = model.evaluate(simulate(2000, seed=9).sales)
     assert 0.76 <= figures["coverage"] <= 0.84
     assert figures["log_mae"] == pytest.approx(model.evaluate()["log_mae"], rel=0.1)

@@ -282,6 +282,7 @@ def test_a_jax_function_may_take_an_array_of_coefficients(sales):
         ("price ~ a + b * (area > cut)", {}, "--fix cut="),
         ("price ~ a * log(-area)", {}, r"log\(-area\) has no value: 600"),
         ("price ~ log(-area * a^2)", {}, "--start"),
+        ("price ~ 2 * area", {}, "no coefficient to fit"),
         ("price ~ a * district", {}, r"\[district\]"),
         ("log(price) ~ a * area", {"loss": "relative"}, "relative already"),
     ],
@@ -293,4 +294,4 @@ def test_a_mistake_is_named(sales, formula, options, message):
 
 def test_too_many_coefficients_are_refused():
     with pytest.raises(HomeworthError, match="limit is 1,000"):
-        fit_formula(simulate(1200).sales, "price ~ each[id]")
+        fit_formula(simulate(1200).sales, "price ~ exp(each[id])")

@@ -9,7 +9,8 @@ import polars as pl
 
 from homeworth.arrays import Floats, Mask
 from homeworth.errors import HomeworthError
-from homeworth.formula.written import Written, quoted
+from homeworth.formula.language import quoted
+from homeworth.formula.written import Written
 from homeworth.model.engines.formula import AS_LEVELS
 from homeworth.tables import Table, about
 from homeworth.tables.roles.assignment import find_price
@@ -83,6 +84,12 @@ class FormulaInputs:
     def facts(self, written: Written) -> tuple[list[Fact], pl.DataFrame]:
         """How to read each of the formula's columns again, and its values."""
         read = [self.number(header) for header in written.number_columns]
+        for fact, _ in read:
+            if fact.name in written.period_columns and fact.kind != "date":
+                raise HomeworthError(
+                    f"year(), quarter() and month() take a column of dates, and {fact.name!r} holds numbers. "
+                    "To give each of its values a coefficient, name the column by itself."
+                )
         for header in written.label_columns:
             read.append(self.levels(header, header + AS_LEVELS * (header in written.number_columns)))
         return [fact for fact, _ in read], pl.DataFrame([values.alias(fact.name) for fact, values in read])

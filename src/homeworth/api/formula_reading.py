@@ -6,31 +6,37 @@ from typing import Any
 import polars as pl
 
 from homeworth.api.model import Model, load
+from homeworth.api.results import Adjustments, Coefficients
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.storage.archive import is_model_file
 
 
-def formula_of(model: Model | PathLike) -> dict[str, Any]:
+def formula_of(model: Model | PathLike) -> Coefficients | Adjustments:
     """The coefficients of a written formula, or the automatic formula as a table of adjustments."""
     if not isinstance(model, Model):
         if Path(model).is_file() and not is_model_file(Path(model)):
             raise HomeworthError(
-                f'{model} is not a model file. To fit to a table, add --formula "price ~ rate * area".'
+                f'{model} is not a model file. To fit to a table, add --formula "price ~ rate * area" '
+                'or --terms "log(area) + C(district)", or ask for a start with --suggest.'
             )
         model = load(model)
     state = model.state
     found = state.engine.coefficients()
     if "adjustments" not in found:
-        return found
+        return Coefficients(found)
     price = None if state.market_names else state.sales.about.select(pl.median("price")).item()
-    return {
-        "typical_price": price,
-        "currency": state.currency,
-        **found,
-        "adjustments": [one | {"amount": price and price * one["effect"]} for one in found["adjustments"]],
-        "accuracy": _accuracy(model.evaluate()),
-    }
+    return Adjustments(
+        {
+            "typical_price": price,
+            "currency": state.currency,
+            **found,
+            "adjustments": [
+                one | {"amount": price and price * one["effect"]} for one in found["adjustments"]
+            ],
+            "accuracy": _accuracy(model.evaluate()),
+        }
+    )
 
 
 def _accuracy(figures: dict[str, Any]) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """Fitting a price formula that the user wrote."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,9 +11,12 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.formula_inputs import FormulaInputs
-from homeworth.api.formula_models import Solved, formula_state
+from homeworth.api.formula_models import formula_state
+from homeworth.api.formula_study import Solved, Study, read_written
+from homeworth.api.formula_tables import coefficient_frame, write_coefficients
 from homeworth.api.model import Model
-from homeworth.api.sources import paths_of
+from homeworth.api.results import Coefficients, Shown
+from homeworth.api.sources import paths_of, read_options
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
@@ -22,26 +25,42 @@ from homeworth.formula.fitting import Fitting, Settings
 from homeworth.formula.functions import Function, survey
 from homeworth.formula.layout import Bounds, Values
 from homeworth.formula.result import FormulaFit
-from homeworth.formula.written import read_formula, refuse_price_as_input
+from homeworth.formula.terms import EXAMPLE
 from homeworth.model.engines.formula import Sources
-from homeworth.tables import Joins, ReadOptions, Source, Table, Where, read_sales, read_table, wanted_rows
-from homeworth.tables.options import NOT_WANTED
+from homeworth.model.state import ModelState
+from homeworth.report.views import View
+from homeworth.tables import Joins, Source, Where, read_table
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class FittedFormula(FormulaFit):
-    """What `fit_formula` found, and the model that it makes."""
+@dataclass(frozen=True, repr=False)
+class FittedFormula(Shown, FormulaFit):
+    """What `fit_formula` found, and the model that it makes. Printed, it is the table of coefficients."""
 
-    _build: Callable[[], Model] | None = field(default=None, repr=False, compare=False)
+    _state: Callable[[], ModelState] | None = field(default=None, compare=False)
+    _inputs: Sequence[Path] = field(default=(), compare=False)
 
     @cached_property
     def model(self) -> Model:
         """The formula as an ordinary model, to `predict`, `explain` and `evaluate` with."""
         self.usable()
-        assert self._build
-        return self._build()
+        assert self._state
+        return Model(self._state(), self._inputs)
+
+    def __repr__(self) -> str:
+        return self.to_markdown()
+
+    def view(self) -> View:
+        return self.to_dict().view()
+
+    def to_dict(self) -> Coefficients:
+        """What `homeworth formula --json` prints."""
+        return Coefficients(super().to_dict())
+
+    def to_frame(self) -> pl.DataFrame:
+        """The table of coefficients, unrounded, as a polars frame."""
+        return coefficient_frame(self.to_dict())
 
     def predict(self, table: Any, **options: Any) -> Any:
         """As `Model.predict`."""
@@ -51,62 +70,94 @@ class FittedFormula(FormulaFit):
         """Write a model file. A fit that did not converge, or one of a Python function, is refused."""
         self.model.save(path)
 
+    def save_table(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the table of coefficients to a file that ends in .csv, .md, .xlsx or .parquet."""
+        write_coefficients(self.to_dict(), path, self._inputs, force)
+
 
 def fit_formula(
     table: Source,
-    formula: str | Function,
+    formula: str | Function | None = None,
     *,
-    loss: str = "absolute",
+    terms: str | None = None,
+    loss: str | None = None,
+    cluster: str | int | None = None,
+    screen: bool = False,
     start: Values | None = None,
     fix: Values | None = None,
     bounds: Bounds | None = None,
     level: float = 0.9,
-    price: str | None = None,
+    price: str | int | None = None,
     where: Where | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     join: Joins | None = None,
     dayfirst: bool | None = None,
 ) -> FittedFormula:
-    """Fit a formula to the rows as given, and find an interval for each coefficient.
+    """Fit a formula to the rows as given, and find a standard error and an interval for each coefficient.
 
-    `formula` is text such as `"price ~ rate[district] * area"`, or a JAX function of `(params, columns)`
-    that returns a price for each row. `loss` is absolute, relative, huber or squared. `start` and `fix` map
-    coefficients to values, and `bounds` to `(low, high)`, with None for no bound. Check `converged` on the
-    result: a fit that did not converge has no intervals.
+    Parameters
+    ----------
+    formula : str or function, optional
+        Text such as `"price ~ rate[district] * area"`, or a JAX function of `(params, columns)` that
+        returns a price for each row. Give this or `terms`.
+    terms : str, optional
+        Terms as R and statsmodels write them, such as `"log(area) + bedrooms + C(district)"`. Without a
+        left side, they explain the log of the price.
+    loss : str, optional
+        `absolute`, `relative`, `huber` or `squared`. The default is absolute for a formula and squared
+        for terms.
+    cluster : str or int, optional
+        The column by which standard errors are clustered, or `"none"`. By default they are clustered by
+        host and by home, where one has several rows.
+    screen : bool
+        Leave out the rows that `fit` sets aside, such as token prices and repeats.
+    start : dict, optional
+        Values to start from, by coefficient.
+    fix : dict, optional
+        Values to hold coefficients at.
+    bounds : dict, optional
+        `(low, high)` by coefficient, with None for no bound.
+    level : float
+        The confidence of the intervals.
+
+    Returns
+    -------
+    FittedFormula
+        Check its `converged`: a fit that did not converge has no intervals.
     """
-    settings = Settings(loss, start or {}, fix or {}, bounds or {}, level)
+    text = formula if terms is None else terms
+    if (formula is None) == (terms is None):
+        raise HomeworthError(f'Give one of --formula "price ~ rate * area" and --terms {EXAMPLE}.')
+    if not (isinstance(text, str) or callable(formula)):
+        raise HomeworthError("A formula is text, or a JAX function of (params, columns). Terms are text.")
+    settings = Settings(
+        loss or ("squared" if terms else "absolute"), start or {}, fix or {}, bounds or {}, level
+    )
+    options = read_options(price=price, where=where, dayfirst=dayfirst)
     inputs = FormulaInputs(read_table(table, sheet=sheet, encoding=encoding, join=join), dayfirst)
-    options = ReadOptions(where=where, keep="all", dayfirst=dayfirst)
-    wanted, build = wanted_rows([inputs.table], where, dayfirst), None
-    if isinstance(formula, str):
-        written = read_formula(formula, inputs.table.cells.columns, settings.declared)
-        header = inputs.price_column(price, written.price, written.columns)
-        refuse_price_as_input(written, header)
-        specs, facts = inputs.facts(written)
-        columns = Sources.of(specs).columns(facts, len(wanted))
-        prices = inputs.prices(header, wanted)
-        fitting = Fitting.of_text(written, columns, prices, settings, {NOT_WANTED: ~wanted})
-        fit = fitting.summary(level)
-        solved = Solved(fitting, fit, specs, facts, prices)
-        build = partial(_model, inputs.table, replace(options, price=header), solved, paths_of([table], join))
-    elif callable(formula):
-        header = inputs.price_column(price, None, [])
-        given = settings.start, settings.fix
-        shapes, columns = survey(formula, lambda name: _read(inputs, name, header), len(wanted), *given)
-        prices = inputs.prices(header, wanted)
-        fit = Fitting.of_function(formula, shapes, columns, prices, settings, {NOT_WANTED: ~wanted}).summary(
-            level
-        )
+    by, state = None if cluster is None else str(cluster), None
+    if isinstance(text, str):
+        written, header = read_written(inputs, text, terms is not None, options.price, settings.declared)
+        study = Study([inputs.table], inputs, replace(options, price=header), screen)
+        solved = study.solve(written, settings, by)
+        fit, state = solved.fit, partial(_state, study, solved)
     else:
-        raise HomeworthError("The formula must be text, or a JAX function of (params, columns).")
+        assert callable(formula)
+        header = inputs.price_column(options.price, None, [])
+        study = Study([inputs.table], inputs, replace(options, price=header), screen)
+        given = settings.start, settings.fix
+        shapes, columns = survey(formula, lambda name: _read(inputs, name, header), len(inputs.table), *given)
+        prices, left_out = study.prices()
+        fitting = Fitting.of_function(formula, shapes, columns, prices, settings, left_out)
+        fit = study.summary(fitting, columns, level, by)
     if not fit.converged:
         log.warning(fit.trouble)
-    return FittedFormula(**vars(fit), _build=build)
+    return FittedFormula(**vars(fit), _state=state, _inputs=paths_of([table], join))
 
 
-def _model(table: Table, options: ReadOptions, solved: Solved, inputs: list[Path]) -> Model:
-    return Model(formula_state(read_sales([table], options), solved, seed=0), inputs)
+def _state(study: Study, solved: Solved) -> ModelState:
+    return formula_state(study.reading, solved, seed=0)
 
 
 def _read(inputs: FormulaInputs, name: str, price: str) -> Floats | Labels:

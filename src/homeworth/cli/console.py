@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from homeworth import progress
+from homeworth.report.views import View
 
 
 def printable(text: object) -> str:
@@ -45,6 +46,17 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: st
     with console.capture() as captured:
         console.print(table)
     sys.stdout.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def say_view(view: View) -> None:
+    """Print sentences and tables, with an empty line between them."""
+    for at, block in enumerate(view):
+        if at:
+            say()
+        if isinstance(block, str):
+            say(block)
+        else:
+            say_table(*block)
 
 
 @contextmanager

@@ -1,25 +1,47 @@
 """`homeworth formula`: fit a formula that the user wrote, or show the one inside a model."""
 
-import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import homeworth
 from homeworth.cli import options
-from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
+from homeworth.cli.console import notice, say_json, say_view, showing_progress
 from homeworth.cli.fit import check_model_output
 from homeworth.errors import HomeworthError
 from homeworth.files import joined_files
 
-SHOWN_FACTS = 25
-SHOWN_LEVELS = 40  # of one category; --json has them all
+if TYPE_CHECKING:
+    from homeworth.api.results import Result
 
 Source = Annotated[Path, Argument(metavar="TABLE|MODEL", help="A table to fit to, or a model to show.")]
 Text = Annotated[
     str | None, Option("--formula", metavar="EXPR", help='Such as "price ~ rate[district] * area".')
 ]
-Loss = Annotated[str, Option(metavar="NAME", help="absolute, relative, huber or squared.")]
+Terms = Annotated[
+    str | None,
+    Option(
+        "--terms", metavar="TERMS", help='As in R, for the log price: "log(area) + C(district) | street".'
+    ),
+]
+Suggest = Annotated[
+    bool, Option("--suggest", help="Propose a few terms, and measure them beside the full model.")
+]
+Fast = Annotated[bool, Option("--fast", help="With --suggest: a quicker full model.")]
+Loss = Annotated[
+    str | None,
+    Option(metavar="NAME", help="absolute (the default), relative, huber, or squared (that of --terms)."),
+]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="COL", help="Cluster errors by this column, or `none`. Default: host and home."),
+]
+Screen = Annotated[bool, Option("--screen", help="Leave out the rows that `fit` sets aside.")]
+TableOutput = Annotated[
+    Path | None,
+    Option("--table", metavar="FILE", help="Write the coefficients: .csv, .md, .xlsx or .parquet."),
+]
 Start = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="A value to start from. May be repeated.")
 ]
@@ -28,14 +50,21 @@ Bound = Annotated[
     list[str] | None,
     Option("--bound", "--bounds", metavar="NAME=LOW:HIGH", help="Either end may be empty. May be repeated."),
 ]
-Level = Annotated[float, Option(metavar="SHARE", help="The confidence of the coefficients' intervals.")]
+Level = Annotated[
+    float,
+    Option(metavar="SHARE", parser=options.share, help="The confidence of the coefficients' intervals."),
+]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="MODEL", help="Save the fit as a model.")]
 
 
 def formula(
     source: Source,
     text: Text = None,
-    loss: Loss = "absolute",
+    terms: Terms = None,
+    suggest: Suggest = False,
+    loss: Loss = None,
+    cluster: Cluster = None,
+    screen: Screen = False,
     start: Start = None,
     fix: Fix = None,
     bound: Bound = None,
@@ -46,46 +75,82 @@ def formula(
     encoding: options.TextEncoding = None,
     join: options.Join = None,
     dayfirst: options.DayFirst = None,
+    fast: Fast = False,
     output: Output = None,
+    table: TableOutput = None,
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Fit your own price formula, with intervals. Given a model, show its formula."""
-    if text is None:
-        if output or start or fix or bound or price or where or (loss, level) != ("absolute", 0.9):
-            raise HomeworthError('Those options are for fitting. Add --formula "price ~ rate * area".')
-        from homeworth.api.formula_reading import formula_of
+    """Fit your own price formula, with standard errors. Given a model, show its formula."""
+    from homeworth.api.formula_tables import check_coefficient_output, write_coefficients
+    from homeworth.api.results import Coefficients
+    from homeworth.formula.coefficientless import in_quotes
 
-        _show(formula_of(source), as_json)
+    reading: dict[str, Any] = {
+        "price": price, "where": where, "sheet": sheet, "encoding": encoding, "join": join,
+        "dayfirst": dayfirst,
+    }  # fmt: skip
+    inputs, written = [source, *joined_files(join)], text is not None or terms is not None
+    for_fitting = output or start or fix or bound or loss or cluster or screen or level != 0.9
+    if suggest and (written or for_fitting or table):
+        raise HomeworthError(
+            "--suggest only proposes terms. Run it by itself, and then fit them with --terms."
+        )
+    if fast and not suggest:
+        raise HomeworthError("--fast is for the full model that --suggest fits. Leave it out.")
+    if suggest:
+        from homeworth.api.formula_suggesting import suggest_formula
+
+        with showing_progress():
+            start_with = suggest_formula(source, fast=fast, **reading)
+        _show(start_with, as_json)
+        spelled = f"--screen --loss {start_with.loss} --terms {in_quotes(start_with.terms)}"
+        notice(f"\nTo fit it, put this in place of --suggest:\n{spelled}")
+        return
+    if table:
+        check_coefficient_output(table, inputs, force)
+    if not written:
+        if for_fitting or price or where:
+            raise HomeworthError(
+                'Those options are for fitting. Add --formula "price ~ rate * area", or --terms.'
+            )
+        found = homeworth.formula_of(source)
+        if table and not isinstance(found, Coefficients):
+            raise HomeworthError(
+                "--table is for a written formula. For this model's adjustments, use --json."
+            )
+        _show(found, as_json)
+        if table and isinstance(found, Coefficients):
+            write_coefficients(found, table, inputs, force)
+            notice(f"Wrote {table}.")
         return
 
+    if output and output.suffix.lower() in (".csv", ".md", ".xlsx", ".parquet"):
+        raise HomeworthError(f"-o saves a model. For the table of coefficients, give --table {output}.")
     if output:
-        check_model_output(output, [source, *joined_files(join)])
-    from homeworth.api.formulas import fit_formula
-
-    settings: dict[str, Any] = {
-        "loss": loss,
-        "level": level,
-        "start": {name: _number(value, "--start") for name, value in _pairs(start, "--start NAME=VALUE")},
-        "fix": {name: _number(value, "--fix") for name, value in _pairs(fix, "--fix NAME=VALUE")},
-        "bounds": {name: _ends(value) for name, value in _pairs(bound, "--bound NAME=LOW:HIGH")},
-    }
+        check_model_output(output, [*inputs])
     with showing_progress():
-        fit = fit_formula(
+        fit = homeworth.fit_formula(
             source,
             text,
-            price=price,
-            where=where or (),
-            sheet=sheet,
-            encoding=encoding,
-            join=join,
-            dayfirst=dayfirst,
-            **settings,
+            terms=terms,
+            loss=loss,
+            cluster=cluster,
+            screen=screen,
+            level=level,
+            start={name: _number(value, "--start") for name, value in _pairs(start, "--start NAME=VALUE")},
+            fix={name: _number(value, "--fix") for name, value in _pairs(fix, "--fix NAME=VALUE")},
+            bounds={name: _ends(value) for name, value in _pairs(bound, "--bound NAME=LOW:HIGH")},
+            **reading,
         )
     _show(fit.to_dict(), as_json)
     if not fit.converged:
         raise HomeworthError(
-            f"The fit's status is {fit.status!r}" + (", so nothing was saved." if output else ".")
+            f"The fit's status is {fit.status!r}" + (", so nothing was saved." if output or table else ".")
         )
+    if table:
+        fit.save_table(table, force=force)
+        notice(f"Wrote {table}.")
     if output:
         with showing_progress():
             fit.save(output)
@@ -120,87 +185,10 @@ def _ends(text: str) -> tuple[float | None, float | None]:
     ) if high.strip() else None
 
 
-def _show(found: dict[str, Any], as_json: bool) -> None:
+def _show(found: "Result", as_json: bool) -> None:
+    from homeworth.report.coefficients import coefficients_view
+
     if as_json:
         say_json(found)
-    elif "adjustments" in found:
-        _show_adjustments(found)
     else:
-        _show_coefficients(found)
-
-
-def _figure(value: float | None, margin: float = 0.0) -> str:
-    """Five digits, or as many more as a narrow interval needs."""
-    if not value:
-        return "" if value is None else "0"
-    decimals = 4 - math.floor(math.log10(abs(value)))
-    if margin > 1e-9 * abs(value):
-        decimals = max(decimals, 1 - math.floor(math.log10(margin)))
-    return f"{value:,.{max(decimals, 0)}f}" if 1e-5 <= abs(value) < 1e15 else f"{value:.5g}"
-
-
-def _row(name: str, estimate: dict[str, Any]) -> list[str]:
-    margin = 0.0 if estimate["low"] is None else estimate["high"] - estimate["low"]
-    remarks = {
-        "cannot be told": estimate["value"] is None,
-        "fixed": estimate["fixed"],
-        "at its bound": estimate["at_bound"],
-        f"wide: about {estimate['rows_to_halve'] or 0:,} rows would halve it": estimate["rows_to_halve"],
-    }
-    figures = [_figure(estimate[key], margin) for key in ("value", "low", "high")]
-    return [name, *figures, "; ".join(remark for remark, holds in remarks.items() if holds)]
-
-
-def _show_coefficients(fit: dict[str, Any]) -> None:
-    say(fit["formula"])
-    say(f"{fit['rows']:,} rows, mean {fit['loss_name']} loss {_figure(fit['loss'])}, {fit['status']}")
-    for reason, count in fit["set_aside"].items():
-        say(f"Not used: {count:,} row{'s' * (count != 1)} ({reason})")
-    header = ["value", f"{100 * fit['level']:g}% from", "to", ""]
-    say()
-    say_table(["coefficient", *header], [_row(*pair) for pair in fit["coefficients"].items()], " rrr")
-    if tied := fit["unidentified"]:
-        names = ", ".join(tied[:12]) + (f" and {len(tied) - 12:,} more" if len(tied) > 12 else "")
-        say(f"\nThese rows cannot tell {names}: other values give the same prices.")
-        if fit["identified"]:
-            say("They can tell:\n")
-            say_table(
-                ["combination", *header], [_row(one["expression"], one) for one in fit["identified"]], " rrr"
-            )
-        say("\nTo get single values, hold one with --fix NAME=VALUE, or drop a term.")
-    free = [one for one in fit["coefficients"].values() if one["value"] is not None and not one["fixed"]]
-    if fit["status"] == "converged" and free and all(one["low"] is None for one in free):
-        say("\nIntervals need more rows than coefficients.")
-
-
-def _show_adjustments(found: dict[str, Any]) -> None:
-    rows, counts = [], dict[str, int]()
-    for one in found["adjustments"]:
-        counts[one["fact"]] = count = counts.get(one["fact"], 0) + 1
-        if len(counts) > SHOWN_FACTS:
-            continue
-        amount = "" if one["amount"] is None else f"{one['amount']:+,.{2 * (found['typical_price'] < 1000)}f}"
-        if count <= SHOWN_LEVELS:
-            rows.append([one["fact"] * (count == 1), one["change"], f"{one['effect']:+.1%}", amount])
-        elif count == SHOWN_LEVELS + 1:
-            rows.append(["", "... (--json lists every level)", "", ""])
-    say("What one change does to a price, with all other facts the same. The weightiest facts come first.\n")
-    money = f"on {_figure(found['typical_price'])}" if found["typical_price"] else ""
-    say_table(["fact", "change", "price", money], rows, "  rr")
-    if len(counts) > SHOWN_FACTS:
-        say(f"\n--json lists {len(counts) - SHOWN_FACTS} lesser facts too.")
-    say("\nFacts that move together, such as an area and its parts, share their effect.")
-    if index := found["price_index"]:
-        say("\nPrice index (the last sale is 100)\n")
-        first = 0 if len({point["market"] for point in index}) > 1 else 1
-        rows = [[point["market"], point["date"], f"{point['level']:.1f}"][first:] for point in index]
-        say_table(["market", "date", "level"][first:], rows, "  r"[first:])
-    if accuracy := found["accuracy"]:
-        own, blend = accuracy["formula"], accuracy["blend"]
-        say(
-            f"\nOn {accuracy['rows']:,} held-out rows, this formula's median error is {own['mdape']:.1%} "
-            f"and the whole model's {blend['mdape']:.1%}.\n"
-            f"Its mean log error is {own['log_mae']:.3f} against "
-            f"{blend['log_mae']:.3f}, which is {abs(accuracy['given_up']):.0%} "
-            f"{'more' if accuracy['given_up'] >= 0 else 'less'}."
-        )
+        say_view(coefficients_view(found) if "coefficients" in found else found.view())

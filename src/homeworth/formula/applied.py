@@ -1,5 +1,6 @@
 """A written formula applied to rows, in NumPy alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.formula.columns import Columns
+from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.language import Node, evaluate
 from homeworth.formula.layout import Layout
 from homeworth.formula.written import Written, is_coefficient
@@ -18,6 +19,7 @@ class Applied:
     written: Written
     layout: Layout
     columns: Columns
+    latest: Mapping[str, float] | None = None  # for each column of periods, the last date that was fitted
 
     @cached_property
     def inputs(self) -> dict[Node, Floats]:
@@ -25,13 +27,18 @@ class Applied:
         return read_inputs(self.written, self.columns)
 
     @cached_property
+    def labels(self) -> dict[str, Labels]:
+        """For each name with levels, each row's level."""
+        slots = self.written.slots.items()
+        return {name: self.columns.grouped(keys, self.latest) for name, keys in slots if keys}
+
+    @cached_property
     def positions(self) -> dict[str, Ints]:
         """For each name with levels, the coefficient that each row takes, or -1 if it has none."""
         positions = {}
-        for name, column in self.written.slots.items():
-            if column:
-                codes = self.columns.labels[column].among(self.layout.levels[name] or ())
-                positions[name] = np.where(codes < 0, -1, codes + self.layout.spans[name].start)
+        for name, labels in self.labels.items():
+            codes = labels.among(self.layout.levels[name] or ())
+            positions[name] = np.where(codes < 0, -1, codes + self.layout.spans[name].start)
         return positions
 
     def value(self, node: Node, values: Floats) -> Floats:

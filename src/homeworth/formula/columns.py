@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
+from homeworth.formula.language import Key
 
 _PLAIN_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.(\d*?)0*)?")
 
@@ -40,6 +42,26 @@ class Labels:
         levels = tuple(spelling[key] for key in order)
         return cls(levels, cls(tuple(texts), np.array(rows, dtype=np.intp)).among(levels))
 
+    @classmethod
+    def of_periods(cls, years: Floats, period: str) -> "Labels":
+        """`2024`, `2024-Q3` or `2024-07`, for dates that are given in years."""
+        known = np.isfinite(years)
+        days = np.floor((years[known] - 1970) * 365.25 + 1e-6).astype("datetime64[D]")
+        months = days.astype("datetime64[M]").astype(np.int64)
+        firsts, codes = np.unique(
+            months - months % {"year": 12, "quarter": 3, "month": 1}[period], return_inverse=True
+        )
+        form = {"year": "{0}", "quarter": "{0}-Q{2}", "month": "{0}-{1:02}"}[period]
+        levels = (form.format(1970 + one // 12, one % 12 + 1, one % 12 // 3 + 1) for one in firsts.tolist())
+        return cls(tuple(levels), _where_known(known, codes))
+
+    def crossed(self, other: "Labels") -> "Labels":
+        """A level for each pair of levels that some row has."""
+        known, width = (self.codes >= 0) & (other.codes >= 0), len(other.levels)
+        pairs, codes = np.unique((self.codes * width + other.codes)[known], return_inverse=True)
+        levels = (f"{self.levels[pair // width]}, {other.levels[pair % width]}" for pair in pairs.tolist())
+        return Labels(tuple(levels), _where_known(known, codes))
+
     def among(self, levels: Sequence[str]) -> Ints:
         """Each row's position in other levels, or -1."""
         position = {level_key(level): index for index, level in enumerate(levels)}
@@ -48,6 +70,12 @@ class Labels:
     def present(self) -> list[str]:
         """The levels that some row has."""
         return [self.levels[code] for code in np.unique(self.codes) if code >= 0]
+
+
+def _where_known(known: Mask, codes: Ints) -> Ints:
+    whole = np.full(len(known), -1)
+    whole[known] = codes
+    return whole
 
 
 @dataclass(frozen=True)
@@ -73,6 +101,17 @@ class Columns:
             {name: values[rows] for name, values in self.numbers.items()},
             {name: Labels(labels.levels, labels.codes[rows]) for name, labels in self.labels.items()},
         )
+
+    def grouped(self, keys: Sequence[Key], latest: Mapping[str, float] | None = None) -> Labels:
+        """Each row's level. A date after the `latest` of its column counts as that one."""
+
+        def labels(key: Key) -> Labels:
+            if not key.period:
+                return self.labels[key.column]
+            last = (latest or {}).get(key.column, np.inf)
+            return Labels.of_periods(np.minimum(self.numbers[key.column], last), key.period)
+
+        return reduce(Labels.crossed, map(labels, keys))
 
     def blanks(self) -> dict[str, Mask]:
         """For each column, the rows that have no usable value."""

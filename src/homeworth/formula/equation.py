@@ -1,6 +1,6 @@
 """A written formula with its fitted coefficients: plain data that prices rows without JAX."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from homeworth.arrays import Floats, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import Applied, unusable
-from homeworth.formula.columns import Columns
+from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.language import Node
 from homeworth.formula.layout import Layout
+from homeworth.formula.terms import read_terms
 from homeworth.formula.written import Written, is_coefficient, read_formula
 
 
@@ -30,6 +31,7 @@ class Equation:
     probes: Floats  # small moves of the coefficients that change the price of no row that was fitted
     lines: list[list[int]]  # the terms on each line of a statement
     usual: Floats  # each term's mean over the rows that were fitted
+    latest: dict[str, float] = field(default_factory=dict)  # later dates are priced in the last period
 
     @classmethod
     def of(cls, fitted: Applied, values: Floats, ties: Floats, probes: Floats) -> "Equation":
@@ -46,26 +48,27 @@ class Equation:
                 joined = joined.union(*(line for line in lines if line & joined))
                 lines = [line for line in lines if not line & joined] + [joined]
         usual = np.array([fitted.value(term, values).mean() for term in terms])
-        return cls(fitted.written, fitted.layout, values, probes, sorted(map(sorted, lines)), usual)
+        latest = {name: float(fitted.columns.numbers[name].max()) for name in fitted.written.period_columns}
+        return cls(fitted.written, fitted.layout, values, probes, sorted(map(sorted, lines)), usual, latest)
 
     def prices(self, columns: Columns) -> tuple[Floats, list[str]]:
         """Each row's price and "", or NaN and the reason why the row has none."""
-        written, applied = self.written, Applied(self.written, self.layout, columns)
+        written, applied = self.written, Applied(self.written, self.layout, columns, self.latest)
         with np.errstate(all="ignore"):
             prices = self._money(applied, applied.value(written.tree, self.values))
         notes = [""] * columns.height
 
-        def decline(rows: Mask, note: str, labels: str = "") -> None:
+        def decline(rows: Mask, note: str, labels: Labels | None = None) -> None:
             for row in np.flatnonzero(rows):
-                level = columns.labels[labels].levels[columns.labels[labels].codes[row]] if labels else ""
+                level = labels.levels[labels.codes[row]] if labels else ""
                 notes[row] = notes[row] or f"{note} {level}".strip()
 
         for reason, rows in unusable(written, columns).items():
             decline(rows, reason)
         for name, positions in applied.positions.items():
-            column = written.slots[name]
-            unseen = (positions < 0) & (columns.labels[column].codes >= 0)
-            decline(unseen, f"the formula was fitted on no row whose {column} is", column)
+            labels, keys = applied.labels[name], ", ".join(map(str, written.slots[name])).replace("`", "")
+            unseen = (positions < 0) & (labels.codes >= 0)
+            decline(unseen, f"the formula was fitted on no row whose {keys} is", labels)
         decline(~np.isfinite(prices), "the formula has no value for this row")
         decline(
             _moves(applied, written.tree, self.values, self.probes),
@@ -80,7 +83,7 @@ class Equation:
         The terms of a log price multiply. There the base is the price with every term at its mean, and the
         rest is shared out in proportion to how far each term is from its mean.
         """
-        applied, terms = Applied(self.written, self.layout, columns), self.written.terms
+        applied, terms = Applied(self.written, self.layout, columns, self.latest), self.written.terms
         varying = [line for line in self.lines if any(_reads_table(terms[index]) for index in line)]
         labels = [" + ".join(terms[index].source for index in line).replace("+ -", "-") for line in varying]
         amounts = np.zeros((columns.height, len(varying)))
@@ -106,7 +109,10 @@ class Equation:
         return price * applied.value(self.written.per, self.values) if self.written.per else price
 
     def to_json(self) -> dict[str, Any]:
+        categories = [name for name in self.written.label_columns if name not in self.written.number_columns]
         return {
+            "categories": categories if self.written.from_terms else None,
+            "latest": self.latest,
             "formula": self.written.text,
             "columns": self.written.columns + ([self.written.price] if self.written.price else []),
             "levels": {name: levels and list(levels) for name, levels in self.layout.levels.items()},
@@ -120,7 +126,12 @@ class Equation:
     def from_json(cls, data: Any) -> "Equation":
         """The data may be a stranger's, so the formula is parsed again and every size is checked."""
         try:
-            written = read_formula(data["formula"], list(data["columns"]), data["levels"])
+            text, columns, categories = data["formula"], list(data["columns"]), data.get("categories")
+            if categories is None:
+                written = read_formula(text, columns, data["levels"])
+            else:
+                written = read_terms(text, columns, categories.__contains__)
+            latest = {name: float(data["latest"][name]) for name in written.period_columns}
             layout = Layout({name: data["levels"][name] for name in written.slots})
             values, probes, usual = (
                 np.array(data[key], dtype=np.float64) for key in ("values", "probes", "usual")
@@ -128,22 +139,22 @@ class Equation:
             size, terms = len(layout.names), len(written.terms)
             lines = [[range(terms)[index] for index in line] for line in data["lines"]]
             sound = (
-                all((layout.levels[name] is None) != bool(column) for name, column in written.slots.items())
+                all((layout.levels[name] is None) != bool(keys) for name, keys in written.slots.items())
                 and all(isinstance(level, str) for levels in layout.levels.values() for level in levels or ())
                 and (values.shape, usual.shape) == ((size,), (terms,))
                 and probes.shape in ((0,), (2, size))
-                and all(np.isfinite(part).all() for part in (values, probes, usual))
+                and all(np.isfinite(part).all() for part in (values, probes, usual, [*latest.values()]))
                 and sorted(index for line in lines for index in line) == list(range(terms))
             )
         except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
             sound = False
         if not sound:
             raise HomeworthError("The model's formula is damaged. Fit it again.")
-        return cls(written, layout, values, probes, lines, usual)
+        return cls(written, layout, values, probes, lines, usual, latest)
 
 
 def _reads_table(term: Node) -> bool:
-    return any(node.kind == "column" or node.column for node in term.walk())
+    return any(node.kind == "column" or node.column or node.keys for node in term.walk())
 
 
 def _moves(applied: Applied, node: Node, values: Floats, probes: Floats) -> Mask:

@@ -1,6 +1,7 @@
 """Fitting a formula to columns and prices, from the rows to use to the intervals."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,13 +9,16 @@ from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import unusable
+from homeworth.formula.categories import lay_out, reference_levels, rows_with
+from homeworth.formula.clusters import ClusteredSpread
 from homeworth.formula.columns import Columns
 from homeworth.formula.curves import Curve, WrittenCurve
+from homeworth.formula.effects import goodness, with_effects
 from homeworth.formula.equation import Equation
 from homeworth.formula.functions import Function, FunctionCurve, Shapes
 from homeworth.formula.identify import Combination, identify
-from homeworth.formula.intervals import WIDE, Spread, spread_of
-from homeworth.formula.layout import Bounds, Layout, Limits, Values
+from homeworth.formula.intervals import WIDE, Influence, Spread
+from homeworth.formula.layout import Bounds, Limits, Values
 from homeworth.formula.losses import Loss
 from homeworth.formula.result import Estimate, FormulaFit
 from homeworth.formula.slopes import Frame
@@ -23,6 +27,13 @@ from homeworth.formula.starts import best_fit
 from homeworth.formula.written import Written
 
 Reasons = dict[str, Mask]  # why rows are not used, and which
+
+
+class Clusters(NamedTuple):
+    """Rows whose errors may go together."""
+
+    name: str  # what they share
+    codes: Ints  # for every row of the table
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class Fitting:
     linear: Mask
     used: Ints  # the table's rows that the problem holds
     set_aside: dict[str, int]
+    references: tuple[str, ...] = ()
 
     @classmethod
     def of_text(
@@ -62,30 +74,29 @@ class Fitting:
         """`left_out` marks rows that the caller does not want."""
         if written.logged and settings.loss == "relative":
             raise HomeworthError("Errors of a log price are relative already. Use --loss absolute.")
+        if not written.slots:
+            raise HomeworthError(
+                "The formula has no coefficient to fit: each of its names is a column. "
+                "Multiply a column by a new name, as in rate * area."
+            )
         for test in (node for node in written.nodes if node.kind == "is"):
-            labels = columns.labels[test.column]
-            if not (labels.among([test.name]) == 0).any():
-                raise HomeworthError(
-                    f"No row's {test.column} is {test.name!r}. It has {', '.join(labels.levels[:12])}"
-                    + (", ..." if len(labels.levels) > 12 else ".")
-                )
+            rows_with(columns.labels[test.column], test.name, test.column)
         used, set_aside = _usable(prices, left_out, unusable(written, columns))
         if set_aside:
             columns, prices = columns.take(used), prices[used]
-        layout = Layout(
-            {name: columns.labels[of].present() if of else None for name, of in written.slots.items()}
-        )
-        limits = Limits.of(layout, settings.start, settings.fix, settings.bounds)
+        curve = WrittenCurve(written, layout := lay_out(written, columns, settings.bounds), columns)
+        references = reference_levels(curve)
+        limits = Limits.of(layout, settings.start, settings.fix, settings.bounds).held_at_zero(references)
         for name in sorted(written.thresholds):
             if limits.free[layout.spans[name]].any():
                 raise HomeworthError(
                     f"{name} is no column, and a coefficient inside a comparison cannot be fitted. "
                     f'Write a number, a column or "text" in quotes there, or give --fix {name}=VALUE.'
                 )
-        curve = WrittenCurve(written, layout, columns)
         target = prices / curve.value(written.per, limits.start) if written.per else prices
         target = np.log(target) if written.logged else target
-        return cls._solved(written.text, curve, target, settings, limits, used, set_aside)
+        fitting = cls._solved(written.text, curve, target, settings, limits, used, set_aside)
+        return replace(fitting, references=tuple(layout.names[at] for at in np.flatnonzero(references)))
 
     @classmethod
     def of_function(
@@ -131,33 +142,61 @@ class Fitting:
         # Where many fits are equally good, a start that has seen the other rows would pick among them.
         flat = self.linear[problem.limits.free].all()
         solution = best_fit(problem)[0] if flat else solve(problem, self.solution.values, self.linear)
-        if solution.status != CONVERGED or solution.frame is None:
-            return None
-        return _equation(problem, solution.values, solution.frame, np.empty((0, 0)))
+        return replace(self, problem=problem, solution=solution).equation()
 
-    def summary(self, level: float) -> FormulaFit:
+    def equation(self) -> Equation | None:
+        """The formula for pricing alone, or None if the fit did not converge."""
+        values, status, *_, frame = self.solution
+        return (
+            _equation(self.problem, values, frame, np.empty((0, 0)))
+            if frame and status == CONVERGED
+            else None
+        )
+
+    def summary(self, level: float, clusters: Clusters | None = None) -> FormulaFit:
         problem, (values, status, loss, mean, path, frame) = self.problem, self.solution
-        names, limits = problem.curve.layout.names, problem.limits
+        curve, limits, names = problem.curve, problem.limits, problem.curve.layout.names
         tied, spread, equation = np.zeros(len(names), dtype=bool), None, None
         combinations: list[Combination] = []
+        measures: dict[str, Any] = {}
         with np.errstate(all="ignore"):
             if frame and status == CONVERGED:
                 ties, combinations = identify(problem, values, frame)
-                tied, errors = ties.tied, problem.errors(values)
-                flat = isinstance(problem.curve, WrittenCurve) and problem.curve.written.logged
-                fitted = np.ones(len(errors)) if flat else problem.weight * problem.target - errors
-                spread = spread_of(frame, errors, fitted, loss)
+                tied, spread = ties.tied, self._spread(frame, clusters)
                 equation = _equation(problem, values, frame, ties.directions)
-        coefficients = {}
-        for at, (name, alone) in enumerate(zip(names, np.eye(len(names)), strict=True)):
+                measures = goodness(problem, values, frame.whole_rank)
+        if clusters and isinstance(spread, ClusteredSpread):
+            measures |= {"cluster": clusters.name, "clusters": spread.count}
+
+        def estimate(
+            value: float, gradient: Floats, lower: float = -np.inf, upper: float = np.inf
+        ) -> Estimate:
+            found = Estimate(float(value), at_bound=bool(value in (lower, upper)))
+            if spread is None or not np.isfinite(margin := (error := spread.error(gradient)).margin(level)):
+                return found
+            return replace(
+                found,
+                low=float(max(value - margin, lower)),
+                high=float(min(value + margin, upper)),
+                rows_to_halve=error.rows_to_halve(level, len(self.used))
+                if margin > WIDE * abs(value)
+                else None,
+                std_error=error.size,
+                p_value=error.p_value(value),
+                few_clusters=error.few,
+            )
+
+        coefficients, listed = {}, ~curve.layout.is_absorbed
+        for at in np.flatnonzero(listed).tolist():
             if not limits.free[at]:
-                coefficients[name] = Estimate(float(values[at]), fixed=True)
+                found = Estimate(float(values[at]), fixed=True, reference=names[at] in self.references)
             elif tied[at]:
-                coefficients[name] = Estimate(None)
+                found = Estimate(None)
             else:
-                coefficients[name] = _estimate(
-                    values[at], alone, spread, level, limits.lower[at], limits.upper[at]
-                )
+                found = estimate(values[at], np.eye(1, len(names), at)[0], limits.lower[at], limits.upper[at])
+            coefficients[names[at]] = found
+        if isinstance(curve, WrittenCurve) and status == CONVERGED:
+            coefficients = with_effects(curve.written, curve.layout, coefficients)
         return FormulaFit(
             formula=self.text,
             status=status,
@@ -169,11 +208,25 @@ class Fitting:
             set_aside=self.set_aside,
             level=level,
             coefficients=coefficients,
-            unidentified=[names[at] for at in np.flatnonzero(tied)],
-            identified={text: _estimate(value, slope, spread, level) for text, value, slope in combinations},
+            unidentified=[names[at] for at in np.flatnonzero(tied & listed)],
+            identified={text: estimate(value, slope) for text, value, slope in combinations},
             solution=dict(zip(names, values.tolist(), strict=True)),
             equation=equation,
+            absorbed={name: len(curve.layout.levels[name] or ()) for name in curve.layout.absorbed},
+            **measures,
         )
+
+    def _spread(self, frame: Frame, clusters: Clusters | None) -> Spread | ClusteredSpread | None:
+        problem, errors = self.problem, self.problem.errors(self.solution.values)
+        flat = isinstance(problem.curve, WrittenCurve) and problem.curve.written.logged
+        fitted = np.ones(len(errors)) if flat else problem.weight * problem.target - errors
+        if not (influence := Influence.of(frame, errors, fitted, self.solution.loss)):
+            return None
+        if clusters:
+            return ClusteredSpread.of(frame, influence, clusters.codes[self.used])
+        if frame.absorbed:  # every row has much leverage, and HC3 would overstate its noise
+            return ClusteredSpread.of(frame, influence, np.arange(len(errors)))
+        return Spread.of(frame, influence)
 
 
 def _usable(prices: Floats, left_out: Reasons, reasons: Reasons) -> tuple[Ints, dict[str, int]]:
@@ -192,30 +245,11 @@ def _usable(prices: Floats, left_out: Reasons, reasons: Reasons) -> tuple[Ints, 
     return np.flatnonzero(kept), set_aside
 
 
-def _estimate(
-    value: float,
-    gradient: Floats,
-    spread: Spread | None,
-    level: float,
-    lower: float = -np.inf,
-    upper: float = np.inf,
-) -> Estimate:
-    estimate = Estimate(float(value), at_bound=bool(value in (lower, upper)))
-    if spread is None or not np.isfinite(margin := spread.margin(gradient, level)):
-        return estimate
-    return replace(
-        estimate,
-        low=float(max(value - margin, lower)),
-        high=float(min(value + margin, upper)),
-        rows_to_halve=spread.rows_to_halve(level) if margin > WIDE * abs(value) else None,
-    )
-
-
 def _equation(problem: Problem, values: Floats, frame: Frame, ties: Floats) -> Equation | None:
     if not isinstance(problem.curve, WrittenCurve):
         return None
-    probes = np.empty(0)
-    if frame.unseen.size:
-        mixes = np.random.default_rng(0).normal(size=(2, frame.unseen.shape[1]))
-        probes = 1e-5 * np.abs(problem.weight * problem.target).mean() * mixes @ frame.unseen.T
+    moves = np.random.default_rng(0).normal(size=(2, frame.unseen.shape[1])) @ frame.unseen.T
+    if frame.idle is not None and frame.idle.any():
+        moves, ties = moves + frame.idle.T, np.column_stack([*ties.T, frame.idle[:, 0]])
+    probes = 1e-5 * np.abs(problem.weight * problem.target).mean() * moves if moves.any() else np.empty(0)
     return Equation.of(problem.curve, values, ties, probes)

@@ -88,6 +88,8 @@ class FunctionCurve:
             }
         )
 
+        layout.check_size()
+
         def prices(values: jax.Array, arrays: dict[str, jax.Array]) -> jax.Array:
             params = {name: values[span].reshape(shapes[name]) for name, span in layout.spans.items()}
             return jnp.broadcast_to(function(params, arrays), (columns.height,))

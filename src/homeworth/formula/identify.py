@@ -44,7 +44,8 @@ class Ties:
         left, references = scaled.copy(), []
         for _ in range(scaled.shape[1]):
             sizes = np.linalg.norm(left, axis=1)
-            references.append(chosen := next(i for i in order if sizes[i] >= 1e-4 * sizes.max()))
+            least = 1e-4 * sizes[list(order)].max()
+            references.append(chosen := next(i for i in order if sizes[i] >= least))
             left -= np.outer(left @ left[chosen], left[chosen]) / sizes[chosen] ** 2
         return cls.through(frame, np.array(references, dtype=np.intp))
 
@@ -64,7 +65,7 @@ def identify(problem: Problem, values: Floats, frame: Frame) -> tuple[Ties, list
     """A combination is reported only if the ties cancel in it at other values of the coefficients too."""
     layout = problem.curve.layout
     singles = [span.start for name, span in layout.spans.items() if layout.levels[name] is None]
-    levels = sorted(set(range(len(values))) - set(singles))
+    levels = sorted(set(np.flatnonzero(~layout.is_absorbed).tolist()) - set(singles))
     ties = Ties.of(frame, singles + levels)
     if not len(ties.references):
         return ties, []
@@ -75,14 +76,15 @@ def identify(problem: Problem, values: Floats, frame: Frame) -> tuple[Ties, list
         return ties, []
     try:
         other = Ties.through(other_frame, ties.references)
-        if not np.allclose(ties.directions, other.directions, rtol=1e-6, atol=0):
+        listed = ~layout.is_absorbed
+        if not np.allclose(ties.directions[listed], other.directions[listed], rtol=1e-6, atol=0):
             ties = Ties.of(frame, levels + singles)  # products read best against a first level
             other = Ties.through(other_frame, ties.references)
     except np.linalg.LinAlgError:
         return ties, []
     found = (
         _combination(layout, index, (ties, values), (other, nearby))
-        for index in np.setdiff1d(np.flatnonzero(ties.tied), ties.references)
+        for index in np.setdiff1d(np.flatnonzero(ties.tied & ~layout.is_absorbed), ties.references)
     )
     return ties, [combination for combination in found if combination]
 

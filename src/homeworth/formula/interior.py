@@ -5,12 +5,14 @@ The gap between the primal and the dual value proves how close the answer is, wh
 with kinks can do.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.formula.absorbed import Absorbed
 from homeworth.formula.slopes import Slopes
 
 MAX_STEPS = 100
@@ -18,7 +20,7 @@ GAP = 1e-11  # a row, where the target's mean size is 1
 
 
 class Program(NamedTuple):
-    """A is `slopes` times `basis`."""
+    """A is `slopes` times `basis`, and then the absorbed levels, which meet no damping and no wall."""
 
     slopes: Slopes
     basis: Any
@@ -26,6 +28,35 @@ class Program(NamedTuple):
     damping: Any
     walls: Any
     room: Any
+    absorbed: Absorbed | None = None
+
+    def times(self, z: Any) -> Any:
+        """How z moves each row."""
+        rank = self.basis.shape[1]
+        moved = self.slopes.times(self.basis @ z[:rank])
+        return moved + self.absorbed.design @ z[rank:] if self.absorbed else moved
+
+    def back(self, by_row: Any, held: Any = 0.0) -> Any:
+        """How a pull on each row pulls z, less what damping and walls hold back."""
+        pull = self.slopes.back(by_row, len(self.basis)) @ self.basis - held
+        return np.concatenate([pull, self.absorbed.design.T @ by_row]) if self.absorbed else pull
+
+    def normal(self, weight: Any, stiffness: Any, ridge: float) -> tuple[Any, Callable[[Any], Any]]:
+        """The normal equations without the absorbed levels, and the function from a pull to the move of z."""
+        xp, basis, size = weight.__array_namespace__(), self.basis, len(self.basis)
+        normal = basis.T @ self.slopes.gram(weight, size) @ basis + stiffness
+        normal = normal + xp.diag(ridge * xp.diag(normal))
+        if not self.absorbed:
+            return normal, lambda pull: xp.linalg.solve(normal, pull)
+        levels, beside = self.absorbed.solver(weight), self.slopes.beside(self.absorbed, weight, size)
+        follow, rank = levels(beside), basis.shape[1]
+        normal = normal - basis.T @ (beside.T @ follow) @ basis
+
+        def solve(pull: Floats) -> Floats:
+            own = np.linalg.solve(normal, pull[:rank] - pull[rank:] @ follow @ basis)
+            return np.concatenate([own, levels(pull[rank:]) - follow @ (basis @ own)])
+
+        return normal, solve
 
 
 class _Point(NamedTuple):
@@ -44,11 +75,13 @@ def least_absolute(program: Program) -> tuple[Floats, bool]:
     target, clear = program.target, np.maximum(program.room, 1.0)
     ones = np.ones(len(target))
     slack = (np.maximum(target, 0) + 0.5, np.maximum(-target, 0) + 0.5, clear)
-    point = _Point(np.zeros(program.basis.shape[1]), slack, (ones, ones, 1 / clear))
+    point = _Point(
+        np.zeros(program.basis.shape[1] + len(program.absorbed or ())), slack, (ones, ones, 1 / clear)
+    )
     advance = _advance
     best, least = point.z, np.inf
     with jax.enable_x64():
-        if on_accelerator():
+        if on_accelerator() and not program.absorbed:
             advance, (program, point) = _compiled_advance, jax.device_put((program, point))
         for _ in range(MAX_STEPS):
             try:
@@ -66,13 +99,10 @@ def least_absolute(program: Program) -> tuple[Floats, bool]:
 
 def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
     """One predictor and corrector step, and a bound on the error that is left after it."""
-    slopes, basis, target, damping, walls, room = program
+    _, basis, target, damping, walls, room, _ = program
     z, slack, dual = point
     xp = target.__array_namespace__()
-    size, rows = len(basis), len(target)
-
-    def pulled(by_row: Any) -> Any:
-        return slopes.back(by_row, size) @ basis
+    rank, rows = basis.shape[1], len(target)
 
     def gap(slack: Any, dual: Any) -> Any:
         return sum(one @ other for one, other in zip(slack, dual, strict=True))
@@ -88,20 +118,19 @@ def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
 
     over, under = slack[0] / dual[0], slack[1] / dual[1]
     weight, stiffness = 1 / (over + under), dual[2] / slack[2]
-    normal = basis.T @ slopes.gram(weight, size) @ basis + damping + (walls.T * stiffness[None, :]) @ walls
-    normal = normal + xp.diag(1e-15 * xp.diag(normal))
-    residual = target - slopes.times(basis @ z)
-    off_wall = room - walls @ z - slack[2]
+    _, solve = program.normal(weight, damping + (walls.T * stiffness[None, :]) @ walls, 1e-15)
+    residual = target - program.times(z)
+    off_wall = room - walls @ z[:rank] - slack[2]
     pull = (dual[1] - dual[0]) / 2
-    resisted = damping @ z + dual[2] @ walls
+    resisted = damping @ z[:rank] + dual[2] @ walls
 
     def direction(aim: Any) -> tuple[Any, Any, Any]:
         """Newton's step towards slack * dual = aim, with `aim` given divided by dual."""
         wanted = residual - aim[0] + aim[1]
         wall_pull = stiffness * (aim[2] - slack[2] - off_wall)
-        dz = xp.linalg.solve(normal, pulled(pull + weight * wanted) - resisted - wall_pull @ walls)
-        du = weight * (wanted - slopes.times(basis @ dz))
-        towards = walls @ dz
+        dz = solve(program.back(pull + weight * wanted, resisted + wall_pull @ walls))
+        du = weight * (wanted - program.times(dz))
+        towards = walls @ dz[:rank]
         d_slack = (aim[0] - slack[0] + over * du, aim[1] - slack[1] - under * du, off_wall - towards)
         return dz, d_slack, (-du, du, wall_pull + stiffness * towards)
 
@@ -116,7 +145,7 @@ def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
     primal_length = xp.minimum(0.9995 * reach(slack, d_slack), 1)
     dual_length = xp.minimum(0.9995 * reach(dual, d_dual), 1)
     # Damping ties the two sides together, so they must then move equally far.
-    shorter, tied = xp.minimum(primal_length, dual_length), xp.max(damping) > 1e-7 * rows
+    shorter, tied = xp.minimum(primal_length, dual_length), xp.max(damping, initial=0.0) > 1e-7 * rows
     primal_length, dual_length = xp.where(tied, shorter, primal_length), xp.where(tied, shorter, dual_length)
 
     z, slack, dual = (
@@ -124,8 +153,8 @@ def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
         moved(slack, d_slack, primal_length),
         moved(dual, d_dual, dual_length),
     )
-    unbalanced = pulled((dual[1] - dual[0]) / 2) - damping @ z - dual[2] @ walls
-    outside = xp.max(walls @ z - room, initial=0.0)
+    unbalanced = program.back((dual[1] - dual[0]) / 2, damping @ z[:rank] + dual[2] @ walls)
+    outside = xp.max(walls @ z[:rank] - room, initial=0.0)
     return _Point(z, slack, dual), (gap(slack, dual) + 1e-2 * xp.max(xp.abs(unbalanced))) / rows + outside
 
 

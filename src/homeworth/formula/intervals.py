@@ -7,65 +7,98 @@ one: HC3 for least squares, Huber's for his loss, and Powell's kernel estimate f
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from homeworth.arrays import Floats, Mask
 from homeworth.formula.losses import Loss
 from homeworth.formula.slopes import Frame
 
 WIDE = 0.25  # an interval that reaches further than this share of its value, on either side
+PLENTY = 0.02  # a row with less leverage than this speaks for its own noise
 NARROWING = 0.4  # of the kernel: a wider one flattens the density, and with few rows the intervals over-cover
+
+
+class Error(NamedTuple):
+    """The standard error of a coefficient, or of a combination of them."""
+
+    size: float
+    freedom: float  # of Student's t
+    few: bool = False  # whether so few clusters decide it that a model of the noise had to add to it
+
+    def margin(self, level: float) -> float:
+        """Half the interval's width."""
+        return float(stdtrit(self.freedom, (1 + level) / 2) * self.size)
+
+    def p_value(self, value: float) -> float | None:
+        """The chance of a value as far from 0 as this one, were the truth 0."""
+        return float(2 * stdtr(self.freedom, -abs(value) / self.size)) if self.size else None
+
+    def rows_to_halve(self, level: float, rows: int) -> int:
+        """Four times the rows, or a little fewer where they are so few that the noise is in doubt."""
+        now, later = stdtrit([self.freedom, self.freedom + 3 * rows], (1 + level) / 2)
+        return int(float(f"{max(4 * (later / now) ** 2, 2) * rows:.2g}"))
+
+
+class Influence(NamedTuple):
+    """How each row bears on the coefficients."""
+
+    bend: Floats  # the loss's second derivative
+    scores: Floats  # its first
+    pull: Floats  # the expected square of that, were the rows independent
+    noise: Floats  # the size of the score that the price alone suggests, up to a common factor
+    freedom: float
+
+    @classmethod
+    def of(cls, frame: Frame, errors: Floats, fitted: Floats, loss: Loss) -> "Influence | None":
+        """None where no row is left over to show the noise. `fitted` is in the unit of `errors`."""
+        rows, ones = len(errors), np.ones(len(errors))
+        if rows <= frame.whole_rank or not frame.rank:
+            return None
+        leverage = frame.leverage()
+        # The absolute loss fits as many rows exactly as it has coefficients. Those say nothing of the noise.
+        telling = leverage < 1 - 1e-8
+        if loss.kinked:
+            telling &= np.abs(errors) > 1e-6 * np.abs(errors).mean()
+        if not telling.any() or not errors[telling].any():
+            return cls(ones, 0 * ones, 0 * ones, ones, rows - frame.whole_rank)
+        if loss.kinked:
+            _, noise = _noise(frame, errors, fitted, telling)
+            density, freedom = _density(errors / noise, leverage, telling)
+            return cls(2 * density / noise, np.sign(errors) * telling, ones, ones, freedom)
+        scores = np.clip(errors, -loss.threshold, loss.threshold)
+        errors = errors / np.sqrt(np.maximum(1 - leverage, 1e-8))
+        by_price, noise = _noise(frame, errors, fitted, telling)
+        bend, pull = _bend_and_pull(errors, noise, leverage, telling, loss.threshold)
+        usual = np.minimum(by_price * np.abs(errors / by_price)[telling].mean(), loss.threshold)
+        return cls(bend, scores, pull, usual, rows - frame.whole_rank)
 
 
 @dataclass(frozen=True)
 class Spread:
-    covariance: Floats
-    freedom: float  # of Student's t
-    rows: int
+    """For independent rows."""
 
-    def margin(self, gradient: Floats, level: float) -> float:
-        """Half the interval's width, for a combination of the coefficients."""
+    covariance: Floats
+    freedom: float
+
+    @classmethod
+    def of(cls, frame: Frame, influence: Influence) -> "Spread":
+        response = np.linalg.solve(frame.gram(influence.bend), frame.outer.T)
+        return cls(response.T @ frame.gram(influence.pull) @ response, influence.freedom)
+
+    def error(self, gradient: Floats) -> Error:
         used = np.flatnonzero(gradient)
         variance = gradient[used] @ self.covariance[np.ix_(used, used)] @ gradient[used]
-        return float(stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(np.maximum(variance, 0)))
-
-    def rows_to_halve(self, level: float) -> int:
-        """Four times the rows, or a little fewer where they are so few that the noise is in doubt."""
-        now, later = stdtrit([self.freedom, self.freedom + 3 * self.rows], (1 + level) / 2)
-        return int(float(f"{max(4 * (later / now) ** 2, 2) * self.rows:.2g}"))
+        return Error(float(np.sqrt(np.maximum(variance, 0))), self.freedom)
 
 
-def spread_of(frame: Frame, errors: Floats, fitted: Floats, loss: Loss) -> Spread | None:
-    """None where no row is left over to show the noise. `fitted` is in the unit of `errors`."""
-    rows = len(errors)
-    if rows <= frame.rank or not frame.rank:
-        return None
-    leverage = frame.leverage()
-    # The absolute loss fits as many rows exactly as it has coefficients. Those say nothing about the noise.
-    telling = leverage < 1 - 1e-8
-    if loss.kinked:
-        telling &= np.abs(errors) > 1e-6 * np.abs(errors).mean()
-    if not telling.any() or not errors[telling].any():
-        return Spread(np.zeros((len(frame.outer),) * 2), rows - frame.rank, rows)
-    if not loss.kinked:
-        errors = errors / np.sqrt(np.maximum(1 - leverage, 1e-8))
-    noise = _noise(frame, errors, fitted, telling)
-    bend: Floats
-    pull: Floats
-    if loss.kinked:
-        density, freedom = _density(errors / noise, leverage, telling)
-        bend, pull = 2 * density / noise, np.ones(rows)
-    else:
-        bend, pull = _bend_and_pull(errors, noise, leverage, telling, loss.threshold)
-        freedom = rows - frame.rank
-    response = np.linalg.solve(frame.gram(bend), frame.outer.T)
-    return Spread(response.T @ frame.gram(pull) @ response, freedom, rows)
+def _noise(frame: Frame, errors: Floats, fitted: Floats, telling: Mask) -> tuple[Floats, Floats]:
+    """Each row's noise up to a common factor: by its price alone, and by the formula's terms too.
 
-
-def _noise(frame: Frame, errors: Floats, fitted: Floats, telling: Mask) -> Floats:
-    """Each row's noise, up to a common factor. With few rows, it stays near a fixed share of the price."""
+    With few rows, it stays near a fixed share of the price.
+    """
     size = np.log(np.maximum(np.abs(fitted), 0.2 * np.median(np.abs(fitted)) or 1.0))
     size -= size[telling].mean()
     seen = np.abs(errors[telling])
@@ -73,10 +106,12 @@ def _noise(frame: Frame, errors: Floats, fitted: Floats, telling: Mask) -> Float
     prior = 8.0  # the variance of a log error, over that of the power among markets
     power = (size[telling] @ seen + prior) / (size[telling] @ size[telling] + prior)
     noise = np.clip(power, 0, 1.5) * size
+    if frame.absorbed:
+        return np.exp(noise), np.exp(noise)
     rest = np.zeros(len(errors))
     rest[telling] = seen - seen.mean() - noise[telling]
     trend = frame.slopes.back(rest, len(frame.inner)) @ frame.inner / (len(errors) + prior * frame.rank)
-    return np.exp(noise + np.clip(frame.slopes.times(frame.inner @ trend), -1.5, 1.5))
+    return np.exp(noise), np.exp(noise + np.clip(frame.slopes.times(frame.inner @ trend), -1.5, 1.5))
 
 
 def _borrowed(leverage: Floats, telling: Mask, enough: float) -> Floats:
@@ -105,7 +140,7 @@ def _bend_and_pull(
     pull = np.concatenate([[0], np.cumsum(sizes**2)])[inside] * noise**2
     if np.isfinite(threshold):
         pull += (len(sizes) - inside) * threshold**2
-    borrowed = _borrowed(leverage, telling, 10)
+    borrowed = _borrowed(np.maximum(leverage - PLENTY, 0) / (1 - PLENTY), telling, 10)
     return (
         (1 - borrowed) * own_bend + borrowed * np.maximum(inside, 1) / len(sizes),
         (1 - borrowed) * own_pull + borrowed * pull / len(sizes),

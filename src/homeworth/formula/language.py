@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, NamedTuple, NoReturn
@@ -13,6 +14,8 @@ MAX_LENGTH = 4000
 MAX_DEPTH = 30
 
 FUNCTIONS = ("log", "exp", "sqrt", "abs", "min", "max")
+PLACES = ("street", "building", "block")
+PERIODS = ("year", "quarter", "month")
 COMPARISONS = {
     "<": "less",
     "<=": "less_equal",
@@ -35,12 +38,28 @@ _TOKEN = re.compile(
 )
 
 
+def quoted(header: str) -> str:
+    """A header as a formula has to spell it."""
+    return header if header.isidentifier() else f"`{header}`"
+
+
+class Key(NamedTuple):
+    """What gives each row a level: a column, or the year, quarter or month of a column of dates."""
+
+    column: str
+    period: str = ""
+    place: bool = False  # whether it is no column, but a part of the address
+
+    def __str__(self) -> str:
+        return f"{self.period}({quoted(self.column)})" if self.period else quoted(self.column)
+
+
 @dataclass(frozen=True)
 class Node:
     """A part of a formula.
 
     The leaves are `number`, `name` (not yet known to be a `column` or a `coefficient`), `level` (a
-    coefficient for each level of `column`) and `is` (whether `column` holds the text `name`). The other
+    coefficient for each level of `keys`) and `is` (whether `column` holds the text `name`). The other
     kinds are `sum`, `negative`, `product`, `divisor`, `power`, the functions and the comparisons.
     """
 
@@ -48,6 +67,7 @@ class Node:
     parts: tuple["Node", ...] = ()
     name: str = ""
     column: str = ""
+    keys: tuple[Key, ...] = ()
     number: float = 0.0
     source: str = field(default="", compare=False)
 
@@ -58,13 +78,17 @@ class Node:
             yield from part.walk()
 
 
-def parse(text: str) -> tuple[Node | None, Node]:
-    """The two sides of `left ~ right`. The left may be left out."""
+def check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
         raise HomeworthError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
+
+
+def parse(text: str) -> tuple[Node | None, Node]:
+    """The two sides of `left ~ right`. The left may be left out."""
+    check_length(text)
     if not text.strip():
         raise HomeworthError(f"The formula is empty. Write one such as {EXAMPLE}.")
-    return _Parser(text).sides()
+    return Parser(text).sides()
 
 
 def evaluate(node: Node, leaf: Callable[[Node], Any], xp: Any) -> Any:
@@ -93,23 +117,23 @@ def evaluate(node: Node, leaf: Callable[[Node], Any], xp: Any) -> Any:
             return getattr(xp, node.kind)(*values)
 
 
-class _Token(NamedTuple):
+class Token(NamedTuple):
     kind: str
     text: str
     start: int
     end: int
 
 
-class _Parser:
+class Parser:
     """Recursive descent, one method for each level of precedence."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens = [
-            _Token(found.lastgroup, found[found.lastgroup], *found.span())
+            Token(found.lastgroup, found[found.lastgroup], *found.span())
             for found in _TOKEN.finditer(text)
             if found.lastgroup and found.lastgroup != "space"
-        ] + [_Token("end", "", len(text), len(text))]
+        ] + [Token("end", "", len(text), len(text))]
         self.at = 0
         self.depth = 0
 
@@ -158,19 +182,21 @@ class _Parser:
         return self.node(kind, start, *parts) if len(parts) > 1 else parts[0]
 
     def signed(self) -> Node:
+        start = self.at
+        with self.deeper():
+            if sign := self.take("+", "-"):
+                node = self.signed()
+                return self.node("negative", start, node) if sign == "-" else node
+            node = self.atom()
+            return self.node("power", start, node, self.signed()) if self.take("^", "**") else node
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise HomeworthError(f"The formula is nested more than {MAX_DEPTH} deep. Write it more flatly.")
-        start = self.at
-        if sign := self.take("+", "-"):
-            node = self.signed()
-            node = self.node("negative", start, node) if sign == "-" else node
-        else:
-            node = self.atom()
-            if self.take("^", "**"):
-                node = self.node("power", start, node, self.signed())
+        yield
         self.depth -= 1
-        return node
 
     def atom(self) -> Node:
         start, token = self.at, self.token
@@ -188,15 +214,33 @@ class _Parser:
         if token.kind == "name" and self.take("("):
             return self.call(token.text, start)
         if token.kind == "name" and self.take("["):
-            column = self.token
-            if column.kind not in ("name", "column"):
-                self.fail("the name of a column")
-            self.at += 1
+            keys = [self.key()]
+            while self.take(","):
+                keys.append(self.key())
             self.expect("]")
-            return self.node("level", start, name=token.text, column=column.text)
+            return self.node("level", start, name=token.text, keys=tuple(keys))
         return self.node(token.kind, start, name=token.text)
 
+    def key(self) -> Key:
+        name = self.column()
+        if name not in PERIODS or not self.take("("):
+            return Key(name)
+        key = Key(self.column(), name)
+        self.expect(")")
+        return key
+
+    def column(self) -> str:
+        if self.token.kind not in ("name", "column"):
+            self.fail("the name of a column")
+        self.at += 1
+        return self.tokens[self.at - 1].text
+
     def call(self, name: str, start: int) -> Node:
+        if name in ("C", "I", "factor"):
+            raise HomeworthError(
+                f"{name}(...) is the spelling of --terms, where each term gets a coefficient by itself. "
+                "Give the same text to --terms. In --formula, a coefficient a level is name[column]."
+            )
         if name not in FUNCTIONS:
             raise HomeworthError(
                 f"{name} is not a function that a formula can use. Those are {', '.join(FUNCTIONS)}. "
@@ -212,7 +256,7 @@ class _Parser:
         return self.node(name, start, *parts)
 
     @property
-    def token(self) -> _Token:
+    def token(self) -> Token:
         return self.tokens[self.at]
 
     def node(self, kind: str, start: int, *parts: Node, **fields: Any) -> Node:
@@ -239,6 +283,8 @@ class _Parser:
             hint = ' Quotes are for tests such as (district == "North"). A column goes in `backticks`.'
         elif token.text == "=":
             hint = " Write ~ between the price and its formula, and == to compare."
+        elif token.text in (":", "|", ".") and token.kind == "other":
+            hint = " The notation of R and statsmodels goes in --terms, and a name with signs in `backticks`."
         elif token.kind != "sign":
             hint = " A column whose name has spaces or signs goes in `backticks`."
         raise HomeworthError(

@@ -23,14 +23,25 @@ class Layout:
     """Each name of the formula, with its levels, or None where it is one number."""
 
     levels: Mapping[str, Sequence[str] | None]
+    absorbed: tuple[str, ...] = ()  # the names whose levels the solver eliminates
 
-    def __post_init__(self) -> None:
-        if len(self.names) > MAX_COEFFICIENTS:
-            name = max(self.levels, key=lambda name: len(self.levels[name] or ()))
+    def check_size(self) -> None:
+        """Refuse more coefficients than can be solved for together."""
+        if (count := int((~self.is_absorbed).sum())) > MAX_COEFFICIENTS:
+            sizes = {name: len(levels or " ") for name, levels in self.levels.items()}
+            name = max((name for name in sizes if name not in self.absorbed), key=sizes.__getitem__)
             raise HomeworthError(
-                f"The formula has {len(self.names):,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
-                f"{name} alone has {len(self.levels[name] or ' '):,}: use a column with fewer levels."
+                f"The formula has {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. {name} "
+                f"alone has {sizes[name]:,}. A category may have more levels if it has no bounds and "
+                "is a term of its own, as in + zone[street] or + rate[street] * area."
             )
+
+    @cached_property
+    def is_absorbed(self) -> Mask:
+        absorbed = np.zeros(len(self.names), dtype=bool)
+        for name in self.absorbed:
+            absorbed[self.spans[name]] = True
+        return absorbed
 
     @cached_property
     def names(self) -> list[str]:
@@ -46,11 +57,17 @@ class Layout:
             spans[name] = slice(start, start := start + (1 if levels is None else len(levels)))
         return spans
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
     def find(self, name: str) -> slice:
         """The positions of `rate`, of `premium[North]`, or of every level of `premium`."""
-        slot, bracket, level = name.strip().partition("[")
-        if slot in self.spans and not bracket:
-            return self.spans[slot]
+        if name.strip() in self.spans:
+            return self.spans[name.strip()]
+        if name in self.positions:
+            return slice(self.positions[name], self.positions[name] + 1)
+        slot, _, level = name.strip().partition("[")
         for offset, known in enumerate(self.levels.get(slot) or ()):
             if level.endswith("]") and level_key(known) == level_key(level[:-1]):
                 return slice(position := self.spans[slot].start + offset, position + 1)
@@ -95,6 +112,9 @@ class Limits:
                 raise HomeworthError(f"{layout.names[wrong.argmax()]} {why}.")
         lower, upper = (np.where(np.isnan(fixed), bound, fixed) for bound in (lower, upper))
         return cls(np.clip(layout.spread(start, math.nan), lower, upper), lower, upper)
+
+    def held_at_zero(self, which: Mask) -> "Limits":
+        return Limits(*(np.where(which, 0.0, part) for part in (self.start, self.lower, self.upper)))
 
     @property
     def free(self) -> Mask:

@@ -22,6 +22,14 @@ class Estimate:
     fixed: bool = False
     at_bound: bool = False
     rows_to_halve: int | None = None  # for a wide interval: about how many rows in all would halve it
+    std_error: float | None = None
+    p_value: float | None = None
+    few_clusters: bool = False  # so few decide it that its standard error was raised
+    reference: bool = False  # the level that the others of its category are measured against
+    change: str | None = None  # for a log price: a change in the column, such as "10% more"
+    effect: float | None = None  # and the share by which the price changes with it
+    effect_low: float | None = None
+    effect_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,14 @@ class FormulaFit:
     identified: dict[str, Estimate]  # by expression
     solution: dict[str, float]  # one best value for every coefficient, to start or fix a later stage from
     equation: Equation | None = field(repr=False)  # None for a Python function
+    cluster: str | None = None  # what the rows of one cluster share; None if they count as independent
+    clusters: int | None = None
+    absorbed: dict[str, int] = field(default_factory=dict)  # the number of levels of each absorbed category
+    r_squared: float | None = None
+    adjusted_r_squared: float | None = None
+    within_r_squared: float | None = None  # of what the absorbed categories leave
+    pseudo_r_squared: float | None = None  # for the absolute loss
+    rmse: float | None = None
 
     @property
     def converged(self) -> bool:

@@ -47,7 +47,7 @@ class Problem:
         slopes = self.slopes(values)
         if not all(-1e140 < part.min(initial=0) <= part.max(initial=0) < 1e140 for part in slopes[::2]):
             return None
-        return Frame.of(slopes, self.limits.free if free is None else free)
+        return Frame.of(slopes, self.limits.free if free is None else free, self.curve.layout.is_absorbed)
 
     def take(self, rows: Ints) -> "Problem":
         return replace(self, curve=self.curve.take(rows), target=self.target[rows], weight=self.weight[rows])
@@ -81,7 +81,7 @@ def solve(problem: Problem, start: Floats, linear: Mask, max_steps: int = MAX_ST
     with np.errstate(all="ignore"):
         for count in range(max_steps):
             if count < RESCALES and search.frame:
-                search.loss = search.loss.scaled_to(search.errors, search.frame.rank)
+                search.loss = search.loss.scaled_to(search.errors, search.frame.whole_rank)
             try:
                 status = search.advance()
             except np.linalg.LinAlgError:
@@ -175,7 +175,7 @@ class _Search:
             return Slopes(one.dense - other.dense, one.places, one.sparse - other.sparse, one.codes)
 
         across = jumps(1)
-        sizes = across.squares(np.diag(per_unit**2))
+        sizes = Slopes(across.dense**2, across.places, across.sparse**2, across.codes).times(per_unit**2)
         row = int(sizes.argmax())
         crease = across.row(row, len(values))
         # A smooth bend would show ten times as much over ten times the distance. A corner shows the same.

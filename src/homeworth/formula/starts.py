@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from homeworth.arrays import Floats, Mask
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
+from homeworth.formula.curves import WrittenCurve
 from homeworth.formula.losses import Loss
 from homeworth.formula.solver import CLOSE_ENOUGH, CONVERGED, Problem, Solution, solve
 
@@ -22,7 +23,7 @@ def best_fit(problem: Problem) -> tuple[Solution, Mask]:
     """The lowest loss that was found, and the linear coefficients. If all are linear, there is none lower."""
     rows, limits = len(problem.target), problem.limits
     random = np.random.default_rng(0)
-    sample = problem.take(np.sort(random.choice(rows, SAMPLE, replace=False))) if rows > SAMPLE else problem
+    sample = problem.take(np.sort(_sample(problem, random))) if rows > SAMPLE else problem
     with np.errstate(all="ignore"):
         search = _Starts(sample, random)
         if search.linear[limits.free].all() and sample is not problem and _bends(problem, random):
@@ -41,6 +42,16 @@ def best_fit(problem: Problem) -> tuple[Solution, Mask]:
         if theirs <= ours * (1 + margin):
             best = other
     return best, search.linear
+
+
+def _sample(problem: Problem, random: np.random.Generator) -> Ints:
+    """Small absorbed levels are drawn whole, since a row that is alone in its level tells nothing."""
+    curve, rows = problem.curve, len(problem.target)
+    for name in curve.layout.absorbed:
+        if isinstance(curve, WrittenCurve) and len(curve.layout.levels[name] or ()) > rows / 50:
+            turn = random.permutation(len(curve.layout.names))
+            return np.argsort(turn[curve.positions[name]], kind="stable")[:SAMPLE]
+    return random.choice(rows, SAMPLE, replace=False)
 
 
 def _bends(problem: Problem, random: np.random.Generator) -> bool:

@@ -47,39 +47,41 @@ class Linearised:
             along = null_space(self.creases @ outer, rcond=1e-6)
             inner, outer, penalty = inner @ along, outer @ along, along.T @ penalty @ along
         scale = np.abs(self.errors).mean()
-        if not (outer.size and scale):
+        if not ((outer.size or frame.absorbed) and scale):
             return Step(np.zeros(len(outer)), self.errors, True)
 
         walls, room = np.vstack([outer, -outer]), np.concatenate([self.up, -self.down]) / scale
         lengths = np.linalg.norm(walls, axis=1)
         real = bounded & np.isfinite(room) & (lengths > 0)
         walls, room = walls[real] / lengths[real, None], np.minimum(room[real] / lengths[real], 1e9)
-        program = Program(frame.slopes, inner, self.errors / scale, penalty, walls, room)
+        program = Program(frame.slopes, inner, self.errors / scale, penalty, walls, room, frame.absorbed)
         if self.loss.kinked:
             z, proved = least_absolute(program)
         else:
             z, proved = _least_squares(program, self.loss.weights(self.errors)), True
-        change = scale * (outer @ z)
+        change = scale * (outer @ z[: outer.shape[1]])
+        if frame.absorbed:
+            change[frame.absorbed.places] += scale * z[outer.shape[1] :] / frame.absorbed.norms
         if bounded:
             near = 1e-7 * scale * np.linalg.norm(outer, axis=1)
             change = np.where(change > self.up - near, self.up, change)
             change = np.where(change < self.down + near, self.down, change)
-        return Step(change, self.errors - frame.slopes.times(scale * (inner @ z)), proved)
+        return Step(change, self.errors - program.times(scale * z), proved)
 
 
 def _least_squares(program: Program, weight: Floats) -> Floats:
-    slopes, basis, target, damping, walls, room = program
-    normal = basis.T @ slopes.gram(weight, len(basis)) @ basis + damping
-    normal += np.diag(1e-14 * np.diag(normal))
-    z = np.linalg.solve(normal, slopes.back(weight * target, len(basis)) @ basis)
+    target, walls, room = program.target, program.walls, program.room
+    normal, solve = program.normal(weight, program.damping, 1e-14)
+    z = solve(program.back(weight * target))
     if not len(walls):
         return z
     from scipy.optimize import nnls
 
     # The nearest point inside the walls, by Lawson and Hanson's least distance programming.
     root = np.linalg.cholesky(normal / len(target))
-    system = np.vstack([-solve_triangular(root, walls.T, lower=True), walls @ z - room])
+    system = np.vstack([-solve_triangular(root, walls.T, lower=True), walls @ z[: len(root)] - room])
     system /= np.linalg.norm(system, axis=0)
     last = np.eye(len(system))[-1]
     miss = system @ nnls(system, last, maxiter=50 * len(walls))[0] - last
-    return z - solve_triangular(root.T, miss[:-1] / miss[-1], check_finite=False)
+    pushed = len(target) * root @ (miss[:-1] / miss[-1])
+    return z - solve(np.pad(pushed, (0, len(z) - len(pushed))))

@@ -1,14 +1,22 @@
 """A formula whose names are settled: which are columns of the table, and which are coefficients."""
 
 import difflib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from homeworth.errors import HomeworthError
-from homeworth.formula.language import COMPARISONS, Node, parse
+from homeworth.formula.language import COMPARISONS, PLACES, Key, Node, parse, quoted
 
 _LEFT = "price, log(price), price / area or log(price / area)"
+
+
+class Reference(NamedTuple):
+    """The level whose coefficient is held at 0: the one named, or for "" the first."""
+
+    keys: tuple[Key, ...]
+    level: str
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,9 @@ class Written:
     price: str | None
     per: Node | None
     logged: bool
+    from_terms: bool = False
+    references: Mapping[str, tuple[Reference, ...]] = field(default_factory=dict)
+    absorbed: tuple[str, ...] = ()  # names whose levels are fitted and not listed
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -28,20 +39,32 @@ class Written:
 
     @cached_property
     def number_columns(self) -> list[str]:
-        return list(dict.fromkeys(node.name for node in self.nodes if node.kind == "column"))
+        plain = [node.name for node in self.nodes if node.kind == "column"]
+        return list(dict.fromkeys(plain + self.period_columns))
+
+    @cached_property
+    def period_columns(self) -> list[str]:
+        """The dates whose years, quarters or months are levels."""
+        return list(dict.fromkeys(key.column for node in self.nodes for key in node.keys if key.period))
 
     @cached_property
     def label_columns(self) -> list[str]:
-        return list(dict.fromkeys(node.column for node in self.nodes if node.column))
+        keys = (key for node in self.nodes for key in ([Key(node.column)] if node.column else node.keys))
+        return list(dict.fromkeys(key.column for key in keys if not (key.period or key.place)))
+
+    @cached_property
+    def places(self) -> list[str]:
+        """The parts of the address whose levels have coefficients."""
+        return list(dict.fromkeys(key.column for node in self.nodes for key in node.keys if key.place))
 
     @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(self.number_columns + self.label_columns))
 
     @cached_property
-    def slots(self) -> dict[str, str]:
-        """Each coefficient's name, with the column whose levels it follows ("" for a single number)."""
-        return {node.name: node.column for node in self.nodes if is_coefficient(node)}
+    def slots(self) -> dict[str, tuple[Key, ...]]:
+        """Each coefficient's name, with the keys whose levels it follows (none for a single number)."""
+        return {node.name: node.keys for node in self.nodes if is_coefficient(node)}
 
     @cached_property
     def thresholds(self) -> set[str]:
@@ -62,19 +85,20 @@ def is_coefficient(node: Node) -> bool:
 def read_formula(text: str, headers: Sequence[str], declared: Collection[str] = ()) -> Written:
     """Parse a formula for a table. `declared` names coefficients, however much they look like a column."""
     left, right = parse(text)
-    price, per, logged = _left_side(left, headers)
+    price, per, logged = left_side(left, headers)
     written = Written(text.strip(), _settle(right, headers), price, per, logged)
     refuse_price_as_input(written, price)
-    follows: dict[str, str] = {}
+    first: dict[str, Node] = {}
     for node in filter(is_coefficient, written.nodes):
-        if follows.setdefault(node.name, node.column) != node.column:
-            other = f"{node.name}[{follows[node.name]}]" if follows[node.name] else node.name
-            raise HomeworthError(f"{other} and {node.source} are different coefficients. Rename one of them.")
+        if (other := first.setdefault(node.name, node)) != node:
+            raise HomeworthError(
+                f"{other.source} and {node.source} are different coefficients. Rename one of them."
+            )
     unused = [header for header in headers if header not in written.columns and header != price]
     suspects = [
         f"{name} looks like the column {quoted(header)}"
-        for name, column in written.slots.items()
-        if not column and name not in declared
+        for name, keys in written.slots.items()
+        if not keys and name not in declared
         for header in unused
         if _looks_like(name, header)
     ]
@@ -82,11 +106,6 @@ def read_formula(text: str, headers: Sequence[str], declared: Collection[str] = 
         raise HomeworthError(
             f"In the formula, {'; '.join(suspects[:4])}. Spell a column as the table does. "
             "If you mean a coefficient, rename it or give it a --start value."
-        )
-    if not written.slots:
-        raise HomeworthError(
-            "The formula has no coefficient to fit: each of its names is a column. "
-            "Multiply a column by a new name, as in rate * area."
         )
     return written
 
@@ -96,25 +115,25 @@ def refuse_price_as_input(written: Written, price: str | None) -> None:
         raise HomeworthError(f"The price, {price}, cannot be used to work out itself. Keep it left of ~.")
 
 
-def quoted(header: str) -> str:
-    """A header as a formula has to spell it."""
-    return header if header.isidentifier() else f"`{header}`"
-
-
-def _left_side(left: Node | None, headers: Sequence[str]) -> tuple[str | None, Node | None, bool]:
+def left_side(left: Node | None, headers: Sequence[str]) -> tuple[str | None, Node | None, bool]:
     if left is None:
         return None, None, False
     logged = left.kind == "log"
     price, per = left.parts[0] if logged else left, None
     if price.kind == "product" and len(price.parts) == 2 and price.parts[1].kind == "divisor":
         price, per = price.parts[0], price.parts[1].parts[0]
-        for node in per.walk():
-            if node.kind in ("name", "level"):
-                _column(node.source, headers)
-        per = _settle(per, headers)
+        per = settle_columns(per, headers)
     if price.kind not in ("name", "column"):
         raise HomeworthError(f"Left of ~ goes the price column, in one of these forms: {_LEFT}.")
     return _column(price.name, headers), per, logged
+
+
+def settle_columns(node: Node, headers: Sequence[str]) -> Node:
+    """A part in which every name has to be a column."""
+    for part in node.walk():
+        if part.kind in ("name", "level"):
+            _column(part.name if part.kind == "name" else part.source, headers)
+    return _settle(node, headers)
 
 
 def _settle(node: Node, headers: Sequence[str]) -> Node:
@@ -122,7 +141,16 @@ def _settle(node: Node, headers: Sequence[str]) -> Node:
         return replace(node, kind="column" if node.name in headers else "coefficient")
     if node.kind == "column" or node.column:
         _column(node.column or node.name, headers)
-    return replace(node, parts=tuple(_settle(part, headers) for part in node.parts))
+    keys = tuple(settle_key(key, headers) for key in node.keys)
+    return replace(node, parts=tuple(_settle(part, headers) for part in node.parts), keys=keys)
+
+
+def settle_key(key: Key, headers: Sequence[str]) -> Key:
+    """`street` is read from the address, unless the table has a column that is called so."""
+    if key == Key(key.column) and key.column in PLACES and key.column not in map(_letters, headers):
+        return key._replace(place=True)
+    _column(key.column, headers)
+    return key
 
 
 def _column(name: str, headers: Sequence[str]) -> str:

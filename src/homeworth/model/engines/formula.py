@@ -1,7 +1,7 @@
 """A formula that the user wrote, as a model. It is always applied as fitted, to its own training rows too."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -30,10 +30,11 @@ class Sources:
     dates: list[str]  # those of `numbers` that are dates, which a formula sees in years: 2024.5
     labels: dict[str, str]  # column: its fact
     flags: dict[str, list[str]]  # for a column of yes and no, how the training table spelled no and yes
+    places: list[str] = field(default_factory=list)  # parts of the address, from `Rows.about`
 
     @classmethod
-    def of(cls, facts: Iterable[Fact]) -> "Sources":
-        sources = cls([], [], {}, {})
+    def of(cls, facts: Iterable[Fact], places: Iterable[str] = ()) -> "Sources":
+        sources = cls([], [], {}, {}, list(places))
         for fact in facts:
             if fact.kind == "category":
                 sources.labels[fact.column] = fact.name
@@ -45,10 +46,10 @@ class Sources:
                 sources.dates.extend([fact.name] * (fact.kind == "date"))
         return sources
 
-    def columns(self, facts: pl.DataFrame, height: int) -> Columns:
+    def columns(self, facts: pl.DataFrame, height: int, about: pl.DataFrame | None = None) -> Columns:
         numbers = {name: facts[name].to_numpy() for name in self.numbers}
         numbers |= {name: 1970 + numbers[name] / 365.25 for name in self.dates}
-        labels = {}
+        labels = {} if about is None else {name: Labels.of(about[name].to_list()) for name in self.places}
         for column, fact in self.labels.items():
             cells = facts[fact].to_list()
             if spelled := self.flags.get(column):
@@ -66,7 +67,7 @@ class FormulaModel(Engine):
     sources: Sources
     dated: str | None  # the fact that is the sale date, which `--as-of` replaces
     last_day: float | None
-    shape: ConformalScores
+    shape: ConformalScores  # stretched as far as later sales needed
     spread: float
     importance: dict[str, float]
     spans: dict[str, list[float]]  # the least and the greatest value that was fitted, for each number
@@ -77,6 +78,7 @@ class FormulaModel(Engine):
         if not (
             {*sources.numbers} == {*written.number_columns} == {*self.spans} >= {*sources.dates}
             and {*sources.labels} == {*written.label_columns}
+            and sources.places == written.places
             and self.dated in (None, *sources.dates)
             and {*map(len, self.spans.values()), *map(len, sources.flags.values())} <= {2}
             and self.known.shape[1:] == (2,)
@@ -95,7 +97,7 @@ class FormulaModel(Engine):
         if self.dated:
             days = query.rows.about["date"].fill_null(self.last_day or np.nan)
             facts = facts.with_columns(days.alias(self.dated))
-        return self.sources.columns(facts, len(query))
+        return self.sources.columns(facts, len(query), query.rows.about)
 
     @cached_property
     def _twins(self) -> dict[tuple[float, float], int]:
@@ -115,7 +117,9 @@ class FormulaModel(Engine):
         spread, twin = np.full(size, self.spread), np.full(size, -1)
         if query.rows.about["price"].count():
             twin[:] = [self._twins.get(key, -1) for key in _keys(query.rows.numbers("price"), prices)]
-        return Estimates(np.log(prices), spread, np.zeros(size, np.int64), [self.shape], notes, twin)
+        past = (query.rows.numbers("date") < (self.last_day or -np.inf)) | (twin >= 0)
+        shapes = [self.shape, self.shape.stretched(np.ones(2))]
+        return Estimates(np.log(prices), spread, past.astype(np.int64), shapes, notes, twin)
 
     def explanations(self, query: Query) -> list[Explanation]:
         columns = self._columns(query)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.columns import Columns
 from homeworth.formula.equation import Equation
@@ -14,9 +14,9 @@ from homeworth.formula.fitting import Fitting
 from homeworth.formula.result import FormulaFit
 from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.formula import FormulaModel, Sources
-from homeworth.model.ensemble.split import linked
+from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT, linked
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
-from homeworth.study.folds import group_folds
+from homeworth.study.folds import group_folds, later_sales
 from homeworth.tables import Rows
 
 FEWEST_CHECKS = 5  # cross-fitted prices; fewer cannot support an 80% range
@@ -26,33 +26,41 @@ ONE_BY_ONE = 40  # up to this many rows, each is left out on its own
 def train_formula(
     fitting: Fitting, fit: FormulaFit, sources: Sources, rows: Rows, dated: str | None, seed: int
 ) -> tuple[FormulaModel, Fitted]:
-    """`rows` are those that were fitted, and `dated` is the fact that is their sale date."""
+    """`rows` are those that were fitted, and `dated` is the fact that is their sale date, if one is."""
     equation, size = fit.usable(), len(rows)
-    columns, prices = sources.columns(rows.facts, size), rows.numbers("price")
+    columns, prices = sources.columns(rows.facts, size, rows.about), rows.numbers("price")
 
-    groups = linked(rows)
-    logs, baseline = _cross_fit(fitting, columns, prices, groups, seed)
-    checked = np.flatnonzero(~np.isnan(logs))
+    groups, every = linked(rows), np.arange(size)
+    late, logs = _later_sales(fitting, columns, rows.numbers("date"))
+    early = np.flatnonzero(~late)
+    logs[early], baseline = _cross_fit(fitting, columns, prices, groups, early, seed)
+    misses = np.log(prices) - logs
+    checked = early[~np.isnan(misses[early])]
     if len(checked) < FEWEST_CHECKS:
         raise HomeworthError(
             f"A model needs at least {FEWEST_CHECKS} rows that a fit without them can price, and there "
             f"are {len(checked)}. Add rows, or use fewer coefficients."
         )
-    misses = np.log(prices[checked]) - logs[checked]
-    spread = unit(misses)
-    shape = ConformalScores.of(misses / spread, groups[checked])
-    estimates = Estimates(
-        logs, np.full(size, spread), np.zeros(size, np.int64), [shape], [""] * size, np.full(size, -1)
-    )
-    fitted = Fitted(
-        estimates, np.arange(size), estimates, "rows, each priced by a fit without it", baseline, groups
-    )
+    spread = unit(misses[checked])
+    shape = ConformalScores.of(misses[checked] / spread, groups[checked])
+
+    def estimates(which: Ints) -> Estimates:
+        count = len(which)
+        blank = np.zeros(count, np.int64)
+        return Estimates(logs[which], np.full(count, spread), blank, [shape], [""] * count, blank - 1)
+
+    held_out, method, reach = every, "rows, each priced by a fit without it", np.ones(2)
+    if late.any():
+        held_out, method = np.flatnonzero(late), "later sales, held out"
+        baseline = np.full(len(held_out), np.median(prices[early]))
+        reach = _reach(shape, misses[late & ~np.isnan(misses)] / spread)
+    fitted = Fitted(estimates(every), held_out, estimates(held_out), method, baseline, groups)
     engine = FormulaModel(
         fit=fit,
         sources=sources,
         dated=dated,
-        last_day=rows.about.select(pl.max("date")).item(),
-        shape=shape,
+        last_day=rows.about.select(pl.max("date")).item() if dated else None,
+        shape=shape.stretched(reach),
         spread=spread,
         importance=_importance(equation, sources, columns),
         spans={name: [float(values.min()), float(values.max())] for name, values in columns.numbers.items()},
@@ -61,19 +69,47 @@ def train_formula(
     return engine, fitted
 
 
+def _later_sales(fitting: Fitting, columns: Columns, days: Floats) -> tuple[Mask, Floats]:
+    """The latest sales, and their log estimates by a fit to the earlier ones.
+
+    None is held out if the table is small or has no dates, or if that fit cannot price most of them.
+    """
+    size = len(days)
+    logs = np.full(size, np.nan)
+    late = (
+        later_sales(days, np.arange(size), 0.2 if size < 3000 else 0.15)
+        if size >= FEWEST_TO_HOLD_OUT
+        else None
+    )
+    if late is not None and (equation := fitting.on_rows(np.flatnonzero(~late))):
+        logs[late] = np.log(equation.prices(columns.take(np.flatnonzero(late)))[0])
+        if np.isnan(logs[late]).mean() < 0.5:
+            return late, logs
+    return np.zeros(size, bool), logs
+
+
+def _reach(shape: ConformalScores, scores: Floats) -> Floats:
+    """How much farther each end of the 80% range had to reach to leave out only a tenth of the later sales.
+
+    A few sales move it only part of the way, and luck with them never narrows a range.
+    """
+    needed = np.quantile(scores, [0.1, 0.9]) / np.array(shape.bounds(0.8))
+    return np.maximum(needed, 1) ** (len(scores) / (len(scores) + 30))
+
+
 def _cross_fit(
-    fitting: Fitting, columns: Columns, prices: Floats, groups: Ints, seed: int
+    fitting: Fitting, columns: Columns, prices: Floats, groups: Ints, rows: Ints, seed: int
 ) -> tuple[Floats, Floats]:
-    """Each row's log estimate by a fit without its fold (or NaN), and that fit's median price."""
-    size = len(prices)
-    folds = group_folds(groups, size if size <= ONE_BY_ONE else 10 if size <= 50_000 else 5, seed)
+    """For each of these rows, the log estimate by a fit without its fold (or NaN), and that fit's median."""
+    size = len(rows)
+    folds = group_folds(groups[rows], size if size <= ONE_BY_ONE else 10 if size <= 20_000 else 5, seed)
     logs, baseline, count = np.full(size, np.nan), np.full(size, np.median(prices)), int(folds.max()) + 1
     for fold in range(count * (count > 1)):
         progress.report("Measuring the error", fold, count)
-        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        own, others = folds == fold, rows[folds != fold]
         baseline[own] = np.median(prices[others])
         if equation := fitting.on_rows(others):
-            logs[own] = np.log(equation.prices(columns.take(own))[0])
+            logs[own] = np.log(equation.prices(columns.take(rows[own]))[0])
     return logs, baseline
 
 

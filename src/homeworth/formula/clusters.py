@@ -1,0 +1,101 @@
+"""Standard errors for rows that come in clusters, such as one host's listings or one home's sales.
+
+The estimator is Liang and Zeger's, with the correction for small samples that Stata, statsmodels and fixest
+make (CR1). It reads each cluster's noise off that cluster's own errors, so it fails where a few clusters
+decide a coefficient: their errors are fitted away. A working model, in which the rows of a cluster share a
+shock, says how much of each coefficient's variance is lost in that way. Where it is more than a tenth, it is
+put back. The same model gives each coefficient Satterthwaite's degrees of freedom.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.formula.intervals import Error, Influence
+from homeworth.formula.slopes import Frame
+
+ENOUGH_KEPT = 0.9
+
+
+@dataclass(frozen=True)
+class ClusteredSpread:
+    response: Floats  # from a combination of the coefficients to a direction of the frame
+    moves: Callable[[Floats], Floats]  # from there to how much each row's score counts in it
+    clusters: Ints
+    scores: Floats
+    noise: Floats  # the size of each row's score in the working model
+    shared: float  # the correlation of two scores of one cluster
+    fitted_away: Floats  # for each cluster, the share of a common shock that the coefficients would follow
+    correction: float
+    count: int
+    rows: int
+
+    @classmethod
+    def of(cls, frame: Frame, influence: Influence, clusters: Ints) -> "ClusteredSpread | None":
+        """None where there is nothing to compare a cluster with."""
+        clusters = np.unique(clusters, return_inverse=True)[1]
+        telling, rank = _telling_rows_and_rank(frame, clusters)
+        rows, count = int(telling.sum()), len(np.unique(clusters[telling]))
+        if count < 2 or rows <= rank:
+            return None
+        bend, scores, noise = influence.bend, influence.scores, influence.noise
+        root = np.linalg.inv(np.linalg.cholesky(frame.gram(bend)))
+        moves, total = frame.mover(bend), np.maximum(np.bincount(clusters, bend), 1e-300)
+        followed = sum(np.bincount(clusters, bend * moves(direction)) ** 2 for direction in root) / total
+        scale = np.sqrt(((scores / noise) ** 2).sum() / (rows - rank))
+        return cls(
+            root.T @ root @ frame.outer.T,
+            moves,
+            clusters,
+            scores,
+            scale * noise,
+            _correlation(scores / noise, clusters),
+            np.clip(followed, 0, 1),
+            count / (count - 1) * (rows - 1) / (rows - rank),
+            count,
+            rows,
+        )
+
+    def error(self, gradient: Floats) -> Error:
+        used = np.flatnonzero(gradient)
+        weights = self.moves(self.response[:, used] @ gradient[used])
+        variance = self.correction * (np.bincount(self.clusters, weights * self.scores) ** 2).sum()
+
+        sizes, shocks = np.bincount(self.clusters), weights * self.noise
+        common = np.bincount(self.clusters, shocks) ** 2 / sizes
+        between = common * (1 + self.shared * (sizes - 1))
+        within = (1 - self.shared) * np.maximum(np.bincount(self.clusters, shocks**2) - common, 0)
+        expected = (between + within).sum()
+        if not expected > 0:
+            return Error(float(np.sqrt(variance)), self.count - 1)
+        kept = between * (1 - self.fitted_away) + within * (1 - within / expected)
+        kept *= self.count / (self.count - 1) / expected
+        lost = 1 - kept.sum()
+        few = bool(lost > 1 - ENOUGH_KEPT)
+        freedom = np.clip(1 / max(kept @ kept, 1e-300), 1, self.count - 1)
+        return Error(float(np.sqrt(variance + few * lost * expected)), float(freedom), few)
+
+
+def _telling_rows_and_rank(frame: Frame, clusters: Ints) -> tuple[Mask, int]:
+    """The rows and the coefficients that count in the correction, by fixest's rules.
+
+    A row that is alone in an absorbed level is fitted exactly and counts for nothing. A category whose every
+    level lies inside one cluster costs nothing either.
+    """
+    if not (absorbed := frame.absorbed):
+        return np.ones(len(clusters), bool), frame.rank
+    telling = absorbed.leverage() < 1 - 1e-8
+    levels = [len(np.unique(codes[telling])) for codes in absorbed.codes]
+    pairs = [len(np.unique((codes * len(clusters) + clusters)[telling])) for codes in absorbed.codes]
+    nested = sum(count for count, met in zip(levels, pairs, strict=True) if count == met)
+    return telling, frame.rank + max(len(absorbed) - int((~telling).sum()) - max(nested - 1, 0), 0)
+
+
+def _correlation(scores: Floats, clusters: Ints) -> float:
+    """Each row has one vote, however many pairs it is in."""
+    sizes, squares = np.bincount(clusters), np.bincount(clusters, scores**2)
+    several = sizes > 1
+    pairs = (np.bincount(clusters, scores) ** 2 - squares)[several] / (sizes[several] - 1)
+    return float(np.clip(pairs.sum() / max(squares[several].sum(), 1e-300), 0, 0.99))
