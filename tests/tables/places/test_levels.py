@@ -181,3 +181,17 @@ def test_an_ignored_address_is_not_read(homes):
 def test_a_damaged_record_of_the_places_is_refused(homes, places):
     with pytest.raises(HomeworthError, match="damaged"):
         Schema.from_json(read_sales([table(homes)]).schema.to_json() | {"places": places})
+
+
+def test_a_block_on_a_numbered_street_is_a_building(homes):
+    street = pl.format("ANG MO KIO AVE {}", pl.int_range(ROWS) // 20 + 1)
+    reading = read_sales([table(homes, block="number", street_name=street)])
+    assert reading.rows.about["building"][0] == "12 ang mo kio ave 1"
+    assert (
+        subject(reading, address="Blk 12 Ang Mo Kio Avenue 1").about["building"][0] == "12 ang mo kio ave 1"
+    )
+
+
+def test_a_phrase_with_a_road_in_it_is_no_address(homes):
+    reading = read_sales([table(homes, Location=pl.format("Alongside a quiet road near {}", "name"))])
+    assert roles(reading)["Location"] == "feature"

@@ -1,7 +1,7 @@
 """A table's addresses as their pieces, from one cell or from several columns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -143,13 +143,13 @@ class Addresses:
         return streets.with_columns(number=houses["number"], unit=unit, house=houses["block"])
 
 
-def find_addresses(habits: Habits, taken: set[str | None]) -> Addresses:
+def find_addresses(habits: Habits, taken: set[str | None], stated: Collection[str] = ()) -> Addresses:
     """A training table's addresses, in columns that are not `taken`.
 
     Their table gains a column for each locality that most address cells name and no column has.
     """
     table = habits.table
-    parts = find_parts([one for one in habits.profiles if one.header not in taken], table.has_header)
+    parts = find_parts([one for one in habits.profiles if one.header not in taken], table.has_header, stated)
     addresses = Addresses(table, parts, _style(habits, parts))
     if "line" not in parts:
         return addresses

@@ -11,9 +11,12 @@ _POSTCODE = re.compile(r"^〒? ?(\d{3}-\d{4}|\d{3,6})(?=\D{3})")
 _PROVINCE = re.compile(r"^(?:東京都|北海道|(?:京都|大阪)府|\D{2,3}?[県省縣])")
 _LOCALITY = re.compile(r"\D{1,5}?(?<![小社園园])[市区區郡县鄉鎮镇](?![場场])")
 _DIGITS = str.maketrans("一二三四五六七八九", "123456789")
-_NUMERAL = re.compile("[一二三四五六七八九十]+(?=丁目|段|樓|楼|號|号|番)")
-_ROAD = re.compile(r"(\D+?(?:路|街|道)(?:\d+段)?)((?:\d+[巷弄])*)(?:(\d+)(?:[-之~](\d+))?號?)?(.*)")
-_CHOME = re.compile(r"(\D+?)(\d+)(?:丁目|-(?=\d+-\d))(?:(\d+)(?:番地?|-)?(?:(\d+)號?)?)?(.*)")
+_NUMERAL = re.compile(
+    "[一二三四五六七八九十]+(?=丁目|樓|楼|號|番地)|(?<=[路街道])[一二三四五六七八九]+(?=段)"
+)
+_ROAD = re.compile(r"(\D+?(?:路|街|道)(?:\d+段)?)((?:\d+[巷弄])*)(?:(\d+)(?:[-之](\d+))?號?)?(.*)")
+_RANGE = re.compile(r"(\D+(?:\d+段)?)((?:\d+[巷弄])*\d+~\d+).*")
+_CHOME = re.compile(r"(\D+?)(\d+)(?:丁目|-(?=\d+-\d)|(?<=\D\d)$)(?:(\d+)(?:番地?|-)?(?:(\d+)號?)?)?(.*)")
 _PLOT = re.compile(r"(\D+?)(\d+)(?:番地?|號|棟|栋|幢)?(.*)")
 _KOREAN = re.compile(
     r"(.*?)(\S+(?:로|길|동|가|리))(?: ?(\d+(?:번)?길))? ?(?:(\d+)(?:-(\d+))?(?!\d*[동호]))?(?![가-힣])(.*)"
@@ -47,6 +50,8 @@ def read_east_asian(cell: str) -> Address:
         town=names[0] if names else None,
         postcode=postcode[1] if postcode else None,
     )
+    if found := _RANGE.fullmatch(text):  # Taiwan's register hides each number in a range
+        return place._replace(street=found[1], block=found[2])
     if found := _CHOME.fullmatch(text):
         name, chome, ban, go, rest = found.groups()
         return place._replace(street=f"{name}{chome}丁目", block=ban, number=go, unit=_unit(rest))

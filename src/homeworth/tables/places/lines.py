@@ -36,12 +36,13 @@ _POSTCODE = re.compile(
     r"|\d{3} \d\d|\d{4} ?[a-z]{2}(?= \w|$)|(\d{5})-\d{4}|\d{4,6})\b"
 )
 _POSTCODE_ALONE = re.compile(r"(?:[a-z]{2,3} )?(?:\d{5,6}|\d{5}-\d{3,4}|\d{4}-\d{3}|\d\d-\d{3})")
+_OUTWARD_CODE = re.compile(r"\b[a-z]{1,2}\d[a-z\d]?$")  # the first half of a British postcode
 _STATE = re.compile(r"(?:^| |/)(?:[a-z]{2}|nsw|vic|qld|tas|act)$")
 _COUNTRY = re.compile(
     r"usa|united (?:states.*|kingdom)|canada|australia|france|deutschland|germany|espana|spain|italia|italy|"
     r"bra[sz]il|nederland|netherlands|portugal|polska|poland|sverige|sweden|россия|india"
 )
-_FLAT = re.compile(r"(?=.*\d)[\w/.º° -]{1,7}|[a-z]{1,2}")
+_FLAT = re.compile(r"(?=.*\d)[\w/.º° -]{1,7}|[a-z]{1,2}|iii|huis")
 _NOISE = re.compile(r"^n/a |(?<=\d-)-")
 _GLUED_FLAT = re.compile(r"^(\d{4}(?=\d{3})|\d{1,5}(?=[a-z]\d))([a-z]?\d+) (?=\w+ )")  # `1325304 N Main St`
 _LONGEST = 200
@@ -70,14 +71,14 @@ def _house(first: str, mark: str | None, second: str | None, leading: bool, styl
     return (second, first) if leading and (mark == "/" or len(second) > len(first)) else (first, second)
 
 
-def read_number(cell: str, style: Style) -> Address:
-    """A house number that has a cell of its own."""
+def read_number(cell: str, style: Style, leading: bool = True) -> Address:
+    """A house number that stands alone: before its street if `leading`, else after it."""
     text = fold(cell).removesuffix(".0")
     if not (found := _ALONE.fullmatch(text)):
         # A house with a name in place of a number, which may come before one: `Rose Court, 12`.
         last = re.search(r", ?(\d.*)", text)
         return read_number(last[1], style) if last else Address(block=street_key(text) or None)
-    number, flat = _house(found[1], found[2], found[3], True, style)
+    number, flat = _house(found[1], found[2], found[3], leading, style)
     return Address(number=number.lstrip("0") or None, unit=unit_key(f"{found[4] or ''} {flat} {found[5]}"))
 
 
@@ -136,7 +137,9 @@ def _street_at(parts: list[str]) -> int:
 
 def _is_house_number(part: str) -> bool:
     found = _ALONE.fullmatch(part)
-    return bool(found and len(found[5]) < 3 and not _POSTCODE_ALONE.fullmatch(part))
+    return bool(
+        found and (len(found[5]) < 3 or found[5][-1].isdecimal()) and not _POSTCODE_ALONE.fullmatch(part)
+    )
 
 
 def _localities(parts: list[str]) -> tuple[list[str], str | None]:
@@ -146,8 +149,10 @@ def _localities(parts: list[str]) -> tuple[list[str], str | None]:
         if found := _POSTCODE.search(part):
             postcode = postcode or (found[1] or found[0]).upper()
             part = f"{part[: found.start()]} {part[found.end() :]}"
+        elif (names or " " in part) and (found := _OUTWARD_CODE.search(part)):
+            postcode, part = postcode or found[0].upper(), part[: found.start()]
         name = _STATE.sub("", part.strip(" .-")).strip(" .-")
-        if len(name) > 2 and not name.isdecimal() and not _COUNTRY.fullmatch(name):
+        if re.search(r"[^\W\d]{3}", name) and not _COUNTRY.fullmatch(name):
             names.append(name.title())
     return names, postcode
 
@@ -168,11 +173,9 @@ def read_address(cell: str, style: Style, numbered: bool = True) -> Address:
     street, number, flat, rest = _street_line(parts[at], style) if numbered else ("", "", "", "")
     if not number:
         street = street_key(parts[at])
-        beside = after[:1] if after and _is_house_number(after[0]) else before[-1:]
-        if numbered and beside and _is_house_number(beside[0]):
-            house = read_number(
-                (after if beside == after[:1] else before).pop(0 if beside == after[:1] else -1), style
-            )
+        follows = bool(after) and _is_house_number(after[0])
+        if numbered and (follows or (before and _is_house_number(before[-1]))):
+            house = read_number(after.pop(0) if follows else before.pop(), style, leading=not follows)
             number, flat = house.number or "", house.unit or ""
     if rest:
         head, _, tail = rest.partition(" ")
@@ -190,7 +193,7 @@ def read_address(cell: str, style: Style, numbered: bool = True) -> Address:
         unit_key(" ".join([flat, *units])) if flat.strip() or units else None,
         None,
         names[0] if len(names) > 1 else None,
-        names[-1] if names else None,
+        names[-2 if len(names) > 2 else -1] if names else None,  # of three, the widest is a region
         postcode,
     )
 

@@ -1,7 +1,7 @@
 """Which columns hold which part of the property's address. A person's mailing address is none of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from homeworth.tables.places.address import Style
@@ -42,12 +42,12 @@ _HINTS = {
     r"anschrift|osoite|адрес|.*(?:住所|地址|所在地|門牌|주소).*",
     "street": rf"{_STREET}|streetname|.*도로명",
     "number": rf"(?:house|street|str?|door|civic|addr\w*|start|situs|site|loc\w*|haus|huis|hus|prop\w*)"
-    rf" ?{_NO}|{_NO} (?:de )?(?:voie|rue|domu)|paon|^numero$|civico|^дом$|adresse numero|번지",
+    rf" ?{_NO}|{_NO} (?:de )?(?:voie|rue|domu)|paon|^numero$|civico|^дом$|adresse numero",
     "letter": rf"b / t / q|(?:house|{_NO}|adresse) (?:letter|suffixe?|fraction)|huisletter|toevoeging",
     "unit": rf"saon|(?:apartment|apt|unit|flat|suite)(?: ?{_NO})?$|address (?:line )?2|complemento",
     "building": r"(?:building|bldg|condo\w*|project|complex|development|tower) ?(?:name|project)|"
-    r"^(?:building|condo|condominium|condominio|complex|project|society|edificio|residence)$|"
-    r".*(?:小区|小區|楼盘|建物名|マンション名|단지명|아파트).*",
+    r"^(?:building|xiaoqu|condo|condominium|condominio|complex|project|society|edificio|"
+    r"residence)$|.*(?:小区|小區|楼盘|建物名|マンション名|단지명|아파트).*",
     "block": rf"^(?:tax |map )?(?:block|blk|section|quadra|manzana|flur)(?: {_NO})?$",
     "lot": rf"^(?:tax )?(?:lot|lote|flurstuck)(?: {_NO})?$|no plan",
     "town": r"city|town|municipality|borough|boro|suburb|commune|ville|cidade|ciudad|municipio|comune|"
@@ -85,9 +85,12 @@ def holds_streets(profile: Profile) -> bool:
     typed = profile.share(
         lambda cell: names_a_street(fold(cell)) or re.search(r"丁目|[路街道로길].*\d", cell)
     )
-    if typed >= (0.3 if named else 0.5) and (named or not profile.says("text")):
-        return named or _varied(profile)
     numbered = profile.share(r"\d")
+    if typed >= (0.3 if named else 0.5) and (named or not profile.says("text")):
+        # A phrase may have a road in it too, and a kind of parking a place.
+        short = profile.share(lambda cell: len((read_address(cell, Style()).street or "").split()) <= 4)
+        names = profile.distinct > 30 and profile.share(r"\b[a-z]{3}.* [a-z]{3}") < 0.5
+        return named or (_varied(profile) and short >= 0.8 and (numbered > 0.5 or names))
     if named and numbered < 0.5:
         # Without numbers or types, a column called `address` holds districts.
         return hints(profile.header, "street") and _varied(profile) and not hints(profile.header, "town")
@@ -158,13 +161,18 @@ def mailing_columns(profiles: Sequence[Profile], line: str | None) -> list[str]:
     return found
 
 
-def find_parts(profiles: Sequence[Profile], has_header: bool) -> Parts:
-    """The column of each part of the property's address that the table has."""
-    own = [one for one in profiles if one.given and not is_mailing(one)]
+def find_parts(profiles: Sequence[Profile], has_header: bool, stated: Collection[str] = ()) -> Parts:
+    """The column of each part of the property's address that the table has.
+
+    The `stated` columns are parts by the user's word, whatever they look like.
+    """
+    own = [one for one in profiles if one.given and (one.header in stated or not is_mailing(one))]
     lines = [one for one in own if not hints(one.header, "number") and holds_streets(one)]
+    worded = [one for one in own if one.header in stated and one.share(r"[^\W\d]{2}") > 0.5]
+    lines = [one for one in lines if one in worded] or lines or worded
     line = _line(lines) if lines else None
     others = set(mailing_columns(profiles, line.header if line else None))
-    free = [one for one in own if one is not line and one.header not in others]
+    free = [one for one in own if one is not line and (one.header in stated or one.header not in others)]
     parts: Parts = {"line": line.header} if line else {}
 
     def take(part: str, fitting: list[Profile]) -> None:
@@ -181,7 +189,14 @@ def find_parts(profiles: Sequence[Profile], has_header: bool) -> Parts:
     ]
     coded = [one for one in parcels if one.share(r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$") > 0.9]
     take("parcel", [one for one in coded if one.uniqueness > 0.1 and not one.says("physical")])
-    take("postcode", [one for one in free if is_postcode(one)])
+    take(
+        "postcode",
+        [
+            one
+            for one in free
+            if is_postcode(one) and (one.says("postcode") or not has_header or one.share("[A-Z]") > 0.9)
+        ],
+    )
     take(
         "town",
         [
@@ -231,6 +246,9 @@ def find_parts(profiles: Sequence[Profile], has_header: bool) -> Parts:
         "building",
         [one for one in named("building") if one.distinct > 12 and one.numeric < 0.5 and one.word_counts < 8],
     )
+    for one in [one for one in free if one.header in stated]:
+        fitting = ("building",) if one in worded else ("number", "unit", "building")
+        take(next((part for part in fitting if part not in parts), "building"), [one])
     return parts
 
 

@@ -26,7 +26,8 @@ _ALSO_AFTER = _spellings(
 _BEFORE = _spellings(
     "rue, calle cll, rua, via, viale, piazza, corso, carrer, carrera cra, paseo, camino, travessa trav, "
     "alameda, estrada, praca, che chemin chem, imp impasse, all allee, rte route, quai, cours, jalan jl jln, "
-    "al aleja aleje, проспект просп пр, переулок пер, шоссе, бульвар, набережная наб, ul ulica ул улица"
+    "al aleja aleje, проспект просп пр, переулок пер, шоссе ш, проезд, бульвар, "
+    "набережная наб, ul ulica ул улица"
 )
 # Two letters that stand for a type only at the end of a name: `LA` is a lane there, and an article elsewhere.
 _AT_THE_END = {"la": "ln", "bl": "blvd", "pk": "pkwy", "tr": "ter", "cr": "cir", "wa": "way"}
@@ -45,13 +46,13 @@ _WORDS = (
 # Words that people leave out as often as not.
 _SILENT = frozenset({"the", "de", "du", "des", "del", "da", "do", "dos", "das", "la", "le", "les", "ul"})
 _GLUED = (
-    r"stra(?:ss|ß)e|str|straat|laan|gracht|plein|kade|gatan|gata|vagen|vej|gade|veien|vegen|katu|tie|weg|gasse|"
-    r"platz|allee|damm|utca|sokak|caddesi"
+    r"stra(?:ss|ß)e|str|straat|laan|gracht|plein|kade|gatan|gata|vagen|vej|gade|veien|vegen|"
+    r"katu|tie(?= \d)|weg|gasse|platz|allee|damm|utca|sokak|caddesi"
 )
 _TYPED = re.compile(
     rf"\w (?:{'|'.join(_AFTER)})\b|^\d+\w? \D+ (?:{'|'.join(_ALSO_AFTER)})(?:,|$)"
     rf"|(?:^|\d,? |, )(?:{'|'.join(_BEFORE.keys() - {'al', 'all'})}|av|ave\w*|avda|bd|boulevard)\b\.? ?\w"
-    rf"|\w{{3}} ?(?:{_GLUED})\b|(?:улица|проспект|переулок|шоссе)\b"
+    rf"|\w{{3}} ?(?:{_GLUED})\b|(?:улица|проспект|переулок|шоссе|проезд|бульвар)\b"
 )
 _TOKEN = re.compile(r"[^\W_]+")
 _ORDINAL = re.compile(r"(?<=\d) ?(?:nd|rd|th)\b(?= \w{2})|(?<=\d)(?:st|nd|rd|th|eme|er)\b")
