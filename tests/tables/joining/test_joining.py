@@ -163,6 +163,13 @@ def test_a_parcels_buildings_become_one_row(saved):
     assert "1 row repeats another" in account["note"]
 
 
+def test_buildings_are_known_by_their_values_under_any_header():
+    homes = pl.DataFrame({"nr_dz": SPARSE, "pow_uz": AREAS, "piwnica": AREAS // 2, "rok": 1900 + DENSE % 99})
+    sheds = homes.head(30).with_columns(pow_uz=pl.lit(20), piwnica=pl.lit(5), rok=pl.lit(2020))
+    first = joined(homes.select("nr_dz"), pl.concat([sheds, homes], how="vertical_relaxed")).row(0)
+    assert first == (SPARSE[0], AREAS[0] + 20, AREAS[0] // 2 + 5, 1901, 2)
+
+
 def test_years_sales_and_owners_are_never_added_up():
     sales, homes = office()
     homes = homes.drop("RecordID")

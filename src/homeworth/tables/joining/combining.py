@@ -130,7 +130,7 @@ class _Groups:
 
     def _event_date(self) -> str | None:
         """A full date that differs between a key's rows, in a table whose areas do not."""
-        if self._size(self._numbers()):
+        if any(_is_area(header, self._column(header)) for header in self._numbers()):
             return None
         for header in self.headers:
             column = self._column(header)
@@ -149,17 +149,23 @@ class _Groups:
             profile = Profile(header, self._column(header).head(5000))
             if profile.numeric < 0.5 or profile.dated:
                 continue
-            values = number_column(self.table, header).gather(self.rows["row"])
-            varied, keys = self._varying(values.replace(0, None))
+            values = number_column(self.table, header)
+            varied, keys = self._varying(values.gather(self.rows["row"]).replace(0, None))
             if varied > 0.1 * keys or (keys < 8 and not _LAND.search(header_words(header))):
                 found[header] = values
         return found
 
     def _size(self, numbers: dict[str, pl.Series]) -> str | None:
         """The floor area, by which the main building is known."""
-        areas = [header for header in numbers if _is_area(header, self._column(header))]
-        built = [header for header in areas if not _LAND.search(header_words(header))]
-        return max(built or areas, key=lambda header: float(numbers[header].sum()), default=None)
+
+        def rank(header: str) -> tuple[bool, bool, bool, float]:
+            values = numbers[header]
+            built = not _LAND.search(header_words(header))
+            return built, (values > 0).sum() > len(values) / 2, header in named, float(values.sum())
+
+        named = [header for header in numbers if _is_area(header, self._column(header))]
+        likely = [header for header, values in numbers.items() if _looks_like_floor_area(header, values)]
+        return max([*named, *likely], key=rank, default=None)
 
     def merge(self) -> str:
         keys = self.rows.filter(pl.col("key").is_duplicated())["key"].n_unique()
@@ -169,12 +175,13 @@ class _Groups:
         size = self._size(numbers)
         added = [header for header in numbers if size and _adds_up(header, numbers[header], numbers[size])]
         added = [size, *(header for header in added if header != size)] if size else []
-        sums = {f"sum {at}": numbers[header] for at, header in enumerate(added)}
+        own = {header: numbers[header].gather(self.rows["row"]) for header in added}
+        sums = {f"sum {at}": own[header] for at, header in enumerate(added)}
         differing = [
             header for header in self.headers if size is None and self._varying(self._column(header))[0]
         ]
         self.rows = (
-            self.rows.with_columns(size=numbers[size].fill_null(0) if size else pl.lit(0), **sums)
+            self.rows.with_columns(size=own[size].fill_null(0) if size else pl.lit(0), **sums)
             .with_columns(
                 *(pl.when(pl.col(name).count() > 1).then(pl.sum(name)).over("key") for name in sums),
                 count=(pl.col("size") > 0).sum().over("key").clip(1),
@@ -219,10 +226,21 @@ def _is_area(header: str, column: pl.Series) -> bool:
     return (says(header, "area") or units.measures(unit) == "area") and not profile.money
 
 
+def _looks_like_floor_area(header: str, values: pl.Series) -> bool:
+    """Under an unknown header: numbers of a home's size in m² or sq ft, which are no years or money."""
+    if _NO_TOTAL.search(header_words(header)) or any(says(header, word) for word in ("id", "money", "price")):
+        return False
+    sizes = values.filter(values > 0).to_numpy()
+    if len(sizes) < max(20, len(values) / 2) or np.mean((sizes >= 1600) & (sizes <= 2100)) > 0.9:
+        return False
+    low, middle, high = np.quantile(sizes, [0.1, 0.5, 0.9])
+    return bool(40 <= middle <= 5000 and 1.5 < high / low < 10 and np.mean(sizes % 50 == 0) < 0.5)
+
+
 def _adds_up(header: str, values: pl.Series, size: pl.Series) -> bool:
     """Areas, rooms and costs do. Under an unknown header, large numbers that grow with the floor area do."""
     words = header_words(name_and_unit(header)[0])
-    if _NO_TOTAL.search(words) or says(header, "id"):
+    if _NO_TOTAL.search(words) or any(says(header, word) for word in ("id", "address", "postcode")):
         return False
     if says(words, "area") or _COUNTED.search(words):
         return True
@@ -232,7 +250,7 @@ def _adds_up(header: str, values: pl.Series, size: pl.Series) -> bool:
     large, grows = both.select(
         pl.median("value") >= 30, grows=pl.corr("value", "size", method="spearman")
     ).row(0)
-    return bool(large and grows > 0.25)
+    return bool(large and grows > 0.1 + 2 / both.height**0.5)
 
 
 def _with_totals(column: pl.Series, rows: pl.Series, totals: pl.Series, mark: str) -> pl.Series:

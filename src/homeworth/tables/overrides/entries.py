@@ -13,6 +13,7 @@ from homeworth.files import PathLike
 from homeworth.tables.rows import FactKind
 from homeworth.tables.stored import PriceKind
 from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.tables.values.spelling import tidy
 
 SINGLE_ROLES = ("price", "date", "id", "label", "market", "latitude", "longitude", "host", "photos")
 ASIDE_ROLES = ("ignored", "unused", "personal", "leak", "opinion")
@@ -110,7 +111,7 @@ def _settings(given: Any, keys: Sequence[str], place: str) -> dict[str, str]:
             raise HomeworthError(f"{place} has the unknown setting {key!r}. {_suggest(str(key), keys)}")
         if not isinstance(value, str):
             raise HomeworthError(f"{place} must give its {key} as text in quotes.")
-    return {key: " ".join(value.split()) for key, value in given.items()}
+    return {key: tidy(value) for key, value in given.items()}
 
 
 def _choice(said: dict[str, str], key: str, choices: Sequence[str], place: str) -> str | None:
