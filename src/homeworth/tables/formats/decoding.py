@@ -25,7 +25,7 @@ def encoding_of(stream: IO[bytes], packed: int, name: str, given: str | None) ->
             sample += block
         elif len(sample) < _SAMPLE and not block.isascii():
             sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
-    return _known(given or _detected(bytes(sample)))
+    return _known(given or (_detected(bytes(sample)) if sample else "utf-8"))
 
 
 def _blocks(stream: IO[bytes], packed: int, name: str) -> Iterator[bytes]:
@@ -43,7 +43,7 @@ def _detected(sample: bytes) -> str:
         sample * telling,
         include_encodings=_ENCODINGS.split(),
         prefer_superset=True,
-        empty_input_encoding="cp1252" if sample else "utf-8",
+        empty_input_encoding="cp1252",
     )
     return found["encoding"] or "utf-8"  # what is no text at all is refused when it is read
 
