@@ -44,8 +44,8 @@ def test_hosts_are_found_unasked_and_the_errors_are_those_of_statsmodels():
     assert (fit.cluster, fit.clusters) == ("host_id", 300) and "clustered by host_id" in str(fit)
     found = fit.to_frame()
     assert found["std_error"].to_numpy() == pytest.approx(peer.bse.to_numpy(), rel=1e-8)
-    widths = (found["high"] - found["low"]).to_numpy() / np.diff(peer.conf_int(0.1))[:, 0]
-    assert (widths >= 1).all() and (widths < 1.05).all()
+    assert found["low", "high"].to_numpy() == pytest.approx(peer.conf_int(0.1).to_numpy(), rel=1e-8)
+    assert found["p_value"][2] == pytest.approx(peer.pvalues["licensed"], rel=1e-6)
     alone = fit_formula(table, terms="beds + licensed", cluster="none")
     assert alone.cluster is None and "independent" in str(alone)
     assert alone.coefficients["licensed"].std_error < 0.5 * fit.coefficients["licensed"].std_error

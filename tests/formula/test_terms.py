@@ -80,6 +80,11 @@ def test_an_effect_is_the_change_in_the_predicted_price(sales):
     assert fit_formula(sales, "log(price) ~ a - b * age").coefficients["b"].effect_high < 0
 
 
+def test_a_thin_reference_level_is_pointed_out(sales, caplog):
+    fit_formula(sales.with_columns(sales["district"].scatter([0, 1], "Abbey")), terms="district")
+    assert "Abbey, has only 2 rows" in caplog.text and "C(district, ref='" in caplog.text
+
+
 def test_periods_are_levels_and_a_later_date_takes_the_last(sales, tmp_path):
     fit = fit_formula(sales, terms="log(area) + district + C(quarter(sale_date))")
     dated = sales.with_columns(quarter=pl.col("sale_date").dt.strftime("%Y-Q%q"))

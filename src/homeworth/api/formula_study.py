@@ -11,6 +11,8 @@ import polars as pl
 from homeworth.api.formula_inputs import FormulaInputs
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
+from homeworth.formula.applied import Applied
+from homeworth.formula.categories import warn_of_thin_references
 from homeworth.formula.coefficientless import refuse_bare_terms
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.fitting import Clusters, Fitting, Reasons, Settings
@@ -105,6 +107,7 @@ class Study:
         specs, sources, facts, columns = self.columns(written)
         prices, left_out = self.prices()
         fitting = Fitting.of_text(written, columns, prices, settings, left_out)
+        warn_of_thin_references(Applied(written, fitting.problem.curve.layout, columns.take(fitting.used)))
         fit = self.summary(fitting, columns, settings.level, cluster)
         return Solved(fitting, fit, specs, sources, facts, prices)
 

@@ -11,7 +11,17 @@ from homeworth.files import PathLike, check_output, write_page
 from homeworth.report.coefficients import remark
 from homeworth.tables import check_table_output, write_table
 
-_FIGURES = ("value", "std_error", "low", "high", "p_value", "effect", "effect_low", "effect_high")
+_FIGURES = (
+    "value",
+    "std_error",
+    "low",
+    "high",
+    "p_value",
+    "degrees_of_freedom",
+    "effect",
+    "effect_low",
+    "effect_high",
+)
 _MARK = "<!-- homeworth formula -->\n"  # by which an earlier table is told from the paper that it is for
 
 

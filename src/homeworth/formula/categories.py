@@ -1,5 +1,6 @@
 """The levels of a formula's categories: which are absorbed, and which are references."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,6 +12,10 @@ from homeworth.formula.applied import Applied
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.layout import MAX_COEFFICIENTS, Layout
 from homeworth.formula.written import Written, is_coefficient
+
+THIN = 20  # rows of a reference level
+
+log = logging.getLogger(__name__)
 
 
 def lay_out(written: Written, columns: Columns, bounded: Iterable[str]) -> Layout:
@@ -49,6 +54,22 @@ def reference_levels(applied: Applied) -> Mask:
             rows = rows_with(labels, level or labels.present()[0], ", ".join(map(str, keys)))
             held[applied.positions[name][rows]] = True
     return held
+
+
+def warn_of_thin_references(applied: Applied) -> None:
+    """Every level is measured against the reference, and so takes on all of its uncertainty."""
+    listed = (
+        found for name, found in applied.written.references.items() if name not in applied.layout.absorbed
+    )
+    for keys, level in dict.fromkeys(one for found in listed for one in found):
+        labels = applied.columns.grouped(keys)
+        counts = np.bincount(labels.codes)
+        if not level and len(keys) == 1 and (own := counts[counts > 0][0]) < min(THIN, counts.max() / 10):
+            log.warning(
+                f"The reference level of {keys[0]}, {labels.present()[0]}, has only {own} "
+                f"row{'s' * int(own > 1)}, which widens every other level's interval. "
+                f"For the commonest, write C({keys[0]}, ref={labels.levels[counts.argmax()]!r})."
+            )
 
 
 def rows_with(labels: Labels, level: str, column: str) -> Mask:

@@ -3,8 +3,8 @@
 The estimator is Liang and Zeger's, with the correction for small samples that Stata, statsmodels and fixest
 make (CR1). It reads each cluster's noise off that cluster's own errors, so it fails where a few clusters
 decide a coefficient: their errors are fitted away. A working model, in which the rows of a cluster share a
-shock, says how much of each coefficient's variance is lost in that way. Where it is more than a tenth, it is
-put back. The same model gives each coefficient Satterthwaite's degrees of freedom.
+shock, says how much of each coefficient's variance is lost in that way, and gives it Satterthwaite's degrees
+of freedom. Where either matters, both are used. Elsewhere the result is the textbook's, to the last digit.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,9 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.formula.intervals import Error, Influence
 from homeworth.formula.slopes import Frame
 
-ENOUGH_KEPT = 0.9
+LOST = 0.1  # of the variance, which is a twentieth of the interval
+SHORT = 0.04  # in 1 / degrees of freedom, which is about as much of the interval
+DOMINANT = 0.25  # a larger cluster's shock is in the error as in the estimate, and fattens the tails no more
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,11 @@ class ClusteredSpread:
             return Error(float(np.sqrt(variance)), self.count - 1)
         kept = between * (1 - self.fitted_away) + within * (1 - within / expected)
         kept *= self.count / (self.count - 1) / expected
-        lost = 1 - kept.sum()
-        few = bool(lost > 1 - ENOUGH_KEPT)
-        freedom = np.clip(1 / max(kept @ kept, 1e-300), 1, self.count - 1)
-        return Error(float(np.sqrt(variance + few * lost * expected)), float(freedom), few)
+        lost, doubt = 1 - kept.sum(), (np.minimum(kept, DOMINANT) ** 2).sum()
+        if lost < LOST and doubt < 1 / (self.count - 1) + SHORT:
+            return Error(float(np.sqrt(variance)), self.count - 1)
+        freedom = 1 / max(doubt, 1 / (self.count - 1))
+        return Error(float(np.sqrt(variance + max(lost, 0) * expected)), float(freedom), few=True)
 
 
 def _telling_rows_and_rank(frame: Frame, clusters: Ints) -> tuple[Mask, int]:

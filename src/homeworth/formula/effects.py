@@ -57,7 +57,7 @@ def _names(term: Node) -> set[tuple[bool, str]]:
 def _step(factor: Node) -> tuple[str, float] | None:
     if any(map(is_coefficient, factor.walk())):
         return None
-    if factor.kind == "column":
+    if {node.kind for node in factor.walk()} <= {"column", "number", "sum", "negative", "product", "divisor"}:
         return "1 more", 1.0
     if factor.kind == "log" and factor.parts[0].kind == "column":
         return "10% more", float(np.log(1.1))

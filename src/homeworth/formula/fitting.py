@@ -183,6 +183,7 @@ class Fitting:
                 else None,
                 std_error=error.size,
                 p_value=error.p_value(value),
+                degrees_of_freedom=float(error.freedom),
                 few_clusters=error.few,
             )
 

@@ -26,7 +26,7 @@ class Error(NamedTuple):
 
     size: float
     freedom: float  # of Student's t
-    few: bool = False  # whether so few clusters decide it that a model of the noise had to add to it
+    few: bool = False  # whether so few clusters decide it that the usual interval would be too narrow
 
     def margin(self, level: float) -> float:
         """Half the interval's width."""
@@ -38,7 +38,9 @@ class Error(NamedTuple):
 
     def rows_to_halve(self, level: float, rows: int) -> int:
         """Four times the rows, or a little fewer where they are so few that the noise is in doubt."""
-        now, later = stdtrit([self.freedom, self.freedom + 3 * rows], (1 + level) / 2)
+        now, later = stdtrit(
+            [self.freedom, 4 * self.freedom + 3 if self.few else self.freedom + 3 * rows], (1 + level) / 2
+        )
         return int(float(f"{max(4 * (later / now) ** 2, 2) * rows:.2g}"))
 
 

@@ -24,7 +24,8 @@ class Estimate:
     rows_to_halve: int | None = None  # for a wide interval: about how many rows in all would halve it
     std_error: float | None = None
     p_value: float | None = None
-    few_clusters: bool = False  # so few decide it that its standard error was raised
+    degrees_of_freedom: float | None = None  # of the Student's t behind the interval and the p-value
+    few_clusters: bool = False  # so few decide it that its interval is wider than the usual one
     reference: bool = False  # the level that the others of its category are measured against
     change: str | None = None  # for a log price: a change in the column, such as "10% more"
     effect: float | None = None  # and the share by which the price changes with it

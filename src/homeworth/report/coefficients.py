@@ -75,7 +75,10 @@ def coefficients_view(fit: Mapping[str, Any], *, advice: bool = True) -> View:
             "for",
             "",
         ]
-        rows = [_row(name, one, advice and len(estimates) <= 12) for name, one in estimates.items()]
+        rows = [
+            _row(name, one, advice and len(estimates) <= 12 and not fit["cluster"])
+            for name, one in estimates.items()
+        ]
         return Grid(header, rows, " rrrrrr").without_empty_columns()
 
     head = [
@@ -116,7 +119,7 @@ def _notes(fit: Mapping[str, Any]) -> list[str]:
     elif fit["status"] == "converged" and any(one["value"] and not one["fixed"] for one in estimates):
         notes.append("Intervals need more rows than coefficients.")
     if any(one["few_clusters"] for one in estimates):
-        notes.append("Few clusters: the usual standard error would be too small there, so it was raised.")
+        notes.append("Few clusters: the usual interval would be too narrow there, so it is widened.")
     if any(one["effect"] is not None for one in estimates):
         levels = any((one["change"] or "").startswith("against") for one in estimates)
         notes.append(
