@@ -1,5 +1,7 @@
 """What every command shares: results on standard output, progress and notices on standard error."""
 
+import codecs
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +10,13 @@ from typing import Any
 
 from homeworth import progress
 from homeworth.report.views import View
+
+
+def allow_any_text() -> None:
+    """Where a console or pipe has a narrow encoding, as on Windows, escape what it lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def printable(text: object) -> str:
@@ -26,8 +35,9 @@ def notice(text: str) -> None:
 
 
 def say_json(result: Any) -> None:
-    """Print the result as strict JSON."""
-    sys.stdout.write(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    """Print the result as strict JSON, which stays whole in any encoding."""
+    narrow = codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8"
+    sys.stdout.write(json.dumps(result, indent=2, ensure_ascii=narrow, allow_nan=False) + "\n")
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
