@@ -58,9 +58,10 @@ def test_other_opinions_are_set_aside_unless_asked_for(sales, header):
 
 def test_a_price_per_area_is_not_taken_for_the_price(sales):
     table = sales.with_columns(amount=PRICE, price=PRICE / AREA)
+    summary = read(table).summary()
+    assert (summary["price"], summary["leaks"]) == ("amount", ["price"])
     with pytest.raises(HomeworthError, match="either could be the price"):
-        read(table)
-    assert read(table, price="amount").summary()["leaks"] == ["price"]
+        read(table.rename({"amount": "z"}))
 
 
 def test_a_discount_off_an_appraisal(sales):

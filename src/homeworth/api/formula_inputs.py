@@ -13,8 +13,8 @@ from homeworth.formula.language import quoted
 from homeworth.formula.written import Written
 from homeworth.model.engines.formula import AS_LEVELS
 from homeworth.tables import Table, about
-from homeworth.tables.roles.assignment import find_price
 from homeworth.tables.roles.kinds import facts_of, training_levels
+from homeworth.tables.roles.price import find_price
 from homeworth.tables.roles.survey import Survey
 from homeworth.tables.screening.markets import row_currencies
 from homeworth.tables.table import listed
@@ -60,7 +60,8 @@ class FormulaInputs:
         if given is not None:
             return self.table.find(given)
         free = [] if stated else [profile for profile in self.habits.profiles if profile.header not in taken]
-        return stated or self.table.find(find_price(free, self.table.name, True) or "price")
+        found = None if stated else find_price(free, self.table.name, True)
+        return stated or self.table.find(found.header if found else "price")
 
     def prices(self, header: str, wanted: Mask) -> Floats:
         """NaN for a row with no positive price."""

@@ -15,6 +15,10 @@ _ROWS = {
     "repeat": "the same sale listed again (--keep repeat)",
     "package": "one price for several lots (--keep package)",
     "undated": "no date among dated sales (--keep undated)",
+    "stray date": "a date in the future, or far from all others (--keep stray)",
+    "non-market sale": "no market sale: a gift, a mortgage, a family transfer (--keep non-market)",
+    "placeholder price": "a stock figure far above any real price (--keep placeholder)",
+    "unbuilt": "sold before the present building stood (--keep unbuilt)",
     "total row": "the sum of the other prices (--keep total)",
 }
 _PRICES = {"sale": "sale prices", "asking": "asking prices", "nightly": "nightly prices"}
@@ -109,7 +113,7 @@ def _say_columns_briefly(columns: list[dict[str, Any]]) -> None:
     roles = {"Place": ("latitude", "longitude"), "Id": ("id",), "Host": ("host",), "Photos": ("photos",)}
     found = [f"{title}: {some(names)}" for title, wanted in roles.items() if (names := named(*wanted))]
     say("; ".join([f"Facts: {len(named('feature'))} columns", *found]))
-    aside = [f"{one['name']} {one['why']}" for one in columns if one["role"] in ("leak", "opinion")]
+    aside = [f"{one['name']} {one['why']}" for one in columns if one["role"] in ("leak", "opinion", "terms")]
     for role, why in (
         ("personal", "names, contacts or addresses"),
         ("unused", "empty, constant, ids or links"),

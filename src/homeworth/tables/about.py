@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from homeworth.tables.roles.assignment import DAMAGED_ID, PICTURE, POINT, Roles
 from homeworth.tables.rows import ABOUT
 from homeworth.tables.table import Table
-from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.calendars import day_number, iso
 from homeworth.tables.values.cells import (
     FEW,
@@ -25,6 +24,7 @@ from homeworth.tables.values.cells import (
 )
 from homeworth.tables.values.dates import read_month
 from homeworth.tables.values.facts import Fact, read_dates, read_numbers
+from homeworth.tables.values.phrases import read_phrase
 from homeworth.tables.values.spelling import plain_code
 
 _METRES_A_DEGREE = 111_200.0
@@ -180,12 +180,12 @@ def read_paths(column: pl.Series) -> pl.Series:
 
 
 def price_words(column: pl.Series, what: str) -> pl.Series:
-    """The `currency` or the trailing `words` of each price."""
+    """The `currency` or the `unit` of each price."""
     if column.dtype.is_numeric():
         return nulls(len(column), pl.String)
     text = as_text(column)
     shape = text.str.replace_all(r"[0-9][0-9.,' ]*[0-9]|[0-9]", "1")
-    return convert(shape, lambda cell: getattr(read_amount(cell, True), what, None) or None, pl.String)[0]
+    return convert(shape, lambda cell: getattr(read_phrase(cell, True), what, None) or None, pl.String)[0]
 
 
 def about_frame(table: Table, given: dict[str, pl.Series | None]) -> pl.DataFrame:

@@ -22,7 +22,11 @@ TOKEN = "token price"
 REPEAT = "repeat"
 PACKAGE = "package"
 UNDATED = "undated"
-KEEPABLE = (RENT, TOKEN, REPEAT, PACKAGE, UNDATED, TOTAL)
+STRAY_DATE = "stray date"
+NOT_MARKET = "non-market sale"
+PLACEHOLDER = "placeholder price"
+UNBUILT = "unbuilt"
+KEEPABLE = (RENT, TOKEN, REPEAT, PACKAGE, UNDATED, TOTAL, STRAY_DATE, NOT_MARKET, PLACEHOLDER, UNBUILT)
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,11 @@ class ReadOptions:
 
 def _kinds(word: str) -> tuple[str, ...]:
     wanted = str(word).lower().replace("-", " ").replace("_", " ").strip().removesuffix("s")
-    found = tuple(kind for kind in KEEPABLE if wanted in ("all", kind, kind.split()[0]))
+    found = tuple(
+        kind
+        for kind in KEEPABLE
+        if wanted in ("all", *(name.replace("-", " ") for name in (kind, kind.split()[0])))
+    )
     if not found:
         kinds = listed([*(kind.split()[0] for kind in KEEPABLE), "all"], "or")
         raise HomeworthError(f"--keep takes {kinds}, not {word!r}.")

@@ -12,9 +12,13 @@ from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.tables import about, training
 from homeworth.tables.conditions import wanted_rows
+from homeworth.tables.fact_set import FactSet
 from homeworth.tables.formats.sources import Source, open_table
+from homeworth.tables.judging.deal_columns import take_terms
+from homeworth.tables.judging.giveaways import drop_giveaways
+from homeworth.tables.judging.rows import gather, screen_rows
 from homeworth.tables.opening import join_tables
-from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, ReadOptions
+from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, STRAY_DATE, ReadOptions
 from homeworth.tables.overrides.following import follow
 from homeworth.tables.overrides.hooks import forced_facts
 from homeworth.tables.roles import leaks
@@ -24,19 +28,15 @@ from homeworth.tables.roles.personal import CONTACT
 from homeworth.tables.roles.survey import survey_tables
 from homeworth.tables.rows import Rows
 from homeworth.tables.schema import Schema
-from homeworth.tables.screening import homes, markets
-from homeworth.tables.screening import prices as screening
+from homeworth.tables.screening import markets
 from homeworth.tables.stored import PriceKind
 from homeworth.tables.table import Table
 from homeworth.tables.training import Column
 from homeworth.tables.values import units
 from homeworth.tables.values.calendars import iso
 from homeworth.tables.values.cells import nulls
-from homeworth.tables.values.facts import Fact, Read
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import plain_code
-
-_JUDGED = 50_000  # rows of a market on which leaks are sought
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,16 @@ class Reading:
     tables: list[Table]
     columns: list[Column]
     notes: list[str]
+    forced: list[dict[str, str]]  # the columns that only `use` keeps, each with its `name`, `role` and `why`
 
     def summary(self) -> dict[str, Any]:
         """How the tables were read, as plain data."""
         rows, schema = self.rows.about, self.schema
-        prices, dates = rows["price"].drop_nulls().to_numpy(), rows["date"].drop_nulls().to_numpy()
+        prices = rows["price"].drop_nulls().to_numpy()
+        sound = rows.filter(self.reasons.ne_missing(STRAY_DATE))
+        dates = (
+            sound.filter(pl.col("price").is_not_null() | (not len(prices)))["date"].drop_nulls().to_numpy()
+        )
         kept = rows.filter(self.reasons.is_null())
         by_market = (
             kept.drop_nulls("market").group_by("market").agg(used=pl.len(), median_price=pl.median("price"))
@@ -82,6 +87,7 @@ class Reading:
             "set_aside": dict(sorted(Counter(self.reasons.drop_nulls().to_list()).items())),
             "leaks": [one.name for one in self.columns if one.role == leaks.LEAK],
             "opinions": [one.name for one in self.columns if one.role == leaks.OPINION],
+            "forced": self.forced,
             "markets": by_market.sort("market").to_dicts(),
             "columns": [asdict(one) for one in self.columns],
             "notes": [*(account["note"] for account in joins), *self.notes],
@@ -126,7 +132,8 @@ class _Reader:
             tuple(names),
             roles,
             (),
-            Fact("price", roles.get("price", ""), "number", money=True),
+            training.price_fact(self.surveys, roles),
+            unit_columns=training.unit_columns(self.surveys),
             has_header=tables[0].has_header,
             grid=training.find_grid(self.surveys, names),
             private=tuple(private),
@@ -135,10 +142,9 @@ class _Reader:
         places, self.about = training.read_places(self.surveys, self._read_about())
         private += [places.parts["line"]] if places.has_addresses else []
         self.schema = replace(self.schema, places=places, private=tuple(private))
-        self.specs: dict[str, Fact] = {}
-        self.cells: dict[str, list[Read | None]] = {}
+        self.facts = FactSet(self.surveys, self.columns, self.notes, self.schema.private)
         for fact in forced_facts(facts, options):
-            self._read_fact(fact, self.notes)
+            self.facts.read(fact)
 
     def _market_names(self) -> tuple[str, ...]:
         texts = [
@@ -173,39 +179,32 @@ class _Reader:
         self.schema = replace(self.schema, price=price, dayfirst=orders[0] if orders else None)
         return frame
 
-    def _read_fact(self, fact: Fact, notes: list[about.Notes]) -> None:
-        self.specs[fact.name], self.cells[fact.name] = training.read_fact(
-            fact, self.surveys, notes, self.schema.private
-        )
-        if not fact.part:
-            self.columns[fact.column].unreadable = training.unreadable(self.cells[fact.name])
-
-    def _facts(self, *kinds: str) -> pl.DataFrame:
-        chosen = [fact for fact in self.specs.values() if fact.kind in kinds]
-        return pl.DataFrame([training.joined(fact, self.cells[fact.name], self.surveys) for fact in chosen])
-
     def read(self) -> Reading:
         progress.report("Checking rows and columns")
-        evidence = self._evidence()
-        reasons = self._screen(evidence)
+        facts, kind, options = self.facts, self._price_kind(), self.options
+        evidence = gather(self.about, facts)
+        named = [header for header, entry in options.said.entries.items() if entry.role == "terms"]
+        deals = take_terms(facts, evidence, self.schema.column("id"), kind == "nightly", named)
+        reasons = self._unusable(evidence)
+        screen_rows(evidence, reasons, facts, deals, kind, options.keep)
         kept = evidence.filter(reasons.is_null())
         currency = markets.one_currency(
             evidence.filter(~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET]).fill_null(False)),
             self.options.market is not None,
         )
-        self._drop_leaks(kept)
+        drop_giveaways(facts, kept, self.schema.column("price") if options.price is None else None)
         schema = replace(
             self.schema,
-            specs=tuple(self.specs.values()),
+            specs=tuple(facts.specs.values()),
             price=replace(self.schema.price, currency=currency),
             currency=units.shown_currency(currency),
-            price_kind=self._price_kind(),
+            price_kind=kind,
         )
         parts = [
-            schema.frames([self.cells[name][position] for name in self.specs], table)
+            schema.frames([facts.cells[name][position] for name in facts.specs], table)
             for position, table in enumerate(self.tables)
         ]
-        facts, unknown = (pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True))
+        values, unknown = (pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True))
         about_rows = self.about.with_columns(
             home=evidence["home"],
             address=evidence["single"],
@@ -219,127 +218,28 @@ class _Reader:
             for survey in self.surveys
             for header, reading in survey.habits.guessed.items()
         ]
-        return Reading(
-            schema, Rows(facts, unknown, about_rows), reasons, self.tables, list(self.columns.values()), notes
-        )
+        rows, columns = Rows(values, unknown, about_rows), list(self.columns.values())
+        return Reading(schema, rows, reasons, self.tables, columns, notes, facts.forced)
 
-    def _evidence(self) -> pl.DataFrame:
-        """One frame with all that rows are judged by."""
-        facts = self._facts("number", "flag", "date", "category", "text")
-        words = [
-            about.price_words(one.table.cells[one.roles["price"]], "words")
-            if "price" in one.roles
-            else nulls(len(one.table), pl.String)
-            for one in self.surveys
-        ]
-        rows = self.about.select("file", "price", "date", "lat", "lon", "market", key="home").with_columns(
-            table=pl.Series(np.repeat(np.arange(len(self.tables)), list(map(len, self.tables)))),
-            parcel=homes.parcel_keys(self.surveys, self.about["home"]),
-            address=self.about["address"],
-            street=homes.neighbour_keys(self.surveys, self.about),
-            words=pl.concat(words),
-            currency=pl.concat(map(markets.row_currencies, self.surveys)),
-            facts=facts.hash_rows() if facts.width else pl.lit(0, pl.UInt64),
-            gaps=facts.select(pl.sum_horizontal(pl.all().is_null())).to_series()
-            if facts.width
-            else pl.lit(0),
-            size=self._main_area(facts),
-        )
-        rows = rows.with_columns(facts=pl.struct("facts", "lat", "lon").hash())
-        rows = rows.with_columns(lot=pl.struct("facts", "price", "date").hash()).with_row_index("index")
-        rows = rows.with_columns(single=homes.single_homes(rows))
-        return rows.with_columns(home=homes.home_keys(rows, any(survey.stays for survey in self.surveys)))
-
-    def _main_area(self, facts: pl.DataFrame) -> pl.Series:
-        """The area that says most about the price."""
-        price = self.about["price"].to_numpy()
-        step = np.flatnonzero(self.about["price"].hash().to_numpy() % (1 + len(price) // _JUDGED) == 0)
-
-        def worth(name: str) -> float:
-            values = facts[name].to_numpy()[step]
-            return (
-                float(np.mean(values > 0))
-                * leaks.rank_correlation(np.where(values > 0, values, np.nan), price[step])
-                if len(step)
-                else 0
-            )
-
-        areas = [
-            fact.name
-            for fact in self.specs.values()
-            if fact.kind == "number" and not fact.money and not says(fact.name, "rate")
-            if says(fact.name, "area") or fact.unit in ("m²", "sq ft")
-        ]
-        return facts[max(areas, key=worth)] if areas else nulls(len(price), pl.Float64)
-
-    def _screen(self, evidence: pl.DataFrame) -> pl.Series:
+    def _unusable(self, evidence: pl.DataFrame) -> pl.Series:
+        """The reasons that need no screen."""
         reasons = nulls(evidence.height, pl.String).alias("reason")
         if self.options.market is not None:
             reasons.scatter(evidence["market"].is_null().arg_true(), NO_MARKET)
         reasons.scatter(evidence["price"].is_null().arg_true(), NO_PRICE)
         wanted = wanted_rows(self.tables, self.options.where, self.options.dayfirst)
-        reasons.scatter(np.flatnonzero(~wanted), NOT_WANTED)
-        categories = self._facts("category")
-        for rows in evidence.filter(reasons.is_null()).partition_by("market"):
-            index = rows["index"].to_numpy()
-            own = screening.Evidence(rows, categories[index] if categories.width else categories)
-            for reason, mask in screening.screen(own, self.options.keep).items():
-                reasons.scatter(index[mask], reason)
-        return reasons
-
-    def _drop_leaks(self, kept: pl.DataFrame) -> None:
-        numbers, levels, texts = (
-            self._facts("number"),
-            self._facts("number", "flag", "category"),
-            self._facts("text"),
-        )
-        money = {fact.name for fact in self.specs.values() if fact.money}
-        found: dict[str, leaks.Verdict] = {}
-        parts = sorted(kept.partition_by("market"), key=lambda part: (-part.height, part["market"][0]))
-        for rows in (part for part in parts[:20] if part.height >= min(30, parts[0].height)):
-            rows = rows.select("index", "price", "lot").bottom_k(_JUDGED, by="lot").sort("lot")
-            index, price = rows["index"].to_numpy(), rows["price"].to_numpy()
-            if numbers.width:
-                found = leaks.numeric_leaks(numbers[index], price, money) | found
-            for column in levels:
-                physical = says(column.name, "physical") and not says(column.name, "price")
-                if (
-                    not physical
-                    and column.name not in found
-                    and leaks.is_price_band(column.gather(index[:2000]), price[:2000])
-                ):
-                    found[column.name] = leaks.Verdict(leaks.LEAK, "is a band of the price")
-                elif column.dtype == pl.String and leaks.names_own_price(column.gather(index), price):
-                    found.setdefault(column.name, leaks.Verdict(leaks.LEAK, "has the price written in it"))
-            for column in texts:
-                if not self.specs[column.name].digits and leaks.names_own_price(column.gather(index), price):
-                    low, high = (len(f"{value:.0f}") for value in np.quantile(price, [0.005, 1]))
-                    digits = (min(max(low, 2), 18), min(max(high, 2), 18) + 1)
-                    self._read_fact(replace(self.specs[column.name], digits=digits), self.notes)
-                    self.columns[
-                        column.name
-                    ].why = "often names its own price, so numbers like a price are taken out"
-        for name, verdict in found.items():
-            self._set_aside(name, verdict)
-
-    def _set_aside(self, name: str, verdict: leaks.Verdict) -> None:
-        if name not in self.specs:
-            return
-        column = self.columns[self.specs[name].column]
-        if any(survey.headers.get(column.name) in survey.used for survey in self.surveys):
-            return
-        if verdict.times_area and self.options.price is None:
-            raise HomeworthError(
-                f"{name!r} is {self.schema.column('price')!r} times an area, so either could be the price. "
-                "Name it with --price COL."
-            )
-        column.role, column.why = verdict.role, verdict.why
-        self.specs = {key: fact for key, fact in self.specs.items() if fact.column != column.name}
+        return reasons.scatter(np.flatnonzero(~wanted), NOT_WANTED)
 
     def _price_kind(self) -> PriceKind:
         if any(survey.stays for survey in self.surveys):
             return "nightly"
-        price, date = self.schema.column("price") or "", self.schema.column("date")
+        own = self.surveys[0]
+        price, date = (
+            own.habits.profile(header).title
+            if (header := own.roles.get(role))
+            else self.schema.column(role) or ""
+            for role in ("price", "date")
+        )
         if says(price, "asking"):
             return "asking"
         return "sale" if says(price, "sale") or (date and not says(date, "asking")) else "asking"

@@ -14,7 +14,8 @@ from homeworth.tables.labels import name_and_unit, readable_names
 from homeworth.tables.places.addresses import Addresses
 from homeworth.tables.places.layout import Places
 from homeworth.tables.roles.assignment import Roles, find_photos
-from homeworth.tables.roles.matching import match_headers, match_positions, roles_by_name
+from homeworth.tables.roles.matching import match_headers, match_positions, price_to_judge, roles_by_name
+from homeworth.tables.roles.unit_columns import with_units
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain, stored_places
 from homeworth.tables.table import Table, unique_headers
@@ -33,7 +34,7 @@ from homeworth.tables.values.cells import (
     filled,
     nulls,
 )
-from homeworth.tables.values.dates import ask_order, read_day
+from homeworth.tables.values.dates import ask_order, read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.values.habits import proven_order
 from homeworth.tables.values.headers import says
@@ -61,6 +62,7 @@ class Schema:
     markets: tuple[str, ...] = ()
     labels: dict[str, str] = field(default_factory=dict)  # the names that a columns file gives, by header
     shown_units: dict[str, str] = field(default_factory=dict)  # and its units
+    unit_columns: dict[str, str] = field(default_factory=dict)  # for a column of numbers, that of their unit
     places: Places = field(default_factory=Places)
 
     @cached_property
@@ -103,7 +105,7 @@ class Schema:
         """For each training column that the model reads and this table has, the table's header."""
         matched, roles = self._match(table)
         addresses = self._addresses(table, matched, roles)
-        used = {fact.column for fact in self.specs}
+        used = {*(fact.column for fact in self.specs), *self.unit_columns.values()}
         matched = {column: header for column, header in matched.items() if column in used}
         matched = self.places.sources(addresses, self._localities) | matched
         return matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
@@ -121,7 +123,7 @@ class Schema:
         parts = self.places.parts.values()
         return {fact.column: fact.levels for fact in self.specs if fact.column in parts and not fact.part}
 
-    def _match(self, table: Table) -> tuple[dict[str, str], Roles]:
+    def _match(self, table: Table, price: str | None = None) -> tuple[dict[str, str], Roles]:
         trained, headers = list(self.headers), table.cells.columns
         if table.has_header or table.assigned:
             chosen = {column: header for header, column in table.assigned.items() if column in trained}
@@ -131,21 +133,30 @@ class Schema:
             trained = [column for column in trained if column not in self.places.added]
             matched = match_positions(trained, self.roles.get("price"), table, self.has_header)
         roles = {role: matched[column] for role, column in self.roles.items() if column in matched}
-        wanted = {"price", "id", "host"} - roles.keys()
+        free = [header for header in headers if header not in matched.values()]
+        if price is not None:
+            roles["price"] = table.find(price)
+        elif says(roles.get("price", "last"), "earlier") and (offered := price_to_judge(free)):
+            roles["price"] = offered
+        if says(self.column("price") or "", "earlier") and roles.get("price") != matched.get(
+            self.roles["price"]
+        ):
+            roles = {role: header for role, header in roles.items() if role not in _DATE_ROLES}
+        wanted = {"id", "host"} - roles.keys()
         if self.column("date") and not {"date", "year"} & roles.keys():
             wanted |= set(_DATE_ROLES)
         if self.column("latitude") and not self.grid:
             wanted |= {"latitude", "longitude"}
-        taken = set(matched.values())
-        return matched, roles_by_name([header for header in headers if header not in taken], wanted) | roles
+        return matched, roles_by_name(free, wanted, roles.get("price", "")) | roles
 
     def apply(self, table: Table, *, price: str | None = None, dayfirst: bool | None = None) -> Rows:
         """Read a table to be priced. Every row is kept, and a cell that cannot be read becomes unknown."""
-        matched, roles = self._match(table)
+        matched, roles = self._match(table, price)
+        own = matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
+        pairs = self.unit_columns.items()
+        table = with_units(table, {own[one]: own[unit] for one, unit in pairs if one in own and unit in own})
         if paths := _photo_column(table, matched, roles):
             roles["photos"] = paths
-        if price is not None:
-            roles["price"] = table.find(price)
         addresses = self._addresses(table, matched, roles)
         for column, filled_in in self.places.localities(addresses, self._localities).items():
             matched.setdefault(column, unique_headers([*table.cells.columns, column])[-1])
@@ -177,9 +188,9 @@ class Schema:
     ) -> Read:
         column = notes.table.cells[header]
         if fact.kind == "number":
-            unit = units.header_unit(header) if header != fact.column else ""
+            unit = units.header_unit(header) if header != fact.column and not fact.noun else ""
             values, states = read_numbers(column, fact, _mark(column, fact), unit)
-            if not fact.unit and column.dtype == pl.String and says(fact.column, "area"):
+            if not fact.unit and not fact.part and column.dtype == pl.String and says(fact.column, "area"):
                 stated = convert(column, _area_unit, pl.String)[1] == READ
                 notes.add(header, stated, "has a unit, which the training table did not name")
         elif fact.kind == "date":
@@ -313,8 +324,8 @@ def _day_order(
     table: Table, header: str, chosen: bool | None, trained: bool | None, insist: bool = False
 ) -> bool | None:
     """From the column, else the user's word, else the training table. Sale dates `insist` on an answer."""
-    cells = _distinct(table.cells[header], r"^\W*(?:\d\d?[-/ ]\d\d?[-/ ]\d\d|\d{7,8}$)")
-    days = [read_day(cell, True) for cell in cells]
+    cells = _distinct(table.cells[header], r"^\D*(?:\d\d?[-/ ]\d\d?[-/ ]\d\d|\d{7,8}$)")
+    days = [read_labelled_day(cell, True) for cell in cells]
     if (order := proven_order(days)) is not None:
         table.day_orders[header] = order
     orders = (table.day_orders.get(header), chosen, trained, *table.day_orders.values())

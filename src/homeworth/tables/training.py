@@ -9,13 +9,14 @@ import polars as pl
 from homeworth.tables import about
 from homeworth.tables.places.layout import Places, learn_places
 from homeworth.tables.places.parts import DESCRIBED
-from homeworth.tables.roles.assignment import Roles, date_part, is_counter, is_identifier
-from homeworth.tables.roles.kinds import facts_of, training_levels
+from homeworth.tables.roles.assignment import Roles, is_counter, is_identifier
+from homeworth.tables.roles.date import date_part
+from homeworth.tables.roles.kinds import facts_of, money_unit, training_levels
 from homeworth.tables.roles.survey import Survey
 from homeworth.tables.schema import Schema
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import EMPTY, NULL, SPELLED, UNREADABLE, filled, nulls
-from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
@@ -67,7 +68,9 @@ def plan_columns(
         used = any(header in survey.used for survey, header in holders)
         role = next((role for role in _ROLES if roles.get(role) == name), None)
         if role and not used:
-            columns[name] = Column(name, *_ROLES[role])
+            kind, shown, purpose = _ROLES[role]
+            evidence = holders[0][0].why.get(role)
+            columns[name] = Column(name, kind, shown, f"{purpose}: {evidence}" if evidence else purpose)
             continue
         part = next((one.addresses.part(header) for one, header in holders), None)
         if part in DESCRIBED and not used:
@@ -97,7 +100,9 @@ def _not_a_fact(profile: Profile, holders: list[tuple[Survey, str]], tables: int
     if profile.share(r"(?i)^(https?://|www\.)\S+$") >= 0.5:
         return "unused", "holds links"
     if all(is_counter(survey.habits.profile(header)) for survey, header in holders):
-        return "unused", "numbers the rows"
+        return "unused", "numbers the rows or pages"
+    if any(header in survey.unit_columns.values() for survey, header in holders):
+        return "unused", "gives the unit of another column, and is read with it"
     if is_identifier(profile):
         return "unused", "is an identifier"
     if profile.says("currency"):
@@ -129,7 +134,10 @@ def read_fact(
             mark = survey.habits.mark(header)
             habits.setdefault("mark", mark)
             values, states = read_numbers(
-                column, fact, mark, units.header_unit(header) if header != fact.column else ""
+                column,
+                fact,
+                mark,
+                units.header_unit(header) if header != fact.column and not fact.noun else "",
             )
         elif fact.kind == "date":
             if (order := survey.habits.day_order(header)) is not None:
@@ -188,6 +196,23 @@ def joined(fact: Fact, read: list[Read | None], surveys: list[Survey]) -> pl.Ser
     return pl.concat(parts).alias(fact.name)
 
 
+def price_fact(surveys: list[Survey], roles: Roles) -> Fact:
+    """How prices are read. Rents go to the period that most of them are for."""
+    profiles = [survey.habits.profile(survey.roles["price"]) for survey in surveys if "price" in survey.roles]
+    for profile in profiles:
+        profile.as_price()
+    return Fact("price", roles.get("price", ""), "number", unit=money_unit(profiles), money=True)
+
+
+def unit_columns(surveys: list[Survey]) -> dict[str, str]:
+    """`Survey.unit_columns` of all tables, in the shared names."""
+    pairs: dict[str, str] = {}
+    for survey in surveys:
+        names = {header: name for name, header in survey.headers.items()}
+        pairs |= {names[number]: names[unit] for number, unit in survey.unit_columns.items()}
+    return pairs
+
+
 def read_about(
     schema: Schema, survey: Survey, notes: about.Notes
 ) -> tuple[dict[str, pl.Series | None], str, bool | None]:
@@ -196,12 +221,11 @@ def read_about(
     given = schema.read_roles(survey.table, roles, notes)
     mark, order = ".", None
     if "price" in roles:
-        habits.profile(roles["price"]).as_price()
         mark = habits.mark(roles["price"])
         given["price"] = about.read_prices(roles["price"], schema.price, mark, notes)
     if "date" in roles:
         order = habits.day_order(
-            roles["date"], [read_day(cell, True) for cell in habits.profile(roles["date"]).cells]
+            roles["date"], [read_labelled_day(cell, True) for cell in habits.profile(roles["date"]).cells]
         )
     given["date"] = about.read_sale_dates(roles, order, notes)
     return given, mark, order

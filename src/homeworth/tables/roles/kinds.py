@@ -10,6 +10,7 @@ from homeworth.tables.rows import FactKind
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import read_flag, split_items
 from homeworth.tables.values.facts import Fact, Part
+from homeworth.tables.values.phrases import quantities
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import fold, level_key, plain_code
 
@@ -54,7 +55,8 @@ def _is_flag(profile: Profile) -> bool:
     if profile.distinct > 12:
         return False
     flags = [read_flag(plain_code(cell)) for cell in profile.cells]
-    if profile.numeric > 0.5 and (None in flags or profile.says("physical") or profile.says("count")):
+    counts = (profile.says("physical") and not profile.says("code")) or profile.says("count")
+    if profile.numeric > 0.5 and (None in flags or counts):
         return False
     letters = Counter(
         flag for flag, cell in zip(flags, map(fold, profile.cells), strict=True) if len(cell) == 1
@@ -125,7 +127,7 @@ def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
         words = replace(fact, name=f"{fact.name} (words)", kind="category", part="words")
         _, share = profile.commonest(amount.words if amount else "" for amount in profile.amounts)
         varied = len({words.category(cell) for cell in profile.cells} - {None}) > 1
-        return [fact, words] if share > 0.1 and varied else [fact]
+        return [fact, *([words] if share > 0.1 and varied else []), *_quantities(profile)[1:]]
     if kind == "category" and is_postcode(profile):
         digits = [
             len(code)
@@ -139,7 +141,58 @@ def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
             ),
         )
         return [fact, *_coarser(profile, fact)]
-    return [fact]
+    return [fact, *_quantities(profile)] if kind in ("category", "text", "list") else [fact]
+
+
+def _quantities(profile: Profile) -> list[Fact]:
+    """A fact for each thing that most cells count or measure: `3 rooms, 96 m²`. In the cells' own order."""
+    if profile.bare or profile.word_counts > 25 or profile.share(r"\d") < 0.5:
+        return []
+    found = [quantities(cell) for cell in profile.cells]
+    # A noun is one word, or as many as tell a cell's quantities apart: `area total`, `area private`.
+    twice = Counter(
+        word for cell in found for word, count in Counter(one.noun[0] for one in cell).items() if count > 1
+    )
+    places: dict[str, list[tuple[int, int, float]]] = {}
+    for row, cell in enumerate(found):
+        for position, (amount, words) in enumerate(cell):
+            words = words if twice[words[0]] > len(found) / 2 else words[:1]
+            places.setdefault(" ".join(words), []).append((row, position, amount.dot))
+    facts = []
+    for noun, seen in sorted(
+        places.items(), key=lambda item: (np.mean([one[1] for one in item[1]]), item[0])
+    ):
+        rows = list({row for row, _, _ in seen})
+        if profile.weights[rows].sum() >= 0.5 and len({value for _, _, value in seen}) >= 3:
+            unit = noun if units.measures(noun) else ""
+            facts.append(
+                Fact(f"{profile.header} ({noun})", profile.header, "number", "quantity", unit=unit, noun=noun)
+            )
+    return facts[:8]
+
+
+def money_unit(profiles: list[Profile]) -> str:
+    """The period or area that amounts of money are for. Amounts that name none are for the one that fits."""
+    rows: Counter[str] = Counter()
+    sizes: dict[str, list[float]] = {}
+    for profile in profiles:
+        for cell, amount, weight in zip(profile.cells, profile.amounts, profile.weights, strict=True):
+            if amount:
+                unit = amount.unit if units.measures(amount.unit) in ("rent", "rate") else ""
+                rows[unit] += weight * profile.given
+                sizes.setdefault(unit, []).append(abs(profile.rough(cell)))
+    named = sorted(rows.keys() - {""}, key=lambda unit: (-round(rows[unit]), unit))
+    if not named or rows[named[0]] >= rows[""]:
+        return named[0] if named else ""
+    stated, plain = np.median(sizes[named[0]]), np.median(sizes[""])
+    if units.measures(named[0]) == "rate" or not stated or not plain:
+        return ""
+    misfit = {
+        unit: abs(np.log(stated * (units.factor(named[0], unit) or 1) / plain))
+        for unit in (named[0], "a month", "a week", "a year")
+    }
+    best = min(misfit, key=lambda unit: misfit[unit] - 0.5 * (unit == named[0]))
+    return best if misfit[best] < 1 else ""
 
 
 def _coarser(profile: Profile, fact: Fact) -> list[Fact]:
@@ -159,18 +212,19 @@ def _unit(profile: Profile, area_unit: str) -> str:
     unit, share = profile.commonest(amount.unit if amount else "" for amount in profile.amounts)
     unitless = profile.weigh(amount and not amount.unit for amount in profile.amounts)
     named = units.header_unit(profile.header)
-    if profile.money or profile.says("rate"):
-        return ""
+    if profile.money or profile.says("rate") or units.measures(unit) in ("rent", "rate"):
+        return money_unit([profile])
     if unit and share > unitless:
         return unit
     if named or not unitless:
         return named or unit
     plain = np.median([abs(max(one.dot, one.comma)) for one in profile.amounts if one and not one.unit])
-    if units.measures(unit) == "area" and plain:
+    others = {"area": ("m²", "sq ft"), "time": ("minutes",)}.get(units.measures(unit))
+    if others and plain:
         # The unit of the plain numbers is the one in which the others are of their size.
         stated = np.median([abs(one.dot) for one in profile.amounts if one and one.unit == unit]) or plain
         return min(
-            (unit, "m²", "sq ft"),
+            (unit, *others),
             key=lambda name: abs(np.log(stated * (units.factor(unit, name) or 1) / plain)),
         )
     return unit or (area_unit if profile.says("area") and plain >= 50 else "")

@@ -1,16 +1,16 @@
-"""Finding the columns that give the price away, and those that are someone else's opinion of it."""
+"""Columns that are worked out from the price, alone or with one other, or that plainly restate it."""
 
 import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from homeworth.arrays import Floats, Mask
+from homeworth.tables.roles.pilot import rank_correlation
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.headers import says
 
-Floats = NDArray[np.float64]
 LEAK, OPINION = "leak", "opinion"
 
 _SAMPLE = 300
@@ -28,18 +28,11 @@ class Verdict:
     times_area: bool = False  # whether it is the price times an area, and so may be the real price
 
 
-def _ranks(values: Floats) -> Floats:
-    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[index]
-
-
-def rank_correlation(one: Floats, other: Floats) -> float:
-    """Spearman's, over the rows that have both; 0 where either is constant."""
-    both = np.isfinite(one) & np.isfinite(other)
-    one, other = _ranks(one[both]), _ranks(other[both])
-    if len(one) < 3 or not one.std() or not other.std():
-        return 0.0
-    return float(np.corrcoef(one, other)[0, 1])
+def is_measure(name: str) -> bool:
+    """Whether the header names a size or another physical fact, and no money."""
+    return says(name, "physical") and not any(
+        says(name, one) for one in ("price", "money", "opinion", "rate")
+    )
 
 
 def _rounding(values: Floats) -> float:
@@ -50,7 +43,7 @@ def _rounding(values: Floats) -> float:
     )
 
 
-def _holds(guess: Floats, price: Floats, slack: Floats, scaled: bool) -> NDArray[np.bool_]:
+def _holds(guess: Floats, price: Floats, slack: Floats, scaled: bool) -> Mask:
     """Which columns of `guess` are the price on most rows: exactly, or if `scaled` times a constant."""
     gap = np.log(guess / price[:, None])
     given = np.isfinite(gap)
@@ -92,13 +85,13 @@ class _Search:
             return Verdict(LEAK, "is the price divided by a size")
         if (
             says(name, "opinion")
-            and likeness >= 0.3
+            and (likeness >= 0.3 or np.median(values) >= 5000)
             and (likeness >= 0.8 or np.median(values / price) > 0.02)
         ):
             return Verdict(OPINION, "is another opinion of the price")
         if priced and not says(name, "period") and likeness >= 0.7 and 0.5 < np.median(values / price) < 2:
             return Verdict(OPINION, "is another opinion of the price")
-        if not enough or (says(name, "physical") and not priced and not says(name, "money")):
+        if not enough or is_measure(name):
             return None
         slack = self.rounding[self.names.index(name)] / np.abs(values)
         if _varied(price) and _holds(values[:, None], price, slack[:, None], scaled=True)[0]:
@@ -113,6 +106,10 @@ class _Search:
         alike = 0.5 < np.median(values / price) < 2 and (money or np.median(price) > 20_000)
         if likeness >= (0.88 if alike else 0.92 if money else 2):
             return Verdict(OPINION, "is an amount of money that follows the price closely")
+        if _few_multiples(values, price):
+            if alike and np.median(price) > 20_000:
+                return Verdict(OPINION, "is often the price itself, and else near it")
+            return Verdict(LEAK, "is one of a few multiples of the price, as a total or a deposit is")
         return None
 
     def partner(self, position: int, table: Floats, price: Floats) -> tuple[int, str] | None:
@@ -131,6 +128,7 @@ class _Search:
                 "from": (other - own, slack * 0, False),
                 "plus": (own + other, slack * 0, False),
                 "off": (other * (1 - own / 100), slack * 0, False),
+                "over by": (other * (1 + own / 100), slack * 0, False),
                 "share": (other * (1 - own), slack * 0, False),
             }
             passed = {form: _holds(guess, price[:rows], *rest) for form, (guess, *rest) in forms.items()}  # type: ignore[arg-type]
@@ -180,6 +178,18 @@ def _is_total(name: str, position: int, table: Floats, price: Floats) -> bool:
     )
 
 
+def _few_multiples(values: Floats, price: Floats) -> bool:
+    """Whether a few exact ratios to the price cover most rows, and far more than among strangers' prices."""
+
+    def covered(prices: Floats) -> float:
+        ratios = values / prices
+        ratios = ratios[ratios >= 0.4]
+        counts = np.unique(np.round(np.log(ratios) * 500), return_counts=True)[1]
+        return float(np.sort(counts[counts > 2])[-8:].sum() / len(prices))
+
+    return len(np.unique(values)) >= 15 and covered(price) >= max(0.4, 3 * covered(np.roll(price, 1)))
+
+
 def _varied(price: Floats) -> bool:
     """Where most prices are the same, any steady column would pass for a multiple of them."""
     return bool((np.abs(np.log(price / np.median(price))) <= 0.035).mean() < 0.4)
@@ -209,10 +219,8 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
         if says(name, "opinion") or (partner_name in found and found[partner_name].role == LEAK):
             continue
         with_opinion = partner_name in found and name not in found
-        if form in ("over", "less", "off", "share") or with_opinion:
-            derived = (
-                not says(name, "physical") or says(name, "money") or says(name, "price") or says(name, "rate")
-            )
+        if form in ("over", "less", "off", "over by", "share") or with_opinion:
+            derived = not is_measure(name)
         else:
             derived = form not in ("under", "from") and search.derivedness(
                 position, other

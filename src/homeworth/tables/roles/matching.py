@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.roles.assignment import Roles, date_part, date_rank, host_rank, id_rank, price_rank
+from homeworth.tables.roles.assignment import Roles, host_rank, id_rank
+from homeworth.tables.roles.date import PLAIN, date_part, date_rank
+from homeworth.tables.roles.price import AMOUNT, EARLIER, PRICE, price_rank
 from homeworth.tables.table import Table
-from homeworth.tables.values.headers import SYNONYMS, says, says_only
+from homeworth.tables.values.headers import SYNONYMS, says, says_only, without
 from homeworth.tables.values.spelling import header_key
 from homeworth.tables.values.units import header_unit
 
@@ -58,13 +60,36 @@ def match_positions(trained: list[str], price: str | None, table: Table, had_hea
     )
 
 
-def roles_by_name(headers: list[str], wanted: set[str]) -> Roles:
-    """The roles that these headers plainly name, of those that the training spelling did not find."""
+def _offer_rank(header: str) -> int:
+    """How plainly a header names the price to judge. That of an earlier sale is never one."""
+    rank = price_rank(header)
+    if rank >= PRICE:
+        return rank * (rank != EARLIER)
+    named = says_only(header, "asking", "amount") and says(header, "asking")
+    return (
+        AMOUNT if named and not without(header) & {"list", "listing", "listed", "posted", "published"} else 0
+    )
+
+
+def price_to_judge(headers: list[str]) -> str | None:
+    """The header that most plainly names a price that is asked or paid now."""
+    best = max(headers, key=_offer_rank, default=None)
+    return best if best is not None and _offer_rank(best) else None
+
+
+def roles_by_name(headers: list[str], wanted: set[str], price: str = "") -> Roles:
+    """The roles that these headers plainly name, of those that the training spelling did not find.
+
+    `price` is the header of the table's price, which the date must go with.
+    """
+
+    def dates(header: str) -> int:
+        rank = date_rank(header, price, tuple(headers))
+        sure = rank >= PLAIN and says(header, "date") and not date_part(header)
+        return rank * (sure and (says(price, "earlier") or not says(header, "earlier")))
+
     tests: dict[str, Callable[[str], int]] = {
-        "price": lambda header: (rank := price_rank(header)) * (rank > 3),
-        "date": lambda header: (
-            (rank := date_rank(header)) * (rank > 2 and says(header, "date") and not date_part(header))
-        ),
+        "date": dates,
         "year": lambda header: date_part(header) == "year" and 1 + says(header, "sale"),
         "month": lambda header: date_part(header) == "month",
         "day": lambda header: date_part(header) == "day",

@@ -9,10 +9,14 @@ from homeworth.tables.places.addresses import Addresses, find_addresses
 from homeworth.tables.places.parts import mailing_columns
 from homeworth.tables.roles import assignment as finders
 from homeworth.tables.roles.assignment import Roles
+from homeworth.tables.roles.date import find_date
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.roles.personal import ADDRESS, personal
+from homeworth.tables.roles.price import check_alike, find_price
+from homeworth.tables.roles.unit_columns import find_unit_columns, with_units
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.habits import Habits
+from homeworth.tables.values.headers import says
 
 
 @dataclass
@@ -27,6 +31,8 @@ class Survey:
     personal: dict[str, str]  # header: what is personal about it
     stays: bool
     headers: dict[str, str] = field(default_factory=dict)  # for each shared name, this table's header
+    why: dict[str, str] = field(default_factory=dict)  # for some roles, the evidence
+    unit_columns: dict[str, str] = field(default_factory=dict)  # for a column of numbers, that of their unit
     addresses: Addresses = field(default_factory=Addresses)
 
 
@@ -44,6 +50,8 @@ def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Surve
         if column is not None and all(table.lookup(column) is None for table in tables):
             tables[0].find(column)
     surveys = [_survey(table, options) for table in tables]
+    if priced := [one for one in surveys if "price" in one.roles]:
+        check_alike([(one.table, one.roles["price"], "date" in one.roles) for one in priced])
     names: list[str] = []
     roles: Roles = {}
     for survey in surveys:
@@ -63,6 +71,8 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
     if not len(table) or not table.cells.width:
         raise HomeworthError(f"{table.name} has no data rows. Give a table with a row for each listing.")
     habits = Habits(table, options.dayfirst)
+    if unit_columns := find_unit_columns(habits.profiles):
+        habits = Habits(table := with_units(table, unit_columns), options.dayfirst)
     ignored, used = (
         {header for one in given if (header := table.lookup(one))} for given in (options.ignore, options.use)
     )
@@ -87,14 +97,17 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
             profile for profile in habits.profiles if profile.header not in taken or profile.header == date
         ]
 
-    stays = any(profile.says("stay") for profile in habits.profiles)
-    if "price" not in roles and (price := finders.find_price(free(), table.name, options.price_required)):
-        roles["price"] = price
+    why = dict.fromkeys(roles, "named by you")
+    if "price" not in roles and (price := find_price(free(), table.name, options.price_required)):
+        roles["price"], why["price"] = price
+    stays = any(one.says("stay") for one in habits.profiles) and not says(roles.get("price", ""), "sale")
     if roles.get("price") in used:
         raise HomeworthError(
             f"{roles['price']!r} is the price, so it cannot also be a fact. Drop it from --use."
         )
-    roles |= finders.find_date(free(), stays, date)
+    title = habits.profile(roles["price"]).title if "price" in roles else ""
+    dates, why["date"] = find_date(free(), stays, title, date)
+    roles |= dates
     date = None
     if not forced.keys() - {"host", "photos"}:
         roles |= finders.find_place(free())
@@ -121,4 +134,17 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
         and ("id" not in roles or finders.is_counter(habits.profile(roles["id"])))
     ):
         roles["id"] = parcel
-    return Survey(table, habits, roles, ignored, used, found, stays, addresses=addresses)
+    if "id" in roles:
+        why.setdefault("id", finders.id_evidence(habits.profile(roles["id"])))
+    return Survey(
+        table,
+        habits,
+        roles,
+        ignored,
+        used,
+        found,
+        stays,
+        addresses=addresses,
+        why=why,
+        unit_columns=unit_columns,
+    )

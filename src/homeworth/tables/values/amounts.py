@@ -12,6 +12,8 @@ from homeworth.tables.values.units import (
     MULTIPLIERS,
     factor,
     measures,
+    rate_named,
+    split_unit,
     unit_named,
 )
 
@@ -25,6 +27,7 @@ class Amount(NamedTuple):
     currency: str = ""
     unit: str = ""
     words: str = ""  # what follows the number and is no unit: `shared baths`
+    label: str = ""  # what stands before it, for `read_phrase`: `sold for`
 
     def value(self, mark: str) -> float:
         """The reading under this decimal mark."""
@@ -36,14 +39,11 @@ _BARE = re.compile(r"(-?)([$€£]?)([\d.,]*\d)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
 _SIGNS = str.maketrans(
-    {"−": "-", "–": "-", "—": "-", "’": "'", "٫": ".", "٬": ",", "\u200e": "", "\u200f": ""}
+    {"〜": "~", "−": "-", "–": "-", "—": "-", "’": "'", "٫": ".", "٬": ",", "\u200e": "", "\u200f": ""}
 )
 _FRACTIONS = {"½": ".5", "¼": ".25", "¾": ".75", " 1/2": ".5"}
 _NAMED = {"studio": 0.0, "half-bath": 0.5, "half bath": 0.5}
-_LEAD = (
-    r"(?:(?:approx|about|around|circa|ca|from|ab|desde|over|under|up to|guide price|offers over)\b\.?"
-    r"|[~≈<>≥≤]=?)"
-)
+_LEAD = r"(?:[~≈<>≥≤]=?)"
 _ROOMS = re.compile(r"bhk|rk|br|bds?|ba|beds?|baths?|rooms?|st|nd|rd|th|[^\x00-\u024f]+")
 _PACKS = (
     r"(?P<count>\d{1,3}) ?[x×/] ?(?P<each>[\d.,]+ ?[a-z]+)",
@@ -96,6 +96,13 @@ def _grammar(money: bool) -> re.Pattern[str]:
     )
 
 
+def normalised(cell: str) -> str:
+    """A cell with plain digits, dashes and spaces."""
+    for fraction, decimals in _FRACTIONS.items():
+        cell = cell.replace(fraction, decimals)
+    return " ".join(unicodedata.normalize("NFKC", cell).translate(_SIGNS).split())
+
+
 def read_amount(cell: str, money: bool = False) -> Amount | None:
     """Read a cell. As `money`, `1.2m` and `45 L` are millions and lakhs, not metres and litres."""
     if len(cell) > _LONGEST:
@@ -105,9 +112,7 @@ def read_amount(cell: str, money: bool = False) -> Amount | None:
             return None
         sign = -1.0 if bare[1] else 1.0
         return Amount(sign * digits[0], sign * digits[1], digits[2], CURRENCIES.get(bare[2], ""))
-    for fraction, decimals in _FRACTIONS.items():
-        cell = cell.replace(fraction, decimals)
-    typed = " ".join(unicodedata.normalize("NFKC", cell).translate(_SIGNS).split())
+    typed = normalised(cell)
     if typed.startswith('="') and typed.endswith('"'):
         typed = typed[2:-1]
     text = typed.lower().replace("元年", "1年").lstrip("'")
@@ -120,7 +125,7 @@ def read_amount(cell: str, money: bool = False) -> Amount | None:
     text = re.sub(r"(?:\d[\d,]*[億亿억万萬만] ?){2}", _joined_myriads, text)
     money = money or bool(re.search(r"[$€£₹]|\d ?M$", typed))
     found = _grammar(money).fullmatch(text)
-    return _assemble(found) if found else None
+    return _assemble(found, money) if found else None
 
 
 def _special_form(text: str) -> Amount | None:
@@ -140,6 +145,7 @@ def _special_form(text: str) -> Amount | None:
     if era := re.fullmatch(r"(令和|平成|昭和)(\d\d?)年", text):
         year = float(ERAS[era[1]] + int(era[2]))
         return Amount(year, year)
+    text = re.sub(r"^(\d+) ?h(\d\d)$", r"\1h \2min", text)
     if parts := re.fullmatch(r"(\d+) ?([a-z]+),? (\d+) ?([a-z]+)", text):  # `61 years 4 months`
         unit = unit_named(parts[2])
         if (share := factor(unit_named(parts[4]), unit)) and share < 1:
@@ -153,7 +159,7 @@ def _joined_myriads(found: re.Match[str]) -> str:
     return f"{sum(int(digits.replace(',', '')) * MULTIPLIERS[sign] for digits, sign in parts):.0f}"
 
 
-def _assemble(found: re.Match[str]) -> Amount | None:
+def _assemble(found: re.Match[str], money: bool) -> Amount | None:
     if not (first := read_digits(found["first"])):
         return None
     later = MONEY_MULTIPLIERS.get(found["times2"], 1.0)
@@ -169,16 +175,16 @@ def _assemble(found: re.Match[str]) -> Amount | None:
     if times != 1:  # 1.1 * 1e6 is a hair over 1,100,000
         dot, comma = round(dot, 6), round(comma, 6)
     rest = found["rest"].strip()
-    unit = unit_named(rest) if rest else ""
-    words = "" if unit else rest
+    named = found["before"] or found["after"]
+    rate = rate_named(rest) if rest and (money or named or rest.startswith(("/", "per "))) else ""
+    unit, words = (rate, rest) if rate else split_unit(rest)
     attached = found.string[found.start("rest") - 1 :][:2].count(" ") == 0
     if words and (
         len(words.split()) > 4
-        or not re.fullmatch(r"[/(]? ?[^\W\d_][^\d]*|/ ?m2", words)
-        or (attached and words[0] != "/" and not _ROOMS.fullmatch(words))
+        or not re.fullmatch(r"[/(]? ?[^\W\d_][^\d]*|(?:/|per) ?[mм]2", words)
+        or (attached and not unit and words[0] != "/" and not _ROOMS.fullmatch(words))
     ):
         return None
     sign = -1.0 if "-" in found["sign"] + found["inner"] else 1.0
-    named = found["before"] or found["after"]
     currency = CURRENCIES.get(named) or {"r": "ZAR", "ft": "HUF"}.get(named, "")
     return Amount(sign * dot, sign * comma, mark, currency, unit, words)

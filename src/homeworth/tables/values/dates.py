@@ -58,7 +58,7 @@ _FILLERS = {"st", "nd", "rd", "th", "er", "de", "del", "г", "r", "年", "月", 
 _WEEKDAY = r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?,? *"
 _TIME = (
     r"(?:t\d{6}|(?:t|,? +(?:at +)?)\d{1,2}:\d\d(?::\d\d)?)(?:[.,]\d+)?"
-    r" *(?:[ap]\.?m\.?)? *(?:z|[a-z]{3,4})? *(?:[-+]\d\d:?(?:\d\d)?)?$"
+    r" *(?:[ap]\.?m\.?)? *(?:z|[a-z]{3,4})? *(?:[-+]\d\d:?(?:\d\d)?)?(?: *\([^()]*\))?(?=(?: \d{4})?$)"
 )
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ]\d\d:\d\d[\d:.+Z-]*)?")
 _SPREADSHEET_1970 = 25_569
@@ -68,7 +68,7 @@ def read_day(cell: str, numeric: bool = False) -> Day | None:
     """Read a cell. Bare numbers (a year, a spreadsheet's day count) pass only if the column is `numeric`."""
     if plain := _ISO.fullmatch(cell):
         return _sure(int(plain[1]), int(plain[2]), int(plain[3]))
-    if len(cell) > 50:
+    if len(cell) > 80:
         return None
     text = re.sub(_TIME, "", re.sub(_WEEKDAY, "", " ".join(fold(cell).split()).lstrip("'")))
     if numeric and re.fullmatch(r"[12][., ]\d{3}", text):  # a year with a thousands mark
@@ -93,6 +93,24 @@ def read_day(cell: str, numeric: bool = False) -> Day | None:
     if words:
         return _with_month(numbers, MONTHS[words[0]])
     return _from_numbers(numbers, text)
+
+
+def split_label(cell: str) -> tuple[str, str]:
+    """The words before a date, and the date: `Sold on 12 Mar 2021`. A date without a year has no label."""
+    found = re.match(r"((?:[^\W\d_]+[ :]+){1,4})(.*\d{4}.*|\d\d?/\d\d?/\d\d)$", cell[:100])
+    words = found[1].split() if found else []
+    if words and fold(words[-1]) in MONTHS:
+        words.pop()
+    label = " ".join(words)
+    return (label, " ".join(cell.split())[len(label) :].strip(" :")) if label else ("", cell)
+
+
+def read_labelled_day(cell: str, numeric: bool = False) -> Day | None:
+    """Like `read_day`, but words may stand before the date."""
+    if day := read_day(cell, numeric):
+        return day
+    label, rest = split_label(cell)
+    return read_day(rest) if label else None
 
 
 def _sure(year: int, month: int, day: int) -> Day | None:

@@ -11,7 +11,7 @@ import polars as pl
 
 from homeworth.tables.rows import FactKind
 from homeworth.tables.values import units
-from homeworth.tables.values.amounts import HUGE, Amount, read_amount
+from homeworth.tables.values.amounts import HUGE, Amount
 from homeworth.tables.values.cells import (
     FEW,
     NULL,
@@ -25,7 +25,8 @@ from homeworth.tables.values.cells import (
     read_flag,
     read_items,
 )
-from homeworth.tables.values.dates import read_day
+from homeworth.tables.values.dates import read_labelled_day
+from homeworth.tables.values.phrases import quantity_of, read_phrase
 from homeworth.tables.values.scrub import scrub, without_names
 from homeworth.tables.values.spelling import level_key, plain_code, tidy
 
@@ -37,7 +38,7 @@ DTYPES: dict[str, Any] = {
     "text": pl.String,
     "list": pl.List(pl.String),
 }
-Part = Literal["", "words", "district", "area"]
+Part = Literal["", "words", "district", "area", "quantity"]
 Read = tuple[pl.Series, States]
 
 
@@ -48,7 +49,9 @@ class Fact:
     name: str
     column: str  # the training header that it comes from
     kind: FactKind
-    part: Part = ""  # an added fact: the words after a number, or a coarser part of a postcode
+    part: Part = (
+        ""  # an added fact: the words after a number, a part of a postcode, or one of several numbers
+    )
     blanks: Literal["none", "spelled", "empty"] = "none"  # how the training column wrote its blanks
     mark: str = "."
     unit: str = ""
@@ -60,6 +63,7 @@ class Fact:
     levels: tuple[str, ...] = ()
     digits: tuple[int, ...] = ()  # for text that named its own price: the fewest and most digits of a price
     width: int = 0  # of a postcode that is all digits
+    noun: str = ""  # what a quantity counts, or its unit
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -85,7 +89,13 @@ class Fact:
 
     def number(self, cell: str, mark: str, unit: str = "") -> float | None:
         """A cell in the training unit. `unit` is that of cells which name none."""
-        if not (amount := read_amount(cell, self.money)):
+        if self.noun:
+            amount = quantity_of(cell, self.noun)
+            if amount and not self.span:  # rooms and areas have no three decimals
+                amount = amount._replace(dot=(whole := max(amount.dot, amount.comma)), comma=whole)
+        else:
+            amount = read_phrase(cell, self.money)
+        if not amount or not self._may_be_meant(amount, mark):
             return None
         if self.currency and len(units.distinct_currencies({amount.currency, self.currency})) > 1:
             return None
@@ -103,10 +113,19 @@ class Fact:
         scaled = amount._replace(dot=amount.dot * factor, comma=amount.comma * factor)
         return replace(self, whole=False).choose(scaled, mark) if amount.dot != amount.comma else scaled.dot
 
+    def _may_be_meant(self, amount: Amount, mark: str) -> bool:
+        """`Auction 12 March` is no price, `12A` no number, and a price per square metre no whole price."""
+        measured = units.measures(amount.unit)
+        if amount.unit and not self.unit and (not measured or (measured == "rate" and self.money)):
+            return False
+        if amount.label and not amount.currency and self.span and amount.dot:
+            return replace(self, whole=False)._misfit(self.choose(amount, mark)) < math.log(3)
+        return True
+
     def category(self, cell: str) -> str | None:
         """A cell as a category, before it is given its training spelling."""
         if self.part == "words":
-            amount = read_amount(cell, self.money)
+            amount = read_phrase(cell, self.money)
             words = (amount.words if amount else "") or ("" if amount else cell.lower()[:40])
             return re.sub(r"(?<=\w\w)s\b", "", words).strip("/() ") or None
         code = plain_code(tidy(cell))
@@ -127,7 +146,7 @@ def _postcode_part(code: str, part: Part) -> str | None:
 
 def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Read:
     """A column as numbers. Plain ones, which most are, never reach Python."""
-    plain = unit in ("", fact.unit) and fact.unit != "%"
+    plain = unit in ("", fact.unit) and fact.unit != "%" and not fact.noun
     if column.dtype.is_numeric():
         if not plain:
             return convert(column, lambda cell: fact.number(f"{float(cell):.17e}", ".", unit), pl.Float64)
@@ -153,7 +172,9 @@ def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Re
 
 def read_dates(column: pl.Series, dayfirst: bool | None) -> Read:
     """A column as days since 1970."""
-    return convert(column, lambda cell: (day := read_day(cell, True)) and day.value(dayfirst), pl.Float64)
+    return convert(
+        column, lambda cell: (day := read_labelled_day(cell, True)) and day.value(dayfirst), pl.Float64
+    )
 
 
 def read_text(column: pl.Series, fact: Fact, names: list[pl.Series]) -> Read:

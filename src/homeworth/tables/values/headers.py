@@ -1,7 +1,7 @@
-"""What headers say, in English and the languages of other common exports.
+"""What headers hint at, in English and the languages of other common exports. The values have the last word.
 
-Each pattern is matched against whole words of `header_words(header)`: lower case, without accents.
-Scripts without spaces are matched anywhere.
+Each pattern is matched against whole words of `words_of(header)`: lower case, without accents, and parted
+where they were run together. Scripts without spaces are matched anywhere.
 """
 
 import re
@@ -19,61 +19,52 @@ _VOCABULARY = {
         r"цена|стоимость|valeur fonciere|consideration|sale amount|sale amt|sold for|koopsom|kaltmiete",
         "価格|价格|價格|总价|總價|总額|総額|售价|售價|成交价|거래금액|가격|매매가|ราคา|قیمت|السعر|מחיר",
     ),
-    "money": (
-        r"amount|amt|value|val|valor|valeur|valore|wert|costs?|rent|rate|fees?|tax(es)?|total|revenue|income|"
-        r"commission|deposit|loan|mortgage|payment|duty|dues|hoa|discount|desconto|descuento|remise|rabatt|"
-        r"montant|importe|betrag|miete|loyer|aluguel|alquiler|vat|usd|eur|gbp|[$€£]",
-        "金額|金额|금액|税|賃料|租金",
-    ),
     "amount": (
-        r"amount|amt|value|valor|valeur|valore|wert|cost|rent|rate|montant|importe|betrag|miete|loyer|aluguel|"
-        r"alquiler|target|paid",
+        r"amount|amt|value|val|valor|valeur|valore|wert|cost|rent|rate|montant|importe|betrag|miete|loyer|"
+        r"aluguel|alquiler|target|paid",
         "金額|金额|금액|賃料|租金",
+    ),
+    "money": (
+        r"costs|fees?|tax(es)?|revenue|income|deposit|loan|payment|dues|hoa|discount|usd|eur|[$€£]",
+        "税",
     ),
     "sale": (
         r"sales?|sold|selling|saleprice|close|closed|closing|final|paid|transaction|transacted|transfer|deed|"
-        r"settle(d|ment)|contract|deal|purchase|resale|mutation|vente|venda|venta|vendita|verkauf\w*|kauf\w*|"
+        r"trans|settle(d|ment)|contract|deal|purchase|resale|mutation|vente|venda|venta|vendita|verkauf\w*|kauf\w*|"
         r"verkoop\w*|slut\w*|sald\w*|salg\w*|solgt|sprzedazy|transakcji|продажи|сделки",
         "取引|成約|交易|成交|계약|거래",
     ),
     "asking": (r"list|listed|listing|asking|ask|offer|advertised|posted|published|angebot\w*", "挂牌|掛牌"),
+    "earlier": (r"last|previous|prev|prior|old|original|orig", ""),
     "rate": (
-        rf"(per|par|por|pro|al|au|za|/) ?({_AREA_UNITS}|area|meters?|metres?|foot|unit|room|bed(room)?|liter|"
-        rf"litre|ml|oz|kg|carat|person|guest)"
+        rf"(per|par|por|pro|al|au|za|/) ?({_AREA_UNITS}|area|meters?|metres?|foot|unit|room|person)"
         rf"|(price|prix|precio|preco|prezzo|preis|pris|cena|[$€£]) ({_AREA_UNITS})"
-        r"|unit price|pps[fm]|ppsq\w*|ps[fm]|pp ?m2|quadratmeterpreis|kvadratmeterpris|kvm ?pris",
+        r"|unit price|pps[fm]|ppsq\w*|ps[fm]|pp ?m2",
         "単価|单价|單價|단가",
     ),
     "period": (r"weekly|monthly|week|month|annual|yearly|extra|cleaning", ""),
     "typical": (r"median|mean|avg|average|index|neighbou?rhood|zip|district", ""),
     "opinion": (
-        r"assess(ed|ments?|or)?|apprais\w+|[zr]estimate|valuation|avm|msrp|rrp|avaliacao|tasacion|avaluo|woz|"
-        r"verkehrswert|taxering\w*|utgangspris|utropspris|vraagprijs|prisantydning|tax ?value\w*|estimate|"
-        r"(market|land|building|bldg|improvements?|total|taxable|just|est|estimated|predicted|cadastral|"
-        r"rateable|capital|home|property) (value|val|price)|valor (catastral|venal)|av (total|land|bldg)",
+        r"assess(ed|ments?|or)?|apprais\w+|[zr]?estimate|valuation|tax ?value\w*|"
+        r"(market|land|building|improvements?|total|taxable|est|estimated|predicted|home|property) val(ue)?|"
+        r"(est|estimated|predicted) price",
         "評価額|评估|評估|공시",
     ),
-    "physical": (
-        rf"{_AREA_UNITS}|area|size|surface|superficie|\w*flache|\w*flaeche|boarea|\w*oppervlakte|powierzchnia|"
-        r"площадь|living|lot|rooms?|bed\w*|bath\w*|grade|qual|quality|condition|age|year|yr|built|floors?|"
-        r"carat|weight|volume|accommodates|parking|garage|mileage",
-        f"面積|面积|면적|{_PLACES}",
-    ),
     "area": (
-        rf"{_AREA_UNITS}|area|size|surface|superficie|\w*flache|\w*flaeche|boarea|\w*oppervlakte|powierzchnia|площадь",
+        rf"{_AREA_UNITS}|\w*area|size|surface|superficie|\w*flae?che|\w*oppervlakte|powierzchnia|площадь",
         f"面積|面积|면적|{_PLACES}",
     ),
+    "physical": (
+        r"living|lot|rooms?|bed\w*|bath\w*|grade|qual|quality|condition|age|year|yr|built|floors?|carat|weight|"
+        r"volume|accommodates|parking|garage|mileage",
+        "",
+    ),
+    "built": (r"built|blt|build|construct\w*|completion|baujahr|bouwjaar|byggar", "建築|建筑|건축|完成|築年"),
     "date": (
         r"\w*date|\w*datum|\w*dato|data|fecha|dt|tarih|дата|when|time|timestamp|period|quarter|on",
         "日期|年月|時点|時期|时间|時間|일자|년월|계약일|取引日|成約日|วันที่|تاریخ",
     ),
-    "other date": (
-        r"scraped?|scraping|crawl\w*|reviews?|since|joined|sign ?up|member|host|built|build|construct\w*|"
-        r"renovat\w*|remod\w*|updated?|modified|availab\w*|open house|birth|born|expir\w*|"
-        r"calendar|download\w*|"
-        r"extract\w*|export\w*|previous|prev|prior|inspect\w*|assess\w*|lease|possession|completion|baujahr|tax",
-        "建築|建筑|건축|完成",
-    ),
+    "other date": (r"renovat\w*|remod\w*|updated?|modified|availab\w*|expir\w*|open house|reviews?|tax", ""),
     "download": (r"scraped?|scraping|crawl\w*|download\w*|extract\w*|export\w*", ""),
     "year": (r"year|yr|yyyy|annee|ano|anno|jahr|jaar|rok|год", "年$|년도?$"),
     "month": (r"month|mo|mon|mm|mois|mes|mese|monat|maand|manad|miesiac|месяц", "月$|월$"),
@@ -88,14 +79,14 @@ _VOCABULARY = {
     "id": (
         r"id|ids|pid|pin|apn|bbl|uprn|uuid|guid|zpid|sku|upc|ean|asin|vin|mls|identifier|identifiant|ref|"
         r"reference|referencia|parcel(id)?|parid|"
-        r"(listing|property|item|serial|record|account|document|stock) "
+        r"(listing|property|parcel|item|serial|record|account|document|stock) "
         r"?(id|key|no|number|num|#|code)|no? do imovel|objektnummer",
         "編號|编号|番号|번호",
     ),
     "other id": (r"scrape|crawl|batch|agent|office|broker|source|review\w*", ""),
     "counter": (
         r"^(order|index|idx|row|row (no|number|num|id)|unnamed \d+|no|nr|n|#"
-        r"|s ?no|sr no|sl no|obs|rownames)$",
+        r"|s ?no|s[rl] no|obs|rownames|level 0|page( no| number| num)?)( 1)?$",
         "",
     ),
     "host": (r"host|seller|landlord|owner|vendor|user|advertiser|lister|anfitrion", ""),
@@ -144,9 +135,13 @@ _VOCABULARY = {
     ),
     "list": (r"amenities|features|facilities|tags|appliances|equipements?|ausstattung|comodidades", "設備"),
     "currency": (r"currency|ccy|devise|moneda|moeda|wahrung|valuta|waluta|валюта", "通貨|货币|币种"),
-    "stay": (r"nights?|nightly|room type|accommodates|superhost|guests?", ""),
+    "stay": (r"nights?|nightly|room type|accommodates|superhost|guests", ""),
     "name": (r"^(name|names|nom|nombre|nome|naam|namn|имя)$", ""),
 }
+
+_INCLUDES = {"money": "amount", "physical": "area"}
+# Words that mean nothing here, but help to part those that were run together.
+_JOINING = r"total|tot|first|fair|market|land|house|home|current|gross|net|finished|new|per|of|no|valid|code"
 
 # Headers that mean the same fact, for a table to be priced that comes from somewhere else.
 _SYNONYMS = (
@@ -163,19 +158,60 @@ SYNONYMS = {key: group.split()[0] for group in _SYNONYMS for key in group.split(
 
 @cache
 def _pattern(meaning: str) -> re.Pattern[str]:
-    words, anywhere = _VOCABULARY[meaning]
+    parts = [_VOCABULARY[one] for one in (meaning, _INCLUDES.get(meaning)) if one]
+    words, anywhere = ("|".join(filter(None, texts)) for texts in zip(*parts, strict=True))
     return re.compile(rf"(?<!\S)(?:{words})(?!\S)" + (f"|{anywhere}" if anywhere else ""))
+
+
+@cache
+def _known_word() -> re.Pattern[str]:
+    words = "|".join(words for words, _ in _VOCABULARY.values())
+    return re.compile(re.sub(r"\\w[*+]", "", f"{words}|{_JOINING}"))
+
+
+def _parted(word: str) -> list[str] | None:
+    """The fewest known words that spell this one. A word of two letters may stand only at an end."""
+    known = _known_word().fullmatch
+    best: dict[int, list[str]] = {0: []}
+    for end in range(2, len(word) + 1):
+        ways = [
+            [*before, word[start:end]]
+            for start, before in best.items()
+            if end - start > 2
+            or (word[start:end] in ("id", "no", "dt", "yr", "sf") and start in (0, len(word) - 2))
+            if known(word[start:end])
+        ]
+        if ways:
+            best[end] = min(ways, key=len)
+    return best.get(len(word))
+
+
+@lru_cache(maxsize=8192)
+def words_of(header: str) -> str:
+    """A header's words, also where nothing parts them: `SOLDPRICE` gives `sold price`."""
+    words: list[str] = []
+    for word in header_words(header).split():
+        glued = None if _known_word().fullmatch(word) else re.fullmatch(r"([a-z]{4,30})(\d*)", word)
+        parts = _parted(glued[1]) if glued else None
+        words += [*parts, glued[2]] if glued and parts else [word]
+    return " ".join(filter(None, words))
 
 
 @lru_cache(maxsize=65_536)
 def says(header: str, meaning: str) -> bool:
     """Whether a header has a word of this meaning."""
-    return _pattern(meaning).search(header_words(header)) is not None
+    pattern = _pattern(meaning)
+    return bool(pattern.search(words_of(header)) or pattern.search(header_words(header)))
+
+
+def without(header: str, *meanings: str) -> set[str]:
+    """The words of a header that have none of these meanings."""
+    rest = words_of(header)
+    for meaning in meanings:
+        rest = _pattern(meaning).sub("", rest)
+    return set(rest.split()) - {"of", "de", "da", "do", "du", "the", "at", "in", "#", "r"}
 
 
 def says_only(header: str, *meanings: str) -> bool:
     """Whether a header has nothing but words of these meanings."""
-    rest = header_words(header)
-    for meaning in meanings:
-        rest = _pattern(meaning).sub("", rest)
-    return set(rest.split()) <= {"of", "de", "da", "do", "du", "the", "at", "in", "#", "r"}
+    return not without(header, *meanings)

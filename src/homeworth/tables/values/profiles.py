@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from homeworth.tables.values.amounts import Amount, read_amount
+from homeworth.tables.values import units
+from homeworth.tables.values.amounts import Amount
 from homeworth.tables.values.cells import filled
-from homeworth.tables.values.dates import Day, read_day
+from homeworth.tables.values.dates import Day, read_labelled_day, split_label
 from homeworth.tables.values.headers import says
+from homeworth.tables.values.phrases import read_phrase
 
 _COMMONEST = 100
 _OTHERS = 400
@@ -74,14 +76,46 @@ class Profile:
     def as_price(self) -> None:
         """Read this column as money from now on, whatever its header says."""
         if not self.money:
-            for learned in ("amounts", "numeric", "bare", "values", "proven_mark"):
+            for learned in ("amounts", "numeric", "bare", "values", "proven_mark", "title"):
                 self.__dict__.pop(learned, None)
             self.money = True
 
     @cached_property
     def amounts(self) -> list[Amount | None]:
-        """Each of `cells` as a number."""
-        return [read_amount(cell, self.money) for cell in self.cells]
+        """Each of `cells` as a number. The whole column tells whether a label or a strange unit is one."""
+        found = [read_phrase(cell, self.money) for cell in self.cells]
+        strange = [one.unit if one and not units.measures(one.unit) else "" for one in found]
+        unit, share = self.commonest(strange)
+        if share < 0.8 or len({one.dot for one in found if one and one.unit == unit}) < 3:
+            unit = ""  # `1Story`, `2Story` and `1.5Fin` are names
+        found = [None if own not in ("", unit) else one for one, own in zip(found, strange, strict=True)]
+        return found if self._has_labels(found) else [None if one and one.label else one for one in found]
+
+    def _has_labels(self, found: list[Amount | None]) -> bool:
+        """Whether `Before 1906` and `Sold for 250,000` are numbers here, and not names like `Zone 3`."""
+        plain = self.weigh(one and not one.label for one in found)
+        if plain >= 0.5:
+            return True
+        numbers = {one.dot for one in found if one and one.label}
+        if self.money or self.weigh(one and one.currency for one in found) >= 0.5:
+            return self.money or len({one.label for one in found if one}) <= 8
+        if plain + self.commonest(one.label if one else "" for one in found)[1] < 0.8:
+            return False
+        if self.says("code") or self.says("id") or self.uniqueness > 0.95:
+            return False
+        counted = self.weigh(one and (one.unit or one.words) for one in found) >= 0.8
+        scattered = len(numbers) > 30 and max(numbers) - min(numbers) > 3 * len(numbers)
+        return counted or scattered or self.says("physical") or self.says("built")
+
+    @cached_property
+    def title(self) -> str:
+        """The header, and the label that most cells put before their number or date."""
+        labels = [
+            amount.label if amount else split_label(cell)[0] if day else ""
+            for cell, amount, day in zip(self.cells, self.amounts, self.days, strict=True)
+        ]
+        label, share = self.commonest(labels)
+        return f"{self.header} {label}" if share >= 0.8 else self.header
 
     @cached_property
     def numeric(self) -> float:
@@ -101,9 +135,15 @@ class Profile:
     @cached_property
     def values(self) -> NDArray[np.float64]:
         """The sampled numbers, roughly: where the decimal mark is in doubt, the larger reading."""
-        mark = "." if self.native else self.proven_mark
-        found = [amount for amount in self.amounts if amount]
-        return np.array([one.value(mark) if mark else max(one.dot, one.comma, key=abs) for one in found])
+        return np.array([self._rough(amount) for amount in self.amounts if amount])
+
+    def _rough(self, amount: Amount) -> float:
+        mark = self.proven_mark
+        return amount.value(mark) if mark else max(amount.dot, amount.comma, key=abs)
+
+    def rough(self, cell: str) -> float:
+        """Any cell of this column, read as `values` are."""
+        return self._rough(amount) if (amount := read_phrase(cell, self.money)) else np.nan
 
     @cached_property
     def word_counts(self) -> float:
@@ -126,7 +166,7 @@ class Profile:
             telling = self.text.filter(
                 self.text.str.contains(r"\d[.,]\d") & ~self.text.str.contains(_EITHER_MARK)
             )
-            amounts = [read_amount(cell, self.money) for cell in telling.unique().sort().head(_OTHERS)]
+            amounts = [read_phrase(cell, self.money) for cell in telling.unique().sort().head(_OTHERS)]
         votes = Counter(amount.mark for amount in amounts if amount)
         return "" if votes["."] == votes[","] else max(".,", key=lambda mark: votes[mark])
 
@@ -136,14 +176,25 @@ class Profile:
         numeric = self.says("date") and not self.says("count")
         if self.whole and not numeric and self.share(r"^(19|20)\d{6}$") < 0.5:
             return [None] * len(self.cells)
-        return [read_day(cell, numeric) for cell in self.cells]
+        return [read_labelled_day(cell, numeric) for cell in self.cells]
 
     @cached_property
     def dated(self) -> bool:
         """Whether this is a column of dates."""
         share = self.weigh(self.days)
+        if self.bare and share > 0.9 and self.share(r"^[^\W\d]") > 0.9:  # `Jan 2024` is no labelled year
+            return True
         if self.bare and self.share(r"^\d\d?[./-]\d{4}$") < 0.99:
             return share >= 0.98 and (self.says("date") or (self.distinct >= 10 and not self.money))
         if self.bare:  # 05.2024 may be a month, and 5.2024 a longitude
             return share >= 0.98 and self.says("date")
         return share >= (0.5 if self.says("date") else 0.8)
+
+
+def side_by_side(profiles: Sequence[Profile], rows: int = 300) -> NDArray[np.float64]:
+    """Some rows of these columns as numbers, roughly, with NaN for a cell that is none."""
+    cells = pl.DataFrame([one.text.alias(str(at)) for at, one in enumerate(profiles)]).drop_nulls()
+    cells = cells.with_columns(lot=cells.hash_rows()).bottom_k(rows, by="lot")
+    return np.array(
+        [[one.rough(cell) for cell in column] for one, column in zip(profiles, cells, strict=False)]
+    ).T

@@ -1,0 +1,92 @@
+"""Gathering what rows are judged by, and giving each its reason to be set aside."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from homeworth.tables import about
+from homeworth.tables.fact_set import FactSet
+from homeworth.tables.judging.deal_columns import Deals
+from homeworth.tables.judging.giveaways import JUDGED, areas
+from homeworth.tables.roles.pilot import rank_correlation
+from homeworth.tables.screening import homes, markets
+from homeworth.tables.screening.evidence import Market
+from homeworth.tables.screening.screens import screen
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import nulls
+from homeworth.tables.values.headers import says, without
+
+
+def gather(known: pl.DataFrame, facts: FactSet) -> pl.DataFrame:
+    """One frame with all that rows are judged by. `known` is `Rows.about`."""
+    surveys, values = facts.surveys, facts.frame("number", "flag", "date", "category", "text")
+    periods = pl.concat(
+        about.price_words(one.table.cells[one.roles["price"]], "unit")
+        if "price" in one.roles
+        else nulls(len(one.table), pl.String)
+        for one in surveys
+    )
+    rents = [unit for unit in periods.drop_nulls().unique() if units.measures(unit) in ("rent", "time")]
+    rows = known.select("file", "price", "date", "lat", "lon", "market", "address", key="home").with_columns(
+        table=pl.Series(np.repeat(np.arange(len(surveys)), [len(one.table) for one in surveys])),
+        parcel=homes.parcel_keys(surveys, known["home"]),
+        street=homes.neighbour_keys(surveys, known),
+        period=periods.set(~periods.is_in(rents).fill_null(False), None),
+        currency=pl.concat(map(markets.row_currencies, surveys)),
+        facts=values.hash_rows() if values.width else pl.lit(0, pl.UInt64),
+        gaps=values.select(pl.sum_horizontal(pl.all().is_null())).to_series() if values.width else pl.lit(0),
+        size=_main_area(facts, known["price"]),
+        built=_year_built(facts, known.height),
+    )
+    rows = rows.with_columns(facts=pl.struct("facts", "lat", "lon").hash())
+    rows = rows.with_columns(lot=pl.struct("facts", "price", "date").hash()).with_row_index("index")
+    rows = rows.with_columns(single=homes.single_homes(rows))
+    return rows.with_columns(home=homes.home_keys(rows, any(survey.stays for survey in surveys)))
+
+
+def _main_area(facts: FactSet, prices: pl.Series) -> pl.Series:
+    """The area that says most about the price."""
+    price = prices.to_numpy()
+    step = np.flatnonzero(prices.hash().to_numpy() % (1 + len(price) // JUDGED) == 0)
+
+    def worth(name: str) -> float:
+        values = facts.values(name).to_numpy()[step]
+        likeness = rank_correlation(np.where(values > 0, values, np.nan), price[step])
+        return float(np.mean(values > 0)) * likeness if len(step) else 0
+
+    names = areas(facts)
+    return facts.values(max(names, key=worth)) if names else nulls(len(price), pl.Float64)
+
+
+def _year_built(facts: FactSet, height: int) -> pl.Series:
+    """The earliest of the years that are called a building's: a later one is a garage's or a renovation's."""
+    found = []
+    for name, fact in facts.specs.items():
+        if fact.kind in ("number", "date") and says(name, "built") and not says(name, "other date"):
+            values = facts.values(name)
+            years = (1970 + values / 365.25).floor() if fact.kind == "date" else values
+            years = years.set(~years.is_between(1000, 2200).fill_null(False), None)
+            if years.count() > values.count() / 2 and not without(name) & {"garage", "effective", "eff"}:
+                found.append(years)
+    return pl.DataFrame(found).min_horizontal() if found else nulls(height, pl.Float64)
+
+
+def screen_rows(
+    rows: pl.DataFrame, reasons: pl.Series, facts: FactSet, deals: Deals, kind: str, keep: Sequence[str]
+) -> None:
+    """Fill in the reasons of the rows that have none yet, a market at a time."""
+    known = facts.frame("number", "flag", "category")
+    findings: dict[str, set[str]] = {}
+    rows = rows.with_columns(deed=deals.deed, parcels=deals.parcels)
+    for own in rows.filter(reasons.is_null()).partition_by("market"):
+        index = own["index"].to_numpy()
+        frames = [frame[index] if frame.width else frame for frame in (known, deals.levels)]
+        market = Market(own, frames[0], frames[1], facts.money, kind)
+        for reason, mask in screen(market, keep).items():
+            reasons.scatter(index[mask], reason)
+        for name, levels in market.findings.items():
+            findings.setdefault(name, set()).update(levels)
+    for name, marks in findings.items():
+        count = f"{len(marks)} of its values mark" if len(marks) > 1 else "one of its values marks"
+        facts.columns[name].why += f"; {count} deals that are no market sales"

@@ -1,0 +1,65 @@
+"""Columns that hold the unit of another: `1.2` beside `Cr`, `5` beside `Marla`, `450` beside `weekly`."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from homeworth.tables.roles.price import price_rank
+from homeworth.tables.table import Table
+from homeworth.tables.values import units
+from homeworth.tables.values.cells import convert, filled
+from homeworth.tables.values.headers import without
+from homeworth.tables.values.profiles import Profile
+
+
+def _suffix(cell: str) -> str | None:
+    """The cell as it would be written after a number, if it is a unit."""
+    word = cell.lower().rstrip(".")
+    if word in units.MONEY_MULTIPLIERS or units.measures(units.unit_named(word)) == "area":
+        return word
+    period = units.rate_named(word) if len(word.split()) < 4 else ""
+    return f"per {period.removeprefix('a ')}" if units.measures(period) == "rent" else None
+
+
+def find_unit_columns(profiles: list[Profile]) -> dict[str, str]:
+    """For each column of plain numbers that has one, the column with its unit."""
+    pairs: dict[str, str] = {}
+    for position, profile in enumerate(profiles):
+        if not 0 < profile.distinct <= 12 or profile.share(_suffix) < 0.95 or profile.share(r"^\w$") > 0.99:
+            continue
+        numbers = [
+            one
+            for one in profiles
+            if one.header not in pairs and one.distinct > 2 and one.bare and not one.dated
+            if one.share(r"\d$") >= 0.9
+        ]
+        of_area = profile.share(lambda cell: units.measures(units.unit_named(cell)) == "area") > 0.5
+        fitting = [
+            one
+            for one in numbers
+            if one.says("area") == of_area and (of_area or one.money or one.says("money"))
+        ]
+        shared = {one: len(without(one.header) & without(profile.header)) for one in fitting}
+        before = [one for one in fitting if position and one is profiles[position - 1]]
+        if any(shared.values()):
+            pairs[max(fitting, key=lambda one: (shared[one], one in before)).header] = profile.header
+        elif before:
+            pairs[before[0].header] = profile.header
+        elif (
+            not of_area
+            and without(profile.header) <= {"unit", "units", "period", "frequency", "per"}
+            and fitting
+        ):
+            pairs[max(fitting, key=lambda one: price_rank(one.header)).header] = profile.header
+    return pairs
+
+
+def with_units(table: Table, pairs: dict[str, str]) -> Table:
+    """The table with each unit written after its number."""
+    joined = []
+    for number, unit in pairs.items():
+        cells = filled(table.cells[number]).alias(number)
+        suffix = convert(table.cells[unit], _suffix, pl.String)[0]
+        plain = (cells.str.contains(r"\d$") & suffix.is_not_null()).fill_null(False)
+        joined.append((cells + " " + suffix).zip_with(plain, cells).alias(number))
+    return replace(table, cells=table.cells.with_columns(joined)) if joined else table

@@ -1,0 +1,45 @@
+"""Sales whose date is missing, cannot be right, or is before the present building."""
+
+from datetime import date
+
+import numpy as np
+
+from homeworth.arrays import Mask
+from homeworth.tables.screening.evidence import Evidence
+
+_YEAR = 365.25
+
+
+def undated(evidence: Evidence) -> Mask:
+    """Among dated sales, one without a date may be decades old."""
+    missing = evidence.rows["date"].is_null().to_numpy()
+    return missing & (not missing.all())
+
+
+def strays(evidence: Evidence) -> Mask:
+    """Dates in the future, or a few that lie far from all others. They would set the model's `today`."""
+    days = evidence.rows["date"].to_numpy()
+    future = days > (date.today() - date(1970, 1, 1)).days + 183  # a year alone stands for its middle
+    stray = future & (future.mean() < 0.5)
+    if len(ordered := np.sort(days[np.isfinite(days) & ~stray])) < 20 or ordered[0] == ordered[-1]:
+        return stray
+    gaps, few = np.diff(ordered), max(2, len(ordered) // 20)
+    step = float(np.median(gaps[gaps > 0])) if (gaps > 0).sum() > 2 else _YEAR
+    if len(late := np.flatnonzero(gaps[-few:] > max(1.1 * _YEAR, 4 * step))):
+        stray |= days > ordered[len(gaps) - few + late[0]]
+    if len(early := np.flatnonzero(gaps[:few] > max(15 * _YEAR, 4 * step))):
+        stray |= days <= ordered[early[-1]]
+    return stray
+
+
+def unbuilt(evidence: Evidence) -> Mask:
+    """Sales of the land, or of an older house. A home that was sold off plan, at a home's price, stays."""
+    ahead = evidence.rows["built"].to_numpy() - np.floor(1970 + evidence.rows["date"].to_numpy() / _YEAR)
+    found = ahead > 0
+    if not found.any() or found.mean() > 0.8:
+        return np.zeros(len(found), bool)
+    near = np.flatnonzero(found & (ahead <= 4))
+    misses = evidence.misses(near)
+    off_plan = len(near) >= 5 and np.median(misses[ahead[near] == ahead[near].max()]) > -0.15
+    found[near[(misses > -0.4) & (off_plan | (ahead[near] == 1))]] = False
+    return found

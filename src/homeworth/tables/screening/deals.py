@@ -1,0 +1,90 @@
+"""Deals that are no sales on the open market, by what their terms say and by how their prices stand."""
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Mask
+from homeworth.tables.roles.pilot import scatter
+from homeworth.tables.roles.terms import NOT_MARKET, ORDINARY, names_no_sale
+from homeworth.tables.screening.evidence import Evidence
+from homeworth.tables.values.spelling import header_words
+
+_FEWEST = 5
+_RARE = "\0"  # the levels that are too rare to be judged alone
+
+
+def not_market(evidence: Evidence) -> Mask:
+    """Mortgages, gifts, family transfers, and any code whose prices the facts do not explain."""
+    market = evidence.market
+    found = np.zeros(len(evidence.price), bool)
+    for column in evidence.columns(market.terms):
+        column = column.fill_null("")
+        named = [level for level in column.unique() if level and names_no_sale(column.name, level)]
+        marked = column.is_in(named).to_numpy()
+        if (found | marked).all():
+            continue
+        odd = _odd_levels(evidence, column, ~marked & ~found) if market.kind == "sale" else []
+        found |= marked | column.is_in(odd).to_numpy()
+        if named or odd:
+            market.findings[column.name] = sorted({*named, *odd})
+    if market.kind == "sale":
+        for column in evidence.columns(market.facts):
+            found |= _remarked(evidence, column, ~found)
+    return found
+
+
+def _odd_levels(evidence: Evidence, column: pl.Series, live: Mask) -> list[str]:
+    """The levels whose prices lie well below those of ordinary sales, far above them, or all over."""
+    live = live & evidence.market.real[evidence.index]
+    counts = dict(column.filter(live).rename("level").value_counts().iter_rows())
+    rare = [level for level, count in counts.items() if count < _FEWEST]
+    groups = {level: [level] for level in sorted(counts) if level not in rare} | {_RARE: rare}
+    if len(counts) < 2 or len(groups) < 2:
+        return []
+    misses = {
+        name: evidence.misses(evidence.sample(live & column.is_in(levels).to_numpy()))
+        for name, levels in groups.items()
+    }
+    ordinary = _ordinary({level: count for level, count in counts.items() if level not in rare}, misses)
+    return [
+        level
+        for name, levels in groups.items()
+        if name != ordinary and _differ(misses[name], misses[ordinary])
+        for level in levels
+    ]
+
+
+def _ordinary(counts: dict[str, int], misses: dict[str, Floats]) -> str:
+    """The commonest level, or the commonest that is called a sale, unless another's prices are tighter."""
+    common = sorted(counts, key=lambda level: (-counts[level], level))
+    total = sum(counts.values())
+    named = [
+        level for level in common if ORDINARY.search(header_words(level)) and counts[level] >= 0.1 * total
+    ]
+    rivals = named or [level for level in common if counts[level] >= 0.2 * total] or common[:1]
+    tightest = min(rivals, key=lambda level: scatter(misses[level]))
+    return tightest if 1.5 * scatter(misses[tightest]) < scatter(misses[rivals[0]]) else rivals[0]
+
+
+def _differ(own: Floats, ordinary: Floats) -> bool:
+    if len(own) < _FEWEST:
+        return False
+    shift, spread, usual = np.median(own) - np.median(ordinary), scatter(own), scatter(ordinary)
+    doubt = 1.25 * np.sqrt(max(spread, usual) ** 2 / len(own) + usual**2 / len(ordinary))
+    shifted = abs(shift) > 3 * doubt and not -0.15 < shift < np.log(2)
+    return bool(shifted or (len(own) >= 20 and spread > max(2.5 * usual, 0.4)))
+
+
+def _remarked(evidence: Evidence, column: pl.Series, live: Mask) -> Mask:
+    """The few rows whose remark or kind speaks of a gift or the like, if their prices bear that out."""
+    levels = column.drop_nulls().unique()
+    named = (
+        [level for level in levels if NOT_MARKET.search(header_words(level))] if len(levels) <= 2000 else []
+    )
+    marked = live & column.is_in(named).fill_null(False).to_numpy()
+    if not _FEWEST <= marked.sum() < 0.3 * live.sum():
+        return np.zeros(len(live), bool)
+    pilot = evidence.market.pilot
+    residuals = pilot.residuals(pilot.blocks.keys() - {column.name})
+    seen = np.isin(pilot.sample, evidence.index[marked])
+    return marked & (_differ(residuals[seen], residuals[~seen]) and np.median(residuals[seen]) < 0)

@@ -1,0 +1,79 @@
+"""What the screens look at."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.tables.roles.opinions import may_be_money
+from homeworth.tables.roles.pilot import ROWS, Pilot, place_and_time
+
+DEAR = 25  # times the median: such a price may be a placeholder
+
+
+@dataclass
+class Market:
+    """The priced rows of one market.
+
+    `rows` has `price`, `date`, `lat`, `lon`, `home`, `address`, `street` (shared by neighbours), `key` (the
+    id), `deed` (the number of the deal), `parcels` (how many that deed conveys), `lot` (a hash of the row's
+    content), `gaps` (its blank facts), `size` (its main area), `built` (the year) and `period` (of a rent).
+    """
+
+    rows: pl.DataFrame
+    facts: pl.DataFrame  # numbers, flags and categories
+    terms: pl.DataFrame  # as text
+    money: set[str]  # the facts that are amounts of money
+    kind: str  # of its prices: sale, asking or nightly
+    findings: dict[str, list[str]] = field(default_factory=dict)  # by column, the levels that are no sales
+
+    @cached_property
+    def price(self) -> Floats:
+        return self.rows["price"].to_numpy()
+
+    @cached_property
+    def real(self) -> Mask:
+        """The rows whose price is no mere token, roughly."""
+        return self.price > np.quantile(self.price, 0.75, method="lower") / 100
+
+    @cached_property
+    def pilot(self) -> Pilot:
+        """Learned from usual prices that no other row shares that day, and from no amount of money."""
+        alone = self.real & ~where(
+            self.rows, pl.col("date").is_not_null() & (pl.len().over("date", "price") > 1)
+        )
+        alone &= self.price < DEAR * np.median(self.price[self.real])
+        rows = self.rows.select("lot").with_row_index("at").filter(alone if alone.sum() >= 30 else self.real)
+        sample = rows.bottom_k(ROWS, by="lot").sort("lot")["at"].to_numpy().astype(np.int64)
+        numbers = self.facts.select(pl.col(pl.Float64))
+        amounts = may_be_money(numbers[sample], self.price[sample], self.money) if numbers.width else []
+        facts = [*self.facts.drop(amounts).get_columns(), *place_and_time(self.rows)]
+        return Pilot(pl.DataFrame(facts), self.price, sample)
+
+
+class Evidence:
+    """The rows of a market that no earlier screen has set aside."""
+
+    def __init__(self, market: Market, live: Mask) -> None:
+        self.market, self.index = market, np.flatnonzero(live)
+        self.rows, self.price = market.rows.filter(live), market.price[live]
+
+    def columns(self, frame: pl.DataFrame) -> list[pl.Series]:
+        """The text columns of the market's `facts` or `terms`."""
+        return [column.gather(self.index) for column in frame if column.dtype == pl.String]
+
+    def misses(self, rows: Ints) -> Floats:
+        """The log of these rows' prices over what their facts suggest."""
+        return self.market.pilot.misses(self.index[rows]) if len(rows) else np.empty(0)
+
+    def sample(self, marked: Mask, most: int = 400) -> Ints:
+        """Some of the marked rows, chosen by their content."""
+        rows = np.flatnonzero(marked)
+        return rows[np.argsort(self.rows["lot"].to_numpy()[rows], kind="stable")[:most]]
+
+
+def where(rows: pl.DataFrame, condition: pl.Expr) -> Mask:
+    """The rows that meet a condition."""
+    return rows.with_columns(found=condition.fill_null(False))["found"].to_numpy()
