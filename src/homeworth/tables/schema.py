@@ -64,6 +64,8 @@ class Schema:
     shown_units: dict[str, str] = field(default_factory=dict)  # and its units
     unit_columns: dict[str, str] = field(default_factory=dict)  # for a column of numbers, that of their unit
     places: Places = field(default_factory=Places)
+    salt: str = ""  # of the facts' hashes
+    shows_ids: bool = True  # False where the ids might be people's, so that comparables go by their rows
 
     @cached_property
     def facts(self) -> dict[str, FactKind]:
@@ -164,6 +166,8 @@ class Schema:
         cells, notes = table.cells, about.Notes(table)
         given = self.read_roles(table, roles, notes)
         given |= self.places.levels(addresses, given.get("id"))
+        if self.places.has_addresses and self.roles.get("label") == self.places.parts["line"]:
+            given["label"] = addresses.written()
         if (unsure := given.get("unsure")) is not None and (line := addresses.header):
             notes.add(
                 line, unsure.to_numpy(), "is on a street that several towns have: add its town or postcode"
@@ -200,6 +204,7 @@ class Schema:
             values, states = read_text(column, fact, names)
         else:
             values, states = read_other(column, fact)
+            values = fact.as_stored(values, self.salt)
         if not fact.part:
             notes.unreadable(header, states)
         return values, states

@@ -52,6 +52,8 @@ FACT_CHECKS: dict[str, Any] = {
     "span": lambda value: _numbers(value, 0, 2) and all(0 < one < 1e308 for one in value),
     "dayfirst": lambda value: value is None or _flag(value),
     "levels": _texts,
+    "hashes": _texts,
+    "asked": _flag,
     "digits": lambda value: (
         _numbers(value, 0, 2)
         and value == sorted(value)
@@ -69,6 +71,7 @@ SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"),
     "price": lambda value: isinstance(value, dict),
     "price_kind": lambda value: value in get_args(PriceKind),
     "has_header": _flag,
+    "shows_ids": _flag,
     "dayfirst": FACT_CHECKS["dayfirst"],
     "grid": lambda value: _numbers(value, 0, 3) and all(abs(one) < 1e12 for one in value),
 }

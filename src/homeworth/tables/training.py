@@ -85,6 +85,7 @@ def plan_columns(
         kind = own[0].kind if profile.given else "empty"
         columns[name] = Column(name, kind, *(aside or ("feature", "asked for with --use" if used else "")))
         if not aside:
+            own = [replace(fact, asked=used) for fact in own]
             facts += [own[0], *(fact for fact in own[1:] if fact.name not in names)]
     return columns, facts
 
@@ -243,8 +244,10 @@ def read_places(surveys: list[Survey], rows: pl.DataFrame) -> tuple[Places, pl.D
     addresses = [survey.addresses for survey in surveys]
     places = learn_places(addresses, parts, added, rows, bool(parcels))
     frames, start = [], 0
-    for one in addresses:
+    for survey, one in zip(surveys, addresses, strict=True):
         own = rows.slice(start, len(one.table))
+        if one.header and survey.roles.get("label") == one.header:
+            own = own.with_columns(label=one.written())
         frames.append(own.with_columns(**places.levels(one, own["id"])).drop("unsure", strict=False))
         start += own.height
     return places, pl.concat(frames, rechunk=True)

@@ -195,3 +195,12 @@ def test_a_block_on_a_numbered_street_is_a_building(homes):
 def test_a_phrase_with_a_road_in_it_is_no_address(homes):
     reading = read_sales([table(homes, Location=pl.format("Alongside a quiet road near {}", "name"))])
     assert roles(reading)["Location"] == "feature"
+
+
+def test_a_house_number_without_a_street_is_no_fact(homes):
+    assert roles(read_sales([table(homes, HOUSENUM1="number")]))["HOUSENUM1"] == "address"
+
+
+def test_a_lots_size_is_not_taken_for_its_number(homes):
+    sales = table(homes, Block=pl.int_range(ROWS) // 10, Address=ONE_CELL, Lot=pl.col("area").round() * 3)
+    assert "Lot" in read_sales([sales]).schema.facts

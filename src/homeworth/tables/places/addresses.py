@@ -106,6 +106,13 @@ class Addresses:
         """One part's cells, equal for spellings of one value."""
         return convert(self.text(part), lambda cell: level_key(plain_code(cell)), pl.String)[0]
 
+    def written(self) -> pl.Series:
+        """Each address on one line, in the table's own spelling."""
+        order = ("number", "letter", "before", "line", "type", "after")
+        cells = [self.text(part) for part in order if part in self.parts] or [self.text("line")]
+        line, whole = _spaced([*cells, "#" + self.text("unit").str.strip_prefix("#")]), self.text("whole")
+        return whole.zip_with(whole.is_not_null(), line)
+
     @cached_property
     def pieces(self) -> pl.DataFrame:
         """The fields of `Address` for each row, and `house`: a name in place of a number."""

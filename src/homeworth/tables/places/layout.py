@@ -15,7 +15,6 @@ from homeworth.tables.values.cells import as_text
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import level_key
 
-LEVELS = ("street", "house_number", "sheet", "block", "building", "address")  # columns of `Rows.about`
 _PLACING = {"line", "whole", "block", "building"}
 
 
@@ -88,7 +87,7 @@ class Places:
         return found
 
     def levels(self, addresses: Addresses, ids: pl.Series | None) -> dict[str, pl.Series]:
-        """The columns of LEVELS that can be told, and `unsure`: rows whose street is in several towns."""
+        """The levels of place of `Rows.about`, and `unsure`: rows whose street is in several towns."""
         ids = addresses.text("parcel") if "parcel" in addresses.parts else ids
         found = {} if ids is None or "block" in self.parts else self.numbering.levels(ids)
         if not (self.parts.keys() & _PLACING and addresses.parts.keys() & _PLACING):

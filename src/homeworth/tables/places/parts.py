@@ -1,7 +1,8 @@
 """Which columns hold which part of the property's address. A person's mailing address is none of them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from homeworth.tables.places.address import Style
@@ -9,12 +10,14 @@ from homeworth.tables.places.lines import read_address
 from homeworth.tables.places.parcels import names_parcels
 from homeworth.tables.places.streets import DIRECTIONS, is_type, names_a_street
 from homeworth.tables.roles.kinds import is_postcode
+from homeworth.tables.values.headers import words_of
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import fold, header_words
 
 Parts = dict[str, str]  # part: header
 
-# The parts that `inspect` shows with the role `address`, and what it says of each.
+# The parts that `inspect` shows with the role `address`, and what it says of each. The other parts
+# (`district`, `town` and `postcode`) stay ordinary facts.
 DESCRIBED = {
     "line": "the property's street or address",
     "number": "the house number",
@@ -29,16 +32,13 @@ DESCRIBED = {
     "lot": "the lot within its block",
     "parcel": "the parcel's number",
 }
-# These stay ordinary facts, and also tell the streets of different towns apart.
-LOCALITIES = ("town", "postcode")
-PARTS = (*DESCRIBED, *LOCALITIES)
 
 _NO = r"(?:no|nbr|nr|num|number|numero|nummer|#)"
 _STREET = (
     r"street|str?|road|voie|rue|calle|rua|via|strasse|straat\w*|gata|gatu\w*|vej\w*|ulica|улица|logradouro"
 )
 _HINTS = {
-    "address": r"address ?\d?|addr ?\d?|\w*adress?e?|situs|endereco|direccion|domicilio|indirizzo|"
+    "address": r"\w*addr(?:ess)?|\w*adress?e?|situs|endereco|direccion|domicilio|indirizzo|"
     r"anschrift|osoite|адрес|.*(?:住所|地址|所在地|門牌|주소).*",
     "street": rf"{_STREET}|streetname|.*도로명",
     "number": rf"(?:house|street|str?|door|civic|addr\w*|start|situs|site|loc\w*|haus|huis|hus|prop\w*)"
@@ -52,16 +52,20 @@ _HINTS = {
     "lot": rf"^(?:tax )?(?:lot|lote|flurstuck)(?: {_NO})?$|no plan",
     "town": r"city|town|municipality|borough|boro|suburb|commune|ville|cidade|ciudad|municipio|comune|"
     r"ort|stadt|gemeente|\w*plaats|kommune?|miasto|город|.*(?:市区町村|城市|시군구).*",
+    "bare number": rf"^(?:{_NO}|n|block|blk)$",  # in Singapore a block is a building on its street
+    "direction": r"\w*dir(?:ection\w*)?|pre\w*|post\w*|suf\w*|quad\w*",
     "property": r"property|prop|situs|site|location|loc|parcel|physical|premises?|full",
-    "mailing": r"mail\w*|billing|correspondence|forwarding|own\d?|office|agency",
+    "mailing": r"mail\w*|billing|correspondence|forwarding|own|owner(?:addr|city|zip)\w*|office|agency",
 }
+_PARCEL_NUMBER = r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$"
 _HOUSE_NUMBER = r"(?i)^\d{1,6}(?:\.0)?(?:[-/ ]\d{1,5})?(?:[- ]?[a-z])?$"
 
 
 @lru_cache(maxsize=65_536)
 def hints(header: str, part: str) -> bool:
     """Whether a header has a word for this part of an address."""
-    return re.search(rf"(?<!\S)(?:{_HINTS[part]})(?!\S)", header_words(header)) is not None
+    pattern = rf"(?<!\S)(?:{_HINTS[part]})\d?(?!\S)"
+    return any(re.search(pattern, words(header)) for words in (header_words, words_of))
 
 
 def is_mailing(profile: Profile) -> bool:
@@ -173,101 +177,98 @@ def find_parts(profiles: Sequence[Profile], has_header: bool, stated: Collection
     line = _line(lines) if lines else None
     others = set(mailing_columns(profiles, line.header if line else None))
     free = [one for one in own if one is not line and (one.header in stated or one.header not in others)]
-    parts: Parts = {"line": line.header} if line else {}
-
-    def take(part: str, fitting: list[Profile]) -> None:
-        if fitting and part not in parts:
-            best = max(fitting, key=lambda one: (hints(one.header, "property"), not one.bare))
-            parts[part] = best.header
-            free.remove(best)
-
-    def named(part: str) -> list[Profile]:
-        return [one for one in free if hints(one.header, part)]
-
-    parcels = [
-        one for one in free if names_parcels(one.header) and not one.says("postcode") and not one.money
-    ]
-    coded = [one for one in parcels if one.share(r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$") > 0.9]
-    take("parcel", [one for one in coded if one.uniqueness > 0.1 and not one.says("physical")])
-    take(
-        "postcode",
-        [
-            one
-            for one in free
-            if is_postcode(one) and (one.says("postcode") or not has_header or one.share("[A-Z]") > 0.9)
-        ],
-    )
-    take(
-        "town",
-        [
-            one
-            for one in named("town")
-            if one.word_counts < 5 and (not one.bare or one.whole) and not one.says("count")
-        ],
-    )
+    search = _Search(list(profiles), free, {"line": line.header} if line else {}, has_header)
+    search.areas()
+    search.house(line)
     if line:
-        numbers = [one for one in free if one.share(_HOUSE_NUMBER) >= 0.6 and _varied(one) and not one.money]
-        take(
-            "number", [one for one in numbers if hints(one.header, "number") or hints(one.header, "address")]
-        )
-        if line.share(r"^\d+\S* \S+ \S") < 0.5:
-            at = list(profiles).index(line)
-            beside = [one for one in profiles[max(at - 2, 0) : at + 2] if one in numbers]
-            # Unnamed, or named as in Singapore, where a block is a building on its street.
-            bare = re.compile(rf"{_NO}|n|block|blk")
-            take(
-                "number",
-                [one for one in beside if not has_header or bare.fullmatch(header_words(one.header))][:1],
-            )
-            if not has_header and "number" in parts:
-                flats = [
-                    one for one in profiles[max(at - 2, 0) : at] if one in free and one.given < one.rows / 2
-                ]
-                take("unit", flats)
-        take("letter", [one for one in named("letter") if one.word_counts < 2])
-        take(
-            "unit",
-            [
-                one
-                for one in named("unit")
-                if one.share(r"\d|^\w$") > 0.5
-                and one.word_counts < 4
-                and (_varied(one) or one.given < 0.9 * one.rows)
-            ],
-        )
-        _street_pieces(list(profiles), line, free, parts)
-    blocks = [one for one in named("block") if one.distinct > 10 and one.word_counts < 2]
-    lots = [one for one in named("lot") if one.share(r"^\w{1,6}(?:\.\d+)?$") > 0.9]
-    if lots or line:
-        take("block", blocks)
-    if "block" in parts:
-        take("lot", lots)
-    take(
-        "building",
-        [one for one in named("building") if one.distinct > 12 and one.numeric < 0.5 and one.word_counts < 8],
-    )
+        search.street_pieces(line)
+    search.plots()
     for one in [one for one in free if one.header in stated]:
         fitting = ("building",) if one in worded else ("number", "unit", "building")
-        take(next((part for part in fitting if part not in parts), "building"), [one])
-    return parts
+        search.take(next((part for part in fitting if part not in search.parts), "building"), [one])
+    return search.parts
 
 
-def _street_pieces(profiles: list[Profile], line: Profile, free: list[Profile], parts: Parts) -> None:
-    """Add the columns near a street's name that hold only its type, its direction or a code for it."""
-    at = profiles.index(line)
-    for position, one in enumerate(profiles):
-        if one not in free or not (abs(position - at) <= 3 or hints(one.header, "street")):
-            continue
-        part = None
-        directed = re.search(r"dir|pre|post|suf|quad", header_words(one.header)) and not re.search(
-            "facing|orient", one.header.lower()
-        )
-        if one.distinct <= 16 and directed and one.share(lambda cell: fold(cell) in DIRECTIONS) > 0.9:
-            part = "before" if position < at else "after"
-        elif one.distinct > 1 and one.share(lambda cell: is_type(fold(cell).rstrip("."))) > 0.7:
-            part = "before" if position < at else "type"
-        elif hints(one.header, "street") and one.says("code") and _varied(one):
-            part = "code"
-        if part and part not in parts:
-            parts[part] = one.header
-            free.remove(one)
+@dataclass
+class _Search:
+    """The parts that have been found, and the columns that are still `free`."""
+
+    profiles: list[Profile]
+    free: list[Profile]
+    parts: Parts
+    has_header: bool
+
+    def take(self, part: str, fitting: Iterable[Profile]) -> None:
+        best = max(fitting, key=lambda one: (hints(one.header, "property"), not one.bare), default=None)
+        if best and part not in self.parts:
+            self.parts[part] = best.header
+            self.free.remove(best)
+
+    def named(self, part: str) -> list[Profile]:
+        return [one for one in self.free if hints(one.header, part)]
+
+    def around(self, header: str, before: int, after: int) -> list[Profile]:
+        """The free columns that stand near a column."""
+        at = [one.header for one in self.profiles].index(header)
+        return [one for one in self.profiles[max(at - before, 0) : at + after + 1] if one in self.free]
+
+    def areas(self) -> None:
+        """The parcel number, the postcode and the town."""
+        parcels = [one for one in self.free if names_parcels(one.header) and one.uniqueness > 0.1]
+        parcels = [one for one in parcels if not (one.money or one.says("postcode") or one.says("physical"))]
+        self.take("parcel", (one for one in parcels if one.share(_PARCEL_NUMBER) > 0.9))
+        # The book and page of a deed look like a postcode too.
+        codes = [
+            one
+            for one in self.free
+            if one.says("postcode") or not self.has_header or one.share("[A-Z]") > 0.9
+        ]
+        self.take("postcode", filter(is_postcode, codes))
+        towns = [one for one in self.named("town") if one.word_counts < 5 and not one.says("count")]
+        self.take("town", (one for one in towns if not one.bare or one.whole))
+
+    def house(self, line: Profile | None) -> None:
+        """The house number, its letter and the flat."""
+
+        def numbers(among: list[Profile]) -> list[Profile]:
+            return [
+                one for one in among if _varied(one) and not one.money and one.share(_HOUSE_NUMBER) >= 0.6
+            ]
+
+        self.take("number", numbers(self.named("number") + self.named("address")))
+        if line is None:
+            return
+        if line.share(r"^\d+\S* \S+ \S") < 0.5:
+            beside = numbers(self.around(line.header, 2, 1))
+            self.take(
+                "number",
+                [one for one in beside if not self.has_header or hints(one.header, "bare number")][:1],
+            )
+            if not self.has_header and "number" in self.parts:
+                self.take("unit", (one for one in self.around(line.header, 2, 0) if one.given < one.rows / 2))
+        self.take("letter", (one for one in self.named("letter") if one.word_counts < 2))
+        flats = [one for one in self.named("unit") if one.share(r"\d|^\w$") > 0.5 and one.word_counts < 4]
+        self.take("unit", (one for one in flats if _varied(one) or one.given < 0.9 * one.rows))
+
+    def street_pieces(self, line: Profile) -> None:
+        """The columns near a street's name that hold only its type, its direction or a code for it."""
+        earlier = self.around(line.header, len(self.profiles), 0)
+        for one in dict.fromkeys([*self.around(line.header, 3, 3), *self.named("street")]):
+            if hints(one.header, "direction") and one.share(lambda cell: fold(cell) in DIRECTIONS) > 0.9:
+                self.take("before" if one in earlier else "after", [one])
+            elif one.distinct > 1 and one.share(lambda cell: is_type(fold(cell).rstrip("."))) > 0.7:
+                self.take("before" if one in earlier else "type", [one])
+            elif hints(one.header, "street") and one.says("code") and _varied(one):
+                self.take("code", [one])
+
+    def plots(self) -> None:
+        """The block and the lot beside it, which is a lot's size anywhere else; and the building's name."""
+        for block in self.named("block"):
+            lots = [one for one in self.around(block.header, 1, 1) if hints(one.header, "lot")]
+            lots = [one for one in lots if one.share(r"^\w{1,6}(?:\.\d+)?$") > 0.9]
+            if block.distinct > 10 and block.word_counts < 2 and (lots or "line" in self.parts):
+                self.take("block", [block])
+                self.take("lot", lots)
+                break
+        names = [one for one in self.named("building") if one.numeric < 0.5 and one.word_counts < 8]
+        self.take("building", (one for one in names if one.distinct > 12))

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from homeworth.tables.hashing import hashed_level
 from homeworth.tables.rows import FactKind
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import HUGE, Amount
@@ -63,12 +64,29 @@ class Fact:
     levels: tuple[str, ...] = ()
     digits: tuple[int, ...] = ()  # for text that named its own price: the fewest and most digits of a price
     width: int = 0  # of a postcode that is all digits
+    asked: bool = False  # whether the user chose the column, which is then stored as it is
+    hashes: tuple[str, ...] = ()  # of the categories that are not stored by name
     noun: str = ""  # what a quantity counts, or its unit
 
     @cached_property
     def spellings(self) -> dict[str, str]:
         """The training spelling of each category, by its key."""
         return {level_key(level): level for level in self.levels}
+
+    @cached_property
+    def _hashes(self) -> frozenset[str]:
+        return frozenset(self.hashes)
+
+    def as_stored(self, categories: pl.Series, salt: str) -> pl.Series:
+        """These categories, with its hash for each one that the model knows only by that."""
+        if not self.hashes:
+            return categories
+        named = set(self.levels)
+        others = {
+            one: hashed_level(one, salt) for one in categories.drop_nulls().unique() if one not in named
+        }
+        known = {one: hidden for one, hidden in others.items() if hidden in self._hashes}
+        return categories.replace(known) if known else categories
 
     def choose(self, amount: Amount, mark: str) -> float:
         """Of the two readings of `1.234`, the one like the training values; `mark` settles a tie."""

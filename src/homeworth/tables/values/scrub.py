@@ -36,6 +36,7 @@ _INTRODUCED = (
     r"\b(?:(?i:hosted by|listed by|contact|call|ask for|my name is|agent:?|owner:|seller:)|Mrs?\.?|Ms\.?)"
     r"(?: [A-Z][a-zà-ÿ'-]+){1,2}"
 )
+CONTACTS = f"{EMAIL}|(?i:{LINK})|{PHONE}"
 _PRIVATE = f"{_INTRODUCED}|{EMAIL}|(?i:{LINK})|{_MONEY}|{PHONE}|{_ADDRESS}"
 _PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
 _GAP = r"[\s\x1c-\x1f]{2,}|[^\S ]|[\x1c-\x1f]"

@@ -1,0 +1,99 @@
+"""A reading without the text that has not earned a place in the model file.
+
+It is made before the fit, so no part of a model can store what is not in it.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from homeworth.tables.hashing import hashed_level, make_salt
+from homeworth.tables.privacy.evidence import chances
+from homeworth.tables.reading import Reading
+from homeworth.tables.rows import Rows
+from homeworth.tables.values.facts import Fact
+from homeworth.tables.values.scrub import CONTACTS
+
+SEVERAL = 3  # homes, or hosts, that must share a value
+NO_HELP = "did not help on the training rows, so it is not stored"
+_SURE, _LIKELY = 0.002, 0.05  # chances that a column only seems to help
+_FEW_HOMES = 150  # fewer cannot show that a column is useless, nor be sure that it is not
+_FEW_HOSTS = 25
+_TESTED = 10_000
+_A_GENERATION = 15 * 365  # days
+
+
+def _must_earn(fact: Fact, cells: pl.Series) -> bool:
+    """Text; dates that span decades, as births do; and whole numbers as long as phone and tax numbers."""
+    if fact.asked or fact.kind == "flag":
+        return False
+    if fact.kind == "date":
+        return (cells.quantile(0.9) or 0) - (cells.quantile(0.1) or 0) > _A_GENERATION
+    return fact.kind != "number" or (fact.whole and not fact.money and min(fact.span, default=0) >= 1e6)
+
+
+def _owners(about: pl.DataFrame) -> pl.Series:
+    """Equal for one host's listings, unless there are few hosts, and for one home's sales."""
+    host = pl.col("host") if about["host"].n_unique() >= _FEW_HOSTS else pl.lit(None)
+    return about.select(pl.coalesce(host, "home", pl.int_range(pl.len()).cast(pl.String))).to_series()
+
+
+def _sample(rows: Rows, owners: pl.Series) -> Rows:
+    """One row for each owner, in an order that the file's own does not change."""
+    lots = pl.concat(
+        [rows.facts, rows.about.select(pl.struct("price", "date").alias("\0"))], how="horizontal"
+    )
+    frame = pl.DataFrame({"lot": lots.hash_rows(), "owner": owners}).with_row_index()
+    chosen = frame.sort("lot").filter(pl.col("owner").is_first_distinct()).head(_TESTED)
+    return rows.take(chosen["index"].to_numpy())
+
+
+def _with_hashes(fact: Fact, cells: pl.Series, owners: pl.Series, named: bool, salt: str) -> Fact:
+    """A category fact with its rare values as hashes, or with all of them unless it may be `named`."""
+    counts = pl.DataFrame({"level": cells, "owner": owners}).drop_nulls().group_by("level").n_unique()
+    shared = (pl.col("owner") >= SEVERAL) & ~pl.col("level").str.contains(CONTACTS) & named
+    plain, rare = (counts.filter(test)["level"].sort().to_list() for test in (shared, ~shared))
+    return replace(fact, levels=tuple(plain), hashes=tuple(sorted(hashed_level(one, salt) for one in rare)))
+
+
+def protected(reading: Reading) -> Reading:
+    """Without the columns that do not help, and with salted hashes for the values that few homes share."""
+    schema = reading.schema
+    tested = {
+        fact.name: fact.kind for fact in schema.specs if _must_earn(fact, reading.rows.facts[fact.name])
+    }
+    if not tested:
+        return reading
+    kept = reading.rows.take(reading.reasons.is_null().arg_true().to_numpy())
+    owners = _owners(kept.about)
+    sample = _sample(kept, owners)
+    few = len(sample) < _FEW_HOMES
+    enough = _LIKELY if few else _SURE
+    chance = chances(sample.facts, tested, sample.about, enough)
+    salt = make_salt(reading.rows.facts.select(*tested))
+    specs, facts = [], []
+    for fact in schema.specs:
+        cells, helps = reading.rows.facts[fact.name], chance.get(fact.name, 0) < enough
+        if fact.kind == "category" and fact.name in tested:
+            shared = sample.facts[fact.name].drop_nulls().is_duplicated().any()
+            if not (chance[fact.name] < _LIKELY or (few and shared)):
+                continue
+            fact = _with_hashes(fact, kept.facts[fact.name], owners, helps, salt)
+            cells = fact.as_stored(cells, salt)
+        elif not helps:
+            continue
+        elif fact.kind == "list":  # free text has lost its contacts already
+            cells = cells.list.filter(~pl.element().str.contains(CONTACTS))
+        specs.append(fact)
+        facts.append(cells)
+    names, left = [fact.name for fact in specs], {fact.column for fact in specs}
+    columns = [
+        replace(one, role="unused", why=NO_HELP) if one.role == "feature" and one.name not in left else one
+        for one in reading.columns
+    ]
+    rows = Rows(
+        pl.DataFrame(facts),
+        reading.rows.unknown.select(names) if names else pl.DataFrame(),
+        reading.rows.about,
+    )
+    return replace(reading, schema=replace(schema, specs=tuple(specs), salt=salt), rows=rows, columns=columns)
