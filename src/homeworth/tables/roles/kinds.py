@@ -87,7 +87,7 @@ def _is_number(profile: Profile) -> bool:
     found = [amount for amount in profile.amounts if amount]
     worded = {amount.words for amount in found if amount.words}
     if profile.weigh(amount and amount.words for amount in profile.amounts) > 0.1:
-        if profile.numeric < 0.8 and profile.distinct <= 60:  # `today`, `2 weeks ago`, `never`
+        if profile.numeric < 0.97 and profile.distinct <= 60:  # `2 Story` and `Split Level` are both styles
             return False
         # `01 One Family`, `02 Two Family`: each number has its own words, so it is a code.
         numbers = {(amount.dot, amount.words) for amount in found if amount.words}
@@ -127,7 +127,9 @@ def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
         words = replace(fact, name=f"{fact.name} (words)", kind="category", part="words")
         _, share = profile.commonest(amount.words if amount else "" for amount in profile.amounts)
         varied = len({words.category(cell) for cell in profile.cells} - {None}) > 1
-        return [fact, *([words] if share > 0.1 and varied else []), *_quantities(profile)[1:]]
+        # `Ground floor` among floors says more than that the number is unknown.
+        instead = profile.numeric < 0.95 and sum(not amount for amount in profile.amounts) <= 12
+        return [fact, *([words] if (share > 0.1 and varied) or instead else []), *_quantities(profile)[1:]]
     if kind == "category" and is_postcode(profile):
         digits = [
             len(code)

@@ -1,6 +1,7 @@
 """Columns that are worked out from the price, alone or with one other, or that plainly restate it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from homeworth.arrays import Floats, Mask
 from homeworth.tables.roles.pilot import rank_correlation
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.headers import says
+from homeworth.tables.values.units import MULTIPLIERS
 
 LEAK, OPINION = "leak", "opinion"
 
@@ -17,6 +19,8 @@ _SAMPLE = 300
 _GLANCE = 24  # rows on which every pair of columns is tried first
 _FEWEST = 6
 _MOST_ROWS = 0.6  # the share of rows on which a rule must hold
+_TIMES = "|".join(sorted([*MULTIPLIERS, "m"], key=len, reverse=True))
+_AMOUNT = re.compile(rf"(?i)\d{{1,3}}(?: \d{{3}})+|\d+(?:[.,']\d+)*(?: ?(?:{_TIMES})(?![a-z\d]))?")
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class _Search:
         if (
             says(name, "opinion")
             and (likeness >= 0.3 or np.median(values) >= 5000)
-            and (likeness >= 0.8 or np.median(values / price) > 0.02)
+            and (likeness >= 0.5 or np.median(values / price) > 0.02)
         ):
             return Verdict(OPINION, "is another opinion of the price")
         if priced and not says(name, "period") and likeness >= 0.7 and 0.5 < np.median(values / price) < 2:
@@ -225,7 +229,7 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
             derived = form not in ("under", "from") and search.derivedness(
                 position, other
             ) >= search.derivedness(other, position)
-        if derived and (name not in found or form == "less"):
+        if derived and (name not in found or (form == "less" and found[name].role == OPINION)):
             times_area = form == "over" and says(partner_name, "area")
             found[name] = Verdict(LEAK, f"gives the price back together with {partner_name}", times_area)
         elif form == "over" and says(partner_name, "area") and name in found:
@@ -253,9 +257,7 @@ def names_own_price(text: pl.Series, price: Floats) -> bool:
     own = chance = 0
     prices = price[index.to_numpy()]
     for cell, *candidates in zip(text.gather(index), prices, np.roll(prices, 1), strict=True):
-        words = re.findall(
-            r"\d{1,3}(?: \d{3})+|\d+(?:[.,']\d+)*(?: ?(?:[kKM]|mn|million|mil)\b)?", cell[:2000]
-        )
+        words = _AMOUNT.findall(unicodedata.normalize("NFKC", cell[:2000]))
         amounts = [amount for word in words if (amount := read_amount(word, True))]
         first, second = (
             any(

@@ -34,10 +34,13 @@ _NAMES_TERMS = re.compile(
 )
 _SORTS = re.compile(
     r"types?|typ|tipo|kind|code|condition|status|terms?|method|nature|group|flag|reason|source|desc\w*|category|"
-    r"qual\w*|verif\w+|modalidade|の事情等|类型|類型|유형|\w\w?"
+    r"qual\w*|verif\w+|modalidade|の事情等|类型|類型|유형|[a-z]{1,2}"
 )
-_ON_THE_MARKET = re.compile(r"\b[ac]?dom\b|\b(?:days|time) ?(?:on|listed|to sell)|成交周期")
-_OWN_MARK = re.compile(r"^(?:is )?(?:favou?rited?|interested|saved|starred)$")
+_ON_THE_MARKET = re.compile(
+    r"\b[ac]?dom\b|\b(?:days|time) ?(?:on|listed|to sell)|\blisted (?:since|for)\b|open ?house|page ?view|成交周期"
+)
+_OWN_MARK = re.compile(r"^(?:is )?(?:favou?rited?|interested|saved|starred)(?: count)?$")
+_CHANGE = re.compile(r"\b(?:change\w*|reduc\w+|drop|cut|diff\w*|history)\b")
 _FILLING = re.compile(
     r"\b(?:\w{1,3}|deed|special|general|past|pending|active|closed|registration|transfer)\b"
 )
@@ -46,13 +49,15 @@ _FILLING = re.compile(
 def by_name_or_values(profile: Profile) -> str:
     """Why a column holds terms, from itself alone; or an empty string."""
     words = words_of(profile.header)
-    if _ON_THE_MARKET.search(words) and profile.numeric >= 0.5:
-        return "counts the days on the market"
+    if _ON_THE_MARKET.search(words):
+        return "tells of the home's time on the market"
     if _OWN_MARK.search(words):
         return "is a user's own mark"
     if profile.dated:
         named = any(profile.says(meaning) for meaning in ("sale", "asking", "price"))
         return "is another date of the deal" if named else ""
+    if _is_price_change(profile):
+        return "is a change of the price"
     if not profile.given or profile.distinct > 80 or profile.says("area"):
         return ""
     if profile.numeric >= 0.9 and profile.distinct > 2 and not profile.share(r"^\d{1,3}\b") >= 0.9:
@@ -61,7 +66,20 @@ def by_name_or_values(profile: Profile) -> str:
     rest = without(profile.header, "sale", "price")
     if _NAMES_TERMS.search(words) or (of_sale and rest and all(map(_SORTS.fullmatch, rest))):
         return "the header names a sort of deal"
-    return "the values name sorts of deal" if profile.share(_names_only_a_deal) >= 0.7 else ""
+    status = (
+        "status" in rest and profile.share(lambda cell: re.search(r"\bsold\b", header_words(cell))) > 0.01
+    )
+    return "the values name sorts of deal" if status or profile.share(_names_only_a_deal) >= 0.7 else ""
+
+
+def _is_price_change(profile: Profile) -> bool:
+    """Money that is as often negative as not, a percentage with its sign, or a change by name."""
+    if profile.says("typical"):
+        return False
+    if profile.says("price") and _CHANGE.search(words_of(profile.header)):
+        return True
+    signed = profile.numeric >= 0.5 and (profile.values < -1).any() and (profile.values > 0).any()
+    return bool(signed and (profile.says("price") or profile.share(r"^[-+−±].*(?:%|[$€£]|kr)") >= 0.8))
 
 
 def is_about_the_listing(header: str) -> bool:

@@ -43,7 +43,7 @@ _SIGNS = str.maketrans(
 )
 _FRACTIONS = {"½": ".5", "¼": ".25", "¾": ".75", " 1/2": ".5"}
 _NAMED = {"studio": 0.0, "half-bath": 0.5, "half bath": 0.5}
-_LEAD = r"(?:[~≈<>≥≤]=?)"
+_LEAD = r"(?:[~±≈<>≥≤]=?)"
 _ROOMS = re.compile(r"bhk|rk|br|bds?|ba|beds?|baths?|rooms?|st|nd|rd|th|[^\x00-\u024f]+")
 _PACKS = (
     r"(?P<count>\d{1,3}) ?[x×/] ?(?P<each>[\d.,]+ ?[a-z]+)",

@@ -103,14 +103,7 @@ _VOCABULARY = {
         r"(tele|cell)?phone|tel|telefon[eo]?|mobile|fax|e ?mail|whatsapp|ssn|iban|телефон",
         "電話|电话|전화",
     ),
-    "address": (
-        r"address\d?|addr\d?|situs|adresse?|adres|\w+adress|endereco|direccion|domicilio|indirizzo|anschrift|"
-        r"logradouro|адрес|paon|saon|(house|street|apartment|apt|unit|flat|door) ?(no|number|num|nr|#)|"
-        r"haus(nummer|nr)|eircode|huisnummer|no voie|b / t / q",
-        "住所|地址|門牌|주소|번지",
-    ),
-    "street": (r"street|st name|road|voie|rue|calle|rua|strasse|straat|gata|ulica|улица", "도로명"),
-    "unit": (r"saon|(apartment|apt|unit|flat)( ?(no|number|num|nr|#))?$", ""),
+    "address": (r"addr(ess)?|street|(house|unit) (no|number|num)", ""),
     "block": (r"block|section|building (name|id)|(deed|document|instrument|sale) (no|number|num|id)", ""),
     "postcode": (
         r"zip|zip ?code|zip5|post ?code|postal|postalcode|plz|postleitzahl|cep|cp|cap|pin ?code|postnummer|"

@@ -185,7 +185,11 @@ class Profile:
         if self.bare and share > 0.9 and self.share(r"^[^\W\d]") > 0.9:  # `Jan 2024` is no labelled year
             return True
         if self.bare and self.share(r"^\d\d?[./-]\d{4}$") < 0.99:
-            return share >= 0.98 and (self.says("date") or (self.distinct >= 10 and not self.money))
+            return (
+                share >= 0.9
+                if self.says("date")
+                else share >= 0.98 and self.distinct >= 10 and not self.money
+            )
         if self.bare:  # 05.2024 may be a month, and 5.2024 a longitude
             return share >= 0.98 and self.says("date")
         return share >= (0.5 if self.says("date") else 0.8)
