@@ -10,6 +10,7 @@ from homeworth.cli.console import notice, say, say_json, say_table, showing_prog
 
 _ROWS = {
     "no price": "no price, or one of zero",
+    "other currency": "a price in another currency than nearly all others",
     "token price": "a price too low to be a market's (--keep token)",
     "rent": "rents among sale prices (--keep rent)",
     "repeat": "the same sale listed again (--keep repeat)",

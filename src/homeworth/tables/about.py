@@ -184,7 +184,7 @@ def price_words(column: pl.Series, what: str) -> pl.Series:
     if column.dtype.is_numeric():
         return nulls(len(column), pl.String)
     text = as_text(column)
-    shape = text.str.replace_all(r"[0-9][0-9.,' ]*[0-9]|[0-9]", "1")
+    shape = text.str.replace_all(r"\d[\d.,'’\s]*\d|\d", "1")
     return convert(shape, lambda cell: getattr(read_phrase(cell, True), what, None) or None, pl.String)[0]
 
 

@@ -16,6 +16,7 @@ Where: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
 NO_PRICE = "no price"
 NOT_WANTED = "not in --where"
 NO_MARKET = "no market"
+OTHER_CURRENCY = "other currency"
 TOTAL = "total row"
 RENT = "rent"
 TOKEN = "token price"

@@ -16,9 +16,9 @@ from homeworth.tables.fact_set import FactSet
 from homeworth.tables.formats.sources import Source, open_table
 from homeworth.tables.judging.deal_columns import take_terms
 from homeworth.tables.judging.giveaways import drop_giveaways
-from homeworth.tables.judging.rows import gather, screen_rows
+from homeworth.tables.judging.rows import gather, screen_rows, stray_currencies
 from homeworth.tables.opening import join_tables
-from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, STRAY_DATE, ReadOptions
+from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, OTHER_CURRENCY, STRAY_DATE, ReadOptions
 from homeworth.tables.overrides.following import follow
 from homeworth.tables.overrides.hooks import forced_facts
 from homeworth.tables.roles import leaks
@@ -189,7 +189,9 @@ class _Reader:
         screen_rows(evidence, reasons, facts, deals, kind, options.keep)
         kept = evidence.filter(reasons.is_null())
         currency = markets.one_currency(
-            evidence.filter(~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET]).fill_null(False)),
+            evidence.filter(
+                ~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET, OTHER_CURRENCY]).fill_null(False)
+            ),
             self.options.market is not None,
         )
         drop_giveaways(facts, kept, self.schema.column("price") if options.price is None else None)
@@ -228,7 +230,8 @@ class _Reader:
             reasons.scatter(evidence["market"].is_null().arg_true(), NO_MARKET)
         reasons.scatter(evidence["price"].is_null().arg_true(), NO_PRICE)
         wanted = wanted_rows(self.tables, self.options.where, self.options.dayfirst)
-        return reasons.scatter(np.flatnonzero(~wanted), NOT_WANTED)
+        reasons.scatter(np.flatnonzero(~wanted), NOT_WANTED)
+        return reasons.scatter(stray_currencies(evidence.filter(reasons.is_null())), OTHER_CURRENCY)
 
     def _price_kind(self) -> PriceKind:
         if any(survey.stays for survey in self.surveys):
@@ -240,6 +243,8 @@ class _Reader:
             else self.schema.column(role) or ""
             for role in ("price", "date")
         )
-        if says(price, "asking"):
+        # Only an advertisement says `price on request`.
+        withheld = "price" in own.roles and own.habits.profile(own.roles["price"]).share(r"^\D{6,}$") >= 0.02
+        if says(price, "asking") or (withheld and not says(f"{price} {date}", "sale")):
             return "asking"
         return "sale" if says(price, "sale") or (date and not says(date, "asking")) else "asking"

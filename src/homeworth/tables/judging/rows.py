@@ -72,6 +72,20 @@ def _year_built(facts: FactSet, height: int) -> pl.Series:
     return pl.DataFrame(found).min_horizontal() if found else nulls(height, pl.Float64)
 
 
+def stray_currencies(rows: pl.DataFrame) -> pl.Series:
+    """The `index` of a table's few rows in other currencies. Many such rows are a reason to refuse it."""
+    named = rows.select("index", "table", "market", "currency").drop_nulls("currency")
+    strays = [named["index"].clear()]
+    for part in named.partition_by("table", "market") if named["currency"].n_unique() > 1 else []:
+        usual = part["currency"].mode().sort()[0]
+        others = [
+            one for one in part["currency"].unique() if len(units.distinct_currencies({usual, one})) > 1
+        ]
+        if len(found := part.filter(pl.col("currency").is_in(others))["index"]) <= 0.03 * part.height:
+            strays.append(found)
+    return pl.concat(strays)
+
+
 def screen_rows(
     rows: pl.DataFrame, reasons: pl.Series, facts: FactSet, deals: Deals, kind: str, keep: Sequence[str]
 ) -> None:

@@ -88,7 +88,10 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         return Choice(best[0].header, why)
     if not required:
         return None
-    varied = sorted((one for one in numbers if one.distinct > 2), key=lambda one: -ranks[one.header])
+    varied = sorted(
+        (one for one in numbers if one.distinct > 2 and not _names_a_place(one)),
+        key=lambda one: -ranks[one.header],
+    )
     if not (candidates := [one.header for one in best or varied]):
         raise HomeworthError(
             f"{name} has no column of prices. Give a table with known prices, or see --price."
@@ -97,6 +100,10 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         f"Cannot tell which column of {name} is the price. It could be {listed(candidates, 'or', 8)}. "
         "Name it with --price COL."
     )
+
+
+def _names_a_place(profile: Profile) -> bool:
+    return any(profile.says(meaning) for meaning in ("postcode", "address", "latitude", "longitude"))
 
 
 def _could_be_prices(profile: Profile) -> bool:

@@ -11,9 +11,9 @@ _YEAR = 365.25
 
 
 def undated(evidence: Evidence) -> Mask:
-    """Among dated sales, one without a date may be decades old."""
+    """Among dated sales, one without a date may be decades old. An advertisement is of today."""
     missing = evidence.rows["date"].is_null().to_numpy()
-    return missing & (not missing.all())
+    return missing & (not missing.all() and evidence.market.kind == "sale")
 
 
 def strays(evidence: Evidence) -> Mask:

@@ -95,5 +95,6 @@ def _each_its_own(lots: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
     )
     several = pl.struct("price", "size").filter(pl.col("measured")).n_unique().over("date", "street") >= 3
     listed = pl.col("street").is_not_null() & ((pl.col("days") > 1) | several)
+    listed &= pl.col("miss").mean().over(_SALE) < count.log() / 2 + 0.7
     own = (pl.col("measured") & listed) | ((pl.col("measured") | unmeasured | separate) & suits_one)
     return lots.with_columns(measured=measured).select(own.fill_null(False)).to_series()
