@@ -42,7 +42,7 @@ def cycled(values, rows=300):
         ("zip", ["02134", "2135", "10001-1234"], "category", ["02134", "02135", "10001"]),
         ("heating", ["Gas", "Gas", " gas", "Oil", "N/A"], "category", ["Gas", "Gas", "Gas", "Oil", None]),
         ("amenities", ['["Wifi", "TV"]', "[]"], "list", [["wifi", "tv"], []]),
-        ("last_review", ["1970-01-02", "", "1970-02-01"], "date", [1, None, 31]),
+        ("last_review", ["1970-01-02", "", "1971-01-01"], "date", [1, None, 365]),
     ],
 )
 def test_kinds(sales, header, cells, kind, values):

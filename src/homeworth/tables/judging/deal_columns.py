@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from homeworth.tables.fact_set import FactSet
@@ -36,9 +37,10 @@ def take_terms(facts: FactSet, rows: pl.DataFrame, key: str | None, stays: bool,
     for name, column in facts.columns.items():
         if column.role in ("feature", "unused") and (why := terms.by_name_or_values(facts.profile(name))):
             facts.set_aside(name, TERMS, why)
-    for column in [] if stays else facts.frame("date"):
-        if column.count() >= 20 and column.quantile(0.9) - column.quantile(0.1) < 92:  # type: ignore[operator]
-            facts.set_aside(column.name, TERMS, "dates the listing or the download: it spans a few weeks")
+    for dates in [] if stays else facts.frame("date"):
+        days = dates.drop_nulls().to_numpy()
+        if len(days) >= 20 and np.ptp(np.quantile(days, [0.1, 0.9])) < 92:
+            facts.set_aside(dates.name, TERMS, "dates the listing or the download: it spans a few weeks")
     deed, parcels = nulls(rows.height, pl.String), nulls(rows.height, pl.UInt32)
     if rows["date"].count() and not stays:
         deed, parcels = _deeds(facts, rows, key)

@@ -49,7 +49,8 @@ def _verdicts(facts: FactSet, rows: pl.DataFrame) -> dict[str, Verdict]:
     index, price, sizes = rows["index"].to_numpy(), rows["price"].to_numpy(), set(areas(facts))
     numbers = facts.frame("number")
     found = leaks.numeric_leaks(numbers[index], price, facts.money) if numbers.width else {}
-    found = {name: verdict for name, verdict in found.items() if name not in sizes}
+    # A header may call a price per area an area, so only a second column's witness counts against one.
+    found = {name: verdict for name, verdict in found.items() if name not in sizes or verdict.paired}
     for column in facts.frame("number", "flag", "category"):
         physical = column.name in sizes or (says(column.name, "physical") and not says(column.name, "price"))
         if not physical and leaks.is_price_band(column.gather(index[:2000]), price[:2000]):
@@ -60,7 +61,7 @@ def _verdicts(facts: FactSet, rows: pl.DataFrame) -> dict[str, Verdict]:
     known = [column.gather(index[:ROWS]) for column in facts.frame("number", "flag", "category")]
     known = [column for column in known if column.dtype != pl.String or column.name not in found]
     sample = pl.DataFrame([*known, *place_and_time(rows.head(ROWS))])
-    return opinions.further_verdicts(sample, price[:ROWS], facts.money, sizes, found)
+    return opinions.further_verdicts(sample, price[:ROWS], facts.money, sizes - found.keys(), found)
 
 
 def _without_price(facts: FactSet, column: pl.Series, index: Ints, price: Floats) -> Verdict | None:

@@ -11,7 +11,7 @@ from homeworth.arrays import Floats, Mask
 from homeworth.tables.roles.pilot import rank_correlation
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.headers import says
-from homeworth.tables.values.units import MULTIPLIERS
+from homeworth.tables.values.units import MULTIPLIERS, header_currency
 
 LEAK, OPINION = "leak", "opinion"
 
@@ -30,6 +30,7 @@ class Verdict:
     role: str  # LEAK or OPINION
     why: str
     times_area: bool = False  # whether it is the price times an area, and so may be the real price
+    paired: bool = False  # whether it takes a second column to give the price back
 
 
 def is_measure(name: str) -> bool:
@@ -149,7 +150,13 @@ class _Search:
     def derivedness(self, position: int, other: int) -> tuple[float, ...]:
         """Of two columns that give the price together, the higher is the one worked out from it."""
         name = self.names[position]
-        named = says(name, "price") or says(name, "rate") or says(name, "money") or name in self.money
+        named = (
+            bool(header_currency(name))
+            or says(name, "price")
+            or says(name, "rate")
+            or says(name, "money")
+            or name in self.money
+        )
         rest = [at for at in range(min(len(self.names), 100)) if at not in (position, other)]
         # A real size goes with the number of rooms and the like. A ratio to it goes with less.
         ties = [abs(rank_correlation(self.common[:, position], self.common[:, at])) for at in rest]
@@ -231,7 +238,9 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
             ) >= search.derivedness(other, position)
         if derived and (name not in found or (form == "less" and found[name].role == OPINION)):
             times_area = form == "over" and says(partner_name, "area")
-            found[name] = Verdict(LEAK, f"gives the price back together with {partner_name}", times_area)
+            found[name] = Verdict(
+                LEAK, f"gives the price back together with {partner_name}", times_area, True
+            )
         elif form == "over" and says(partner_name, "area") and name in found:
             found[name] = replace(found[name], times_area=True)
     return found

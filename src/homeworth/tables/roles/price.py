@@ -77,6 +77,7 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
     else:
         likely = [one for one in full if _looks_like_prices(one)]
         best = [one for one in likely if ranks[one.header] and not one.says("opinion")] or likely
+        best = best or [one for one in full if ranks[one.header] and _is_some_amount(one)]
         if len(profiles) == 1:
             best = [one for one in numbers if not one.says("id")]
         why = "no header names a price, and these are the amounts of money"
@@ -128,6 +129,14 @@ def _looks_like_prices(profile: Profile) -> bool:
     return (
         profile.bare and profile.distinct > 2 and large and round_ones >= 0.4 and not profile.says("period")
     )
+
+
+def _is_some_amount(profile: Profile) -> bool:
+    """`base_rent`: a sum of money by its header, and not a tax or a score."""
+    other = any(
+        profile.says(meaning) for meaning in ("opinion", "typical", "count", "other date", "physical")
+    )
+    return not other and profile.distinct >= 20 and float(np.median(profile.values)) >= 100
 
 
 def _gaps(columns: Sequence[Profile], powers: Sequence[int]) -> np.ndarray:

@@ -37,7 +37,8 @@ _SORTS = re.compile(
     r"qual\w*|verif\w+|modalidade|の事情等|类型|類型|유형|[a-z]{1,2}"
 )
 _ON_THE_MARKET = re.compile(
-    r"\b[ac]?dom\b|\b(?:days|time) ?(?:on|listed|to sell)|\blisted (?:since|for)\b|open ?house|page ?view|成交周期"
+    r"\b[ac]?dom\b|\b(?:days|time) ?(?:on|listed|to sell)|\blisted (?:since|for)\b|open ?house|"
+    r"page ?view|成交周期"
 )
 _OWN_MARK = re.compile(r"^(?:is )?(?:favou?rited?|interested|saved|starred)(?: count)?$")
 _CHANGE = re.compile(r"\b(?:change\w*|reduc\w+|drop|cut|diff\w*|history)\b")
@@ -76,7 +77,8 @@ def _is_price_change(profile: Profile) -> bool:
     """Money that is as often negative as not, a percentage with its sign, or a change by name."""
     if profile.says("typical"):
         return False
-    if profile.says("price") and _CHANGE.search(words_of(profile.header)):
+    words = words_of(profile.header)
+    if _CHANGE.fullmatch(words) or (profile.says("price") and _CHANGE.search(words)):
         return True
     signed = profile.numeric >= 0.5 and (profile.values < -1).any() and (profile.values > 0).any()
     return bool(signed and (profile.says("price") or profile.share(r"^[-+−±].*(?:%|[$€£]|kr)") >= 0.8))

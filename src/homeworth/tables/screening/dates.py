@@ -36,7 +36,7 @@ def unbuilt(evidence: Evidence) -> Mask:
     """Sales of the land, or of an older house. A home that was sold off plan, at a home's price, stays."""
     ahead = evidence.rows["built"].to_numpy() - np.floor(1970 + evidence.rows["date"].to_numpy() / _YEAR)
     found = ahead > 0
-    if not found.any() or found.mean() > 0.8:
+    if evidence.market.kind != "sale" or not found.any() or found.mean() > 0.8:
         return np.zeros(len(found), bool)
     near = np.flatnonzero(found & (ahead <= 4))
     misses = evidence.misses(near)

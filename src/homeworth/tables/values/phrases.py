@@ -56,7 +56,7 @@ def _band(text: str, money: bool) -> Amount | None:
 
 def _with_aside(text: str, money: bool) -> Amount | None:
     """`£1,200 pcm (£277 pw)`: the number before a remark. Any remark may follow an amount of money."""
-    for cut in re.finditer(r" ?\(| - |[,;|] | (?=[$€£]\d)", text):
+    for cut in re.finditer(r" ?\(| - |[,;|] |[ ,;](?=[$€£] ?\d)", text):
         amount = read_amount(text[: cut.start()], money)
         if amount and (amount.currency or "(" in cut[0]):
             return amount

@@ -19,7 +19,7 @@ from homeworth.tables.values.phrases import read_phrase
 
 _COMMONEST = 100
 _OTHERS = 400
-_EITHER_MARK = r"(?:^|[^\d.,])[1-9]\d{0,2}[.,]\d{3}(?:[^\d.,]|$)"
+_EITHER_MARK = r"(?:^|[^\d.,]|\D[.,])[1-9]\d{0,2}[.,]\d{3}(?:[^\d.,]|[.,]\D|[.,]?$)"
 
 
 class Profile:
