@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from homeworth.api.fitting import fit
     from homeworth.api.formula_reading import formula_of
     from homeworth.api.formulas import fit_formula
+    from homeworth.api.grid_workbook import write_grid
     from homeworth.api.inspecting import inspect
     from homeworth.api.model import Model, load
     from homeworth.api.ratio_study import ratios
@@ -32,6 +33,7 @@ __all__ = [
     "load",
     "ratios",
     "scheduler",
+    "write_grid",
 ]
 
 _HOMES = {
@@ -43,6 +45,7 @@ _HOMES = {
     "inspect": "inspecting",
     "load": "model",
     "ratios": "ratio_study",
+    "write_grid": "grid_workbook",
 }
 
 

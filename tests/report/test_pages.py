@@ -71,7 +71,7 @@ def test_a_written_formula_gets_its_own_curves_and_a_warning_on_its_own_rows(tow
     assert np.ptp(per_metre) < 1e-9
     page = model.report(sales)
     assert "flatter" in page and "made without it" not in page and "Price index" not in page
-    assert "How it adds up" in headings(model.valuation(sales))
+    assert "The main reasons" in headings(model.valuation(sales))
 
 
 def test_a_model_that_knows_nothing_says_so(town):
@@ -149,7 +149,7 @@ def test_the_commands_write_pages_and_overwrite_nothing_else(cli, town_files, tm
     assert 5 < found["ratios"]["cod"] < 10 and "Error by parking" in headings(page.read_text("utf-8"))
     plain = cli("explain", model, table, "--row", 3, "--json").out
     assert cli("explain", model, table, "--row", 3, "--json", "--html", page).out == plain
-    assert f"{json.loads(plain)['estimate']:,.0f}" in page.read_text("utf-8")
+    assert f"{round(json.loads(plain)['estimate'], -3):,.0f}" in page.read_text("utf-8")
     (tmp_path / "other.csv").write_text("kept")
     for command in ("evaluate", "explain"):
         assert cli(command, model, table, "--html", tmp_path / "other.csv").code == 2
@@ -182,11 +182,11 @@ def test_in_a_browser_pages_ask_for_nothing_keep_text_as_text_and_fit(browser, p
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     for paper in ("Letter", "A4"):
         sheets = len(re.findall(rb"/Type /Page\b", tab.pdf(format=paper)))
-        assert sheets == 1 if name == "valuation" else 2 <= sheets <= 6
+        assert sheets == 2 if name == "valuation" else 2 <= sheets <= 6
 
 
 def test_prices_that_are_all_the_same_and_a_single_row_still_get_pages(town):
     sales = town.sales.head(30).with_columns(price=pl.lit(100.0))
     model = homeworth.fit(sales)
-    assert "100.00" in model.valuation(sales)
+    assert 'class="amount">100<' in model.valuation(sales)
     assert "With only 1 price to go by" in model.report(sales.head(1))

@@ -94,19 +94,6 @@ def ask(state: ModelState, source: Any, asking: PredictOptions) -> tuple[Table, 
     return table, with_photos(state, rows, asking)
 
 
-def ask_row(state: ModelState, source: Any, asking: PredictOptions, row: int) -> tuple[Query, PredictOptions]:
-    """One row, counted from 1, and the options narrowed to it. Only its own photos are read."""
-    tables, asking = tables_of(state, source, asking, whole=True)
-    table = next(tables)
-    if not 1 <= row <= len(table):
-        raise HomeworthError(f"There is no row {row}: {table.name} has data rows 1 to {len(table):,}.")
-    query = read_rows(state, table, asking).take(np.array([row - 1]))
-    announce(state, table, query, asking)
-    if isinstance(asking.photos, list | tuple):
-        asking = replace(asking, photos=asking.photos[row - 1 : row])
-    return with_photos(state, query, asking), asking
-
-
 def read_rows(state: ModelState, table: Table, asking: PredictOptions) -> Query:
     """The table's rows by the model's schema, dated and placed in their market. No photo is read yet."""
     price = None if asking.price is None else str(asking.price)
@@ -172,6 +159,8 @@ def announce(state: ModelState, table: Table, query: Query, asking: PredictOptio
             raise HomeworthError(
                 "This model prices photos alone. Name their folder with --photos, or give a photo."
             )
+    if state.caution:
+        log.warning("%s", state.caution)
     _say_unused(state, schemas, table)
     if state.encoding is None and asking.photos is not None:
         log.warning("The model did not learn from photos, so they are not used.")
@@ -218,10 +207,12 @@ def undated_among_dated(state: ModelState, query: Query, asking: PredictOptions)
 
 
 def estimate(state: ModelState, query: Query) -> Estimates:
-    """Price the rows. The notes begin with what could not be read."""
+    """Price the rows. The notes begin with any caution about the model, and what could not be read."""
     found = state.engine.estimate(query)
     notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
     for more in (query.photos.notes if query.photos else [], found.notes):
         rows = [row for row, note in enumerate(more) if note]
         add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
+    if state.caution:
+        notes = [f"{state.caution} {note}".rstrip() for note in notes]
     return replace(found, notes=notes)

@@ -1,112 +1,157 @@
-"""`explain`: a statement that adds up to the estimate, and comparable listings."""
+"""`explain`: a statement that adds up to the estimate, and the comparables that bear it out."""
 
-from dataclasses import replace
+from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from homeworth.api.asking import (
-    PredictOptions,
-    ask_row,
-    estimate,
-)
+from homeworth.api.asking import estimate
+from homeworth.api.comparing import comparison
 from homeworth.api.predicting import answers
-from homeworth.arrays import Ints
+from homeworth.api.subjects import Asked, Names
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import Explanation, Query
+from homeworth.model.appraisal.accuracy import accuracy
+from homeworth.model.appraisal.choices import Choices
+from homeworth.model.appraisal.subject import Subject
+from homeworth.model.appraisal.wording import readable, written
+from homeworth.model.deals import verdict
+from homeworth.model.engine import Explanation, Line, Query
 from homeworth.model.explain.statement import shown
 from homeworth.model.state import ModelState
+from homeworth.model.uncertainty.conformal import check_level
 from homeworth.money import decimals, iso_date
+from homeworth.report.valuation_words import reasons
+from homeworth.tables import parse_date
 
-COMPARED_FACTS = 5
-
-
-def explain(
-    state: ModelState, source: Any, asking: PredictOptions, row: int, level: float, comparables: int
-) -> dict[str, Any]:
-    """The statement of one row, counted from 1."""
-    return statement(state, ask_row(state, source, asking, row)[0], level, comparables)
+COMPARABLES = 5
+OWN_FACTS = 12
 
 
-def statement(state: ModelState, query: Query, level: float, comparables: int) -> dict[str, Any]:
-    """The statement of a query of one row, as plain data."""
+def choices_of(
+    include: Names = (),
+    exclude: Names = (),
+    within: float | None = None,
+    since: str | date | None = None,
+    same: Names = (),
+    dayfirst: bool | None = None,
+) -> Choices:
+    """The user's choices as they are typed. A single name may stand for a list."""
+
+    def listed(names: Names) -> list[str]:
+        return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
+
+    day = None if since is None else parse_date(str(since), dayfirst)
+    return Choices(listed(include), listed(exclude), within, day, listed(same))
+
+
+def appraised(state: ModelState, asked: Asked, level: float) -> tuple[Subject, dict[str, Any]]:
+    """The home as the model sees it, and the keys with which `explain` and `improve` both begin."""
+    check_level(level)
+    query = asked.query
     found = estimate(state, query)
-    answer, about = answers(found, level).row(0, named=True), query.rows.about.row(0, named=True)
+    answer, [market] = answers(found, level).row(0, named=True), state.engine.markets(query.rows)
     if answer["estimate"] is None:
-        raise HomeworthError(f"Row {about['row']} has no estimate to explain. {answer['note']}")
-    [explanation], [market] = state.engine.explanations(query), state.engine.markets(query.rows)
-    near = state.sales.comparables(
-        query, state.engine.importance, found.log[0], market, found.twin[0], comparables
-    )
-    last = state.last_day(market)
-    return {
+        raise HomeworthError(f"Row {query.rows.about['row'][0]} has no estimate to explain. {answer['note']}")
+    subject = Subject.of(state, query, answer["estimate"], market, int(found.twin[0]))
+    return subject, {
+        "caution": state.caution,
         **answer,
         "level": level,
-        "as_of": None if last is None else iso_date(last if about["date"] is None else about["date"]),
-        **{name: about[name] for name in ("file", "row", "id", "label", "lat", "lon")},
+        "as_of": iso_date(subject.day),
+        **{name: subject.about[name] for name in ("file", "row", "id", "label", "lat", "lon")},
+        "address": asked.address,
         "market": market,
         "currency": state.currency if market is None else "",
         "price_kind": state.schema.price_kind,
-        **_balanced(_worded(explanation, state), answer["estimate"]),
+        "remark": readable(state.schema, answer["note"].removeprefix(state.caution).strip()),
+        "what_if": _what_if(subject, asked),
+    }
+
+
+def statement(
+    state: ModelState,
+    home: Query | Asked,
+    level: float,
+    comparables: int = COMPARABLES,
+    choices: Choices | None = None,
+) -> dict[str, Any]:
+    """All that `explain --json` gives of one home, as plain data."""
+    asked = home if isinstance(home, Asked) else Asked(home)
+    subject, found = appraised(state, asked, level)
+    [explanation] = state.engine.explanations(asked.query)
+    found |= _balanced(subject, explanation)
+    return found | {
+        "reasons": reasons(found),
         "ask_for": explanation.ask_for[:3],
-        "comparables": _comparables(state, query, near),
+        "facts": _facts(subject),
+        "verdict": _verdict(subject.about["price"], found, asked.sold),
+        "accuracy": accuracy(subject, level),
+        **comparison(subject, comparables, choices or Choices()),
     }
 
 
-def _worded(explanation: Explanation, state: ModelState) -> Explanation:
-    """Flags are numbers inside the model, and yes or no to a person."""
-    flags = [name for name, kind in state.schema.facts.items() if kind == "flag"]
-    words = {
-        f"{name}: {digit}": f"{name}: {word}" for name in flags for digit, word in enumerate(("no", "yes"))
+def _what_if(subject: Subject, asked: Asked) -> dict[str, Any] | None:
+    """The home before its changes is valued without its price too, so that only the changes differ."""
+    if asked.before is None:
+        return None
+    before = answers(estimate(subject.state, asked.before), 0.5)["estimate"][0]
+    changed = [change.column for change in asked.changes]
+    return {
+        "changes": [asdict(change) for change in asked.changes],
+        "before": before,
+        "difference": None if before is None else round(subject.estimate - before, decimals(before) + 2),
+        "held_fixed": [subject.state.schema.label(name) for name in subject.companions(changed)],
     }
-    return replace(
-        explanation,
-        lines=[replace(line, label=words.get(line.label, line.label)) for line in explanation.lines],
-    )
 
 
-def _balanced(explanation: Explanation, estimate: float) -> dict[str, Any]:
+def _verdict(price: float | None, found: dict[str, Any], sold: bool) -> dict[str, Any] | None:
+    """On the row's own price, by the one range that the statement gives."""
+    if price is None:
+        return None
+    said = verdict(price, found["estimate"], found["low"], found["high"], found["level"])
+    return asdict(said) | {"price": price, "kind": "sale" if sold else "asking"}
+
+
+def _facts(subject: Subject) -> list[dict[str, str]]:
+    """The facts by which a person would know the home."""
+    schema = subject.state.schema
+    names = dict.fromkeys([*subject.places[:1], *subject.customary, *subject.features])
+    given = [name for name in names if subject.known[name] is not None and schema.facts[name] != "list"]
+    return [
+        {"fact": name, "name": schema.label(name), "value": written(schema, name, subject.known[name])}
+        for name in given[:OWN_FACTS]
+    ]
+
+
+def _worded(subject: Subject, line: Line, facts: pl.DataFrame) -> dict[str, str]:
+    """A line's `label`, with the column's own name, and its `name` for people. A flag is yes or no."""
+    schema, fact = subject.state.schema, line.fact
+    if fact not in schema.facts or not line.label.startswith(f"{fact}: "):
+        return {"label": line.label, "name": readable(schema, line.label)}
+    cell, kind = facts[fact].to_list()[0], schema.facts[fact]
+    value = written(schema, fact, cell) if kind != "text" else shown(cell)
+    label = f"{fact}: {value}" if kind == "flag" and cell is not None else line.label
+    return {"label": label, "name": f"{schema.label(fact)}: {value}"}
+
+
+def _balanced(subject: Subject, explanation: Explanation) -> dict[str, Any]:
     """Rounded as the estimate is, with what rounding leaves over on the largest line."""
-    places = decimals(estimate) + 2
+    places = decimals(subject.estimate) + 2
     base, amounts = (
         round(explanation.base, places),
         [round(line.amount, places) for line in explanation.lines],
     )
     if amounts:
         largest = int(np.argmax(np.abs(amounts)))
-        amounts[largest] = round(amounts[largest] + estimate - base - sum(amounts), places + 2)
+        amounts[largest] = round(amounts[largest] + subject.estimate - base - sum(amounts), places + 2)
     lines = [
-        {"label": line.label, "amount": amount, "fact": line.fact}
+        _worded(subject, line, subject.query.rows.facts) | {"amount": amount, "fact": line.fact}
         for line, amount in zip(explanation.lines, amounts, strict=True)
     ]
-    return {"base": base if amounts else estimate, "base_label": explanation.base_label, "lines": lines}
-
-
-def _comparables(state: ModelState, query: Query, near: Ints) -> list[dict[str, Any]]:
-    sales, about, importance = state.sales, query.rows.about, state.engine.importance
-    kinds = state.schema.facts
-    names = sorted(
-        (name for name in sales.facts.columns if kinds[name] != "date"),
-        key=lambda name: -importance.get(name, 0),
-    )
-    km, found = sales.distances(about["lat"][0], about["lon"][0]), []
-    for position in near.tolist():
-        sale = sales.about.row(position, named=True)
-        facts = {name: sales.facts[name][position] for name in names[:COMPARED_FACTS]}
-        own = {name: query.rows.facts[name][0] for name in facts}
-        found.append(
-            {
-                "id": sale["id"] or f"row {sale['row']}",
-                **{name: sale[name] for name in ("price", "label", "file", "row", "lat", "lon")},
-                "date": iso_date(sale["date"]),
-                "km": None if np.isnan(km[position]) else round(float(km[position]), 2),
-                "facts": facts,
-                "differences": [
-                    f"{name} {shown(cell)} (here {shown(own[name])})"
-                    for name, cell in facts.items()
-                    if own[name] is not None and cell != own[name]
-                ],
-                "position": position,
-            }
-        )
-    return found
+    return {
+        "base": base if amounts else subject.estimate,
+        "base_label": explanation.base_label,
+        "lines": lines,
+    }

@@ -1,17 +1,21 @@
 """A fitted model, and what can be asked of it."""
 
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from homeworth.api.asking import PredictOptions
+from homeworth.api.photo_input import PhotoInput
 from homeworth.api.predicting import like_input, predict_frames
 from homeworth.api.sources import paths_of
+from homeworth.api.subjects import Changes, Names, ask_subject
 from homeworth.files import PathLike, check_output
 from homeworth.model.state import ModelState
 from homeworth.model.storage.archive import read_state, write_state
+from homeworth.tables import Joins
 
 
 class Model:
@@ -36,12 +40,109 @@ class Model:
         return like_input(table, pl.concat(frames, how="vertical_relaxed"))
 
     def explain(
-        self, table: Any, row: int = 1, *, level: float = 0.8, comparables: int = 5, **options: Any
+        self,
+        table: Any = None,
+        row: int | None = None,
+        *,
+        find: str | int | None = None,
+        set: Changes | None = None,
+        level: float = 0.8,
+        comparables: int = 5,
+        include: Names = (),
+        exclude: Names = (),
+        within: float | None = None,
+        since: str | date | None = None,
+        same: Names = (),
+        photos: PhotoInput | None = None,
+        as_of: str | date | None = None,
+        market: str | None = None,
+        price: str | int | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
     ) -> dict[str, Any]:
-        """The statement and the comparables of one row, counted from 1."""
-        from homeworth.api.explaining import explain
+        """Value one home, with a statement that adds up and a grid of adjusted comparables.
 
-        return explain(self.state, table, PredictOptions(**options), row, level, comparables)
+        Parameters
+        ----------
+        table
+            The table that has the home, or one photo. Without it, give `set` or `find`.
+        row
+            The data row, counted from 1. The first, by default.
+        find
+            The home's id or address, in the table or else among the model's own sales.
+        set
+            Facts to change or to give, as `{"bathrooms": 3}`. The result's `what_if` has the difference.
+        level
+            The share of prices that the range should hold.
+        comparables
+            How many comparables to give.
+        include, exclude
+            The ids or labels of sales to take as comparables, and not to take.
+        within, since, same
+            Only comparables within so many km, from this date on, and with these facts as the home has them.
+        photos, as_of, market, price, sheet, encoding, join, dayfirst
+            As in `predict`.
+
+        Returns
+        -------
+        dict
+            What `homeworth explain --json` prints. `homeworth.write_grid` makes a workbook of it.
+        """
+        from homeworth.api.explaining import choices_of, statement
+
+        asking = PredictOptions(
+            photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, encoding=encoding, join=join,
+            dayfirst=dayfirst,
+        )  # fmt: skip
+        asked = ask_subject(self.state, table, asking, row, find, set)
+        choices = choices_of(include, exclude, within, since, same, dayfirst)
+        return statement(self.state, asked, level, comparables, choices)
+
+    def improve(
+        self,
+        table: Any = None,
+        row: int | None = None,
+        *,
+        find: str | int | None = None,
+        set: Changes | None = None,
+        change: str | Sequence[str] = (),
+        level: float = 0.9,
+        photos: PhotoInput | None = None,
+        as_of: str | date | None = None,
+        market: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> dict[str, Any]:
+        """Rank what the home's owner or host could change by its likely worth.
+
+        Parameters
+        ----------
+        table, row, find, set
+            The home, as in `explain`.
+        change
+            Further facts that could be changed, such as the floor area.
+        level
+            The level of each change's interval, and of the home's range.
+        photos, as_of, market, sheet, encoding, join, dayfirst
+            As in `predict`.
+
+        Returns
+        -------
+        dict
+            What `homeworth improve --json` prints. Its `changes` come with the most valuable first.
+        """
+        from homeworth.api.improving import improve
+
+        asking = PredictOptions(
+            photos=photos, as_of=as_of, market=market, sheet=sheet, encoding=encoding, join=join,
+            dayfirst=dayfirst,
+        )  # fmt: skip
+        asked = ask_subject(self.state, table, asking, row, find, set)
+        return improve(self.state, asked, level, [change] if isinstance(change, str) else change)
 
     def evaluate(
         self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
@@ -68,19 +169,62 @@ class Model:
 
     def valuation(
         self,
-        table: Any,
-        row: int = 1,
+        table: Any = None,
+        row: int | None = None,
         *,
+        find: str | int | None = None,
+        set: Changes | None = None,
         level: float = 0.8,
+        comparables: int = 5,
+        include: Names = (),
+        exclude: Names = (),
+        within: float | None = None,
+        since: str | date | None = None,
+        same: Names = (),
+        title: str = "",
+        preparer: str = "",
+        logo: PathLike | None = None,
+        remarks: str = "",
         known_photos: PathLike | None = None,
-        **options: Any,
+        photos: PhotoInput | None = None,
+        as_of: str | date | None = None,
+        market: str | None = None,
+        price: str | int | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
     ) -> str:
-        """What `explain` finds, as one HTML page. Comparables' photos are in `known_photos` or `photos`."""
-        from homeworth.api.valuing import valuation, valuation_data
+        """What `explain` finds, as a page for a client that prints on two sheets.
 
-        return valuation(
-            valuation_data(self.state, table, PredictOptions(**options), row, level, known_photos)
-        )
+        Parameters
+        ----------
+        title
+            The page's title, in place of the home's address.
+        preparer, logo, remarks
+            The preparer's name, the path of a picture, and a few sentences.
+        known_photos
+            The folder of the photos that the model learned from, if it is not `photos`.
+
+        The others are those of `explain`.
+
+        Returns
+        -------
+        str
+            One self-contained HTML page.
+        """
+        from homeworth.api.explaining import choices_of, statement
+        from homeworth.api.valuing import Letterhead, page_data, valuation
+
+        asking = PredictOptions(
+            photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, encoding=encoding, join=join,
+            dayfirst=dayfirst,
+        )  # fmt: skip
+        asked = ask_subject(self.state, table, asking, row, find, set)
+        choices = choices_of(include, exclude, within, since, same, dayfirst)
+        found = statement(self.state, asked, level, comparables, choices)
+        head = Letterhead(preparer, logo, remarks, title)
+        return valuation(page_data(self.state, found, asked.photos, known_photos or asked.folder, head))
 
     def adapt(
         self,

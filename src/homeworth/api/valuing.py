@@ -1,31 +1,22 @@
-"""`explain --html`: the valuation of one listing on one page."""
+"""`explain --html`: the valuation of one home, as a page to hand to a client."""
 
 import logging
-import os
 from base64 import b64encode
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from homeworth import photos as photo_tools
-from homeworth.api.asking import PredictOptions, ask_row, estimate
-from homeworth.api.evaluating import errors_of, held_out
-from homeworth.api.explaining import COMPARED_FACTS, statement
-from homeworth.api.predicting import answers
-from homeworth.api.reporting import main_facts
+from homeworth.api.asking import PredictOptions
+from homeworth.api.explaining import statement
+from homeworth.api.subjects import ask_subject
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model.deals import LEVEL, verdict
-from homeworth.model.engine import Query
-from homeworth.model.explain.statement import shown
 from homeworth.model.state import ModelState
-from homeworth.model.uncertainty.conformal import rows_needed
-from homeworth.report.condensing import condensed
 
-COMPARABLES = 5
-OWN_FACTS = 8
 OWN_PHOTOS = 4
 SAME_PHOTOS = (
     0.97  # the likeness from which a folder's photos are taken for those that the model learned from
@@ -34,11 +25,45 @@ SAME_PHOTOS = (
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Letterhead:
+    """What the preparer of a page adds to it."""
+
+    preparer: str = ""
+    logo: PathLike | None = None
+    remarks: str = ""
+    title: str = ""  # in place of the home's address
+
+
 def valuation(data: dict[str, Any], source: str = "") -> str:
-    """The page."""
+    """The page of what `page_data` returned."""
     from homeworth.report.pages import render
 
     return render("valuation", data, source)
+
+
+def page_data(
+    state: ModelState,
+    found: dict[str, Any],
+    photos: Sequence[Path] = (),
+    known_photos: PathLike | None = None,
+    letterhead: Letterhead | None = None,
+) -> dict[str, Any]:
+    """Every number and picture of the page of a statement. `photos` are the home's own."""
+    head = letterhead or Letterhead()
+    if head.logo is not None and not Path(head.logo).is_file():
+        raise HomeworthError(f"There is no logo at {head.logo}.")
+    return {
+        "statement": found,
+        "title": head.title,
+        "preparer": head.preparer,
+        "remarks": head.remarks,
+        "logo": "" if head.logo is None else _embedded(Path(head.logo), 480),
+        "photos": [_embedded(file, 640) for file in photos[:OWN_PHOTOS]],
+        "comparable_photos": _comparable_photos(state, found["comparables"], known_photos),
+        "ask_for": [state.schema.label(name) for name in found["ask_for"]],
+        "learned_from": state.sales.about.height,
+    }
 
 
 def valuation_data(
@@ -49,60 +74,9 @@ def valuation_data(
     level: float,
     known_photos: PathLike | None = None,
 ) -> dict[str, Any]:
-    """Every number and picture of the page. `statement` is what `explain` gives."""
-    if known_photos is None and isinstance(asking.photos, str | os.PathLike):
-        known_photos = asking.photos
-    query, own_photos = _one_row(state, source, asking, row)
-    found = statement(state, query, level, COMPARABLES)
-    cells = {name: query.rows.facts[name][0] for name in main_facts(state)}
-    facts = [(name, _cell(state, name, cell)) for name, cell in cells.items() if cell is not None]
-    compared = facts[:COMPARED_FACTS]
-    holdout = held_out(state, level) if state.holdout else None
-    return {
-        "statement": found,
-        "brief": condensed(found),
-        "verdict": _verdict(state, query, level),
-        "facts": facts[:OWN_FACTS],
-        "compared": compared,
-        "comparable_facts": [
-            [_cell(state, name, state.sales.facts[name][each["position"]]) for name, _ in compared]
-            for each in found["comparables"]
-        ],
-        "photos": [_embedded(file, 480) for file in own_photos[:OWN_PHOTOS]],
-        "comparable_photos": _comparable_photos(state, found["comparables"], known_photos),
-        "learned_from": state.sales.about.height,
-        "record": holdout and errors_of(holdout.about) | {"method": holdout.method},
-    }
-
-
-def _verdict(state: ModelState, query: Query, level: float) -> dict[str, Any] | None:
-    """On the row's own price: as `deals` would give it, unless the model is too small for that range."""
-    price = query.rows.about["price"][0]
-    if price is None:
-        return None
-    found = estimate(state, query)
-    if len(found.shapes[found.shape[0]].scores) >= rows_needed(LEVEL):
-        level = LEVEL
-    worth, low, high = answers(found, level).select("estimate", "low", "high").row(0)
-    return asdict(verdict(price, worth, low, high, level)) | {"price": price}
-
-
-def _cell(state: ModelState, name: str, cell: Any) -> str:
-    return (
-        ("yes" if cell else "no") if state.schema.facts[name] == "flag" and cell is not None else shown(cell)
-    )
-
-
-def _one_row(state: ModelState, source: Any, asking: PredictOptions, row: int) -> tuple[Query, list[Path]]:
-    """The row with its photos' features, and the photos that could be used."""
-    query, asking = ask_row(state, source, asking, row)
-    if query.photos is None or asking.photos is None:
-        return query, []
-    used = query.photos.files[0]
-    if isinstance(asking.photos, str | os.PathLike):
-        return query, [Path(asking.photos) / name for name in used]
-    given = [Path(file) for file in asking.photos[0]]
-    return query, [file for file in given if file.name in used and file.name not in query.photos.broken]
+    """The page of a table's row, with nothing chosen."""
+    asked = ask_subject(state, source, asking, row)
+    return page_data(state, statement(state, asked, level), asked.photos, known_photos or asked.folder)
 
 
 def _comparable_photos(

@@ -86,6 +86,7 @@ def say_figures(figures: dict[str, Any]) -> None:
     """Print the errors beside the baseline's."""
     from homeworth.money import money
     from homeworth.report.words import recognition
+    from homeworth.study.errors import beats_nothing
 
     def cells(name: str, errors: dict[str, float], typical: float) -> tuple[str, ...]:
         currency = "" if "markets" in figures else figures["currency"]
@@ -123,7 +124,7 @@ def say_figures(figures: dict[str, Any]) -> None:
             f"Prices 20 times off their estimate, such as token transfers: {figures['implausible']:,}. "
             "They are scored too, and weigh on every mean."
         )
-    elif figures["log_mae"] > 0.9 * figures["baseline"]["log_mae"]:
+    elif beats_nothing(figures["log_mae"], figures["baseline"]["log_mae"]):
         say("This is little better than guessing the median: what was given says little about the price.")
     if figures["recognised"]:
         say(recognition(figures))

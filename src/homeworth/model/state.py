@@ -1,6 +1,7 @@
 """Everything that a model file holds."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,13 @@ import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.pool import Pool
+from homeworth.model.appraisal.traits import Traits
 from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.interface import Engine
 from homeworth.model.sales import Sales
 from homeworth.photos import Encoding
+from homeworth.study.errors import NO_BETTER, beats_nothing
 from homeworth.tables import Schema
 
 
@@ -51,6 +55,26 @@ class ModelState:
     def market_names(self) -> list[str]:
         """The markets of a model that has several."""
         return self.engine.market_names
+
+    @cached_property
+    def traits(self) -> Traits:
+        """Which facts give the kind of property, its size and its place."""
+        return Traits.of(self.schema, self.sales.facts, self.sales.about, self.engine.importance)
+
+    @cached_property
+    def pool(self) -> Pool:
+        """The sales, ready to be searched for comparables."""
+        return Pool.of(self.schema, self.borrowed, self.sales, self.engine.importance)
+
+    @cached_property
+    def caution(self) -> str:
+        """What must be said before any price, if the model did not beat the median on held-out rows."""
+        if self.holdout is None:
+            return ""
+        prices = np.log(self.sales.about["price"].to_numpy()[self.holdout.rows])
+        misses = np.abs(np.array([self.holdout.estimates.log, np.log(self.holdout.baseline)]) - prices[None])
+        own, guess = misses[:, ~np.isnan(misses).any(axis=0)].sum(axis=1)
+        return NO_BETTER if beats_nothing(own, guess) else ""
 
     def last_day(self, market: str | None = None) -> float | None:
         """The latest sale date that the model knows, in days since 1970."""

@@ -18,6 +18,7 @@ def condensed(statement: dict[str, Any], most: int = 10) -> dict[str, Any]:
         lines.append(
             {
                 "label": f"{len(rest)} smaller facts",
+                "name": f"{len(rest)} smaller facts",
                 "amount": sum(line["amount"] for line in rest),
                 "fact": None,
             }

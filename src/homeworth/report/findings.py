@@ -10,7 +10,7 @@ from homeworth.model.deals import looks_mistaken
 from homeworth.model.explain.statement import shown
 from homeworth.money import iso_date
 from homeworth.report.words import compact
-from homeworth.study.errors import error_figures, range_figures
+from homeworth.study.errors import beats_nothing, error_figures, range_figures
 from homeworth.study.ratios import ENOUGH, FEWEST, bands, members
 
 MOST_PERIODS = 18
@@ -39,7 +39,7 @@ def trust(about: pl.DataFrame, figures: dict[str, Any], reading: dict[str, Any])
     typical, rare = figures["mdape"], float(np.quantile(misses, 0.9))
     level, held, rows = figures["level"], figures["coverage"], figures["rows"]
     advice = next(text for limit, text in ADVICE if typical < limit)
-    useful = figures["log_mae"] <= 0.9 * figures["baseline"]["log_mae"]
+    useful = not beats_nothing(figures["log_mae"], figures["baseline"]["log_mae"])
     if given_away := [
         _given_away(column) for column in reading.get("forced", []) if column["role"] in _FORCED
     ]:

@@ -8,7 +8,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from homeworth.report import assessment_charts, assessment_words, charts, statement_charts, words
+from homeworth.report import (
+    assessment_charts,
+    assessment_words,
+    charts,
+    statement_charts,
+    valuation_words,
+    words,
+)
 from homeworth.report.canvas import short
 
 
@@ -36,7 +43,9 @@ def _environment() -> Environment:
         short=short,
         breakable=lambda text: Markup("_<wbr>").join(text.split("_")),
     )
-    environment.globals.update(words=words, assessment=assessment_words, crowded=charts.CROWDED)
+    environment.globals.update(
+        words=words, valuation_words=valuation_words, assessment=assessment_words, crowded=charts.CROWDED
+    )
     for module in (assessment_charts, charts, statement_charts):
         drawn = {name: chart for name, chart in vars(module).items() if name.endswith("_svg")}
         environment.globals.update({name: _as_markup(chart) for name, chart in drawn.items()})

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, RULE, Sketch, short, svg
 from homeworth.report.condensing import condensed
 from homeworth.report.maps import corners, furnish, kilometres, span
+from homeworth.report.valuation_words import about, day, trend
 from homeworth.report.words import cash, compact
 
 WIDTH = 4.3  # inches
@@ -20,7 +22,7 @@ def waterfall_svg(statement: dict[str, Any], most: int = 8) -> str:
     brief = condensed(statement, most)
     lines = [line for line in brief["lines"] if line["amount"]]
     steps = np.cumsum([brief["base"], *(line["amount"] for line in lines)])
-    labels = [brief["base_label"], *(line["label"] for line in lines), "Estimate"]
+    labels = [brief["base_label"], *(line["name"] for line in lines), "Estimate"]
     amounts = [brief["base"], *(line["amount"] for line in lines), brief["estimate"]]
     last = len(labels) - 1
     texts = [
@@ -47,27 +49,27 @@ def waterfall_svg(statement: dict[str, Any], most: int = 8) -> str:
     return svg(draw, (WIDTH, LINE_HEIGHT * len(labels)), f"How the estimate adds up. {spoken}.")
 
 
-def range_svg(statement: dict[str, Any], price: float | None = None) -> str:
-    """The estimate in its range, with the comparables' prices and the listing's own."""
+def range_svg(statement: dict[str, Any]) -> str:
+    """The estimate in its range, with the comparables' adjusted prices and the home's own price."""
+    price = statement["verdict"] and statement["verdict"]["price"]
+    own = "sale price" if price and statement["verdict"]["kind"] == "sale" else "asking price"
     low, estimate, high = (statement[name] for name in ("low", "estimate", "high"))
-    others = np.array([each["price"] for each in statement["comparables"]])
+    others = np.array([each["adjusted_price"] for each in statement["comparables"]])
     left, right = low - 0.6 * (high - low), high + 0.6 * (high - low)
     amounts = np.clip([low, high, *others, price or low], left, right)
 
     def draw(figure: Figure) -> None:
-        margin = 0.12 * (np.ptp(amounts) or estimate)
+        margin = 0.17 * (np.ptp(amounts) or estimate)
         start, width = amounts.min() - margin, np.ptp(amounts) + 2 * margin
         sketch = Sketch.over(figure, [(start, -1.6), (start + width, 1.1)])
         sketch.strokes([[(start, 0), (start + width, 0)], [(low, 0), (high, 0)]], [RULE, PALE], [1, 15])
         sketch.strokes([[(estimate, -0.42), (estimate, 0.42)]], BLUE, 2.5)
         for amount, up, colour in ((low, -0.75, MUTED), (estimate, 0.58, BLUE), (high, -0.75, MUTED)):
-            sketch.text(
-                amount, up, compact(amount, statement["currency"]), ha="center", color=colour, size=10
-            )
+            sketch.text(amount, up, about(amount, statement), ha="center", color=colour, size=10)
         key = start + 0.02 * width
         for values, marker, colour, size, label in (
-            (others, "o", INK, 5.5, "comparables"),
-            ([price] if price else [], "*", ORANGE, 14, "its own price"),
+            (others, "o", INK, 5.5, "comparables, adjusted"),
+            ([price] if price else [], "*", ORANGE, 14, own),
         ):
             if near := [(value, 0) for value in values if left <= value <= right]:
                 sketch.marks([*near, (key, -1.35)], marker, colour, size)
@@ -99,11 +101,11 @@ def places_svg(statement: dict[str, Any]) -> str:
         sketch.strokes(list(zip(points, badges, strict=False)), MUTED, 0.8)
         sketch.marks(points, "o", MUTED, 3.5)
         if own:
-            key = np.array([frame[1, 0] - 0.34 * tall, frame[0, 1] + 0.05 * tall])
+            key = np.array([frame[1, 0] - 0.36 * tall, frame[0, 1] + 0.05 * tall])
             sketch.marks(points[-1], "*", ORANGE, 19)
             sketch.marks(key, "*", ORANGE, 13)
             sketch.text(
-                key[0] + 0.045 * tall, key[1], "this one", va="center_baseline", color=MUTED, size=10.5
+                key[0] + 0.045 * tall, key[1], "this home", va="center_baseline", color=MUTED, size=10.5
             )
         sketch.marks(badges, "o", BLUE, 18)
         for number, (east, north) in zip(placed, badges, strict=True):
@@ -114,6 +116,37 @@ def places_svg(statement: dict[str, Any]) -> str:
         f"{number} is {each['km']:.1f} km away" for number, each in placed.items() if each["km"] is not None
     ]
     return svg(draw, (WIDTH, WIDTH / 1.5), f"Map of the comparables. {'; '.join(far)}")
+
+
+def trend_svg(statement: dict[str, Any]) -> str:
+    """What the home would have been worth at earlier dates. Empty for a model without dates."""
+    if not (points := statement["trend"]):
+        return ""
+    days = np.array([each["date"] for each in points], "datetime64[D]").astype(float)
+    values = np.array([each["level"] for each in points]) * statement["estimate"] / 100
+    half = max(0.6 * np.ptp(values), 0.06 * statement["estimate"])  # a flat market must look flat
+    bottom, top = (values.min() + values.max()) / 2 + half * np.array([-1, 1])
+    ticks = [
+        tick for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(bottom, top) if bottom <= tick <= top
+    ]
+
+    def draw(figure: Figure) -> None:
+        first, long = days[0], np.ptp(days)
+        sketch = Sketch.over(
+            figure, [(first - 0.24 * long, bottom - 0.3 * half), (first + 1.04 * long, top + 0.1 * half)]
+        )
+        look: dict[str, Any] = {"color": MUTED, "size": 10}
+        sketch.strokes([[(first, tick), (days[-1], tick)] for tick in ticks], RULE, 0.7)
+        for tick in ticks:
+            text = compact(tick, statement["currency"])
+            sketch.text(first - 0.02 * long, tick, text, ha="right", va="center_baseline", **look)
+        for at, side in ((0, "left"), (len(days) // 2, "center"), (-1, "right")):
+            month = day(points[at]["date"]).partition(" ")[2]
+            sketch.text(days[at], bottom - 0.22 * half, month, ha=side, **look)
+        sketch.strokes([list(zip(days, values, strict=True))], BLUE, 2.2)
+        sketch.marks([(days[-1], values[-1])], "o", BLUE, 8)
+
+    return svg(draw, (WIDTH, 2.5), f"The local price trend. {trend(statement)}")
 
 
 def _apart(points: np.ndarray, taken: list[np.ndarray], room: float) -> np.ndarray:

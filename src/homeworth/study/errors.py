@@ -4,6 +4,8 @@ import numpy as np
 
 from homeworth.arrays import Floats
 
+NO_BETTER = "This model is little or no better than guessing the median price, so do not rely on it."
+
 
 def error_figures(estimate: Floats, price: Floats) -> dict[str, float]:
     """The mean error in money, the median error as a share, the mean log error and the side of the mean."""
@@ -22,3 +24,8 @@ def range_figures(estimate: Floats, low: Floats, high: Floats, price: Floats) ->
         "coverage": float(((low <= price) & (price <= high)).mean()),
         "width": float(np.median((high - low) / estimate)),
     }
+
+
+def beats_nothing(error: float, baseline: float) -> bool:
+    """Whether a model's mean error in log price is within a tenth of that of guessing the median."""
+    return bool(error > 0.9 * baseline)

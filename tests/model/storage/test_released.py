@@ -83,7 +83,7 @@ def test_a_released_model_answers_every_command(released):
     assert statement["base"] + sum(line["amount"] for line in statement["lines"]) == pytest.approx(
         estimates[0]
     )
-    assert len(statement["comparables"]) == 5
+    assert statement["indicated"] == pytest.approx(statement["estimate"], rel=0.4)
     assert set(model.deals(homes, **options)["verdict"]) <= {"under", "fair", "over"}
     assert model.evaluate(homes, **options)["rows"] == len(homes)
     assert "<svg" in model.report()

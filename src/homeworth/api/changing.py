@@ -1,0 +1,151 @@
+"""`--set COL=VALUE`: a row with some of its cells changed, read as any other row is."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from homeworth.api.asking import PredictOptions, read_rows
+from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.wording import written
+from homeworth.model.engine import Query
+from homeworth.model.state import ModelState
+from homeworth.tables import Table
+from homeworth.tables.roles.matching import match_headers
+from homeworth.tables.rows import Rows
+from homeworth.tables.values.cells import as_text, read_items
+from homeworth.tables.values.spelling import header_key
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One column that was set, with its values as a person reads them."""
+
+    column: str
+    name: str
+    before: str
+    after: str
+
+
+def resolved(state: ModelState, table: Table, changes: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:
+    """The new cells, each under the table's own header or else the model's."""
+    if isinstance(changes, Mapping):
+        pairs = list(changes.items())
+    else:
+        typed = [each.partition("=") for each in ([changes] if isinstance(changes, str) else changes)]
+        if wrong := [column for column, equals, _ in typed if not (equals and column.strip())]:
+            raise HomeworthError(f"--set takes COL=VALUE, such as bedrooms=3, and not {wrong[0]!r}.")
+        pairs = [(column.strip(), value.strip()) for column, _, value in typed]
+    cells: dict[str, Any] = {}
+    for column, value in pairs:
+        header, trained = _header(state, table, str(column))
+        if state.schema.facts.get(trained) == "list" and isinstance(value, str) and value[:1] in ("+", "-"):
+            now = cells.get(
+                header, as_text(table.cells[header])[0] if header in table.cells.columns else None
+            )
+            value = _with_item(now, value)
+        cells[header] = (
+            json.dumps(list(value), ensure_ascii=False) if isinstance(value, list | tuple) else value
+        )
+    return cells
+
+
+def _header(state: ModelState, table: Table, column: str) -> tuple[str, str]:
+    """The header to write under, and the training column that it stands for."""
+    schemas = [schema for schema in (state.schema, state.borrowed) if schema]
+    matched = (
+        {trained: header for each in schemas for trained, header in each.matched(table).items()}
+        if len(table)
+        else {}
+    )
+    if (own := table.lookup(column)) is not None and not column.isdecimal():
+        return own, next((trained for trained, header in matched.items() if header == own), own)
+    headers = list(dict.fromkeys(header for each in schemas for header in each.headers))
+    labelled = [header for header in headers if header_key(state.schema.label(header)) == header_key(column)]
+    probe = Table(pl.DataFrame({column: [""]}))
+    found = [*match_headers(headers, [column]), *labelled, *state.schema.matched(probe)]
+    trained = (
+        found[0] if found else Table(pl.DataFrame(schema=headers), f"--set {column}: the model").find(column)
+    )
+    spelled = column if trained in match_headers(headers, [column]) and trained not in matched else trained
+    return matched.get(trained) or table.lookup(trained) or spelled, trained
+
+
+def _with_item(cell: str | None, change: str) -> list[str]:
+    """`+Hot tub` adds an item to a list, and `-Hot tub` takes it out."""
+    item = change[1:].strip()
+    others = [
+        each for each in (read_items(cell) if cell else None) or [] if each.casefold() != item.casefold()
+    ]
+    return [*others, item] if change[0] == "+" else others
+
+
+def changed(
+    state: ModelState, table: Table, before: Query | None, cells: dict[str, Any], asking: PredictOptions
+) -> tuple[Table, Query, list[Change]]:
+    """A table of one row with these cells, its query, and the changes to its facts, place or date.
+
+    A changed home is not the one that had the row's price, so it loses that price, unless one is set too.
+    """
+    cells = cells | _copies(state, table, before, cells)
+    columns = [pl.Series(header, [None if cell == "" else cell]) for header, cell in cells.items()]
+    after = replace(table, cells=table.cells.with_columns(columns) if len(table) else pl.DataFrame(columns))
+    query, schema = read_rows(state, after, asking), state.schema
+    note = query.rows.about["note"][0] or ""
+    if unread := [
+        part for part in note.split("; ") if "not be read" in part and part.startswith(tuple(cells))
+    ]:
+        raise HomeworthError(f"--set: {unread[0]}.")
+    used = {
+        header: trained
+        for each in (state.borrowed, schema)
+        if each
+        for trained, header in each.matched(after).items()
+    }
+    if idle := [header for header in cells if header not in used]:
+        log.warning("The model does not use %s, so setting it changes nothing.", " or ".join(idle))
+    if before is None:
+        return after, query, []
+
+    inert = {schema.column(role) for role in ("price", "id", "label", "host", "photos")}
+    priced = asking.price is not None and after.find(asking.price) in cells
+    made = []
+    for header in (header for header in cells if header in used and used[header] not in inert):
+        trained = used[header]
+        old, new = (
+            written(schema, trained, each.rows.facts[trained][0])
+            if schema.facts.get(trained) in ("number", "flag", "date", "category", "list")
+            else (as_text(source.cells[header])[0] if header in source.cells.columns else None) or "not given"
+            for each, source in ((before, table), (query, after))
+        )
+        made.append(Change(trained, schema.label(trained), old, new))
+    # A whole column can settle how `1.234` is read, which one row cannot: the other facts stay as they were.
+    fresh = {spec.name for spec in schema.specs if spec.column in {used.get(header) for header in cells}}
+    facts, unknown = (
+        pl.DataFrame([(new if each.name in fresh else old)[each.name] for each in old])
+        for old, new in ((before.rows.facts, query.rows.facts), (before.rows.unknown, query.rows.unknown))
+    )
+    about = query.rows.about
+    if not (priced or any(used.get(header) == schema.column("price") for header in cells)):
+        about = about.with_columns(price=pl.lit(None if made else before.rows.about["price"][0], pl.Float64))
+    return after, replace(query, rows=Rows(facts, unknown, about)), made
+
+
+def _copies(state: ModelState, table: Table, before: Query | None, cells: dict[str, Any]) -> dict[str, Any]:
+    """Columns that only repeat a changed one, such as `minimum_minimum_nights`, change with it."""
+    if before is None:
+        return {}
+    matched, facts = state.schema.matched(table), before.rows.facts
+    return {
+        matched[copy]: cells[matched[name]]
+        for name, copies in state.traits.copies.items()
+        if matched.get(name) in cells
+        for copy in copies
+        if copy in matched and matched[copy] not in cells and facts[copy][0] == facts[name][0]
+        if sum(spec.column == copy for spec in state.schema.specs) == 1
+    }

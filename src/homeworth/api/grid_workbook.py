@@ -1,0 +1,141 @@
+"""The grid as a workbook whose sums are formulas, so that an appraiser can change an adjustment."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.utility import xl_col_to_name
+
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike, atomic_path
+from homeworth.model.appraisal.wording import step_of
+from homeworth.report import valuation_words as words
+from homeworth.tables import check_table_output
+from homeworth.tables.formats.writing import _write_text
+
+SHEET = "Sales comparison"
+HEADER = 3  # the row of the comparables' names, from 0
+FIRST_COLUMN = 3  # after the element, its rate and the subject; each comparable then has two
+
+
+def check_grid_output(path: PathLike, inputs: Iterable[PathLike | None] = (), force: bool = False) -> None:
+    """Refuse, before any work is done, another format, an input, or a file that is no earlier grid."""
+    if Path(path).suffix.lower() != ".xlsx":
+        raise HomeworthError(f"The grid is a workbook with formulas. End {path} with .xlsx, or use --json.")
+    check_table_output(path, inputs, force=force, columns=("Element", "Subject"), sheets=[SHEET])
+
+
+def write_grid(statement: dict[str, Any], path: PathLike, *, force: bool = False) -> None:
+    """Write a statement's grid as a workbook. A failure leaves an older file whole.
+
+    Parameters
+    ----------
+    statement
+        What `Model.explain` returned.
+    path
+        The file to write, whose name ends in `.xlsx`.
+    force
+        Replace a file that is no earlier grid.
+    """
+    check_grid_output(path, force=force)
+    with atomic_path(path) as temporary:
+        try:
+            with xlsxwriter.Workbook(temporary, {"in_memory": True}) as workbook:
+                _Sheet(workbook, statement).fill()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from error
+
+
+class _Sheet:
+    """Every formula is stored with its value, for programs that do not calculate."""
+
+    def __init__(self, workbook: xlsxwriter.Workbook, statement: dict[str, Any]) -> None:
+        self.workbook, self.statement, self.sheet = workbook, statement, workbook.add_worksheet(SHEET)
+        step = step_of(statement["estimate"])
+        self.money = "#,##0" if step >= 1 else "#,##0.00" if step >= 0.01 else "0.00000"
+        self.signed = f"+{self.money};-{self.money};0"
+        self.price_row = HEADER + 2
+        self.net_row = self.price_row + len(statement["grid"]) + 1
+
+    def text(self, row: int, column: int, text: str, **look: Any) -> None:
+        _write_text(self.sheet, row, column, text, self.workbook.add_format(look))
+
+    def number(self, row: int, column: int, value: float, shown: str, formula: str = "", **look: Any) -> None:
+        """What the user may change is blue, and what is worked out is black."""
+        if formula:
+            self.sheet.write_formula(
+                row, column, formula, self.workbook.add_format({"num_format": shown, **look}), value
+            )
+        else:
+            self.sheet.write_number(
+                row,
+                column,
+                value,
+                self.workbook.add_format({"num_format": shown, "font_color": "#1f4fbf", **look}),
+            )
+
+    def fill(self) -> None:
+        statement, sheet = self.statement, self.sheet
+        comparables = statement["comparables"]
+        self.text(0, 0, words.title(statement), bold=True, font_size=14)
+        dated = f"Valued as of {words.day(statement['as_of'])}. " * bool(statement["as_of"])
+        unit = f"Amounts are in {statement['currency']}. " * bool(statement["currency"])
+        self.text(
+            1, 0, f"{statement['caution']} {dated}{unit}Change a blue figure, and the sums follow.".strip()
+        )
+        for column, name in enumerate(("Element", "Rate", "Subject")):
+            self.text(HEADER, column, name, bold=True, top=1)
+        self.text(self.price_row, 0, words.price_name(statement), bold=True)
+        for row, each in enumerate(statement["grid"], self.price_row + 1):
+            for column, text in enumerate((each["name"], words.rate(each, statement), each["subject"])):
+                self.text(row, column, text)
+        sums = ("Total adjustment", "Adjusted price", "Net adjustment", "Gross adjustment", "Weight")
+        for row, name in enumerate(sums, self.net_row):
+            self.text(row, 0, name, bold=name == "Adjusted price")
+        columns = [self.comparable(at, each) for at, each in enumerate(comparables)]
+        self.conclude(columns)
+        sheet.set_column(0, 0, 30)
+        sheet.set_column(1, FIRST_COLUMN + 2 * len(comparables), 15)
+        sheet.freeze_panes(HEADER + 2, FIRST_COLUMN)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 1)
+
+    def comparable(self, at: int, sale: dict[str, Any]) -> str:
+        """Fill one comparable's two columns, and return the letter of its amounts."""
+        left, net = FIRST_COLUMN + 2 * at, self.net_row
+        letter, rows = xl_col_to_name(left + 1), self.statement["grid"]
+        self.text(HEADER, left, f"Comparable {at + 1}", bold=True, top=1)
+        self.text(HEADER + 1, left, sale["label"] or sale["id"])
+        self.number(self.price_row, left + 1, sale["price"], self.money, bold=True)
+        for row, each in enumerate(rows, self.price_row + 1):
+            self.text(row, left, each["cells"][at])
+            self.number(row, left + 1, each["amounts"][at], self.signed)
+        price, total = f"{letter}{self.price_row + 1}", f"{letter}{net + 1}"
+        cells = f"{letter}{self.price_row + 2}:{letter}{net}" if rows else "0"
+        self.number(
+            net, left + 1, sale["adjusted_price"] - sale["price"], self.signed, f"=SUM({cells})", top=1
+        )
+        self.number(net + 1, left + 1, sale["adjusted_price"], self.money, f"={price}+{total}", bold=True)
+        self.number(net + 2, left + 1, sale["net"], "+0.0%;-0.0%;0.0%", f"={total}/{price}")
+        self.number(net + 3, left + 1, sale["gross"], "0.0%", f"=SUMPRODUCT(ABS({cells}))/{price}")
+        self.number(net + 4, left + 1, sale["weight"], "0.0%")
+        return letter
+
+    def conclude(self, letters: list[str]) -> None:
+        """The weights are divided by their sum, so a weight of 0 drops a comparable."""
+        statement, row = self.statement, self.net_row + 6
+        if letters:
+            prices, weights = (
+                f"{letters[0]}{at}:{letters[-1]}{at}" for at in (self.net_row + 2, self.net_row + 5)
+            )
+            self.text(row, 0, "Indicated value", bold=True)
+            formula = f"=SUMPRODUCT({prices},{weights})/SUM({weights})"
+            self.number(row, 2, statement["indicated"], self.money, formula, bold=True)
+        level = f"{100 * statement['level']:g}% range"
+        ends = {"estimate": "The model's estimate", "low": f"{level}, low", "high": f"{level}, high"}
+        for at, (key, name) in enumerate(ends.items(), row + 1):
+            self.text(at, 0, name)
+            self.number(at, 2, statement[key], self.money, font_color="black")
+        for at, note in enumerate(words.grid_notes(statement), row + 5):
+            self.text(at, 0, note)

@@ -1,0 +1,46 @@
+"""How well the model did on held-out homes like the subject."""
+
+from typing import Any
+
+import numpy as np
+
+from homeworth.model.appraisal.subject import Subject
+from homeworth.model.appraisal.wording import written
+from homeworth.study.errors import error_figures, range_figures
+
+FEWEST_OF_KIND = 30
+FEWEST_IN_BAND, BAND = 100, 0.25  # the homes nearest in value: so many at least, or this share
+
+
+def accuracy(subject: Subject, level: float) -> dict[str, Any] | None:
+    """Of its market and kind, and nearest to it in estimated value. None where nothing was held out."""
+    state, holdout = subject.state, subject.state.holdout
+    if holdout is None:
+        return None
+    alike = ~np.isnan(holdout.estimates.log)
+    if subject.market is not None:
+        alike &= state.sales.about["market"].eq_missing(subject.market).to_numpy()[holdout.rows]
+    kind = None
+    if (
+        subject.kind
+        and (kindred := alike & subject.shares(subject.kind)[holdout.rows]).sum() >= FEWEST_OF_KIND
+    ):
+        alike, kind = kindred, written(state.schema, subject.kind, subject.known[subject.kind])
+    rows = np.flatnonzero(alike)
+    if not len(rows):
+        return None
+    away = np.abs(holdout.estimates.log[rows] - np.log(subject.estimate))
+    rows = rows[np.argsort(away, kind="stable")[: max(FEWEST_IN_BAND, int(BAND * len(rows)))]]
+    estimate, price = np.exp(holdout.estimates.log[rows]), state.pool.price[holdout.rows[rows]]
+    low, high = (end[rows] for end in holdout.estimates.bounds(level))
+    return {
+        "rows": len(rows),
+        "kind": kind,
+        "from": float(f"{estimate.min():.3g}"),
+        "to": float(f"{estimate.max():.3g}"),
+        "method": holdout.method,
+        "mdape": round(error_figures(estimate, price)["mdape"], 4),
+        "within_10": round(float(np.mean(np.abs(estimate / price - 1) <= 0.1)), 4),
+        "coverage": round(range_figures(estimate, low, high, price)["coverage"], 4),
+        "baseline": round(error_figures(holdout.baseline[rows], price)["mdape"], 4),
+    }

@@ -1,0 +1,117 @@
+"""What the model says each difference between the subject and some sales is worth."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.appraisal.subject import MOST_FACTS, Subject, Variants
+
+CURVED_FACTS = 6  # the most important numbers are priced at four values, and the others at two
+ADDRESS = ("street", "house_number", "sheet", "block", "building")
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Each array has an entry for each sale: what to add to its price to make it the subject's."""
+
+    value: float  # of the subject without its own sales, at which the facts are priced
+    date: Floats | None  # a share of the price
+    place: Floats | None  # a share of the price at the valuation date
+    facts: dict[str, Floats]  # money
+    photos: Floats | None  # money
+    cells: dict[str, list[Any]]  # the sales' values of those facts
+    levels: dict[float, float]  # the subject's value on each day that was asked for, over that of today
+
+    def amounts(self, price: Floats) -> Floats:
+        """One row for each sale, and a column for the date, the place, each fact and the photos."""
+        date = price * (0 if self.date is None else self.date)
+        place = (price + date) * (0 if self.place is None else self.place)
+        return np.column_stack(
+            [date, place, *self.facts.values(), *([] if self.photos is None else [self.photos])]
+        )
+
+
+def price_differences(subject: Subject, positions: Ints, days: list[float]) -> Differences:
+    """Change the subject into each sale, one thing at a time. `days` are further dates to value it on."""
+    sales, pool, variants = subject.state.sales, subject.state.pool, Variants(subject)
+    today = variants.add()
+    dates = {*days, *pool.day[positions].tolist()} if subject.day is not None else set()
+    on_day = {day: variants.add(about={"date": day}) for day in dates if not np.isnan(day)}
+    moved = _moved(subject, positions, variants)
+    pictured = None
+    if subject.photo is not None and sales.features is not None:
+        pictured = [
+            today if np.isnan(each[0]) else variants.add(photo=each) for each in sales.features[positions]
+        ]
+
+    usual, cells, probes = subject.customary, {}, {}
+    for rank, name in enumerate(subject.features):
+        if rank < MOST_FACTS or name in usual:
+            cells[name] = sales.column(name).gather(positions).to_list()
+            probes[name] = _probes(subject, name, cells[name], 4 if rank < CURVED_FACTS else 2, variants)
+
+    logs = variants.logs()
+    value = subject.estimate if np.isnan(logs[today]) else float(np.exp(logs[today]))
+    ratios = np.nan_to_num(np.exp(logs - logs[today]), nan=1.0)
+    levels = {day: float(ratios[at]) for day, at in on_day.items()}
+    dated = [1 / levels.get(day, 1.0) - 1 for day in pool.day[positions].tolist()]
+    return Differences(
+        value,
+        None if subject.day is None else np.array(dated),
+        None if moved is None else 1 / ratios[moved] - 1,
+        {name: value * _losses(subject, name, cells[name], probes[name], ratios) for name in cells},
+        None if pictured is None else value * (1 - ratios[pictured]),
+        cells,
+        levels,
+    )
+
+
+def _moved(subject: Subject, positions: Ints, variants: Variants) -> list[int] | None:
+    """The subject at each sale's place, as exactly as its own place is known."""
+    sales, known = subject.state.sales, subject.known
+    names = [*subject.places, *(name for name in subject.state.traits.surroundings if name in known)]
+    located = subject.about["lat"] is not None and sales.about["lat"].count() > 0
+    if not (names or located):
+        return None
+    frame = pl.DataFrame([sales.facts[name] for name in names])[positions] if names else None
+    seen: dict[tuple[Any, ...], int] = {}
+    found = []
+    for at, (lat, lon) in enumerate(sales.about.select("lat", "lon")[positions].iter_rows()):
+        theirs = {} if frame is None else frame.row(at, named=True)
+        facts = {name: cell for name, cell in theirs.items() if cell is not None}
+        about = {"lat": lat, "lon": lon} if located and lat is not None else {}
+        if (key := (*facts.items(), *about.items())) not in seen:
+            seen[key] = variants.add(facts, about)
+        found.append(seen[key])
+    return found
+
+
+def _key(cell: Any) -> Any:
+    return tuple(cell) if isinstance(cell, list) else cell
+
+
+def _probes(subject: Subject, name: str, cells: list[Any], knots: int, variants: Variants) -> dict[Any, int]:
+    """The values of one fact at which the subject is priced, and their positions among the variants."""
+    own, spec = subject.known[name], next(spec for spec in subject.state.schema.specs if spec.name == name)
+    if spec.kind == "list":
+        kept = set(subject.state.pool.items[name])
+        rare = [item for item in own if item.lower() not in kept]  # the sales' own are not stored
+        return {
+            each: variants.add({name: [*each, *rare]}) for each in dict.fromkeys(map(_key, cells)) if each
+        }
+    blank_counts = (spec.kind, spec.blanks) == ("category", "spelled")
+    values = [cell for cell in dict.fromkeys(cells) if cell != own and (cell is not None or blank_counts)]
+    if spec.kind == "number" and len(values) > knots:
+        values = np.quantile(values, np.linspace(0, 1, knots), method="nearest").tolist()
+    return {value: variants.add({name: value}) for value in values}
+
+
+def _losses(subject: Subject, name: str, cells: list[Any], probes: dict[Any, int], ratios: Floats) -> Floats:
+    """The share of its value that the subject would lose with each sale's fact; none for a blank."""
+    if subject.state.schema.facts[name] != "number":
+        return np.array([1 - ratios[probes[key]] if key in probes else 0.0 for key in map(_key, cells)])
+    points = sorted([(subject.known[name], 1.0), *((value, ratios[at]) for value, at in probes.items())])
+    return np.nan_to_num(1 - np.interp(np.array(cells, float), *zip(*points, strict=True)))

@@ -1,0 +1,171 @@
+"""The sales comparison grid: comparables, their adjustments, and the value that they indicate."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.choices import Choices, eligible
+from homeworth.model.appraisal.differences import Differences, price_differences
+from homeworth.model.appraisal.search import pick, shortlist, widenings
+from homeworth.model.appraisal.subject import Subject
+from homeworth.model.appraisal.wording import noun, step_of, to_step, written_date
+
+DATE, PLACE, OTHER, PHOTOS = "Date", "Place", "Other facts", "Photos"
+MOST_COMPARABLES = 50
+FACT_ROWS = 12
+OTHERS = 5  # runners-up
+TREND_YEARS, TREND_POINTS = 3, 13
+UNEXPLAINED = 1.0  # the cost of what the model sees in a sale that no adjustment accounts for
+HALF_WEIGHT = 0.1  # the gross adjustment at which a comparable has half the weight of one that needs none
+
+
+@dataclass(frozen=True)
+class GridRow:
+    """One element of comparison."""
+
+    label: str  # a fact, or DATE, PLACE, OTHER or PHOTOS
+    amounts: list[float]  # for each comparable
+    fact: str | None = None
+    rate: float | None = None  # of a number: the money for each unit that the subject has more
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Positions are in the model's `Sales`. The comparable with the least adjustment comes first."""
+
+    positions: list[int] = field(default_factory=list)
+    rows: list[GridRow] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+    included: list[int] = field(default_factory=list)  # by the user
+    others: list[int] = field(default_factory=list)  # the next best
+    km: dict[int, float] = field(default_factory=dict)
+    earlier: dict[int, float] = field(default_factory=dict)  # the subject's own sales, at today's prices
+    trend: dict[float, float] = field(default_factory=dict)  # its value on earlier days, over today's
+    notes: list[str] = field(default_factory=list)
+    chosen: list[str] = field(default_factory=list)  # the user's choices, in words
+
+
+def compare(subject: Subject, count: int, choices: Choices) -> Grid:
+    """Choose `count` comparables, the least adjustment first, and adjust each to the subject."""
+    if not 0 <= count <= MOST_COMPARABLES:
+        raise HomeworthError(f"--comparables is a number from 0 to {MOST_COMPARABLES}.")
+    if not (count or choices.include):
+        return Grid()
+    state, pool = subject.state, subject.state.pool
+    km = state.sales.distances(subject.about["lat"], subject.about["lon"])
+    found = eligible(subject, choices, km)
+    if not (found.allowed.any() or len(found.included)):
+        dated = f" up to {written_date(subject.day)}" * (subject.day is not None)
+        return Grid(notes=[f"The model holds no other {noun(state.schema)}s{dated} to compare with."])
+
+    listed, fixed = shortlist(subject, found, km, count), len(found.included)
+    at, earlier, days = listed.positions, _earlier(subject), _trend_days(subject)
+    priced = price_differences(subject, at, [*days, *pool.day[earlier].tolist()])
+    amounts = priced.amounts(pool.price[at])
+    expected = pool.expected[at] + priced.amounts(pool.expected[at]).sum(axis=1)
+    unexplained = np.nan_to_num(np.abs(np.log(np.maximum(expected / priced.value, 0.01))))
+    gross = np.abs(amounts).sum(axis=1) / np.minimum(pool.price[at], priced.value)
+    cost = gross + listed.remoteness + 0.5 * listed.unlikeness + UNEXPLAINED * unexplained
+
+    picked = pick(cost, listed.sides, fixed, count)
+    rows = _rows(subject, priced, pool.price[at], picked)
+    price, table = pool.price[at[picked]], np.array([row.amounts for row in rows]).reshape(-1, len(picked))
+    usable = (price + table.sum(axis=0) > 0) | (picked < fixed)
+    gross = np.abs(table).sum(axis=0) / price
+    order = np.flatnonzero(usable)[np.argsort(gross[usable], kind="stable")]
+    picked = picked[order]
+    notes = widenings(subject, at[picked[picked >= fixed]], km, listed.sides[picked])
+    if len(picked) < count:
+        notes.append(f"Only {len(picked)} of the {count} comparables that were looked for could be found.")
+    if not pool.ordinary[found.included].all():
+        notes.append(
+            "An added comparable's price is far from its own estimate, so it may not be the market's."
+        )
+    others = [int(at[each]) for each in np.argsort(cost, kind="stable") if each not in picked][:OTHERS]
+    return Grid(
+        at[picked].tolist(),
+        [replace(row, amounts=[row.amounts[each] for each in order]) for row in rows],
+        _weights(gross[order]),
+        found.included.tolist(),
+        others,
+        {int(each): float(km[each]) for each in at if not np.isnan(km[each])},
+        {int(each): pool.price[each] / priced.levels[pool.day[each]] for each in earlier},
+        {day: priced.levels[day] for day in days},
+        notes,
+        found.said,
+    )
+
+
+def _earlier(subject: Subject) -> Ints:
+    """The subject's own sales up to the valuation date, the latest first, but for the one that it is."""
+    pool, own = subject.state.pool, subject.own_sales()
+    if subject.day is None:
+        return own[:0]
+    itself = (pool.day[own] == subject.day) & (pool.price[own] == (subject.about["price"] or 0))
+    own = own[(pool.day[own] <= subject.day) & ~itself]
+    return own[np.argsort(-pool.day[own], kind="stable")]
+
+
+def _trend_days(subject: Subject) -> list[float]:
+    if subject.day is None:
+        return []
+    first = max(np.nanmin(subject.state.pool.day), subject.day - 365.25 * TREND_YEARS)
+    return np.linspace(first, subject.day, TREND_POINTS).round().tolist() if subject.day - first > 60 else []
+
+
+def _rows(subject: Subject, priced: Differences, price: Floats, picked: Ints) -> list[GridRow]:
+    """The date, the place, the facts that matter most, the rest of them together, and the photos."""
+    step = step_of(subject.estimate)
+
+    def row(label: str, amounts: Floats, fact: str | None = None, rate: float | None = None) -> GridRow:
+        return GridRow(label, [to_step(amount, step) for amount in amounts], fact, rate)
+
+    facts, rates = {}, {}
+    for name, amounts in priced.facts.items():
+        facts[name] = amounts[picked]
+        if subject.state.schema.facts[name] == "number":
+            gaps = np.nan_to_num(subject.known[name] - np.array(priced.cells[name], float))
+            rates[name] = _rate(gaps, amounts, picked)
+            facts[name] = rates[name] * gaps[picked]
+    sizes = {
+        name: np.abs(amounts).sum() for name, amounts in facts.items() if np.abs(amounts).max() > step / 2
+    }
+    shown = list(
+        dict.fromkeys([*subject.customary, *subject.striking, *sorted(sizes, key=lambda name: -sizes[name])])
+    )
+    shown, rest = (shown, []) if len(shown) <= FACT_ROWS + 1 else (shown[:FACT_ROWS], shown[FACT_ROWS:])
+    date, place = priced.amounts(price)[picked, :2].T
+    return [
+        *([] if priced.date is None else [row(DATE, date)]),
+        *([] if priced.place is None else [row(PLACE, place)]),
+        *(row(name, facts[name], name, rates.get(name)) for name in shown),
+        *([row(OTHER, np.sum([facts[name] for name in rest], axis=0))] if rest else []),
+        *([] if priced.photos is None else [row(PHOTOS, priced.photos[picked])]),
+    ]
+
+
+def _rate(gaps: Floats, amounts: Floats, picked: Ints) -> float:
+    """The one rate that comes nearest to the model's price for each comparable's difference.
+
+    The rest of the shortlist steadies it, in case the comparables hardly differ from the subject.
+    """
+    if not gaps.any():
+        return 0.0
+    usual = np.median(np.abs(gaps[gaps != 0]))
+    weights = 0.1 * (usual / np.maximum(np.abs(gaps), usual)) ** 2
+    weights[picked] = 1
+    return float(f"{np.sum(weights * gaps * amounts) / np.sum(weights * gaps**2):.3g}")
+
+
+def _weights(gross: Floats) -> list[float]:
+    """More for less adjustment, in whole per cent (finer for a long list) that add up to 1."""
+    if not len(gross):
+        return []
+    units = 100 if len(gross) <= 10 else 1000
+    weights = 1 / (gross + HALF_WEIGHT)
+    exact = (units - len(gross)) * weights / weights.sum() + 1
+    whole = np.floor(exact)
+    whole[np.argsort(whole - exact, kind="stable")[: units - int(whole.sum())]] += 1
+    return (whole / units).tolist()

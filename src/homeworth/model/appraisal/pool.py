@@ -1,0 +1,77 @@
+"""The training rows as arrays, prepared once for the many searches of one model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.features.scaling import Scaler
+from homeworth.model.sales import Sales
+from homeworth.tables import Schema
+from homeworth.tables.roles.matching import match_headers
+
+STRAY = 3.0  # robust standard deviations from its blind estimate, beyond which a price is not the market's
+LEAST_STRAY = 0.25  # in log price: a price this near its estimate is always taken for the market's
+
+
+@dataclass(frozen=True)
+class Pool:
+    """One entry for each of the model's `Sales`."""
+
+    price: Floats
+    expected: Floats  # the estimate that did not see the price
+    day: Floats  # NaN without dates
+    home: Ints  # equal for the sales of one home
+    group: Ints  # equal for the listings of one host, too
+    ordinary: Mask  # False for a price that does not look like the market's
+    importance: dict[str, float]  # of the facts that can be compared, the most important first
+    scaled: dict[str, tuple[Scaler, Floats]]  # each number's common scale, and the sales on it
+    items: dict[str, list[str]]  # for each list, such as the amenities, the items that are kept
+    counterparts: dict[str, str]  # for an adapted model, each fact's name in the model that it came from
+
+    @staticmethod
+    def of(schema: Schema, borrowed: Schema | None, sales: Sales, importance: Mapping[str, float]) -> "Pool":
+        """`borrowed` is the schema of the model that this one was adapted from."""
+        about = sales.about
+        price, expected, group = (about[name].to_numpy() for name in ("price", "estimate", "group"))
+        counterparts = match_headers(list(schema.facts), list(borrowed.facts)) if borrowed else {}
+        lists = [] if sales.items is None else sales.items.get_columns()
+        items = {each.name: each.explode().drop_nulls().unique().sort().to_list() for each in lists}
+        weights = {
+            name: max(importance.get(name, 0), importance.get(counterparts.get(name, name), 0))
+            for name in [*sales.facts.columns, *items]
+            if schema.facts[name] != "date"
+        }
+        scaled = {}
+        for name in weights:
+            if schema.facts[name] in ("number", "flag") and about.height:
+                values = sales.facts[name].to_numpy()[:, None]
+                scaler = Scaler.learn(values[:: len(values) // 1000 + 1])
+                scaled[name] = scaler, scaler(values)[:, 0].astype(np.float32)
+        return Pool(
+            price,
+            expected,
+            about["date"].to_numpy(),
+            _homes(about) if schema.column("host") else group,
+            group,
+            _ordinary(about),
+            dict(sorted(weights.items(), key=lambda entry: -entry[1])),
+            scaled,
+            items,
+            counterparts,
+        )
+
+
+def _homes(about: pl.DataFrame) -> Ints:
+    """Where a group is a host's listings, only the id tells its homes apart."""
+    first = pl.when(pl.col("id").is_null()).then("at").otherwise(pl.col("at").min().over("id", "group"))
+    return about.with_row_index("at").select(first).to_series().to_numpy().astype(np.int64)
+
+
+def _ordinary(about: pl.DataFrame) -> Mask:
+    """The screens of a fit find the gifts and packages that a table shows. This finds those that it hides."""
+    miss = (pl.col("price") / pl.col("estimate")).log().abs().fill_nan(None)
+    limit = (STRAY * 1.4826 * miss.median().over("market")).clip(LEAST_STRAY)
+    return about.select((miss <= limit).fill_null(True)).to_series().to_numpy()

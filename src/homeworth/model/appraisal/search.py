@@ -1,0 +1,159 @@
+"""Finding the comparables. Every cost is in log price, so that it can be weighed against an adjustment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.appraisal.choices import Eligible
+from homeworth.model.appraisal.subject import Subject
+from homeworth.model.appraisal.wording import noun, written, written_date, written_distance
+
+SHORTLIST = 16  # sales whose differences the model prices
+MOST_FACTS = 20  # on which the shortlist is matched
+FEWEST_OF_KIND = 3  # with fewer sales of the subject's kind, other kinds are searched too
+USUAL_KM, USUAL_DAYS = 1.6, 366  # a mile and a year, beyond which an appraiser says why
+
+OTHER_KIND = 10.0
+OTHER_STYLE = 0.06  # a finer kind
+OTHER_PLACE = 0.35  # where only its name says where the subject is
+OTHER_PLACE_NEARBY = 0.08  # where the distance is known too
+FAR = 0.08  # for each doubling of the distance
+A_YEAR, OVER_A_YEAR = 0.06, 0.08
+SAME_HOST = 0.3
+UNBRACKETED = 0.1  # for size and for price
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The sales that are worth pricing. Those that the user included come first."""
+
+    positions: Ints
+    remoteness: Floats  # the cost of each one's kind, place and date
+    unlikeness: Floats  # that of its facts and photos, before the model has priced them
+    sides: Mask  # for each: at least and at most the subject's size, at least and at most its estimate
+
+
+def shortlist(subject: Subject, found: Eligible, km: Floats, count: int) -> Shortlist:
+    """The nearest in kind, place, date and facts, and the best on each side in size and in price."""
+    pool, allowed = subject.state.pool, found.allowed
+    if subject.kind and (kindred := allowed & subject.shares(subject.kind)).sum() >= FEWEST_OF_KIND:
+        allowed = kindred
+    at = np.concatenate([found.included, np.flatnonzero(allowed)])
+    remoteness, unlikeness = _remoteness(subject, km, at), _unlikeness(subject, at)
+    cost = remoteness + unlikeness
+    cost[: len(found.included)] = -np.inf
+    most = max(SHORTLIST, 2 * count) + len(found.included)
+    best = np.flatnonzero(cost <= np.partition(cost, min(20 * most, len(at) - 1))[: 20 * most + 1].max())
+    best = best[np.argsort(cost[best], kind="stable")]
+    again = np.ones(len(best), bool)
+    again[np.unique(pool.group[at[best]], return_index=True)[1]] = False
+    remoteness[best[again]] += SAME_HOST
+    best = best[np.argsort(cost[best] + SAME_HOST * again, kind="stable")]
+    sides = _sides(subject, at[best])
+    kept = np.unique(
+        np.concatenate([np.arange(len(best))[:most], *(np.flatnonzero(side)[:2] for side in sides.T)])
+    )
+    return Shortlist(at[best[kept]], remoteness[best[kept]], unlikeness[best[kept]], sides[kept])
+
+
+def _remoteness(subject: Subject, km: Floats, at: Ints) -> Floats:
+    state, cost = subject.state, np.zeros(len(at))
+    kinds = [name for name in state.traits.kinds if subject.known.get(name) is not None]
+    for name, weight in zip(kinds, (OTHER_KIND, OTHER_STYLE), strict=False):
+        cost += weight * ~subject.shares(name)[at]
+    places, located = subject.places, not np.isnan(km).all()
+    inside = [subject.shares(name) for name in places]
+    for rank, mask in enumerate(inside):
+        cost += (OTHER_PLACE_NEARBY if located else OTHER_PLACE) / (1 + 2 * rank) * ~mask[at]
+    if located:
+        cost += _far(km[at])
+    elif places and (centre := state.sales.about.select("lat", "lon").filter(inside[0]).median().row(0))[0]:
+        cost += _far(state.sales.distances(*centre)[at]) * ~inside[0][at]
+    if subject.day is not None:
+        days = np.nan_to_num(subject.day - state.pool.day[at], nan=5 * USUAL_DAYS)
+        cost += A_YEAR * days / USUAL_DAYS + OVER_A_YEAR * (days > USUAL_DAYS)
+    return cost
+
+
+def _far(km: Floats) -> Floats:
+    """Distances count against that of the hundredth nearest sale: a km is far in town and near outside it."""
+    known = km[~np.isnan(km)]
+    if not len(known):
+        return np.zeros(len(km))
+    rank = min(100, len(known) // 4)
+    near = np.partition(known, rank)[rank] + 0.05
+    return FAR * np.log2(1 + np.nan_to_num(km, nan=np.median(known)) / near)
+
+
+def _unlikeness(subject: Subject, at: Ints) -> Floats:
+    """About what the gross adjustment will be, and how far the model's opinions of the two are apart."""
+    pool, cost = subject.state.pool, np.zeros(len(at), np.float32)
+    features = [name for name in subject.features if subject.state.schema.facts[name] != "list"]
+    for name in features[:MOST_FACTS]:
+        weight = pool.importance[name] + (0.05 if name == subject.state.traits.size else 0.005)
+        if name in pool.scaled:
+            scaler, values = pool.scaled[name]
+            own = np.float32(scaler(np.array([[subject.known[name]]]))[0, 0])
+            cost += weight * np.nan_to_num(np.abs(values[at] - own), nan=1.5, copy=False)
+        else:
+            cost += 1.5 * weight * ~subject.shares(name)[at]
+    if subject.photo is not None:
+        cost += (0.1 if features else 2) * (
+            1 - np.nan_to_num(subject.state.sales.likeness(subject.photo)[at])
+        )
+    described = subject.known or subject.photo is not None or subject.about["lat"] is not None
+    worth = (pool.expected if described else pool.price)[at]
+    return cost + 0.3 * np.nan_to_num(np.abs(np.log(worth / subject.estimate)))
+
+
+def _sides(subject: Subject, at: Ints) -> Mask:
+    size, gaps = subject.state.traits.size, np.zeros(len(at))
+    if size in subject.known:
+        gaps = subject.state.sales.facts[size].to_numpy()[at] - subject.known[size]
+    dearer = subject.state.pool.price[at] - subject.estimate
+    return np.column_stack([gaps >= 0, gaps <= 0, dearer >= 0, dearer <= 0])
+
+
+def pick(cost: Floats, sides: Mask, fixed: int, count: int) -> Ints:
+    """The first `fixed`, then the cheapest, with swaps where bracketing the subject is worth their cost."""
+    order = np.concatenate([np.arange(fixed), fixed + np.argsort(cost[fixed:], kind="stable")])
+    chosen, spare = order[: max(count, fixed)], order[max(count, fixed) :]
+    while len(spare) and len(chosen) > max(fixed, 1):
+        covered = sides[chosen].sum(axis=0)
+        after = covered[None, None] - sides[chosen[fixed:], None] + sides[None, spare]
+        gain = UNBRACKETED * ((after > 0).sum(axis=2) - np.count_nonzero(covered))
+        gain = gain + cost[chosen[fixed:], None] - cost[None, spare]
+        if gain.max() <= 1e-9:
+            break
+        leaving, coming = np.unravel_index(gain.argmax(), gain.shape)
+        chosen[fixed + leaving], spare[coming] = spare[coming], chosen[fixed + leaving]
+    return chosen
+
+
+def widenings(subject: Subject, chosen: Ints, km: Floats, sides: Mask) -> list[str]:
+    """Where the search had to go beyond an appraiser's usual bounds, and what it failed to bracket."""
+    schema, pool = subject.state.schema, subject.state.pool
+    many, beyond = f"{noun(schema)}s", []
+    if subject.kind and (other := int((~subject.shares(subject.kind)[chosen]).sum())):
+        kind = written(schema, subject.kind, subject.known[subject.kind])
+        beyond.append(f"to other kinds of property than {kind} ({other} of them)")
+    if not np.isnan(km[chosen]).all():
+        if (farthest := np.nanmax(km[chosen])) > USUAL_KM:
+            beyond.append(f"to {written_distance(farthest)} away")
+    elif subject.places and (other := int((~subject.shares(place := subject.places[0])[chosen]).sum())):
+        beyond.append(f"beyond {written(schema, place, subject.known[place])} ({other} of them)")
+    if (
+        subject.day is not None
+        and (oldest := pool.day[chosen].min(initial=np.inf)) < subject.day - USUAL_DAYS
+    ):
+        beyond.append(f"back to {written_date(oldest)}")
+    notes = [
+        f"There were too few similar {many} at hand, so the search widened {' and '.join(beyond)}."
+    ] * bool(beyond)
+    lacking = ("smaller than this home", "larger than this home", "below the estimate", "above the estimate")
+    if len(sides) > 1 and (
+        unmet := [words for words, side in zip(lacking, sides.T, strict=True) if not side.any()]
+    ):
+        notes.append(f"All the comparables are {' and '.join(unmet)}.")
+    return notes

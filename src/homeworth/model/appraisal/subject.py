@@ -1,0 +1,211 @@
+"""The home that is being valued, and copies of it with something changed."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.engine import Query
+from homeworth.model.state import ModelState
+from homeworth.tables.rows import Rows
+from homeworth.tables.values import units
+from homeworth.tables.values.spelling import header_key, level_key
+
+ROOMS = ("bed|bdrm", "bath")
+MOST_FACTS = 32  # that are priced
+STRIKING = 0.05  # in log price
+TOGETHER = 0.8  # the correlation of facts that one can hardly change apart
+IDENTITY = ("price", "id", "home", "address")  # by which an engine could take a row for one of its sales
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A query of one row, with what the model makes of it."""
+
+    state: ModelState
+    query: Query
+    estimate: float
+    market: str | None
+    about: dict[str, Any]
+    known: dict[str, Any]  # the facts that were given and can be compared, the most important first
+    day: float | None  # the valuation date
+    twin: int  # the training row that it was recognised as, or -1
+
+    @staticmethod
+    def of(state: ModelState, query: Query, estimate: float, market: str | None, twin: int = -1) -> "Subject":
+        """A blank is known only where the training table spelled out that it means "there is none"."""
+        rows = query.rows
+        cells, unknown = (
+            each.row(0, named=True) if each.width else {} for each in (rows.facts, rows.unknown)
+        )
+        spelled = {
+            spec.name for spec in state.schema.specs if (spec.kind, spec.blanks) == ("category", "spelled")
+        }
+        known = {
+            name: cells[name]
+            for name in state.pool.importance
+            if not unknown[name] and (cells[name] is not None or name in spelled)
+        }
+        about, last = rows.about.row(0, named=True), state.last_day(market)
+        day = None if last is None else last if about["date"] is None else about["date"]
+        return Subject(state, query, estimate, market, about, known, day, twin)
+
+    @property
+    def kind(self) -> str | None:
+        """The fact that says what kind of property it is, if that was given."""
+        return next((name for name in self.state.traits.kinds if self.known.get(name) is not None), None)
+
+    @property
+    def places(self) -> list[str]:
+        """The facts that name its place, of those that were given."""
+        return [name for name in self.state.traits.places if self.known.get(name) is not None]
+
+    @property
+    def features(self) -> list[str]:
+        """The known facts of the home itself: not of its place, and no copy of another."""
+        traits = self.state.traits
+        copies = [copy for name, each in traits.copies.items() if name in self.known for copy in each]
+        others = {*traits.places, *traits.surroundings, *copies}
+        return [name for name in self.known if name not in others]
+
+    @property
+    def customary(self) -> list[str]:
+        """The known facts that a reader looks for, however little they turn out to be worth."""
+        features = self.features
+        numbers = [name for name in features if self.state.schema.facts[name] == "number"]
+        rooms = [
+            next((name for name in numbers if re.search(word, header_key(name))), None) for word in ROOMS
+        ]
+        return [
+            name for name in dict.fromkeys([self.kind, self.state.traits.size, *rooms]) if name in features
+        ]
+
+    @property
+    def striking(self) -> list[str]:
+        """The two numbers or flags that set it apart most, such as a waterfront, if any do."""
+        pool, weights = self.state.pool, {}
+        for name in (name for name in self.features[:MOST_FACTS] if name in pool.scaled):
+            unusual = abs(pool.scaled[name][0](np.array([[self.known[name]]]))[0, 0])
+            weights[name] = pool.importance[name] * unusual
+        return [
+            name for name in sorted(weights, key=lambda name: -weights[name])[:2] if weights[name] > STRIKING
+        ]
+
+    def companions(self, changed: list[str]) -> list[str]:
+        """The other known numbers that nearly always rise and fall with one of these."""
+        scaled = {
+            name: np.nan_to_num(each[:: len(each) // 2000 + 1])
+            for name, (_, each) in self.state.pool.scaled.items()
+        }
+        return [
+            name
+            for name in self.features
+            if name in scaled and name not in changed
+            if any(np.mean(scaled[name] * scaled[other]) > TOGETHER for other in changed if other in scaled)
+        ]
+
+    @property
+    def photo(self) -> Floats | None:
+        """Its pooled photo features, if the sales have some to compare them with."""
+        photos = self.query.photos
+        usable = photos is not None and photos.present[0] and self.state.sales.features is not None
+        return photos.features[0] if photos and usable else None
+
+    def shares(self, name: str) -> np.ndarray:
+        """Which sales have its value of a fact."""
+        return self.state.sales.facts[name].eq_missing(self.known[name]).to_numpy()
+
+    def own_sales(self) -> Ints:
+        """The positions of the sales of this very home."""
+        pool, ids = self.state.pool, self.state.sales.about["id"]
+        same = ids.eq_missing(self.about["id"]).to_numpy() & (self.about["id"] is not None)
+        return np.flatnonzero(np.isin(pool.home, pool.home[same]))
+
+
+@dataclass
+class Variants:
+    """Copies of a subject, each with something changed, which the engine prices in one batch.
+
+    They carry no price and no identity, so all of them are valued by the same smooth function.
+    """
+
+    subject: Subject
+    _facts: list[dict[str, Any]] = field(default_factory=list)
+    _about: list[dict[str, Any]] = field(default_factory=list)
+    _photos: dict[int, Floats] = field(default_factory=dict)
+
+    def add(
+        self,
+        facts: dict[str, Any] | None = None,
+        about: dict[str, Any] | None = None,
+        photo: Floats | None = None,
+    ) -> int:
+        """Return the copy's position in `logs`. A fact's copies change with it."""
+        facts, known = facts or {}, self.subject.known
+        copies = {
+            copy: value
+            for name, value in facts.items()
+            for copy in self.subject.state.traits.copies.get(name, ())
+            if copy in known
+        }
+        if photo is not None:
+            self._photos[len(self._facts)] = photo
+        self._facts.append(copies | facts)
+        self._about.append(dict.fromkeys(IDENTITY) | {"date": self.subject.day} | (about or {}))
+        return len(self._facts) - 1
+
+    def logs(self) -> Floats:
+        """The log estimate of each copy; NaN for one that the engine declines."""
+        query = self.subject.query.take(np.zeros(len(self._facts), np.int64))
+        photos, borrowed = query.photos, query.borrowed
+        if photos:
+            for at, features in self._photos.items():
+                photos.features[at] = features
+            photos = replace(photos, digests=[[]] * len(query))
+        if borrowed is not None:
+            borrowed = _changed(borrowed, [self._as_borrowed(each) for each in self._facts], self._about)
+        rows = _changed(query.rows, self._facts, self._about)
+        query = replace(query, rows=rows, photos=photos, borrowed=borrowed, own_sales=False)
+        return self.subject.state.engine.estimate(query).log
+
+    def _as_borrowed(self, facts: dict[str, Any]) -> dict[str, Any]:
+        """The same changes in the names, units and spellings of the model that this one was adapted from."""
+        state, found = self.subject.state, {}
+        assert state.borrowed is not None
+        for name in facts.keys() & state.pool.counterparts.keys():
+            value = facts[name]
+            spec = next(spec for spec in state.borrowed.specs if spec.name == state.pool.counterparts[name])
+            if spec.kind != state.schema.facts[name]:
+                continue
+            if isinstance(value, str):
+                value = spec.spellings.get(level_key(value), value)
+            elif isinstance(value, float):
+                value *= units.factor(state.schema.unit(name), state.borrowed.unit(spec.name)) or 1
+            found[spec.name] = value
+        return found
+
+
+def _changed(rows: Rows, facts: list[dict[str, Any]], about: list[dict[str, Any]]) -> Rows:
+    return Rows(_with_cells(rows.facts, facts), rows.unknown, _with_cells(rows.about, about))
+
+
+def _with_cells(frame: pl.DataFrame, changes: list[dict[str, Any]]) -> pl.DataFrame:
+    """A frame of equal rows, with each row's changes."""
+    if not frame.width:
+        return frame
+    first = frame.row(0, named=True)
+    columns: dict[str, list[Any]] = {}
+    for row, change in enumerate(changes):
+        for name, value in change.items():
+            if name not in columns:
+                columns[name] = [first[name]] * len(changes)
+            columns[name][row] = value
+    return pl.DataFrame(
+        [
+            pl.Series(each.name, columns[each.name], each.dtype) if each.name in columns else each
+            for each in frame
+        ]
+    )
