@@ -72,7 +72,7 @@ def test_price_one(serve, visit, village):
 
     with page.expect_popup() as opened:
         page.get_by_role("button", name="Print the valuation").click()
-    expect(opened.value.locator("main")).to_contain_text(larger)
+    expect(opened.value.locator("main")).to_contain_text(f"{round(int(larger.replace(',', '')), -3):,}")
     expect(opened.value.get_by_role("button", name="Print")).to_be_visible()
     opened.value.emulate_media(media="print")
     expect(opened.value.get_by_role("navigation")).to_be_hidden()

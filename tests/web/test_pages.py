@@ -65,7 +65,8 @@ def test_every_page_works_for_every_kind_of_model(connect, kinds, kind):
     printed = client.post(
         "/valuation", data=typed | {"asking": str(round(expected)), "title": "Mill <b>"}
     ).text
-    assert all(text in printed for text in (money(expected), "inside the 90% range", "Mill &lt;b&gt;"))
+    assert all(text in printed for text in ("inside the 80% range", "Mill &lt;b&gt;"))
+    assert f"{round(expected, -3):,.0f}" in printed
     assert client.get(html.unescape(re.search('data-address="(.*?)"', page.text)[1])).text == page.text
     for path in ("/", "/many", "/learn", "/report", "/api"):
         assert client.get(path).status_code == 200
@@ -115,7 +116,7 @@ def test_photos_stay_between_posts_and_a_bad_one_costs_no_other(client, village,
     expected = village.model.predict({"area": 120}, photos=[[village.photo(0)]])["estimate"][0]
     assert text_of(client.post("/", data=typed), "estimate") == money(expected)
     printed = client.post("/valuation", data=typed).text
-    assert money(expected) in printed
+    assert f"{round(expected, -3):,.0f}" in printed
     assert printed.count("data:image/jpeg") == 1 + 5
     without = village.model.predict({"area": 120})["estimate"][0]
     assert text_of(client.post("/", data=typed | {"remove": key}), "estimate") == money(without)
