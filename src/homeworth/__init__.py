@@ -21,11 +21,13 @@ if TYPE_CHECKING:
     from homeworth.api.model import Model, load
     from homeworth.api.ratio_study import ratios
     from homeworth.api.regressor import PriceRegressor
+    from homeworth.api.roll import Roll
 
 __all__ = [
     "HomeworthError",
     "Model",
     "PriceRegressor",
+    "Roll",
     "fit",
     "fit_formula",
     "formula_of",
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = {
     "Model": "model",
     "PriceRegressor": "regressor",
+    "Roll": "roll",
     "fit": "fitting",
     "fit_formula": "formulas",
     "formula_of": "formula_reading",

@@ -1,6 +1,6 @@
 """A simulated town whose true prices are known, for the photo demo, the tests and the benchmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Town:
     sales: pl.DataFrame
     worth: NDArray[np.float64]  # the price without its noise
     finish: NDArray[np.float64]  # from 0 (shabby) to 1 (fine); only the photos show it
+    land: NDArray[np.float64]  # the lot's part of the worth
 
 
 def simulate(rows: int, seed: int = 0, *, noise: float = 0.08, finish: float = 0.0, extra: int = 0) -> Town:
@@ -58,7 +59,14 @@ def simulate(rows: int, seed: int = 0, *, noise: float = 0.08, finish: float = 0
         }
     )
     idle = {f"survey_{number + 1}": np.round(random.normal(50, 10, rows), 1) for number in range(extra)}
-    return Town(sales.with_columns(**idle), worth, finishes)
+    return Town(sales.with_columns(**idle), worth, finishes, worth * 120 * lot / plain)
+
+
+def at_date(town: Town, day: str) -> Town:
+    """The same homes and sales, with their worth and their land's as of one day."""
+    years = (np.datetime64(day) - town.sales["sale_date"].to_numpy()) / np.timedelta64(365, "D")
+    growth = np.exp(YEARLY_GROWTH * years)
+    return replace(town, worth=town.worth * growth, land=town.land * growth)
 
 
 def draw_photos(town: Town, folder: Path) -> None:

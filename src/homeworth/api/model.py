@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -16,6 +16,10 @@ from homeworth.files import PathLike, check_output
 from homeworth.model.state import ModelState
 from homeworth.model.storage.archive import read_state, write_state
 from homeworth.tables import Joins
+from homeworth.tables.options import Where
+
+if TYPE_CHECKING:
+    from homeworth.api.roll import Roll
 
 
 class Model:
@@ -225,6 +229,77 @@ class Model:
         found = statement(self.state, asked, level, comparables, choices)
         head = Letterhead(preparer, logo, remarks, title)
         return valuation(page_data(self.state, found, asked.photos, known_photos or asked.folder, head))
+
+    def roll(
+        self,
+        parcels: Any,
+        *,
+        as_of: str | date,
+        previous: str | int | None = None,
+        find: str | int | None = None,
+        where: Where | None = None,
+        round_to: float | None = None,
+        land_share: float | None = None,
+        id: str | int | None = None,
+        by: str | int | None = None,
+        kind: str | int | None = None,
+        lot: str | None = None,
+        area: str | None = None,
+        level: float = 0.8,
+        photos: PathLike | None = None,
+        market: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> "Roll":
+        """Value every parcel at one date, blind to its own sales.
+
+        Parameters
+        ----------
+        parcels
+            A table of parcels, or of their buildings.
+        as_of
+            The valuation date.
+        previous
+            The column of the previous roll's values. It never moves a value.
+        find
+            A parcel's number or address. Only that parcel is valued, and `page` gives its valuation.
+        where
+            Conditions that choose the parcels.
+        round_to
+            Values are multiples of this amount; by default a power of ten that suits the prices.
+        land_share
+            The share of each built parcel's value to take as land, in place of the learned split.
+        id, by, kind, lot, area
+            The columns of parcel numbers, districts, kinds of property, lot sizes and floor areas, where
+            they are not found.
+        level
+            The share of prices that a range should hold.
+        photos, market, sheet, encoding, join, dayfirst
+            As in `predict`.
+
+        Returns
+        -------
+        Roll
+            With its `table`, `summary` and `page`.
+        """
+        from homeworth.api.roll import Roll
+        from homeworth.api.roll_parcels import ParcelTable
+        from homeworth.api.rolling import RollOptions
+
+        options = RollOptions(previous, by, lot, area, land_share, round_to, level)
+        asking = PredictOptions(
+            photos=photos,
+            as_of=as_of,
+            market=market,
+            sheet=sheet,
+            encoding=encoding,
+            join=join,
+            dayfirst=dayfirst,
+        )
+        given = ParcelTable.read(self.state, parcels, asking, id, kind, where)
+        return Roll(self.state, given, asking, options, find, [*self._inputs, *paths_of([parcels], join)])
 
     def adapt(
         self,

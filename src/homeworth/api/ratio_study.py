@@ -4,7 +4,7 @@ import datetime
 import logging
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from homeworth.tables import (
     wanted_rows,
 )
 from homeworth.tables.conditions import condition_texts
+from homeworth.tables.options import Where
 
 MOST_GROUPS = 5000
 
@@ -41,7 +42,7 @@ def ratios(
     estimate: str | int = "estimate",
     price: str | int = "price",
     by: str | int | None = None,
-    where: str | Sequence[str] | Mapping[str, object] | None = None,
+    where: Where | None = None,
     as_of: str | datetime.date | None = None,
     date: str | int | None = None,
     trend: float | None = None,

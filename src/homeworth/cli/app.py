@@ -19,6 +19,7 @@ from homeworth.cli import (
     photos,
     predict,
     ratios,
+    roll,
     serve,
 )
 from homeworth.cli.console import notice, say
@@ -42,6 +43,7 @@ _COMMANDS: list[Callable[..., None]] = [
     deals.deals,
     fit.adapt,
     formula.formula,
+    roll.roll,
     ratios.ratios,
     serve.serve,
 ]

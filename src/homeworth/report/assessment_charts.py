@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib import ticker
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, SKY, svg
-from homeworth.report.charts import HALF
-from homeworth.report.words import compact
+from homeworth.arrays import Floats
+from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, SKY, Sketch, svg
+from homeworth.report.charts import HALF, LEANING
+from homeworth.report.maps import corners, furnish, kilometres, without_strays
+from homeworth.report.words import change, compact
 
 
 def ratio_histogram_svg(study: dict[str, Any]) -> str:
@@ -46,3 +49,40 @@ def value_bands_svg(study: dict[str, Any], currency: str) -> str:
 
     spoken = ", ".join(f"{each['median_ratio']:.2f}" for each in bands)
     return svg(draw, (HALF[0], 2.4), f"Median ratio by band of value, cheapest first: {spoken}.")
+
+
+def roll_map_svg(points: dict[str, Floats], what: str, currency: str) -> str:
+    """The parcels, coloured by their `value`, their `change` or the `rate` of their land."""
+    known = ~np.isnan(points[what])
+    spots, values = kilometres(points["lat"][known], points["lon"][known]), points[what][known]
+    near = without_strays(spots)
+    spots, values = spots[near], values[near]
+    low, middle, high = np.quantile(values, [0.03, 0.5, 0.97])
+    paint: dict[str, Any]
+    if what == "change":
+        reach = max(float(np.quantile(np.abs(values - middle), 0.9)), 0.02)
+        low, high = middle - reach, middle + reach
+        paint = {"cmap": LEANING, "norm": Normalize(low, high)}
+    else:
+        paint = {"cmap": "viridis_r", "norm": LogNorm(max(low, high / 1000) / 1.01, high * 1.01, clip=True)}
+    marks = {
+        mark: change(mark) if what == "change" else compact(mark, currency) for mark in (low, middle, high)
+    }
+
+    def draw(figure: Figure) -> None:
+        axes, frame = figure.add_subplot(), corners(spots, 1.05, 0.06)
+        axes.set(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal")
+        axes.set_axis_off()
+        furnish(Sketch(axes, axes.transData), frame, 9)
+        size = float(np.clip(20_000 / len(values), 1.5, 26))
+        drawn = axes.scatter(
+            spots[:, 0], spots[:, 1], c=values, s=size, linewidths=0, rasterized=True, **paint
+        )
+        bar = figure.colorbar(drawn, shrink=0.8, aspect=25, extend="both")
+        bar.set_ticks(list(marks), labels=list(marks.values()))
+        bar.minorticks_off()
+        bar.ax.spines[:].set_visible(False)
+
+    return svg(
+        draw, (HALF[0], 3.3), f"Map of {len(values):,} parcels by {what}; the median is {marks[middle]}."
+    )

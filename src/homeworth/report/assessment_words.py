@@ -21,16 +21,15 @@ def headline(study: dict[str, Any]) -> str:
             "Sales chasing is suspected: sold parcels seem to be valued from their own prices, so these "
             "figures flatter the roll and say little about the unsold ones."
         )
-    off = [
-        f"the {_name(name)} is {word}"
-        for name, word in study["standing"].items()
-        if word in ("above", "below")
-    ]
-    sentence = f"{' and '.join(off)} {'its range' if len(off) == 1 else 'their ranges'}" if off else ""
+    said = []
+    for side in ("above", "below"):
+        if off := [_name(name) for name, word in study["standing"].items() if word == side]:
+            names = " and ".join(filter(None, [", ".join(off[:-1]), off[-1]]))
+            said.append(f"The {names} {f'lie {side} their ranges' if off[1:] else f'lies {side} its range'}.")
     if (verdict := study["vertical_equity"]["verdict"]) in ("regressive", "progressive"):
-        sentence = ", and ".join(filter(None, [sentence, f"the VEI shows {verdict} values"]))
-    if sentence:
-        return f"{sentence[0].upper()}{sentence[1:]}."
+        said.append(f"The VEI shows {verdict} values.")
+    if said:
+        return " ".join(said)
     if all(word == "inside" for word in study["standing"].values()):
         return "The level, the uniformity and the equity of the values lie inside the standard's ranges."
     return "No figure lies clearly outside the standard's ranges."

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from homeworth.arrays import Floats
 from homeworth.model.explain.statement import shown
 from homeworth.report.canvas import BLUE, INK, MANY_POINTS, MUTED, ORANGE, PALE, SKY, Sketch, short, svg
-from homeworth.report.maps import corners, furnish, kilometres
+from homeworth.report.maps import corners, furnish, kilometres, without_strays
 from homeworth.report.words import change, compact
 from homeworth.study.ratios import STANDARD
 
@@ -93,10 +93,7 @@ def misses_svg(points: dict[str, Floats]) -> str:
 def error_map_svg(place: dict[str, Any]) -> str:
     """Where estimates run high and low."""
     points, miss = kilometres(place["lat"], place["lon"]), place["miss"]
-    low, high = np.quantile(points, [0.01, 0.99], axis=0)
-    near = (
-        (points >= (low - 0.15 * (high - low))[None]) & (points <= (high + 0.15 * (high - low))[None])
-    ).all(axis=1)
+    near = without_strays(points)
     points, miss = points[near], miss[near]
     reach = float(np.clip(np.ceil(20 * np.quantile(np.abs(miss), 0.85)) / 20, 0.05, 0.8))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homeworth.arrays import Floats
+from homeworth.arrays import Floats, Mask
 from homeworth.model.features.markets import Market
 from homeworth.report.canvas import INK, MUTED, RULE, Sketch
 
@@ -11,6 +11,12 @@ def kilometres(lat: Floats, lon: Floats) -> Floats:
     """East and north of the middle point."""
     middle = np.argsort(lat)[len(lat) // 2]
     return Market("", 0, 1, lat[middle], lon[middle], 1, 0).place(lat, lon)
+
+
+def without_strays(points: Floats) -> Mask:
+    """The points that lie with the others. One mistyped place would shrink the map to a dot."""
+    low, high = np.quantile(points, [0.01, 0.99], axis=0)[:, None]
+    return np.all((points >= low - 0.15 * (high - low)) & (points <= high + 0.15 * (high - low)), axis=1)
 
 
 def span(points: Floats, shape: float) -> float:

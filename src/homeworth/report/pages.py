@@ -12,6 +12,7 @@ from homeworth.report import (
     assessment_charts,
     assessment_words,
     charts,
+    roll_words,
     statement_charts,
     valuation_words,
     words,
@@ -44,7 +45,11 @@ def _environment() -> Environment:
         breakable=lambda text: Markup("_<wbr>").join(text.split("_")),
     )
     environment.globals.update(
-        words=words, valuation_words=valuation_words, assessment=assessment_words, crowded=charts.CROWDED
+        words=words,
+        valuation_words=valuation_words,
+        assessment=assessment_words,
+        rolling=roll_words,
+        crowded=charts.CROWDED,
     )
     for module in (assessment_charts, charts, statement_charts):
         drawn = {name: chart for name, chart in vars(module).items() if name.endswith("_svg")}

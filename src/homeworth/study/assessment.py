@@ -42,9 +42,14 @@ class Method:
     bands: Sequence[float] = ()
 
 
-def can_tell_trend(days: Floats) -> bool:
-    """Whether there are enough sales, over enough time."""
-    return len(days) >= ENOUGH and np.ptp(np.quantile(days, [0.05, 0.95])) >= SHORTEST
+def why_no_trend(days: Floats, as_of: float) -> str:
+    """Why sales of these days cannot tell how prices moved up to the valuation date; empty if they can."""
+    span = f"from {iso_date(days.min())} to {iso_date(days.max())}"
+    if len(days) < ENOUGH or np.ptp(np.quantile(days, [0.05, 0.95])) < SHORTEST:
+        return f"A trend takes {ENOUGH} sales over {SHORTEST} days, and these are {len(days):,} {span}."
+    if not days.min() - YEAR - 1 <= as_of <= days.max() + YEAR + 1:
+        return f"The sales run {span}, so they cannot tell the prices of {iso_date(as_of)}."
+    return ""
 
 
 def assess(sample: Sample, method: Method) -> dict[str, Any]:
@@ -110,16 +115,8 @@ def _time_adjustment(sample: Sample, method: Method) -> tuple[Floats, dict[str, 
     first, last = float(days.min()), float(days.max())
     if method.trend is not None:
         trend = Trend.steady(method.trend, min(first, as_of), max(last, as_of))
-    elif not can_tell_trend(days):
-        raise HomeworthError(
-            f"It takes {ENOUGH} sales over {SHORTEST} days to tell how prices moved, and these are "
-            f"{len(days):,} from {iso_date(first)} to {iso_date(last)}. Give the yearly rate with --trend."
-        )
-    elif not first - YEAR - 1 <= as_of <= last + YEAR + 1:
-        raise HomeworthError(
-            f"The sales run from {iso_date(first)} to {iso_date(last)}, so they cannot tell the prices of "
-            f"{iso_date(as_of)}. Check --as-of, or give the yearly rate with --trend."
-        )
+    elif obstacle := why_no_trend(days, as_of):
+        raise HomeworthError(f"{obstacle} Check --as-of, or give the yearly rate with --trend.")
     else:
         trend = Trend.learn(days, np.log(sample.price / sample.estimate))
     factors = trend.factors(days, as_of)

@@ -1,0 +1,116 @@
+"""A finished roll: its table, its summary and its page."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from homeworth.api.asking import PredictOptions, read_rows
+from homeworth.api.explaining import statement
+from homeworth.api.finding import find_row
+from homeworth.api.results import Shown
+from homeworth.api.roll_parcels import ParcelTable
+from homeworth.api.rolling import RollOptions, for_model, make_roll
+from homeworth.api.subjects import Asked, ask_subject
+from homeworth.api.valuing import page_data
+from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.model.roll.valuation import AMOUNTS, as_unsold
+from homeworth.model.state import ModelState
+from homeworth.report.roll_words import findings
+from homeworth.report.views import View
+from homeworth.tables import check_table_output, with_answers, write_table
+
+COLUMNS = (*AMOUNTS, "change", "review", "note")
+MOST_LISTED = 20  # parcels for review
+MOST_POINTS = 40_000
+
+
+class Roll(Shown):
+    """Made by `Model.roll`.
+
+    Attributes
+    ----------
+    summary
+        Totals, changes, the parcels without a value and the ratio study, as `roll --json` prints them.
+    """
+
+    def __init__(
+        self,
+        state: ModelState,
+        given: ParcelTable,
+        asking: PredictOptions,
+        options: RollOptions,
+        find: str | int | None,
+        inputs: list[Path],
+    ) -> None:
+        self._state, self._given, self._asking, self._inputs = state, given, asking, inputs
+        found = None if find is None else self._find(str(find))
+        self._cells, self._asked = given.table.cells[given.wanted if found is None else [found]], None
+        if found is not None:
+            table = for_model(state, replace(given.table, cells=self._cells, first_row=found + 1), options)
+            self._asked = ask_subject(state, table, replace(asking, join=None))
+        self._parcels, self.summary = make_roll(state, given, asking, options, found)
+
+    def view(self) -> View:
+        """What a notebook shows."""
+        return [*findings(self.summary)]
+
+    def __repr__(self) -> str:
+        return "<homeworth.Roll of {parcels:,} parcels as of {as_of}, {valued:,} with a value>".format(
+            **self.summary
+        )
+
+    def _find(self, name: str) -> int:
+        position = self._given.position(name)
+        if position is None:
+            table = self._given.table
+            return find_row(self._state, table, read_rows(self._state, table, self._asking).rows, name)
+        return position
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row for each parcel: its own columns, then `value`, `low`, `high`, `land`, `building`, `change`,
+        `review` and `note`."""
+        return with_answers(self._cells, self._parcels.select(COLUMNS))
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the table as .xlsx, .csv or .parquet. Only `force` replaces a file that is no roll."""
+        write_table(self.table, check_table_output(path, self._inputs, force=force, columns=AMOUNTS))
+
+    def page(self) -> str:
+        """The roll as one HTML page or, after `find`, that parcel's valuation."""
+        from homeworth.report.pages import render
+
+        if self._asked is not None:
+            return render("appeal", self._appeal(self._asked))
+        return render("roll", {"roll": self.summary, "first": self._first(), "points": self._points()})
+
+    def _appeal(self, asked: Asked) -> dict[str, Any]:
+        state, parcel, key = self._state, self._parcels.row(0, named=True), self._given.key
+        if parcel["value"] is None:
+            raise HomeworthError(f"The parcel has no valuation to show. {parcel['note']}")
+        found = statement(state, replace(asked, query=as_unsold(asked.query)), self.summary["level"])
+        own = {"roll": self.summary, "parcel": parcel, "number": key and self._cells[key][0]}
+        return page_data(state, found, asked.photos, asked.folder) | own
+
+    def _first(self) -> list[dict[str, Any]]:
+        key = self._given.key
+        names = (
+            self._cells[key].cast(pl.String) if key else pl.format("row {}", pl.int_range(1, pl.len() + 1))
+        )
+        listed = self._parcels.with_columns(name=names).filter(pl.col("review") <= MOST_LISTED)
+        return listed.drop_nulls("value").sort("review").to_dicts()
+
+    def _points(self) -> dict[str, Any] | None:
+        placed = self._parcels.drop_nulls(["lat", "lon", "value"])
+        placed = placed.gather_every(placed.height // MOST_POINTS + 1)
+        columns = placed.select(
+            "lat", "lon", "value", "change", rate=pl.col("land").replace(0, None) / pl.col("lot")
+        )
+        shown = {column.name: column.to_numpy() for column in columns if column.count() > 1}
+        if "change" in shown:
+            shown.pop("rate", None)
+        return shown or None

@@ -1,0 +1,130 @@
+"""An office's files as one table with a row for each parcel."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth import progress
+from homeworth.api.asking import PredictOptions, tables_of
+from homeworth.arrays import Ints
+from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.traits import Traits
+from homeworth.model.roll.sold import parcel_of_sales
+from homeworth.model.state import ModelState
+from homeworth.tables import (
+    Table,
+    canonical_keys,
+    id_column,
+    one_row_each,
+    read_table,
+    text_column,
+    wanted_rows,
+)
+from homeworth.tables.joining.combining import names_rows
+from homeworth.tables.options import Where
+from homeworth.tables.values.facts import Fact
+
+SAMPLE = 5000  # rows by which a column is judged
+MOST_KINDS = 300
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ParcelTable:
+    """Every parcel of the files, and the columns that a roll reads for itself."""
+
+    table: Table
+    wanted: Ints  # the rows that meet --where
+    key: str | None  # the header of the parcel numbers
+    kind: str | None  # the header of the kinds of property
+    own_kind: bool  # whether the model lacks that fact, so that only the parcels tell which kinds have sold
+    notes: list[str]  # how the files were put together
+
+    @staticmethod
+    def read(
+        state: ModelState,
+        source: Any,
+        asking: PredictOptions,
+        key: str | int | None = None,
+        kind: str | int | None = None,
+        where: Where | None = None,
+    ) -> "ParcelTable":
+        """A parcel's buildings are combined before other files are joined, or its lot would count twice."""
+        progress.report("Reading the parcels")
+        table = next(tables_of(state, source, replace(asking, join=None), whole=True)[0])
+        if not len(table):
+            raise HomeworthError(f"{table.name} has no parcels.")
+        header, notes = _key(state, table) if key is None else table.find(key), []
+        if header is None:
+            notes.append(f"{table.name} has no parcel numbers, so each row is taken for a parcel (see --id).")
+        else:
+            rows, (table, how) = len(table), one_row_each(table, header)
+            notes += [
+                f"{table.name} has {rows:,} rows for {len(table):,} parcels, by {header!r}. {how}"
+            ] * bool(how)
+        for note in notes:
+            log.info("%s", note)
+        table = read_table(table, join=asking.join, encoding=asking.encoding)
+        notes += [account["note"] for account in table.joins]
+        wanted = np.flatnonzero(wanted_rows([table], where or (), asking.dayfirst))
+        return ParcelTable(table, wanted, header, *_kind(state, table, kind), notes)
+
+    def sold_kinds(self, state: ModelState) -> pl.Series | None:
+        """The kind of each of the model's sales, where that is none of its facts.
+
+        All are null unless the table has most of the sold parcels, or a kind might only seem unsold.
+        """
+        if self.kind is None or not self.own_kind:
+            return None
+        kinds = text_column(self.table, self.kind)
+        if self.key is not None:
+            sold = kinds.gather(parcel_of_sales(state, self.table.cells[self.key]))
+            if sold.count() > len(sold) / 2:
+                return sold
+        return kinds.clear(state.sales.about.height)
+
+    def position(self, number: str) -> int | None:
+        """The row of a parcel number, whatever its zeros and dashes."""
+        if self.key is None:
+            return None
+        cells = text_column(self.table, self.key)
+        rows = (cells == number.strip()).arg_true()
+        if not len(rows):
+            rows = canonical_keys(cells).eq(canonical_keys(pl.Series([number]))).arg_true()
+        return int(rows[0]) if len(rows) == 1 else None
+
+
+def _key(state: ModelState, table: Table) -> str | None:
+    """The column by which the model knew its sales, unless that only numbers the rows of a file."""
+    trained = state.schema.matched(table).get(state.schema.column("id") or "")
+    if trained is not None and not names_rows(trained):
+        return trained
+    others = [name for name in table.cells.columns if not names_rows(name)]
+    return (
+        id_column(replace(table, cells=table.cells.head(SAMPLE).select(others))) if others else None
+    ) or trained
+
+
+def _kind(state: ModelState, table: Table, given: str | int | None) -> tuple[str | None, bool]:
+    """A model of one kind of home has no such fact, and then the table's own columns are searched."""
+    schema, matched = state.schema, state.schema.matched(table)
+    learned = state.traits.kinds[:1]
+    known = matched.get(schema.source(learned[0])) if learned else None
+    if given is not None or known is not None:
+        header = known if given is None else table.find(given)
+        return header, header != known
+    sample = replace(table, cells=table.cells.gather_every(len(table) // SAMPLE + 1))
+    unread = [
+        name
+        for name, dtype in table.cells.schema.items()
+        if dtype == pl.String and name not in matched.values()
+    ]
+    texts = [text for name in unread if (text := text_column(sample, name)).n_unique() <= MOST_KINDS]
+    specs = tuple(Fact(text.name, text.name, "category") for text in texts)
+    about = pl.DataFrame(schema=dict.fromkeys(("lat", "lon", "price"), pl.Float64)).clear(len(sample))
+    kinds = Traits.of(replace(schema, specs=specs, has_header=True), pl.DataFrame(texts), about, {}).kinds
+    return next(iter(kinds), None), True

@@ -1,0 +1,218 @@
+"""`roll`: one value for every parcel, at one date."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth import progress
+from homeworth.api.asking import PredictOptions, announce, estimate, read_rows, with_photos
+from homeworth.api.ratio_study import check_groups, positive_amounts
+from homeworth.api.roll_parcels import ParcelTable
+from homeworth.arrays import Floats
+from homeworth.errors import HomeworthError
+from homeworth.model.engine import Query
+from homeworth.model.roll.parcels import Layout
+from homeworth.model.roll.review import review
+from homeworth.model.roll.sold import parcel_of_sales, roll_study
+from homeworth.model.roll.totals import totals, totals_by
+from homeworth.model.roll.valuation import Valuer, as_unsold
+from homeworth.model.state import ModelState
+from homeworth.model.uncertainty.conformal import check_level
+from homeworth.money import iso_date
+from homeworth.study.ratios import ratio_figures
+from homeworth.tables import Table, parse_date, text_column
+from homeworth.tables.table import listed
+from homeworth.workers import spread
+
+BATCH = 50_000  # parcels
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RollOptions:
+    """The choices of a roll besides how its table is read. What is None is worked out."""
+
+    previous: str | int | None = None
+    by: str | int | None = None
+    lot: str | None = None
+    area: str | None = None
+    land_share: float | None = None
+    step: float | None = None
+    level: float = 0.8
+
+    def __post_init__(self) -> None:
+        check_level(self.level)
+        if self.land_share is not None and not 0 <= self.land_share <= 1:
+            raise HomeworthError(f"--land-share takes a share such as 25%, and not {self.land_share:g}.")
+        if self.step is not None and not 0 < self.step < math.inf:
+            raise HomeworthError(f"--round takes a positive amount such as 100, and not {self.step:g}.")
+
+
+def make_roll(
+    state: ModelState,
+    given: ParcelTable,
+    asking: PredictOptions,
+    options: RollOptions,
+    found: int | None = None,
+) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """All that is known of each wanted parcel, or of the one that was `found`, and the summary."""
+    as_of = parse_date(str(asking.as_of), asking.dayfirst)
+    layout, whole = _layout(state, given.table, options), given.table
+    rows = given.wanted if found is None else np.array([found])
+    table = replace(whole, cells=whole.cells[rows]) if len(rows) < len(whole) else whole
+    previous = _previous(state, whole, options.previous)[rows]
+    districts = None if options.by is None else text_column(table, options.by)
+    if districts is not None:
+        check_groups(districts.unique().to_list(), districts.name)
+
+    first = read_rows(state, replace(table, cells=table.cells.head(1000)), asking)
+    if found is None:  # asking for one parcel has said all this
+        announce(state, for_model(state, table, options), first, asking)
+    progress.report("Learning the worth of land")
+    valuer = Valuer.learn(
+        state, layout, kinds=given.sold_kinds(state), market=_market(state, first), as_of=as_of,
+        level=options.level, step=options.step, land_share=options.land_share,
+    )  # fmt: skip
+    if valuer.land is None:
+        log.warning(
+            "Land and building are left empty: the split takes 30 sales with a lot size and a floor area. "
+            "Name those with --lot and --area, or give your own --land-share."
+        )
+
+    parts: list[pl.DataFrame] = []
+    progress.report("Valuing the parcels", 0, len(table))
+    for part in spread(partial(_value, state, asking, valuer, (given.kind, given.own_kind)), _batches(table)):
+        parts.append(part)
+        progress.report("Valuing the parcels", sum(map(len, parts)), len(table))
+    parcels = pl.concat(parts).with_columns(previous=pl.Series(previous, nan_to_null=True))
+    parcels = parcels.with_columns(change=(pl.col("value") / pl.col("previous") - 1).round(4))
+    if districts is not None:
+        parcels = parcels.with_columns(district=districts)
+    parcels, checks = _reviewed(parcels, ranked=found is None)
+
+    by = layout.district if districts is None else districts.name
+    study = None
+    if given.key is not None and found is None:
+        sales = layout.parcels(state.sales.facts, state.sales.about).hstack(
+            state.sales.about["row", "price", "date"]
+        )
+        study = roll_study(
+            sales, parcels, parcel_of_sales(state, table.cells[given.key]), as_of, by, given.kind
+        )
+    return parcels, {
+        "file": whole.name,
+        "id": given.key,
+        "as_of": iso_date(as_of),
+        "currency": state.currency,
+        "level": options.level,
+        "rounded_to": valuer.step,
+        "previous": None if options.previous is None else whole.find(options.previous),
+        **totals(parcels),
+        "not_valued": dict(parcels["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
+        "checks": checks,
+        "split": valuer.land and valuer.land.summary() | {"lot": layout.lot, "area": layout.area},
+        "by": by,
+        "districts": totals_by(parcels, "district") if by else [],
+        "kind": given.kind,
+        "kinds": totals_by(parcels, "kind") if given.kind else [],
+        "sales": state.sales.about.height,
+        "later_sales": int((state.sales.about["date"] > as_of).sum()),
+        "ratios": study,
+        "held_out": _held_out(state),
+        "caution": state.caution,
+        "notes": given.notes,
+    }
+
+
+def for_model(state: ModelState, table: Table, options: RollOptions) -> Table:
+    """Without the columns that only the roll reads, which the model would report as unused."""
+    own = {table.find(name) for name in (options.previous, options.by) if name is not None}
+    return replace(table, cells=table.cells.drop(own - set(state.schema.matched(table).values())))
+
+
+def _layout(state: ModelState, table: Table, options: RollOptions) -> Layout:
+    """A file that was not joined leaves every parcel without some facts, which makes none vacant."""
+    schema, importance, matched = state.schema, state.engine.importance, state.schema.matched(table)
+    least = max((importance.get(fact, 0) for fact in schema.facts), default=0) / 10
+    main = [schema.source(fact) for fact in schema.facts if importance.get(fact, 0) > least]
+    main += filter(None, map(schema.column, ("latitude", "longitude")))
+    if absent := [name for name in dict.fromkeys(main) if name not in matched]:
+        log.warning(
+            "The parcels lack %s, which the model learned from. --join a file that has them.", listed(absent)
+        )
+    layout = Layout.of(state, options.lot, options.area)
+    return (
+        layout if layout.area is None or schema.source(layout.area) in matched else replace(layout, area=None)
+    )
+
+
+def _batches(table: Table) -> Iterator[Table]:
+    for start in range(0, len(table), BATCH):
+        yield replace(table, cells=table.cells.slice(start, BATCH), first_row=table.first_row + start)
+
+
+def _value(
+    state: ModelState, asking: PredictOptions, valuer: Valuer, kind: tuple[str | None, bool], table: Table
+) -> pl.DataFrame:
+    query, (header, own) = as_unsold(with_photos(state, read_rows(state, table, asking), asking)), kind
+    _market(state, query, valuer.market)
+    return valuer.value(
+        query, estimate(state, query), text_column(table, header) if header else None, not own
+    )
+
+
+def _market(state: ModelState, query: Query, known: str | None = None) -> str | None:
+    """Totals need one currency."""
+    names = {known, *state.engine.markets(query.rows)} - {None}
+    if len(names) > 1:
+        raise HomeworthError(
+            f"A roll is of one market, and these parcels lie in {len(names)}. Choose one with --where."
+        )
+    return next(iter(names), None)
+
+
+def _previous(state: ModelState, table: Table, column: str | int | None) -> Floats:
+    if column is None:
+        return np.full(len(table), np.nan)
+    header, matched = table.find(column), state.schema.matched(table)
+    if any(matched.get(state.schema.source(fact)) == header for fact in state.schema.facts):
+        raise HomeworthError(
+            f"The model learned from {header!r}, so the previous values would move the new ones. "
+            f"Fit it again with --ignore {header}."
+        )
+    return positive_amounts(table, header)
+
+
+def _reviewed(parcels: pl.DataFrame, *, ranked: bool) -> tuple[pl.DataFrame, dict[str, int]]:
+    """With the `review` rank, and its reasons at the head of the note. One parcel alone has no rank."""
+    progress.report("Ranking the parcels for review")
+    found = review(parcels)
+    said = (pl.lit(texts).replace("", None) for texts in (found["sentence"], parcels["note"]))
+    parcels = parcels.with_columns(
+        why=found["sentence"],
+        review=found["review"] if ranked else pl.lit(None, pl.Int64),
+        note=pl.concat_str(said, separator=" ", ignore_nulls=True),
+    )
+    return parcels, found.drop("review", "sentence").sum().row(0, named=True)
+
+
+def _held_out(state: ModelState) -> dict[str, Any] | None:
+    """The four figures of the sales that the model was checked on, and of guessing the median price."""
+    if state.holdout is None or state.market_names:
+        return None
+    estimates, prices = (
+        np.exp(state.holdout.estimates.log),
+        state.sales.about["price"].to_numpy()[state.holdout.rows],
+    )
+    priced = ~np.isnan(estimates)
+    return ratio_figures(estimates[priced], prices[priced]) | {
+        "method": state.holdout.method,
+        "baseline": ratio_figures(state.holdout.baseline[priced], prices[priced]),
+    }

@@ -1,0 +1,99 @@
+"""Which parcels a person should look at first, and why.
+
+Each check scores a parcel, with 1 where it begins to be worth a look. The thresholds follow the roll's own
+spread, so that a market which rose by a third, or a previous roll at a tenth of value, flags nobody.
+"""
+
+import numpy as np
+import polars as pl
+from scipy.spatial import KDTree
+
+from homeworth.arrays import Floats
+from homeworth.model.roll.surface import points
+
+LARGE_CHANGE = 1.25  # at least this factor from the typical change
+WIDE_RANGE = 2.0  # times the typical range's width
+OUT_OF_LINE = 1.5  # at least this factor from the neighbours
+UNUSUAL = 3.0  # robust standard deviations
+ODD_FACT = 1.5  # its score
+NEIGHBOURS = 10
+
+
+def review(parcels: pl.DataFrame) -> pl.DataFrame:
+    """For each parcel its rank in `review`, from 1 or null, a `sentence`, and a flag for each check.
+
+    `parcels` is the layout's view with `street`, `value`, `low`, `high`, `change` and `odd`. Those without a
+    value come last, since they need a valuation and not a second look.
+    """
+    change = np.log1p(parcels["change"].to_numpy())
+    usual = _median(change)
+    width = (parcels["high"] / parcels["low"]).log().to_numpy()
+    apart = _from_neighbours(parcels)
+    scores = {
+        "large change": _unusual(change - usual, LARGE_CHANGE),
+        "wide range": width / max(WIDE_RANGE * _median(width), np.log(LARGE_CHANGE)),
+        "odd facts": ODD_FACT * parcels["odd"].is_not_null().to_numpy(),
+        "out of line": _unusual(apart, OUT_OF_LINE),
+    }
+    valued = parcels["value"].is_not_null().to_numpy()
+    flags = {check: valued & (score >= 1) for check, score in scores.items()}
+    total = sum(np.where(flags[check], score, 0) ** 2 for check, score in scores.items())
+    listed = np.flatnonzero((total > 0) | ~valued)
+    ranks = pl.repeat(None, parcels.height, dtype=pl.Int64, eager=True)
+    order = listed[np.argsort(-np.asarray(total)[listed], kind="stable")]
+    ranks.scatter(order, np.arange(1, len(order) + 1))
+    sentences = {
+        "large change": pl.format(
+            "Large change: {} where {} is typical.", _per_cent(change), pl.lit(f"{np.expm1(usual):+,.0%}")
+        ),
+        "wide range": pl.format(
+            "Wide range: {} to {}.",
+            *(_per_cent((parcels[end] / parcels["value"]).log().to_numpy()) for end in ("low", "high")),
+        ),
+        "odd facts": pl.format("Odd facts: {}", "odd"),
+        "out of line": pl.format("Out of line with its neighbours: {} for its size.", _per_cent(apart)),
+    }
+    said = (pl.when(pl.lit(pl.Series(flags[check]))).then(text) for check, text in sentences.items())
+    return parcels.select(
+        review=ranks, sentence=pl.concat_str(said, separator=" ", ignore_nulls=True)
+    ).hstack(pl.DataFrame(flags))
+
+
+def _median(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else 0.0
+
+
+def _unusual(logs: Floats, least: float) -> Floats:
+    return np.abs(logs) / max(np.log(least), UNUSUAL * 1.4826 * _median(np.abs(logs)))
+
+
+def _per_cent(logs: Floats) -> pl.Expr:
+    whole = pl.lit(pl.Series(np.round(100 * np.expm1(logs)), nan_to_null=True)).cast(pl.Int64, strict=False)
+    return pl.format("{}{}%", pl.when(whole > 0).then(pl.lit("+")).otherwise(pl.lit("")), whole)
+
+
+def _from_neighbours(parcels: pl.DataFrame) -> Floats:
+    """Each log value less that of the nearest parcels of its kind, after allowing for their size."""
+    apart = np.full(parcels.height, np.nan)
+    size = pl.when("vacant").then("lot").otherwise("area").log()
+    known = parcels.with_row_index("row").select(
+        "row", "kind", "vacant", "lat", "lon", "street", "district", size=size, level=pl.col("value").log()
+    )
+    for like in known.drop_nulls("level").partition_by("kind", "vacant"):
+        slope = (pl.cov("size", "level") / pl.var("size")).fill_nan(0).fill_null(0).clip(0, 1)
+        level = pl.col("level") - slope * (pl.col("size") - pl.median("size")).fill_null(0)
+        like = like.with_columns(level=level)
+        by_name = pl.coalesce(
+            pl.when(pl.count(place).over(place) > NEIGHBOURS // 2).then(pl.median("level").over(place))
+            for place in ("street", "district")
+        )
+        levels, around = like["level"].to_numpy(), like.select(by_name).to_series().to_numpy(writable=True)
+        spots = points(like)
+        placed = np.flatnonzero(~np.isnan(spots).any(axis=1))
+        if len(placed) > NEIGHBOURS:
+            tree = KDTree(spots[placed])
+            for rows in np.array_split(placed[tree.indices], len(placed) // 100_000 + 1):
+                around[rows] = np.median(levels[placed[tree.query(spots[rows], NEIGHBOURS + 1)[1]]], axis=1)
+        apart[like["row"].to_numpy()] = levels - around
+    return apart

@@ -1,0 +1,103 @@
+"""Valuing parcels for a roll: blind to their own sales, rounded, and split into land and building."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats
+from homeworth.model.engine import Estimates, Query
+from homeworth.model.roll.land import LandShare, LandValues
+from homeworth.model.roll.parcels import Layout
+from homeworth.model.roll.scope import Scope
+from homeworth.model.state import ModelState
+
+DECLINED = "declined by the model"
+AMOUNTS = ("value", "low", "high", "land", "building")
+
+
+def as_unsold(query: Query) -> Query:
+    """With nothing of the rows' own prices, so that a sold parcel is valued like its unsold twin."""
+    about = query.rows.about.with_columns(price=pl.lit(None, pl.Float64))
+    return replace(query, rows=replace(query.rows, about=about), own_sales=False)
+
+
+def usual_step(prices: pl.Series) -> float:
+    """The power of ten that leaves a typical value three or four digits: 100 for a price of 250,000."""
+    typical = np.median(prices.to_numpy()) if len(prices) else 1e5
+    return 10.0 ** np.floor(np.log10(typical) - 2.5)
+
+
+@dataclass(frozen=True)
+class Valuer:
+    """All that a roll learns from the model. A parcel's amounts never depend on the table's other rows."""
+
+    layout: Layout
+    scope: Scope
+    land: LandValues | LandShare | None
+    step: float
+    level: float
+    market: str | None
+
+    @staticmethod
+    def learn(
+        state: ModelState,
+        layout: Layout,
+        *,
+        kinds: pl.Series | None,
+        market: str | None,
+        as_of: float | None,
+        level: float,
+        step: float | None,
+        land_share: float | None,
+    ) -> "Valuer":
+        """`kinds` has the kind of each of the model's sales, where that is none of its facts."""
+        about, facts = state.sales.about, state.sales.facts
+        sold = layout.parcels(facts, about).with_columns(about["price"], about["date"])
+        sold = sold if kinds is None else sold.with_columns(kind=kinds)
+        here = about["market"].eq_missing(market) | (market is None)
+        building = facts.select(layout.building).filter(here) if layout.building else pl.DataFrame()
+        return Valuer(
+            layout,
+            Scope.learn(state, layout, sold),
+            LandValues.learn(sold.filter(here), building, as_of)
+            if land_share is None
+            else LandShare(land_share),
+            step or usual_step(sold.filter(here)["price"]),
+            level,
+            market,
+        )
+
+    def value(self, query: Query, found: Estimates, kinds: pl.Series | None, learned: bool) -> pl.DataFrame:
+        """The layout's view of the rows, then `street`, the amounts, `reason`, `odd` and `note`.
+
+        `kinds` are the table's own cells, which name a kind even if the model has never met it. If the
+        model `learned` from that column, its own spelling is used where it has one.
+        """
+        rows = query.rows
+        parcels = self.layout.parcels(rows.facts, rows.about).with_columns(rows.about["street"])
+        if kinds is not None:
+            parcels = parcels.with_columns(kind=pl.coalesce("kind", kinds) if learned else kinds)
+        refused = self.scope.refusals(parcels)
+        exact = np.where(refused["reason"].is_null().to_numpy(), np.exp(found.log), np.nan)
+        low, high = found.bounds(self.level)
+        value = np.maximum(np.round(exact / self.step), 1)  # in steps, as are the other amounts
+        land = np.round(self.land.of(parcels, exact) / self.step) if self.land else value * np.nan
+        land = np.where(parcels["vacant"].to_numpy(), value, np.minimum(land, value))
+        low, high = (
+            np.minimum(np.floor(low / self.step).clip(1), value),
+            np.maximum(np.ceil(high / self.step), value),
+        )
+        amounts = zip(AMOUNTS, (value, low, high, land, value - land), strict=True)
+        unvalued, notes = pl.col("value").is_null(), pl.Series(found.notes, dtype=pl.String)
+        return parcels.with_columns(self._money(steps).alias(name) for name, steps in amounts).with_columns(
+            reason=pl.when(unvalued).then(refused["reason"].fill_null(DECLINED)),
+            odd=self.scope.oddities(rows.facts, parcels),
+            note=pl.when(unvalued)
+            .then("No value. " + pl.coalesce(refused["sentence"], notes))
+            .otherwise(notes),
+        )
+
+    def _money(self, steps: Floats) -> pl.Series:
+        amounts = pl.Series(steps * self.step, nan_to_null=True)
+        return amounts.cast(pl.Int64, strict=False) if self.step % 1 == 0 else amounts.round(10)
