@@ -1,6 +1,7 @@
 """`--find`: a home by its id or its address."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,30 +10,34 @@ from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.choices import named
 from homeworth.model.state import ModelState
+from homeworth.money import iso_date
 from homeworth.tables import Table
+from homeworth.tables.places.addresses import Addresses
+from homeworth.tables.places.lines import read_address
+from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.rows import Rows
+from homeworth.tables.table import listed
 from homeworth.tables.values.cells import filled
-from homeworth.tables.values.headers import says
 
-LISTED = 5
+ADDRESS = "address"  # the header under which any model reads a whole address
 
 log = logging.getLogger(__name__)
 
 
+def _addresses(state: ModelState, table: Table) -> Addresses:
+    """Also for a model that learned none, since an address still names the home."""
+    schema = state.schema
+    places = schema.places if schema.places.has_addresses else replace(schema.places, parts={"line": ""})
+    matched = match_headers(list(schema.headers), table.cells.columns)
+    used = {spec.column for spec in schema.specs} | {*schema.roles.values()} - {schema.column("label")}
+    taken = {header for column, header in matched.items() if column in used or schema.places.has_addresses}
+    return places.find(table, matched, taken)
+
+
 def address_lines(state: ModelState, table: Table) -> pl.Series:
-    """Each row's address as it was typed, put together where it has several columns."""
-    headers = [
-        header
-        for header in table.cells.columns
-        if (says(header, "address") or says(header, "street")) and not says(header, "person")
-        if header not in state.schema.matched(table).values() or header == state.schema.column("label")
-    ]
-    if not headers:
-        return pl.repeat(None, len(table), dtype=pl.String, eager=True)
-    parts = pl.DataFrame([filled(table.cells[header]).alias(header) for header in headers])
-    return parts.select(
-        pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).replace("", None)
-    ).to_series()
+    """Each row's address as it was typed, from however many columns. One word is no address."""
+    lines = _addresses(state, table).written()
+    return lines.set(~lines.str.contains(r"[\s\d]").fill_null(True), None)
 
 
 def address_of(state: ModelState, table: Table) -> str | None:
@@ -43,18 +48,83 @@ def address_of(state: ModelState, table: Table) -> str | None:
 def find_row(state: ModelState, table: Table, rows: Rows, name: str) -> int:
     """The position in a table of the home with this id, label or address. Of its sales, the latest."""
     found = named(rows.about, name)
+    if not len(found) and (key := _read(state, name).about["address"][0]):
+        found = _where(rows.about["address"] == key)
     if not len(found):
-        raise HomeworthError(f"{table.name} has no row with the id or address {name!r}.")
-    return _latest(rows.about, found, name)
+        found = _at_address(_addresses(state, table), name)
+    if not len(found):
+        found = _in_unused_column(state, table, name)
+    if not len(found):
+        raise HomeworthError(
+            f"{table.name} has no row with the id or address {name!r}. Check it, or pick a row with --row N."
+        )
+    return _latest(rows.about, found, address_lines(state, table).gather(found), name)
 
 
 def find_sale(state: ModelState, name: str) -> tuple[int, dict[str, str]]:
     """The same among the model's own sales, with the cells that the name itself gives."""
-    found = named(state.sales.about, name)
+    about, cells = state.sales.about, dict[str, str]()
+    found = named(about, name)
+    if not len(found) and about["label"].count():
+        labels = Addresses(Table(about.select("label")), {"line": "label"})
+        found = _at_address(labels, name)
     if not len(found):
-        raise HomeworthError(f"The model holds no home with the id or address {name!r}.")
-    return _latest(state.sales.about, found, name), {}
+        raise HomeworthError(
+            f"The model holds no home with the id or address {name!r}. Give a table that has it, or describe "
+            "it with --set COL=VALUE."
+        )
+    return _latest(about, found, about["label"].gather(found), name), cells
 
 
-def _latest(about: pl.DataFrame, found: Ints, name: str) -> int:
-    return int(found[np.nan_to_num(about["date"].to_numpy()[found]).argmax()])
+def _read(state: ModelState, name: str) -> Rows:
+    return state.schema.apply(Table(pl.DataFrame({ADDRESS: [name]})))
+
+
+def _where(mask: pl.Series) -> Ints:
+    return np.flatnonzero(mask.fill_null(False).to_numpy())
+
+
+def _at_address(addresses: Addresses, name: str) -> Ints:
+    """The rows on that street with that number. Each further piece that is given narrows them."""
+    wanted, pieces = read_address(name, addresses.style), addresses.pieces
+    if not (wanted.street and wanted.number):
+        return _where(addresses.written().str.to_lowercase() == name.strip().lower())
+    same = (pieces["street"] == wanted.street) & (pieces["number"] == wanted.number)
+    for piece in ("town", "postcode"):
+        if given := getattr(wanted, piece):
+            same &= (pieces[piece].str.to_lowercase() == given.lower()).fill_null(True)
+    exact = _where(same & pieces["unit"].eq_missing(wanted.unit))
+    return exact if len(exact) or wanted.unit else _where(same)
+
+
+def _in_unused_column(state: ModelState, table: Table, name: str) -> Ints:
+    """A table may have a second id, such as a listing number: a column that is no fact and hardly repeats."""
+    used = state.schema.matched(table).values()
+    for column in (
+        filled(each) for each in table.cells if each.name not in used and not each.dtype.is_nested()
+    ):
+        found = _where(column.str.to_lowercase() == name.strip().lower())
+        if len(found) and column.n_unique() > 0.9 * column.count():
+            return found
+    return np.empty(0, np.int64)
+
+
+def _latest(about: pl.DataFrame, found: Ints, lines: pl.Series, name: str) -> int:
+    """Rows are one home's if they share an id, or else an address."""
+    rows = about[found]
+    keys = [rows["id"], rows["address"] if "address" in rows.columns else lines, lines]
+    if len(found) > 1 and not any(key.n_unique() == 1 and key.count() for key in keys):
+        names = [
+            f"{line or own or ''} (row {row})".strip()
+            for line, own, row in zip(lines, rows["id"], rows["row"], strict=True)
+        ]
+        raise HomeworthError(
+            f"{name!r} fits {len(found)} rows: {listed(names, most=5)}. Name one more exactly."
+        )
+    latest = int(np.lexsort((found, np.nan_to_num(rows["date"].to_numpy())))[-1])
+    if len(found) > 1:
+        dated = f", of {day}" if (day := iso_date(rows["date"][latest])) else ""
+        log.info(
+            "%s rows are of %s. This is the last: row %s%s.", len(found), name, rows["row"][latest], dated
+        )
+    return int(found[latest])

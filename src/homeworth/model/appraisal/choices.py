@@ -48,9 +48,7 @@ def named(about: pl.DataFrame, name: str) -> Ints:
         pl.col("id") == name.strip(),
         pl.col("id").str.to_lowercase().str.strip_chars_start("0") == plain_code(wanted).lstrip("0"),
         pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ") == " ".join(name.lower().split()),
-        pl.col("row").cast(pl.String) == wanted.removeprefix("row ")
-        if wanted.startswith("row ") or not about["id"].count()
-        else pl.lit(False),
+        pl.format("row {}", "row") == wanted,
     )
     for test in tests:
         if len(found := about.select(pl.arg_where(test)).to_series()):
