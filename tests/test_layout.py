@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import homeworth
@@ -22,3 +23,19 @@ def test_a_package_imports_only_those_above_it():
         if package in LAYERS[position + 1 :]
     ]
     assert upward == []
+
+
+def test_no_import_circle_among_the_modules_and_folders_of_tables():
+    folders = {"values", "formats", "places", "roles", "screening", "judging"}
+    modules, between = {}, {folder: set() for folder in folders}
+    for path in (SOURCE / "tables").rglob("*.py"):
+        own = path.relative_to(SOURCE / "tables").with_suffix("").parts
+        for node in ast.parse(path.read_text()).body:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("homeworth.tables"):
+                package = tuple(node.module.split(".")[2:])
+                imported = {package, *((*package, alias.name) for alias in node.names)} - {()}
+                modules.setdefault(own, set()).update(imported)
+                if own[0] in folders:
+                    between[own[0]] |= {name[0] for name in imported} & folders - {own[0]}
+    assert len(list(TopologicalSorter(modules).static_order())) > 50
+    assert next(TopologicalSorter(between).static_order()) == "values"

@@ -13,16 +13,16 @@ from homeworth.formula.language import quoted
 from homeworth.formula.written import Written
 from homeworth.model.engines.formula import AS_LEVELS
 from homeworth.tables import Table, about
-from homeworth.tables.roles.kinds import facts_of, training_levels
+from homeworth.tables.habits import Habits
 from homeworth.tables.roles.price import find_price
-from homeworth.tables.roles.survey import Survey
 from homeworth.tables.screening.markets import row_currencies
+from homeworth.tables.survey import Survey
 from homeworth.tables.table import listed
 from homeworth.tables.training import with_span
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import UNREADABLE
 from homeworth.tables.values.facts import Fact, read_dates, read_numbers, read_other
-from homeworth.tables.values.habits import Habits
+from homeworth.tables.values.kinds import facts_of, training_levels
 
 GLANCE = 200  # rows that show the kind of a long column of plain numbers
 

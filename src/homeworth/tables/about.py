@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from homeworth.tables.roles.assignment import DAMAGED_ID, PICTURE, POINT, Roles
+from homeworth.tables.roles.assignment import PICTURE, POINT, Roles
 from homeworth.tables.rows import ABOUT
 from homeworth.tables.table import Table
 from homeworth.tables.values.calendars import day_number, iso
@@ -25,7 +25,7 @@ from homeworth.tables.values.cells import (
 from homeworth.tables.values.dates import read_month
 from homeworth.tables.values.facts import Fact, read_dates, read_numbers
 from homeworth.tables.values.phrases import read_phrase
-from homeworth.tables.values.spelling import plain_code
+from homeworth.tables.values.spelling import DAMAGED_ID, plain_code
 
 _METRES_A_DEGREE = 111_200.0
 _DEGREES = Fact("", "", "number", span=(1e-9, 180.0))

@@ -3,13 +3,13 @@
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.tables.habits import Habits
 from homeworth.tables.options import ReadOptions
-from homeworth.tables.roles.kinds import facts_of, kind_of
-from homeworth.tables.roles.survey import survey_tables
+from homeworth.tables.survey import survey_tables
 from homeworth.tables.table import Table
 from homeworth.tables.values.cells import filled
 from homeworth.tables.values.facts import Fact, read_numbers, read_other
-from homeworth.tables.values.habits import Habits
+from homeworth.tables.values.kinds import facts_of, kind_of
 from homeworth.tables.values.profiles import Profile
 
 

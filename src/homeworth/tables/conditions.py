@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.columns import number_column
+from homeworth.tables.habits import Habits
 from homeworth.tables.labels import name_and_unit
 from homeworth.tables.options import Where
 from homeworth.tables.table import Table, listed
@@ -20,7 +21,6 @@ from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.cells import cell_text, convert, read_flag
 from homeworth.tables.values.dates import parse_date, read_day
 from homeworth.tables.values.facts import read_dates
-from homeworth.tables.values.habits import Habits
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from homeworth.tables import about, training
-from homeworth.tables.roles.survey import Survey
+from homeworth.tables.survey import Survey
 from homeworth.tables.training import Column
 from homeworth.tables.values.facts import Fact, Read
 from homeworth.tables.values.profiles import Profile

@@ -23,19 +23,19 @@ from homeworth.tables.overrides.following import follow
 from homeworth.tables.overrides.hooks import forced_facts
 from homeworth.tables.roles import leaks
 from homeworth.tables.roles.assignment import is_counter
-from homeworth.tables.roles.kinds import training_levels
 from homeworth.tables.roles.personal import CONTACT
-from homeworth.tables.roles.survey import survey_tables
 from homeworth.tables.rows import Rows
 from homeworth.tables.schema import Schema
 from homeworth.tables.screening import markets
 from homeworth.tables.stored import PriceKind
+from homeworth.tables.survey import survey_tables
 from homeworth.tables.table import Table
 from homeworth.tables.training import Column
 from homeworth.tables.values import units
 from homeworth.tables.values.calendars import iso
 from homeworth.tables.values.cells import nulls
 from homeworth.tables.values.headers import says
+from homeworth.tables.values.kinds import training_levels
 from homeworth.tables.values.spelling import plain_code
 
 

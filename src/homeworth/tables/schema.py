@@ -10,6 +10,7 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import about
+from homeworth.tables.habits import proven_order
 from homeworth.tables.labels import name_and_unit, readable_names
 from homeworth.tables.places.addresses import Addresses
 from homeworth.tables.places.layout import Places
@@ -36,7 +37,6 @@ from homeworth.tables.values.cells import (
 )
 from homeworth.tables.values.dates import ask_order, read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
-from homeworth.tables.values.habits import proven_order
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key, plain_code

@@ -11,13 +11,13 @@ from homeworth.tables.places.layout import Places, learn_places
 from homeworth.tables.places.parts import DESCRIBED
 from homeworth.tables.roles.assignment import Roles, is_counter, is_identifier
 from homeworth.tables.roles.date import date_part
-from homeworth.tables.roles.kinds import facts_of, money_unit, training_levels
-from homeworth.tables.roles.survey import Survey
 from homeworth.tables.schema import Schema
+from homeworth.tables.survey import Survey
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import EMPTY, NULL, SPELLED, UNREADABLE, filled, nulls
 from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.values.kinds import facts_of, money_unit, training_levels
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
 

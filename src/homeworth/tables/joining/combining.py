@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from homeworth.tables.columns import number_column
+from homeworth.tables.habits import Habits, proven_order
 from homeworth.tables.joining.keys import key_forms
 from homeworth.tables.labels import name_and_unit
 from homeworth.tables.table import Table, listed, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import as_text, filled
 from homeworth.tables.values.facts import read_dates
-from homeworth.tables.values.habits import Habits, proven_order
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import header_key, header_words

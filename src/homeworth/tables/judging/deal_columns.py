@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from homeworth.tables.fact_set import FactSet
+from homeworth.tables.habits import proven_order
 from homeworth.tables.roles import terms
 from homeworth.tables.roles.terms import TERMS
 from homeworth.tables.values.cells import convert, nulls
 from homeworth.tables.values.facts import read_dates
-from homeworth.tables.values.habits import proven_order
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import plain_code
 
@@ -45,7 +45,7 @@ def take_terms(facts: FactSet, rows: pl.DataFrame, key: str | None, stays: bool,
     if rows["date"].count() and not stays:
         deed, parcels = _deeds(facts, rows, key)
         _beside_the_date(facts, rows)
-        for name in terms.changing_at_resale(facts.frame("category", "flag"), rows):
+        for name in terms.changing_at_resale(facts.frame("category", "flag", "number"), rows):
             facts.set_aside(name, TERMS, "changes from one sale of a home to the next")
     levels = [
         convert(facts.text(name), plain_code, pl.String)[0].alias(name)

@@ -8,13 +8,13 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
+from homeworth.tables.habits import Habits
 from homeworth.tables.places.address import Address, Style
 from homeworth.tables.places.lines import read_address, read_number, unit_key
 from homeworth.tables.places.parts import Parts, find_parts
 from homeworth.tables.places.streets import end_of_name
 from homeworth.tables.table import Table
 from homeworth.tables.values.cells import FEW, convert, filled, nulls
-from homeworth.tables.values.habits import Habits
 from homeworth.tables.values.spelling import fold, level_key, plain_code
 
 INSIDE = ("district", "town", "postcode")  # pieces of an address cell that are facts of their own

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from homeworth.tables.roles.assignment import DAMAGED_ID
-from homeworth.tables.values.spelling import header_words
+from homeworth.tables.values.spelling import DAMAGED_ID, header_words
 
 _NAMED = r"parcel\w*|parid|pid|pin|apn|bbl|sbl|folio|tax ?(?:key|map|lot)|[ck]ada?st\w*|catast\w*|parcelle"
 _IN_A_BLOCK, _ON_A_SHEET = 4, 40  # the least parcels that the typical one shares its prefix with

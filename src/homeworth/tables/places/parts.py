@@ -9,8 +9,8 @@ from homeworth.tables.places.address import Style
 from homeworth.tables.places.lines import read_address
 from homeworth.tables.places.parcels import names_parcels
 from homeworth.tables.places.streets import DIRECTIONS, is_type, names_a_street
-from homeworth.tables.roles.kinds import is_postcode
 from homeworth.tables.values.headers import words_of
+from homeworth.tables.values.kinds import is_postcode
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import fold, header_words
 

@@ -5,7 +5,7 @@ import re
 from homeworth.tables.places.layout import Places
 from homeworth.tables.places.parcels import names_parcels
 from homeworth.tables.roles.assignment import is_counter
-from homeworth.tables.roles.survey import Survey
+from homeworth.tables.survey import Survey
 from homeworth.tables.values.headers import says, says_only
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import header_words

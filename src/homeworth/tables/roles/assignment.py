@@ -13,7 +13,6 @@ Roles = dict[str, str]  # role: header
 
 PICTURE = r"(?i)\.(?:jpe?g|png|webp|heic|heif|avif|gif|bmp|tiff?)\b"
 POINT = r"(?i)^(point ?)?[(\[]? ?(-?\d{1,3}\.\d{3,})(?:, ?|; ?| )(-?\d{1,3}\.\d{3,}) ?[)\]]?$"
-DAMAGED_ID = r"^\d[.,]\d+[eE]\+\d+$"  # a long number after a spreadsheet has rounded it
 
 
 def find_place(profiles: list[Profile]) -> Roles:

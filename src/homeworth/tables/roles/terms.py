@@ -5,10 +5,10 @@ import re
 import numpy as np
 import polars as pl
 
-from homeworth.tables.roles.kinds import kind_of
 from homeworth.tables.roles.pilot import rank_correlation
 from homeworth.tables.values.cells import read_flag
 from homeworth.tables.values.headers import says, without, words_of
+from homeworth.tables.values.kinds import kind_of
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import header_words
 
@@ -140,13 +140,14 @@ def changing_at_resale(levels: pl.DataFrame, rows: pl.DataFrame) -> list[str]:
         return []
     changes, both_ways = {}, set()
     for column in levels:
-        cells = column.cast(pl.String).fill_null("")
+        cells = column.fill_null("" if column.dtype == pl.String else -1.0)
         first, second = cells.gather(pairs["before"]), cells.gather(pairs["at"])
         shares = pl.concat([first, second]).rename("level").value_counts(normalize=True)["proportion"]
         if (chance := 1 - float((shares**2).sum())) * pairs.height >= 10:
             changed, rising = (first != second).to_numpy(), (first < second).to_numpy()
             changes[column.name] = changed.mean() / chance
-            if 0.2 < rising.sum() / max(changed.sum(), 1) < 0.8:
+            coded = column.dtype == pl.String or len(shares) <= 30
+            if coded and 0.2 < rising.sum() / max(changed.sum(), 1) < 0.8:
                 both_ways.add(column.name)
     steady = [change for change in changes.values() if change < 0.15]
     if not steady or len(steady) < len(changes) / 2:

@@ -44,6 +44,7 @@ class Market:
         alone = self.real & ~where(
             self.rows, pl.col("date").is_not_null() & (pl.len().over("date", "price") > 1)
         )
+        alone &= ~where(self.rows, pl.col("built") > 1970 + pl.col("date") / 365.25)
         alone &= self.price < DEAR * np.median(self.price[self.real])
         rows = self.rows.select("lot").with_row_index("at").filter(alone if alone.sum() >= 30 else self.real)
         sample = rows.bottom_k(ROWS, by="lot").sort("lot")["at"].to_numpy().astype(np.int64)

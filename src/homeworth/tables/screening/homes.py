@@ -3,7 +3,7 @@
 import polars as pl
 
 from homeworth.tables.about import read_keys
-from homeworth.tables.roles.survey import Survey
+from homeworth.tables.survey import Survey
 from homeworth.tables.values.cells import convert, nulls
 from homeworth.tables.values.spelling import level_key
 

@@ -10,7 +10,7 @@ import polars as pl
 from homeworth.errors import HomeworthError
 from homeworth.tables.about import price_words
 from homeworth.tables.formats.sources import Source
-from homeworth.tables.roles.survey import Survey
+from homeworth.tables.survey import Survey
 from homeworth.tables.table import Table, listed, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import convert

@@ -14,7 +14,7 @@ def repeats(evidence: Evidence) -> Mask:
     """One sale listed again. The fullest copy stays."""
     rows = evidence.rows.with_row_index("at")
     candidates = rows.filter(pl.col("home").is_not_null() & pl.col("home").is_duplicated())
-    ordered = candidates.sort("gaps", "lot", "key", "at")
+    ordered = candidates.filter(pl.struct("home", "price").is_duplicated()).sort("gaps", "lot", "key", "at")
     sale = ("home", "price", "date", "size")
     same_id = pl.col("key").is_not_null() & ~pl.struct(*sale, "key").is_first_distinct()
     if rows["date"].null_count() == rows.height:

@@ -79,7 +79,7 @@ _VOCABULARY = {
     "id": (
         r"id|ids|pid|pin|apn|bbl|uprn|uuid|guid|zpid|sku|upc|ean|asin|vin|mls|identifier|identifiant|ref|"
         r"reference|referencia|parcel(id)?|parid|"
-        r"(listing|property|parcel|item|serial|record|account|document|stock) "
+        r"(listing|property|parcel|item|serial|record|account|document|stock|transaction|sale) "
         r"?(id|key|no|number|num|#|code)|no? do imovel|objektnummer",
         "編號|编号|番号|번호",
     ),

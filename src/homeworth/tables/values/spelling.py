@@ -11,6 +11,7 @@ _WORD = re.compile(r"[^\W_]+|[$€£%#/]")
 _GAPS = re.compile(r"[\s_]+|(?<=[^\W\d])[-/.,']+(?=\s*\w)| [-/] ")
 _GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}(?:[.,\s]\d{3})+")
 _PLAIN_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0{1,2})?")
+DAMAGED_ID = r"^\d[.,]\d+[eE]\+\d+$"  # a long number after a spreadsheet has rounded it
 
 
 def fold(text: str) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from homeworth.errors import HomeworthError
+from homeworth.tables.habits import Habits
 from homeworth.tables.options import ReadOptions
 from homeworth.tables.overrides.hooks import forced_roles
 from homeworth.tables.places.addresses import Addresses, find_addresses
@@ -15,7 +16,6 @@ from homeworth.tables.roles.personal import ADDRESS, personal
 from homeworth.tables.roles.price import check_alike, find_price
 from homeworth.tables.roles.unit_columns import find_unit_columns, with_units
 from homeworth.tables.table import Table, unique_headers
-from homeworth.tables.values.habits import Habits
 from homeworth.tables.values.headers import says
 
 
