@@ -95,7 +95,7 @@ def test_sales_from_before_the_building_go_and_those_off_plan_stay(sales):
     table = sales.with_columns(
         year_built=first(8, year + 1, first(20, year + 1 + ROW % 6, year - pl.col("age"))),
         price=first(8, PRICE, first(20, (PRICE / 4).round(), PRICE)),
-    ).drop("age")
+    )
     assert read_sales([table]).reasons.to_list() == [None] * 8 + ["unbuilt"] * 12 + [None] * 280
 
 
