@@ -42,7 +42,8 @@ def candidates(columns: Columns, dates: Sequence[str]) -> list[Candidate]:
                     forms = log | forms if high > 1.5 * low and len(np.unique(known)) > 30 else forms | log
                 elif known.min() == 0:
                     forms |= {f"log({word} + 1)": [np.log1p(values)], f"I({word} > 0)": [np.sign(values)]}
-            forms[f"{word} + {word}^2"] = [values, (values - known.mean()) ** 2]
+            if np.ptp(known) < 10 * known.std():  # a long tail would bend a parabola to itself
+                forms[f"{word} + {word}^2"] = [values, (values - known.mean()) ** 2]
         found += [Candidate(text, name, _standardised(parts)) for text, parts in forms.items()]
     keys = [
         *map(Key, columns.labels),

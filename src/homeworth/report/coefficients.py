@@ -6,6 +6,7 @@ from typing import Any
 
 from homeworth.report.views import Grid, View
 
+FEW_ROWS = 1000  # from here on, more rows are seldom the cure for a wide interval
 SHOWN_FACTS = 25
 SHOWN_LEVELS = 40  # of one category of the automatic formula; --json has them all
 
@@ -75,10 +76,7 @@ def coefficients_view(fit: Mapping[str, Any], *, advice: bool = True) -> View:
             "for",
             "",
         ]
-        rows = [
-            _row(name, one, advice and len(estimates) <= 12 and not fit["cluster"])
-            for name, one in estimates.items()
-        ]
+        rows = [_row(name, one, advice and fit["rows"] < FEW_ROWS) for name, one in estimates.items()]
         return Grid(header, rows, " rrrrrr").without_empty_columns()
 
     head = [

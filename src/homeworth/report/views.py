@@ -1,9 +1,10 @@
 """Results as sentences and tables, for a terminal, a notebook or a Markdown file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 _MARKUP = re.compile(
     r"""[\\`|$] | <(?=[^\s\d=]) | &(?=\#?\w+;) | \](?=[(\[:])  # code, cells, tags, entities and links
@@ -17,7 +18,7 @@ class Grid(NamedTuple):
     """A table of text. `align` has an `r` at the position of each column that is set to the right."""
 
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Any]]
     align: str = ""
 
     def without_empty_columns(self) -> "Grid":
@@ -30,15 +31,30 @@ class Grid(NamedTuple):
 
 
 View = list[str | Grid]  # a text is a paragraph, in which each line stands by itself
+Lines = Iterator[str | Grid]  # line by line, with an empty one between paragraphs
+
+
+def paragraphs(lines: Iterable[str | Grid]) -> View:
+    """The view of some lines."""
+    view: View = []
+    for is_text, run in groupby(lines, lambda line: isinstance(line, str)):
+        if is_text:
+            parts = "\n".join(map(str, run)).split("\n\n")
+            view += [part.strip("\n") for part in parts if part.strip()]
+        else:
+            view += run
+    return view
 
 
 def as_html(view: View) -> str:
     """A fragment that takes the look of the notebook around it. Every text is escaped."""
 
-    def line(tag: str, cells: Sequence[str], align: str) -> str:
+    def line(tag: str, cells: Sequence[Any], align: str) -> str:
         sides = ("right" if side == "r" else "left" for side in align.ljust(len(cells)))
         pairs = zip(cells, sides, strict=True)
-        return "".join(f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in pairs)
+        return "".join(
+            f'<{tag} style="text-align:{side}">{escape(str(cell))}</{tag}>' for cell, side in pairs
+        )
 
     def block(one: str | Grid) -> str:
         if isinstance(one, str):
@@ -58,7 +74,7 @@ def as_markdown(view: View) -> str:
     def block(one: str | Grid) -> str:
         if isinstance(one, str):
             return "  \n".join(map(_inert, one.splitlines()))
-        lines = [[_inert(cell) for cell in row] for row in (one.header, *one.rows)]
+        lines = [[_inert(str(cell)) for cell in row] for row in (one.header, *one.rows)]
         widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
         sides = list(zip(widths, one.align.ljust(len(widths)), strict=True))
         lines.insert(1, ["-" * (width - 1) + (":" if side == "r" else "-") for width, side in sides])
