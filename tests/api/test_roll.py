@@ -77,7 +77,9 @@ def test_review_ranks_the_planted_faults_first_and_says_why(town_model, parcels,
 
 
 def test_what_the_sales_cannot_speak_for_has_no_value_and_a_reason(town_model, parcels):
-    table = changed(changed(parcels.with_columns(use=pl.lit("House")), 0, area=20_000.0), 1, area=0.0)
+    table = changed(
+        changed(parcels.with_columns(use=pl.lit("House")), 0, area=20_000.0), 1, area=0.0, bedrooms=0
+    )
     made = town_model.roll(changed(table, 2000, use="College"), as_of=DAY)
     found = made.table.filter(pl.col("value").is_null())
     assert found.select(AMOUNTS).null_count().row(0) == (3,) * 5
@@ -98,12 +100,20 @@ def test_a_kind_needs_sales_and_vacant_land_is_all_land(town, new_town):
             use=pl.when(bare).then(pl.lit("Vacant land")).otherwise(pl.lit("House")),
         )
 
-    model = homeworth.fit(changed(mixed(town), 0, use="Church"), fast=True)
-    table = changed(mixed(new_town).drop("price", "sale_date"), 0, use="Church")
+    def with_flats(table):
+        flat = pl.col("id") % 8 == 3
+        return table.with_columns(
+            *(pl.when(~flat).then(name) for name in ("area", "lot", "age", "bedrooms")),
+            use=pl.when(flat).then(pl.lit("Co-op")).otherwise("use"),
+        )
+
+    model = homeworth.fit(changed(with_flats(mixed(town)), 0, use="Church"), fast=True)
+    table = changed(with_flats(mixed(new_town)).drop("price", "sale_date"), 0, use="Church")
     made = model.roll(table.with_columns(truth=at_date(new_town, DAY).land), as_of=DAY)
     vacant, houses = (made.table.filter(use=use).drop_nulls("value") for use in ("Vacant land", "House"))
     assert made.table["value"][0] is None and "'Church'" in made.table["note"][0]
     assert (vacant["building"] == 0).all() and vacant.height > 300
+    assert (made.table.filter(use="Co-op")["building"].fill_null(0) > 0).all()
     assert made.summary["split"]["vacant_sales"] > 150
     assert (houses["land"] / houses["truth"]).log().abs().median() < 0.06
     assert (vacant["land"] / vacant["truth"]).log().abs().median() < 0.12

@@ -62,8 +62,8 @@ class Layout:
         """For each row: `kind`, `district`, `lot`, `area`, `lat`, `lon`, `bare` and `vacant`.
 
         A size of 0 is null. A parcel is bare if its floor area is 0, or if that and most other facts of a
-        building are blank. It may still be a shop whose facts are in another file, so where kinds name
-        land, they alone say what is vacant.
+        building are blank. It may still be a flat, or a shop whose facts are in another file. So vacant
+        land has a lot as well, and where kinds name land, they alone say what is vacant.
         """
 
         def column(name: str | None, dtype: type[pl.DataType]) -> pl.Expr:
@@ -73,7 +73,8 @@ class Layout:
         given = pl.mean_horizontal([pl.lit(_given(facts[name])) for name in self.usual] or [pl.lit(0)])
         bare = ((area == 0) | (area.is_null() & (given < 0.4))).fill_null(False) & (self.area is not None)
         kind = column(self.kind, pl.String)
-        vacant = bare & (kind.is_not_null() | (self.kind is None))
+        grounds = (lot > 0).fill_null(False) | (self.lot is None)
+        vacant = bare & grounds & (given <= 0.5) & (kind.is_not_null() | (self.kind is None))
         if self.land_kinds:
             vacant = (kind.is_in(self.land_kinds) & (area.fill_null(0) == 0)).fill_null(False)
         return about.select(

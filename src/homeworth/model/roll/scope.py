@@ -24,6 +24,7 @@ class Scope:
 
     kinds: dict[str, tuple[int, float]]  # by `level_key`: the parcels sold, and the median miss as a factor
     vacant: tuple[int, float]  # the same for vacant land
+    unmeasured: list[str]  # kinds, such as co-operative flats, that sell with no floor area on file
     largest: dict[str, float]  # of `lot` and `area`
     smallest_lot: float  # under which hardly a built lot lies
     usual: dict[str, tuple[float, float, float]]  # for the main numbers: a low one, the median and a high one
@@ -43,10 +44,17 @@ class Scope:
             name for name in facts.columns if state.schema.facts[name] == "number" and facts[name].count()
         ]
         numbers = sorted(numbers, key=lambda name: -importance.get(name, 0))[:CHECKED_FACTS]
+        unmeasured = (
+            sold.filter(~pl.col("vacant"))
+            .group_by("kind")
+            .agg(share=pl.col("area").is_null().mean())
+            .filter(pl.col("share") > 0.5)
+        )
         sizes = {role: name for role, name in (("lot", layout.lot), ("area", layout.area)) if name}
         return Scope(
             {key: (count, miss) for key, count, miss in by_kind.iter_rows()},
             sold.filter("vacant").select(*record).row(0),
+            unmeasured["kind"].drop_nulls().to_list(),
             {role: sold.select(pl.col(role).quantile(0.999, "higher")).item() or np.inf for role in sizes},
             sold.select(pl.col("lot").filter(pl.col("area") > 0).quantile(0.01)).item() or 0,
             {
@@ -58,6 +66,10 @@ class Scope:
             | {role: state.schema.label(name) for role, name in sizes.items()},
         )
 
+    def _measured(self) -> pl.Expr:
+        """The parcels that ought to have a floor area."""
+        return ~pl.col("vacant") & ~pl.col("kind").is_in(self.unmeasured).fill_null(False)
+
     def refusals(self, parcels: pl.DataFrame) -> pl.DataFrame:
         """For each parcel that gets no value, a short `reason` and a `sentence`. Null for the others."""
         kinds = parcels["kind"].drop_nulls().unique().to_list() if self.kinds else []
@@ -68,7 +80,7 @@ class Scope:
         no_land = _too_little("vacant land", *self.vacant)
         sentences = {
             "a kind that the sales do not cover": by_kind,
-            "no facts of a building": pl.when(pl.col("bare") & ~pl.col("vacant")).then(
+            "no facts of a building": pl.when("bare", self._measured()).then(
                 pl.lit("It has no floor area, and is not known to be vacant land.")
             ),
             "land, which the sales do not cover": pl.when("vacant").then(pl.lit(no_land, pl.String)),
@@ -100,7 +112,7 @@ class Scope:
     def oddities(self, facts: pl.DataFrame, parcels: pl.DataFrame) -> pl.Series:
         """For each parcel, a sentence on its most important fact that is missing or unlike the sales'."""
         said: list[str | None] = [None] * parcels.height
-        built = ~parcels["vacant"].to_numpy()
+        built = parcels.select(self._measured()).to_series().to_numpy()
         for name, (low, median, high) in reversed(self.usual.items()):
             values = facts[name].to_numpy()
             margin = 0.25 * (high - low)

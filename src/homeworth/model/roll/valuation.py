@@ -25,7 +25,7 @@ def as_unsold(query: Query) -> Query:
 def usual_step(prices: pl.Series) -> float:
     """The power of ten that leaves a typical value three or four digits: 100 for a price of 250,000."""
     typical = np.median(prices.to_numpy()) if len(prices) else 1e5
-    return 10.0 ** np.floor(np.log10(typical) - 2.5)
+    return float(10.0 ** np.floor(np.log10(typical) - 2.5))
 
 
 @dataclass(frozen=True)
