@@ -12,7 +12,7 @@ from homeworth.files import PathLike, atomic_path
 from homeworth.model.appraisal.wording import step_of
 from homeworth.report import valuation_words as words
 from homeworth.tables import check_table_output
-from homeworth.tables.formats.writing import _write_text
+from homeworth.tables.formats.writing import write_text_cell
 
 SHEET = "Sales comparison"
 HEADER = 3  # the row of the comparables' names, from 0
@@ -59,7 +59,7 @@ class _Sheet:
         self.net_row = self.price_row + len(statement["grid"]) + 1
 
     def text(self, row: int, column: int, text: str, **look: Any) -> None:
-        _write_text(self.sheet, row, column, text, self.workbook.add_format(look))
+        write_text_cell(self.sheet, row, column, text, self.workbook.add_format(look))
 
     def number(self, row: int, column: int, value: float, shown: str, formula: str = "", **look: Any) -> None:
         """What the user may change is blue, and what is worked out is black."""

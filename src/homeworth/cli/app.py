@@ -22,7 +22,7 @@ from homeworth.cli import (
     roll,
     serve,
 )
-from homeworth.cli.console import notice, say
+from homeworth.cli.console import allow_any_text, notice, say
 from homeworth.errors import HomeworthError
 
 app = typer.Typer(
@@ -76,6 +76,7 @@ class _Notices(logging.Handler):
 
 def main() -> None:
     """Run a command. A user's mistake exits with 2 and a message."""
+    allow_any_text()
     log = logging.getLogger("homeworth")
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)

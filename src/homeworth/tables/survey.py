@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from homeworth.errors import HomeworthError
 from homeworth.tables.habits import Habits
 from homeworth.tables.options import ReadOptions
-from homeworth.tables.overrides.hooks import forced_roles
+from homeworth.tables.overrides.hooks import forced_roles, having_role
 from homeworth.tables.places.addresses import Addresses, find_addresses
 from homeworth.tables.places.parts import mailing_columns
 from homeworth.tables.roles import assignment as finders
@@ -116,7 +116,9 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
     if "host" not in roles and (host := finders.find_host(free())):
         roles["host"] = host
     plain = {header for role, header in roles.items() if role not in ("id", "label", "host")}
-    addresses = find_addresses(habits, {*plain, *ignored, roles.get("host")})
+    addresses = find_addresses(
+        habits, {*plain, *ignored, roles.get("host")}, having_role("address", table, options)
+    )
     table = habits.table = addresses.table
     placed = set(addresses.parts.values())
     others = [one for one in habits.profiles if one.header not in plain | placed]
@@ -124,6 +126,7 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
     found |= dict.fromkeys(
         set(mailing_columns(habits.profiles, addresses.parts.get("line"))) - plain, ADDRESS
     )
+    found |= dict.fromkeys(having_role("personal", table, options), "what you call personal")
     parcel = addresses.parts.get("parcel")
     unfit = (placed - {parcel}) | found.keys()
     if "id" not in roles and (key := finders.find_id([one for one in free() if one.header not in unfit])):

@@ -72,6 +72,24 @@ def test_roles_names_units_and_the_currency_are_followed(messy, tmp_path):
     assert "entries for 'gone'" in reading.notes[-1]
 
 
+def test_an_address_terms_and_names_are_known_by_the_users_word(sales):
+    table = sales.with_columns(
+        c1=pl.format("Vico{}", pl.col("district")),
+        c2=pl.col("age") + 1,
+        c3=pl.format("k{}", pl.col("id") % 2),
+        c4=pl.format("Zq{}x", pl.col("district")),
+    ).with_columns(
+        remarks=pl.format("A fine and sunny home of {} rooms, shown by {} on day {}", "bedrooms", "c4", "id")
+    )
+    said = {"c1": "address", "c2": "address", "c3": "terms", "c4": "personal"}
+    reading = read(table, {"columns": said})
+    assert said.items() <= roles(reading).items()
+    assert not said.keys() & reading.schema.facts.keys()
+    assert reading.rows.about["house_number"].to_list() == table["c2"].to_list()
+    assert reading.rows.about["street"].n_unique() == sales["district"].n_unique()
+    assert not reading.rows.facts["remarks"].str.contains("Zq").any()
+
+
 def test_coordinates_can_be_swapped_and_an_option_beats_the_file(sales):
     swapped = {"latitude": "longitude", "longitude": "latitude", "area": "price", "lot": "ignored"}
     reading = read(sales, {"columns": swapped}, price="price", use="lot")
@@ -83,7 +101,7 @@ def test_a_file_without_a_header_gets_its_names(sales, saved, tmp_path):
     table = sales.select("area", "age", "price", (pl.col("price").reverse() + 100).alias("other"))
     path, columns = saved(table.write_csv(include_header=False)), tmp_path / "columns.toml"
     assert "price is unclear" in homeworth.inspect(path, save_columns=columns)["notes"][-1]
-    text = columns.read_text("utf-8").replace('"column_1"', '"area"').replace('"column_3"', '"paid"')
+    text = columns.read_text("utf-8").replace('name = ""', 'name = "{}"').format("area", "", "paid", "")
     columns.write_text(re.sub(r'(column_3\].*\nrole = )"\w+"', r'\1"price"', text), "utf-8")
     schema = read(path, columns).schema
     assert (schema.headers[:3], schema.column("price")) == (("area", "column_2", "paid"), "paid")
@@ -108,6 +126,7 @@ def test_a_file_without_a_header_gets_its_names(sales, saved, tmp_path):
         ('[age]\nrole = "id"', "unknown setting 'age'"),
         ('[columns.prise]\nrole = "price"', "names the price, but.*Did you mean 'price'"),
         ('[columns]\nage = "price"\nlot = "price"', "gives the role 'price' to 'age' and 'lot'"),
+        ('[columns]\nsale_date = "date"\nparking = "date"', "neither the date nor|does not hold dates"),
         ('[columns]\nage = "latitude"', "only one coordinate"),
         ('[columns]\nx = "feature"', "has none of the columns of c.toml"),
     ],

@@ -141,7 +141,7 @@ def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any) -> None:
             sheet.freeze_panes(1, 0)
             for position, name in enumerate(frame.columns):
                 sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
-                _write_text(sheet, 0, position, name, bold)
+                write_text_cell(sheet, 0, position, name, bold)
         if row + frame.height >= _SHEET_ROWS:
             raise HomeworthError(
                 f"A sheet holds {_SHEET_ROWS - 1:,} rows at most. Write .csv or .parquet instead."
@@ -167,10 +167,11 @@ def _write_cell(sheet: Any, row: int, position: int, value: Any) -> None:
     elif isinstance(value, date | datetime) and value.year >= 1900:
         sheet.write_datetime(row, position, value)
     else:
-        _write_text(sheet, row, position, str(value))
+        write_text_cell(sheet, row, position, str(value))
 
 
-def _write_text(sheet: Any, row: int, position: int, text: str, style: Any = None) -> None:
+def write_text_cell(sheet: Any, row: int, position: int, text: str, style: Any = None) -> None:
+    """Write to an xlsxwriter sheet so that the text stays text."""
     if len(text) > _SHEET_CELL:
         raise HomeworthError(
             f"A cell of a sheet holds {_SHEET_CELL:,} characters at most. Write .csv or .parquet instead."

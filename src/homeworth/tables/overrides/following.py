@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from homeworth.tables.reading import Reading
 
 _OPTIONS = ("price", "date", "id", "label", "market")  # the roles that have an option of their own
+_OBSTACLES = {
+    "address": "it is no further part of the address",
+    "date": "it is neither the date nor a year, month or day of it",
+}
 
 
 def follow(read: Callable[[ReadOptions], "Reading"], tables: list[Table], options: ReadOptions) -> "Reading":
@@ -100,7 +104,7 @@ def _forcing(options: ReadOptions, forced: dict[str, Entry], tables: list[Table]
         options,
         **chosen,
         use=(*options.use, *having("feature")),
-        ignore=(*options.ignore, *having(*ASIDE_ROLES, "terms", "address")),
+        ignore=(*options.ignore, *having(*ASIDE_ROLES, "terms")),
         columns=replace(options.said, entries=forced),
     )
 
@@ -116,9 +120,14 @@ def _described(
     schema, columns = reading.schema, []
     for column in reading.columns:
         entry = forced.get(column.name, Entry())
+        role = entry.role if entry.role in ASIDE_ROLES else column.role
+        if entry.role not in (None, "label", role):  # a label may also be a feature
+            raise HomeworthError(
+                f"{column.name!r} cannot have the role {entry.role!r} that {said.source} gives it, as "
+                f"{_OBSTACLES.get(entry.role, 'other columns have it')}. Give it another role."
+            )
         if entry.role or entry.kind:
-            role, kind = entry.role or column.role, entry.kind or column.kind
-            column = replace(column, role=role, kind=kind, why=f"as {said.source} says")
+            column = replace(column, role=role, kind=entry.kind or column.kind, why=f"as {said.source} says")
         columns.append(column)
     currency = said.currency and units.CURRENCIES.get(said.currency.lower(), said.currency)
     schema = replace(

@@ -20,12 +20,18 @@ def typical_size(tables: list[Table], header: str) -> float:
     return float(np.median([abs(min(one[:2], key=abs)) for one in profile.amounts if one] or 0))
 
 
+def having_role(role: str, table: Table, options: ReadOptions) -> list[str]:
+    """This table's columns to which the file gives a role."""
+    keys = [key for key, entry in options.said.entries.items() if entry.role == role]
+    return [header for key in keys if (header := table.lookup(key))]
+
+
 def forced_roles(table: Table, options: ReadOptions) -> dict[str, str]:
     """For the roles that have no option of their own, this table's column."""
     roles = {
-        entry.role: header
-        for key, entry in options.said.entries.items()
-        if entry.role in ("latitude", "longitude", "host", "photos") and (header := table.lookup(key))
+        role: header
+        for role in ("latitude", "longitude", "host", "photos")
+        for header in having_role(role, table, options)
     }
     north, east = roles.pop("latitude", None), roles.pop("longitude", None)
     if north and east:

@@ -53,7 +53,8 @@ def save_columns(reading: Reading, output: PathLike) -> None:
         f"# prices = {_quoted(schema.price_kind)}  # to choose, drop the first #: {', '.join(PRICES)}",
     ]
     for column in reading.columns:
-        lines += ["", *_section(column, reading)]
+        if any(column.name in table.cells.columns for table in reading.tables):  # and not cut out of another
+            lines += ["", *_section(column, reading)]
     with atomic_path(Path(output)) as temporary:
         temporary.write_text(_sealed("\n".join(lines) + "\n\n"), encoding="utf-8")
 
@@ -62,7 +63,8 @@ def _section(column: Column, reading: Reading) -> list[str]:
     schema, table = reading.schema, reading.tables[0]
     key, name, examples = column.name, schema.label(column.name), ""
     if not table.has_header and column.name in table.cells.columns and column.name not in table.joined:
-        key, name = f"column_{table.cells.columns.index(column.name) + 1}", column.name
+        key = f"column_{table.cells.columns.index(column.name) + 1}"
+        name = column.name * (column.name != key)
         if column.role not in ("personal", "address") and column.kind != "text":
             cells = filled(table.cells[column.name].head(1000)).drop_nulls().unique(maintain_order=True)
             examples = ", ".join(cell[:24] for cell in cells.head(3))
