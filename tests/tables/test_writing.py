@@ -25,7 +25,17 @@ def test_workbook_text_never_becomes_a_formula(tmp_path):
     write_table(pl.DataFrame({"=name": FORMULAS, "typed": AS_TYPED}), tmp_path / "out.xlsx")
     names, typed = openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns
     assert {cell.data_type for cell in names} == {"s"}
-    assert [cell.value for cell in typed[1:]] == [-122.3, *AS_TYPED[1:-1], 96]
+    assert [cell.value for cell in typed[1:]] == AS_TYPED
+
+
+def test_a_workbooks_column_is_numbers_unless_it_holds_codes(tmp_path):
+    frame = pl.DataFrame(
+        {"area": ["96", "-1.5", "NA"], "zip": ["12345", "02134", None], "gap": [0.1, 0.2, None]}
+    )
+    write_table(frame, tmp_path / "out.xlsx", formats={"gap": "0.0%"})
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(sheet.values)[1:] == [(96, "12345", 0.1), (-1.5, "02134", 0.2), ("NA", None, None)]
+    assert (sheet["C2"].number_format, sheet.auto_filter.ref) == ("0.0%", "A1:C4")
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])

@@ -4,7 +4,7 @@ import codecs
 import math
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime
 from pathlib import Path
 from typing import IO, Any
@@ -22,6 +22,8 @@ _FORMULA = r"^[\s\x00-\x1f]*[=+@＝＋＠－-]|^[\t\r]"
 _HARMLESS = r"^\s*(?:-+|[-+] ?[$€£]?[0-9.,][0-9.,' ]*(?:[eE][-+]?[0-9]+)? ?[%€$£]?)\s*$"
 _SHEET_ROWS = 1_048_576
 _DECIMAL_POINT = r"^-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})$"
+# A cell that makes its whole column text, so that parcel numbers and postcodes sort and look up alike.
+_CODE = r"^(?:0[0-9]+|[0-9]{12,}|[0-9]+[A-DF-Z]+[0-9]{2,})$"
 _SHEET_CELL = 32_767
 _BLOCK = 2**22
 
@@ -45,15 +47,20 @@ def check_format(path: PathLike) -> None:
         raise HomeworthError(f"Cannot tell the format of {path}. End its name with .csv, .xlsx or .parquet.")
 
 
-def write_table(frames: Frames, path: PathLike) -> None:
-    """Write a frame, or batches of one, in the format that the ending names. A failure leaves no file."""
+def write_table(frames: Frames, path: PathLike, formats: Mapping[str, str] | None = None) -> None:
+    """Write a frame, or batches of one, in the format that the ending names. A failure leaves no file.
+
+    `formats` says how a workbook shows some columns' numbers, such as `0.0%`.
+    """
     check_format(path)
     ending = Path(path).suffix.lower()
     with atomic_path(path) as temporary:
         if ending == ".csv":
             _write_marked_csv(frames, temporary)
+        elif ending == ".xlsx":
+            _write_workbook(_each(frames), temporary, formats or {})
         else:
-            (_write_workbook if ending == ".xlsx" else _write_parquet)(_each(frames), temporary)
+            _write_parquet(_each(frames), temporary)
 
 
 def _write_marked_csv(frames: Frames, path: Path) -> None:
@@ -117,7 +124,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
             raise OSError(str(error).splitlines()[0]) from error
 
 
-def _write_workbook(frames: Iterator[pl.DataFrame], path: Path) -> None:
+def _write_workbook(frames: Iterator[pl.DataFrame], path: Path, formats: Mapping[str, str]) -> None:
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".homeworth-") as folder:
@@ -129,18 +136,19 @@ def _write_workbook(frames: Iterator[pl.DataFrame], path: Path) -> None:
         }
         try:
             with xlsxwriter.Workbook(path, settings) as workbook:
-                _fill_sheet(workbook.add_worksheet(), frames, workbook.add_format({"bold": True}))
+                styles = {name: workbook.add_format({"num_format": code}) for name, code in formats.items()}
+                _fill_sheet(workbook.add_worksheet(), frames, workbook.add_format({"bold": True}), styles)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from error
 
 
-def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any) -> None:
-    row = 0
+def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any, styles: dict[str, Any]) -> None:
+    row, coded = 0, set[int]()
     for frame in frames:
         if not row:
             sheet.freeze_panes(1, 0)
             for position, name in enumerate(frame.columns):
-                sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
+                sheet.set_column(position, position, min(max(len(name) + 4, 12), 40), styles.get(name))
                 write_text_cell(sheet, 0, position, name, bold)
         if row + frame.height >= _SHEET_ROWS:
             raise HomeworthError(
@@ -150,11 +158,19 @@ def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any) -> None:
         pointed = [
             column.dtype == pl.String and column.str.contains(_DECIMAL_POINT).any() for column in columns
         ]
+        coded |= {
+            position
+            for position, column in enumerate(columns)
+            if column.dtype == pl.String and column.str.contains(_CODE).any()
+        }
         for values in pl.DataFrame(columns).iter_rows():
             row += 1
             for position, value in enumerate(values):
                 is_number = isinstance(value, str) and _is_plain_number(value, pointed[position])
-                _write_cell(sheet, row, position, float(value) if is_number else value)
+                _write_cell(
+                    sheet, row, position, float(value) if is_number and position not in coded else value
+                )
+        sheet.autofilter(0, 0, row, max(frame.width - 1, 0))
 
 
 def _write_cell(sheet: Any, row: int, position: int, value: Any) -> None:
