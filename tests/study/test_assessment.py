@@ -146,6 +146,17 @@ def test_each_group_is_held_to_the_range_of_its_class():
     ]
 
 
+def test_spellings_of_a_group_are_one_group():
+    table = sales().with_columns(
+        pl.when(pl.int_range(600) < 50).then(pl.col("ward").str.to_uppercase()).otherwise("ward")
+    )
+    assert [each["group"] for each in homeworth.ratios(table, by="ward")["groups"]] == [
+        "east",
+        "north",
+        "south",
+    ]
+
+
 def test_where_and_screening_count_what_they_leave_out(town):
     table = town.sales.with_columns(
         estimate=town.worth, price=pl.when(pl.col("id") % 100 == 0).then(10).otherwise("price")

@@ -30,6 +30,8 @@ from homeworth.tables import (
 )
 from homeworth.tables.conditions import condition_texts
 from homeworth.tables.options import Where
+from homeworth.tables.values.kinds import training_levels
+from homeworth.tables.values.spelling import level_key
 
 MOST_GROUPS = 5000
 
@@ -121,7 +123,7 @@ def ratios(
             f"No row of {read.name} is left with a positive amount in both {names['estimate']!r} and "
             f"{names['price']!r}. Check --estimate and --price."
         )
-    groups = None if by is None else check_groups(text_column(read, by).filter(kept).to_list(), read.find(by))
+    groups = None if by is None else group_names(text_column(read, by).filter(kept)).to_list()
     changes = None if previous is None else _changes(read, estimates, previous, kept, np.isnan(prices))
     sample = Sample(
         estimates[kept],
@@ -201,6 +203,14 @@ def _changes(
             "--previous compares sold with unsold parcels, and %s has no row without a price.", table.name
         )
     return change[known & sold], change[known & unsold]
+
+
+def group_names(column: pl.Series) -> pl.Series:
+    """A column of groups, each in its commonest spelling: `Old Town` and `OLD TOWN` are one district."""
+    counts = Counter(column.drop_nulls().to_list())
+    check_groups(list(counts), column.name)
+    spelling = {level_key(name): name for name in training_levels(counts)}
+    return column.replace({name: spelling[level_key(name)] for name in counts})
 
 
 def check_groups(groups: list[str | None], column: str) -> list[str | None]:

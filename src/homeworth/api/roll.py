@@ -78,7 +78,9 @@ class Roll(Shown):
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table as .xlsx, .csv or .parquet. Only `force` replaces a file that is no roll."""
-        write_table(self.table, check_table_output(path, self._inputs, force=force, columns=AMOUNTS))
+        amount = "#,##0" if self.summary["rounded_to"] % 1 == 0 else "General"
+        formats = dict.fromkeys(AMOUNTS, amount) | {"change": "+0.0%;-0.0%;0.0%"}
+        write_table(self.table, check_table_output(path, self._inputs, force=force, columns=AMOUNTS), formats)
 
     def page(self) -> str:
         """The roll as one HTML page or, after `find`, that parcel's valuation."""
@@ -93,6 +95,8 @@ class Roll(Shown):
         if parcel["value"] is None:
             raise HomeworthError(f"The parcel has no valuation to show. {parcel['note']}")
         found = statement(state, replace(asked, query=as_unsold(asked.query)), self.summary["level"])
+        stated = {"estimate": parcel["value"], "low": parcel["low"], "high": parcel["high"]}
+        found |= stated | {"stated": list(stated.values())}
         own = {"roll": self.summary, "parcel": parcel, "number": key and self._cells[key][0]}
         return page_data(state, found, asked.photos, asked.folder) | own
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.api.asking import PredictOptions, announce, estimate, read_rows, with_photos
-from homeworth.api.ratio_study import check_groups, positive_amounts
+from homeworth.api.ratio_study import group_names, positive_amounts
 from homeworth.api.roll_parcels import ParcelTable
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
@@ -68,9 +68,7 @@ def make_roll(
     rows = given.wanted if found is None else np.array([found])
     table = replace(whole, cells=whole.cells[rows]) if len(rows) < len(whole) else whole
     previous = _previous(state, whole, options.previous)[rows]
-    districts = None if options.by is None else text_column(table, options.by)
-    if districts is not None:
-        check_groups(districts.unique().to_list(), districts.name)
+    districts = None if options.by is None else group_names(text_column(table, options.by))
 
     first = read_rows(state, replace(table, cells=table.cells.head(1000)), asking)
     if found is None:  # asking for one parcel has said all this

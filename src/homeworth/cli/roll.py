@@ -79,8 +79,11 @@ def roll(
             market=market, sheet=sheet, encoding=encoding, join=join, dayfirst=dayfirst,
         )  # fmt: skip
     as_table = not (as_json or output or (html and find is None))
-    if output or as_table:
-        say_rows([made.table], output, False)
+    if output:
+        made.save(output, force=force)
+        notice(f"Wrote {output}.")
+    elif as_table:
+        say_rows([made.table], None, False)
     if html:
         write_page(made.page(), html)
         notice(f"Wrote {html}.")

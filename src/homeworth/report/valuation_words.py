@@ -20,6 +20,8 @@ def exact(amount: float, statement: dict[str, Any], *, signed: bool = False) -> 
 
 def about(amount: float, statement: dict[str, Any], *, signed: bool = False) -> str:
     """An estimated amount to three digits, or four from a million, and never finer than the grid."""
+    if amount in statement.get("stated", ()):  # a roll's figures, which are rounded already
+        return exact(amount, statement, signed=signed)
     coarse = step_of(abs(amount)) * (10 if 1000 <= abs(amount) < 1e6 else 1) if amount else 0
     return exact(to_step(amount, max(coarse, step_of(statement["estimate"]))), statement, signed=signed)
 

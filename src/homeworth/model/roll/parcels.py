@@ -74,7 +74,7 @@ class Layout:
         bare = ((area == 0) | (area.is_null() & (given < 0.4))).fill_null(False) & (self.area is not None)
         kind = column(self.kind, pl.String)
         grounds = (lot > 0).fill_null(False) | (self.lot is None)
-        vacant = bare & grounds & (given <= 0.5) & (kind.is_not_null() | (self.kind is None))
+        vacant = bare & grounds & ((kind.is_not_null() & (given <= 0.5)) | (self.kind is None))
         if self.land_kinds:
             vacant = (kind.is_in(self.land_kinds) & (area.fill_null(0) == 0)).fill_null(False)
         return about.select(
