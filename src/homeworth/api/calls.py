@@ -86,7 +86,7 @@ def _check_value(call: str, parameter: inspect.Parameter, value: Any) -> None:
 
 def described(docstring: str) -> dict[str, tuple[str, str]]:
     """The type and the description of each parameter that a docstring lists."""
-    section, found = _PARAMETERS.search(docstring), {}
+    section, found = _PARAMETERS.search(docstring), dict[str, tuple[str, str]]()
     for head, text in re.findall(r"^(\S.*)\n((?: .*\n?)+)", section[1] if section else "", re.MULTILINE):
         names, _, kind = head.partition(" : ")
         found |= dict.fromkeys(names.split(", "), (kind, " ".join(text.split())))

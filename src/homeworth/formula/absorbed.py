@@ -59,6 +59,19 @@ class Absorbed:
         solve = self.solver(weight)
         return lambda values: values - self.design @ solve(self.design.T @ (weight * values))
 
+    def from_a_middle_row(self, errors: Floats) -> Floats:
+        """Absolute errors, with each level of more than two rows moved onto the row that is nearest to it.
+
+        Any value between an even level's two middle rows fits as well. The solver ends halfway, where both
+        errors are small, and so errors would seem more crowded around zero than they are.
+        """
+        codes = max(self.codes, key=lambda codes: len(np.unique(codes)))
+        order = np.lexsort((np.abs(errors), codes))
+        _, firsts, level, sizes = np.unique(codes[order], True, True, True)
+        moved = errors.copy()
+        moved[order] -= (errors[order][firsts] * (sizes > 2))[level]
+        return moved
+
     def leverage(self) -> Floats:
         """The share of each row's fitted value that its own price decides, through its smallest level."""
         return np.clip(self.design.power(2).max(axis=1).toarray() / self.design.shape[0], 0, 1)

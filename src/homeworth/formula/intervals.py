@@ -68,7 +68,8 @@ class Influence(NamedTuple):
             return cls(ones, 0 * ones, 0 * ones, ones, rows - frame.whole_rank)
         if loss.kinked:
             _, noise = _noise(frame, errors, fitted, telling)
-            density, freedom = _density(errors / noise, leverage, telling)
+            gaps = frame.absorbed.from_a_middle_row(errors) if frame.absorbed else errors
+            density, freedom = _density(gaps / noise, leverage, telling & (gaps != 0))
             return cls(2 * density / noise, np.sign(errors) * telling, ones, ones, freedom)
         scores = np.clip(errors, -loss.threshold, loss.threshold)
         errors = errors / np.sqrt(np.maximum(1 - leverage, 1e-8))
