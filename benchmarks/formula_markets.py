@@ -22,6 +22,6 @@ if __name__ == "__main__":
         print(name, start.terms, f"\n  held out: {held_out}, coverage {model.evaluate()['coverage']:.0%}")
         print(
             f"  test rows: {tested['log_mae']:.3f} (baseline {tested['baseline']['log_mae']:.3f}), "
-            f"coverage {tested['coverage']:.0%}, {tested['declined']} declined",
+            f"coverage {tested['coverage']:.0%}, not scored {tested['left_out']}",
             flush=True,
         )

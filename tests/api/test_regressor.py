@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from homeworth import PriceRegressor
 from homeworth.town import simulate
@@ -26,6 +27,21 @@ def test_in_a_pipeline_on_plain_arrays():
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(pipeline)).predict(numbers), pipeline.predict(numbers)
     )
+
+
+@pytest.mark.slow
+@parametrize_with_checks([PriceRegressor(fast=True)])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_declined_row_gets_no_number_and_earns_no_score():
+    fitted = PriceRegressor(fast=True).fit(X[:100], PRICES[:100])
+    abroad = X[100:].copy()
+    abroad.loc[:119, ["latitude", "longitude", "district"]] = [41.9, 12.5, "Trastevere"]
+    declined = fitted.model_.predict(abroad)["estimate"].isna().to_numpy()
+    assert declined.sum() == 20 and (np.isnan(fitted.predict(abroad)) == declined).all()
+    assert -1 < fitted.score(abroad, PRICES[100:]) < fitted.score(X[100:], PRICES[100:]) - 0.1
 
 
 def test_clone_keeps_the_settings_and_is_not_fitted():
