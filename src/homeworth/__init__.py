@@ -13,6 +13,7 @@ from homeworth.errors import HomeworthError
 from homeworth.workers import scheduler
 
 if TYPE_CHECKING:
+    from homeworth.api.backtesting import Backtest, backtest
     from homeworth.api.fitting import fit
     from homeworth.api.formula_reading import formula_of
     from homeworth.api.formulas import fit_formula
@@ -24,10 +25,12 @@ if TYPE_CHECKING:
     from homeworth.api.roll import Roll
 
 __all__ = [
+    "Backtest",
     "HomeworthError",
     "Model",
     "PriceRegressor",
     "Roll",
+    "backtest",
     "fit",
     "fit_formula",
     "formula_of",
@@ -39,9 +42,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Backtest": "backtesting",
     "Model": "model",
     "PriceRegressor": "regressor",
     "Roll": "roll",
+    "backtest": "backtesting",
     "fit": "fitting",
     "fit_formula": "formulas",
     "formula_of": "formula_reading",

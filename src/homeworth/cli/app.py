@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from homeworth.cli import (
+    backtest,
     deals,
     demo,
     evaluate,
@@ -40,6 +41,7 @@ _COMMANDS: list[Callable[..., None]] = [
     explain.explain,
     improve.improve,
     evaluate.evaluate,
+    backtest.backtest,
     deals.deals,
     fit.adapt,
     formula.formula,

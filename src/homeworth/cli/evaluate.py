@@ -93,6 +93,7 @@ def say_figures(figures: dict[str, Any]) -> None:
         return (
             name,
             f"{errors['mdape']:.1%}",
+            f"{errors['ppe10']:.0%}",
             money(errors["mae"], currency, typical),
             f"{errors['log_mae']:.3f}",
         )
@@ -110,7 +111,7 @@ def say_figures(figures: dict[str, Any]) -> None:
         for name, errors in (named | {"guessing the median": own["baseline"]}).items():
             rows.append(cells(f"{market}: {name}" if market else name, errors, own["mae"]))
     say(f"Error on {figures['rows']:,} {figures['method']}:")
-    say_table(["", "Median miss", "Mean miss", "Mean log miss"], rows, " rrr")
+    say_table(["", "Median miss", "Within 10%", "Mean miss", "Mean log miss"], rows, " rrrr")
     say(
         f"The {100 * figures['level']:g}% range held {figures['coverage']:.0%} of the prices; "
         f"it is typically {figures['width']:.0%} of the estimate wide."

@@ -12,6 +12,8 @@ from homeworth.report import (
     assessment_charts,
     assessment_words,
     charts,
+    history,
+    history_charts,
     roll_words,
     statement_charts,
     valuation_words,
@@ -46,12 +48,13 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         words=words,
+        history=history,
         valuation_words=valuation_words,
         assessment=assessment_words,
         rolling=roll_words,
         crowded=charts.CROWDED,
     )
-    for module in (assessment_charts, charts, statement_charts):
+    for module in (assessment_charts, charts, history_charts, statement_charts):
         drawn = {name: chart for name, chart in vars(module).items() if name.endswith("_svg")}
         environment.globals.update({name: _as_markup(chart) for name, chart in drawn.items()})
     return environment

@@ -8,12 +8,18 @@ NO_BETTER = "This model is little or no better than guessing the median price, s
 
 
 def error_figures(estimate: Floats, price: Floats) -> dict[str, float]:
-    """The mean error in money, the median error as a share, the mean log error and the side of the mean."""
-    mean = price.mean()
+    """The mean error in money, the median error as a share, the mean log error and the side of the mean.
+
+    Also the shares of estimates within 10% and 20% of the price, and their median lean above it.
+    """
+    mean, miss = price.mean(), estimate / price - 1
     return {
         "mae": float(np.abs(estimate - price).mean()),
-        "mdape": float(np.median(np.abs(estimate / price - 1))),
+        "mdape": float(np.median(np.abs(miss))),
         "log_mae": float(np.abs(np.log(estimate / price)).mean()),
+        "ppe10": float((np.abs(miss) <= 0.1).mean()),
+        "ppe20": float((np.abs(miss) <= 0.2).mean()),
+        "bias": float(np.median(miss)),
         "side_of_mean": float(((estimate > mean) == (price > mean)).mean()),
     }
 

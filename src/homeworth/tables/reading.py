@@ -21,6 +21,7 @@ from homeworth.tables.opening import join_tables
 from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, OTHER_CURRENCY, STRAY_DATE, ReadOptions
 from homeworth.tables.overrides.following import follow
 from homeworth.tables.overrides.hooks import forced_facts
+from homeworth.tables.privacy.ids import shows_ids
 from homeworth.tables.roles import leaks
 from homeworth.tables.roles.assignment import is_counter
 from homeworth.tables.roles.personal import CONTACT
@@ -141,7 +142,8 @@ class _Reader:
         )
         places, self.about = training.read_places(self.surveys, self._read_about())
         private += [places.parts["line"]] if places.has_addresses else []
-        self.schema = replace(self.schema, places=places, private=tuple(private))
+        shown = options.id is not None or shows_ids(self.surveys, places)
+        self.schema = replace(self.schema, places=places, private=tuple(private), shows_ids=shown)
         self.facts = FactSet(self.surveys, self.columns, self.notes, self.schema.private)
         for fact in forced_facts(facts, options):
             self.facts.read(fact)

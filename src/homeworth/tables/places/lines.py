@@ -144,7 +144,7 @@ def _is_house_number(part: str) -> bool:
 
 def _localities(parts: list[str]) -> tuple[list[str], str | None]:
     """The names of places, and the postcode, in what stands around the street."""
-    names, postcode = [], None
+    names, postcode = list[str](), None
     for part in parts:
         if found := _POSTCODE.search(part):
             postcode = postcode or (found[1] or found[0]).upper()

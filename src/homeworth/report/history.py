@@ -1,0 +1,77 @@
+"""A backtest in words and rows, for the terminal and the page alike."""
+
+from typing import Any
+
+from homeworth.report.views import Grid, View
+from homeworth.report.words import change
+
+HEADER = ("Sales", "Median miss", "Within 10%", "Within 20%", "Bias")
+
+
+def _cells(rows: int, errors: dict[str, Any]) -> list[str]:
+    if not rows:
+        return ["0", "", "", "", ""]
+    shares = f"{errors['mdape']:.1%}", f"{errors['ppe10']:.0%}", f"{errors['ppe20']:.0%}"
+    return [f"{rows:,}", *shares, change(errors["bias"], 1)]
+
+
+def period_table(result: dict[str, Any]) -> list[list[str]]:
+    """A header, a row for each period, and one for all of them."""
+    table = [["Known up to", *HEADER, "In range", "Priced", "Local median's miss"]]
+    for one in (*result["periods"], result["overall"]):
+        coverage, guess = (
+            (f"{one['coverage']:.0%}", f"{one['baseline']['mdape']:.1%}") if one["rows"] else ("", "")
+        )
+        priced = f"{int(1000 * one['priced']) / 10:g}%"
+        table.append([one.get("cutoff", "All periods"), *_cells(one["rows"], one), coverage, priced, guess])
+    return table
+
+
+def baseline_table(result: dict[str, Any]) -> list[list[str]]:
+    """A header, and the model beside each baseline on the sales that both could price."""
+    overall, resold = result["overall"], result["overall"]["last_sale"]
+    table = [
+        ["", *HEADER],
+        ["homeworth", *_cells(overall["rows"], overall)],
+        ["The local median", *_cells(overall["rows"], overall["baseline"])],
+    ]
+    if resold["rows"]:
+        table.append(["homeworth, on resold homes", *_cells(resold["rows"], resold["model"])])
+        table.append(["Their last sale, carried forward", *_cells(resold["rows"], resold)])
+    return table
+
+
+def headline(result: dict[str, Any]) -> str:
+    """The result in one sentence."""
+    overall = result["overall"]
+    if not overall["rows"]:
+        return "None of the later sales could be priced."
+    return (
+        f"Half the estimates would have been within {overall['mdape']:.1%} of the price; "
+        f"by the local median, within {overall['baseline']['mdape']:.1%}."
+    )
+
+
+def method(result: dict[str, Any]) -> list[str]:
+    """How the figures were made."""
+    months, places = result["months"], dict.fromkeys(one["local_by"] or "market" for one in result["periods"])
+    resold = (
+        "A home's last sale is carried forward by the change in the market's median price."
+        if result["overall"]["last_sale"]["rows"]
+        else "No home was sold both before and after a cut-off, so there is no last sale to carry forward."
+    )
+    return [
+        f"At each cut-off a model learned from the sales up to that day, and priced the next "
+        f"{f'{months} months' if months > 1 else 'month'}.",
+        "Bias is how far the typical estimate lies above its price. "
+        f"The range should hold {100 * result['level']:g}% of the prices.",
+        f"The local median is that of the year before the cut-off, in the same {' or '.join(places)}.",
+        resold,
+    ]
+
+
+def backtest_view(result: dict[str, Any]) -> View:
+    """The whole result, as sentences and tables."""
+    tables = period_table(result), baseline_table(result)
+    grids = (Grid(header, rows, " ".ljust(len(header), "r")) for header, *rows in tables)
+    return [headline(result), *grids, "\n".join(method(result))]
