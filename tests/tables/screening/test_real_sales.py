@@ -92,7 +92,7 @@ def test_a_deed_of_several_parcels(sales):
 
 def test_sales_from_before_the_building_go_and_those_off_plan_stay(sales):
     year = DATE.dt.year()
-    table = sales.with_columns(
+    table = sales.sort("age", "id").with_columns(
         year_built=first(8, year + 1, first(20, year + 1 + ROW % 6, year - pl.col("age"))),
         price=first(8, PRICE, first(20, (PRICE / 4).round(), PRICE)),
     )
