@@ -11,11 +11,13 @@ from homeworth.tables.hashing import hashed_level, make_salt
 from homeworth.tables.privacy.evidence import chances
 from homeworth.tables.reading import Reading
 from homeworth.tables.rows import Rows
+from homeworth.tables.table import listed
 from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.scrub import CONTACTS
 
 SEVERAL = 3  # homes, or hosts, that must share a value
-NO_HELP = "did not help on the training rows, so it is not stored"
+UNHELPFUL = "unhelpful"  # the role of a column that failed the test
+_WHY = "did not help on the training rows, so it is not stored"
 _SURE, _LIKELY = 0.002, 0.05  # chances that a column only seems to help
 _FEW_HOMES = 150  # fewer cannot show that a column is useless, nor be sure that it is not
 _FEW_HOSTS = 25
@@ -58,6 +60,26 @@ def _with_hashes(fact: Fact, cells: pl.Series, owners: pl.Series, named: bool, s
 
 def protected(reading: Reading) -> Reading:
     """Without the columns that do not help, and with salted hashes for the values that few homes share."""
+    reading = _earned(reading)
+    schema, notes = reading.schema, list(reading.notes)
+    if useless := [one.name for one in reading.columns if one.role == UNHELPFUL]:
+        notes.append(f"Not stored, as they did not help: {listed(useless)}. --use COL keeps one.")
+    if unnamed := [fact.name for fact in schema.specs if fact.hashes and not fact.levels and not fact.part]:
+        notes.append(
+            f"Learned from, but stored only as hashes: {listed(unnamed)}. --use COL keeps the names."
+        )
+    if schema.places.has_addresses and "label" not in schema.roles:
+        header = schema.places.parts["line"]
+        column = (
+            (header if header.isalnum() else f'"{header}"')
+            if schema.has_header
+            else schema.headers.index(header) + 1
+        )
+        notes.append(f"To show the comparables' addresses, and so store them, add --label {column}.")
+    return replace(reading, notes=notes)
+
+
+def _earned(reading: Reading) -> Reading:
     schema = reading.schema
     tested = {
         fact.name: fact.kind for fact in schema.specs if _must_earn(fact, reading.rows.facts[fact.name])
@@ -88,7 +110,7 @@ def protected(reading: Reading) -> Reading:
         facts.append(cells)
     names, left = [fact.name for fact in specs], {fact.column for fact in specs}
     columns = [
-        replace(one, role="unused", why=NO_HELP) if one.role == "feature" and one.name not in left else one
+        replace(one, role=UNHELPFUL, why=_WHY) if one.role == "feature" and one.name not in left else one
         for one in reading.columns
     ]
     rows = Rows(
