@@ -18,7 +18,7 @@ from homeworth.model.engine import Query
 from homeworth.model.engines import adaptation as adapting
 from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.ensemble.portable import NOWHERE
-from homeworth.model.ensemble.predictor import FACTS
+from homeworth.model.ensemble.prediction import FACTS
 from homeworth.model.ensemble.split import canonical_order, measure_market
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
@@ -81,7 +81,7 @@ def adapt(
     market = replace(market, level=prices.level, spread=prices.spread)
     portable, fitted = portable.moved_to(market), None
     if count and (query.photos or any(fact.count() for fact in (*query.rows.facts, query.rows.about["lat"]))):
-        engine, fitted = adapting.from_rows(portable, market, query, kinds, fast, seed)
+        engine, fitted = adapting.from_rows(portable, market, query, local.schema, fast, seed)
     else:
         out = portable.run(every.take(np.arange(min(len(every), 2000))), None)
         z, engine = out.value[out.basis == FACTS], AdaptedModel(portable, market, None)

@@ -119,7 +119,11 @@ def read_rows(state: ModelState, table: Table, asking: PredictOptions) -> Query:
         if table.lookup("market") and "market" not in map(str.casefold, state.schema.headers):
             about = about.with_columns(market=text_column(table, "market"))
     borrowed = state.borrowed.apply(table, dayfirst=asking.dayfirst) if state.borrowed else None
-    return Query(Rows(rows.facts, rows.unknown, about), None, borrowed)
+    rows = Rows(rows.facts, rows.unknown, about)
+    if book := state.sales.addresses:
+        of_place = [*state.traits.places, *state.traits.surroundings]
+        rows = book.completed(rows, state.sales.facts, state.sales.about, of_place)
+    return Query(rows, None, borrowed)
 
 
 def with_photos(state: ModelState, query: Query, asking: PredictOptions) -> Query:
@@ -146,7 +150,12 @@ def with_photos(state: ModelState, query: Query, asking: PredictOptions) -> Quer
 def announce(state: ModelState, table: Table, query: Query, asking: PredictOptions) -> None:
     """Refuse a table that gives the model nothing to go by, and say which date the estimates are for."""
     schemas = [schema for schema in (state.schema, state.borrowed) if schema]
-    wanted = [name for schema in schemas for name in (*schema.facts, schema.column("latitude")) if name]
+    wanted = [
+        name
+        for schema in schemas
+        for name in (*schema.facts, schema.column("latitude"), *schema.places.parts.values())
+        if name
+    ]
     pictured = state.encoding is not None and asking.photos is not None
     if not pictured and not any(name in wanted for schema in schemas for name in schema.matched(table)):
         if wanted:

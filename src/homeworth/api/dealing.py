@@ -61,7 +61,7 @@ def find_deals(state: ModelState, source: Any, asking: PredictOptions, level: fl
     query = replace(query, rows=_blind(query.rows, state.schema, table, header))
     if state.borrowed and query.borrowed:
         query = replace(query, borrowed=_blind(query.borrowed, state.borrowed, table, header))
-    query = with_photos(state, query, asking)
+    query = replace(with_photos(state, query, asking), judging=True)
     undated = undated_among_dated(state, query, asking) & ~np.isnan(price)
     parts = np.array_split(np.arange(len(query)), len(query) // AT_ONCE + 1)
     judged = pl.concat(spread(partial(_judge, state, query, np.where(undated, np.nan, price), level), parts))

@@ -81,6 +81,7 @@ def score_table(
 ) -> Scored:
     """Every row of a table that has a positive price. The others are counted."""
     table, query = ask(state, source, asking)
+    query = replace(query, judging=True)
     if not query.rows.about["price"].count():
         name = asking.price or state.schema.column("price")
         raise HomeworthError(
@@ -94,7 +95,7 @@ def score_table(
     about = query.rows.about.drop("host", "home", "photos", "note").with_columns(
         market=pl.Series(markets, dtype=pl.String)
     )
-    recognised = int((found.twin >= 0).sum())
+    recognised = int((found.twin >= 0 if found.blind is None else found.blind).sum())
     about = _with_estimates(about, found, baseline, level)
     variants = {}
     if query.photos and query.photos.present.any():

@@ -18,7 +18,7 @@ from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.engine import Query
-from homeworth.model.ensemble.split import canonical_order, make_split
+from homeworth.model.ensemble.split import Guidance, canonical_order, make_split
 from homeworth.model.ensemble.training import train
 from homeworth.model.members.photos import FEWEST_ROWS
 from homeworth.model.sales import Sales
@@ -42,13 +42,16 @@ def fit(
     formula: str | None = None,
     encoder: str | PhotoSettings | None = None,
     tuner: Tuner | None = None,
+    rising: str | Sequence[str] | None = None,
+    falling: str | Sequence[str] | None = None,
     fast: bool = False,
     seed: int = 0,
     **reading: Any,
 ) -> Model:
     """Learn prices from one table or several: paths, or pandas or polars frames.
 
-    `photos` is a folder, or one for each table. `reading` takes what `inspect` takes: `date`, `id`, `label`,
+    `photos` is a folder, or one for each table. `rising` and `falling` name facts that may move the price
+    one way only. `reading` takes what `inspect` takes: `date`, `id`, `label`,
     `ignore`, `use`, `keep`, `where`, `market`, `sheet`, `encoding`, `join` and `dayfirst`.
     """
     sources, options = source_list(tables), read_options(price=price, **reading)
@@ -57,13 +60,17 @@ def fit(
 
         if photos is not None:
             raise HomeworthError("A written formula takes no photos. Leave out --photos or --formula.")
+        if rising or falling:
+            raise HomeworthError(
+                "A written formula has its own signs: use --bound, not --rising or --falling."
+            )
         return Model(fit_formula_model(sources, formula, options, seed=seed), paths_of(sources, options.join))
     if encoder is not None and photos is None:
         raise HomeworthError("An encoder is for photos: name their folder with --photos.")
     progress.report("Reading the table")
     sales = read_sales(sources, options)
     summary, kinds, schema = sales.summary(), dict(sales.schema.facts), sales.schema
-    encoding = None
+    guidance, encoding = Guidance.of(schema, rising or (), falling or ()), None
     if photos is not None:
         encoding = Encoding(
             encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder, fast=fast)
@@ -78,7 +85,7 @@ def fit(
 
     _warn_of_two_markets(rows)
     progress.report("Preparing the rows")
-    split = make_split(rows, kinds, found.digests if found else None, seed)
+    split = make_split(rows, kinds, found.digests if found else None, seed, guidance)
     if tuner and found:
         encoding, tuned_on = tuner(rows, paths, split.allowed, split.groups)
         found = replace(

@@ -32,6 +32,14 @@ def fit(
     keep: opt.Keep = None,
     where: opt.Where = None,
     market: opt.Market = None,
+    rising: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="A fact of which more never lowers the price. May be repeated."),
+    ] = None,
+    falling: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="A fact of which more never raises the price. May be repeated."),
+    ] = None,
     formula: Annotated[
         str | None, Option(metavar="EXPR", help="Fit this formula instead of the automatic model.")
     ] = None,
@@ -65,6 +73,7 @@ def fit(
             tables, price=price, photos=photos or None, formula=formula, encoder=settings, fast=fast,
             date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where, market=market,
             sheet=sheet, encoding=encoding, join=join, columns=columns, dayfirst=dayfirst, seed=seed,
+            rising=rising, falling=falling,
         )  # fmt: skip
         model.save(output)
     say_fit(model, output, as_json)

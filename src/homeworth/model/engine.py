@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.photos.listings import ListingPhotos
 from homeworth.tables.rows import Rows
@@ -18,6 +18,7 @@ class Query:
     photos: ListingPhotos | None = None
     borrowed: Rows | None = None  # the same rows, as the model that this one was adapted from reads them
     own_sales: bool = True  # False hides all of a home's own sales, as a roll must
+    judging: bool = False  # whether the rows' prices are to be judged, and so must not be seen
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -37,6 +38,16 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """A cell that looks wrong."""
+
+    row: int
+    fact: str
+    sentence: str
+    unusable: bool  # so far off that it was treated as not given
+
+
+@dataclass(frozen=True)
 class Estimates:
     """One entry a row. The log price is expected at `log + spread * score`, with the scores of its shape."""
 
@@ -47,6 +58,8 @@ class Estimates:
     notes: list[str]
     twin: Ints  # the training row that this row was recognised as, or -1
     z: Floats | None = None  # the z-score within the row's market, for models of several markets
+    blind: Mask | None = None  # the rows that got their twin's out-of-fold estimate
+    faults: list[Fault] = field(default_factory=list)
 
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         """The range in money."""
@@ -64,6 +77,7 @@ class Line:
     label: str
     amount: float
     fact: str | None = None  # the column that it is about
+    placing: bool = False  # whether it says where, when or what kind, and so is applied to the base first
 
 
 @dataclass(frozen=True)
@@ -101,15 +115,12 @@ def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:
 
 
 def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]) -> Explanation:
-    """Turn a base and lines in logs into money, each line in proportion, so that order plays no part."""
-    total = sum(line.amount for line in lines)
-    rate = float(np.exp(base) * (np.expm1(total) / total if total else 1.0))
-    lines = [replace(line, amount=line.amount * rate) for line in lines]
+    """Turn a base and lines in logs into money. The lines that place a listing come first, so that a square
+    foot is priced at its own district's rate. Within each step, order plays no part."""
+    start, rates = base, {}
+    for placing in (True, False):
+        total = sum(line.amount for line in lines if line.placing == placing)
+        rates[placing] = float(np.exp(start) * (np.expm1(total) / total if total else 1.0))
+        start += total
+    lines = [replace(line, amount=line.amount * rates[line.placing]) for line in lines]
     return Explanation(float(np.exp(base)), base_label, lines, ask_for)
-
-
-def in_logs(explanation: Explanation) -> list[Line]:
-    """The lines that `in_money` was given."""
-    total = sum(line.amount for line in explanation.lines)
-    rate = total / np.log1p(total / explanation.base) if total else explanation.base
-    return [replace(line, amount=float(line.amount / rate)) for line in explanation.lines]

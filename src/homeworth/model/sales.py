@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints
+from homeworth.model.address_book import AddressBook
 from homeworth.model.engine import Fitted, Query
 from homeworth.model.features.markets import KM_A_DEGREE
 from homeworth.model.members.photos import directions
@@ -42,6 +43,7 @@ class Sales:
     facts: pl.DataFrame
     features: Floats | None  # pooled photo features
     items: pl.DataFrame | None = None  # the facts that are lists, with only the items that many groups share
+    addresses: AddressBook | None = None
 
     @staticmethod
     def of(query: Query, kinds: Mapping[str, str], fitted: Fitted | None) -> "Sales":
@@ -57,7 +59,13 @@ class Sales:
         facts = rows.facts.select(name for name, kind in kinds.items() if kind not in ("text", "list"))
         lists = [_shared(rows.facts[name], about["group"]) for name, kind in kinds.items() if kind == "list"]
         features = photos.features.astype(np.float16) if photos and fitted else None
-        return Sales(about, facts, features, pl.DataFrame(lists) if lists else None)
+        return Sales(
+            about,
+            facts,
+            features,
+            pl.DataFrame(lists) if lists else None,
+            AddressBook.of(rows, about["group"].to_numpy()),
+        )
 
     def column(self, fact: str) -> pl.Series:
         """A fact of every sale, whether it is a list or not."""
@@ -86,9 +94,6 @@ class Sales:
         assert self.features is not None
         centre = np.asarray(np.nanmean(self.features[:5000], axis=0, dtype=np.float32))
         return centre, directions(self.features, centre)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {"about": self.about, "facts": self.facts, "features": self.features, "items": self.items}
 
     def likeness(self, features: Floats) -> Floats:
         """From -1 to 1, how like each training row's photos these features are; NaN for a row with none."""

@@ -1,6 +1,5 @@
 """Calibrating a portable model to a new market, from whatever is known of that market's prices."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,15 +17,16 @@ from homeworth.model.engines.adapted import (
     with_prior,
 )
 from homeworth.model.ensemble.portable import Portable
-from homeworth.model.ensemble.predictor import Prediction
+from homeworth.model.ensemble.prediction import Prediction
 from homeworth.model.ensemble.recognition import RowRegistry
-from homeworth.model.ensemble.split import FEWEST_ROWS, linked, make_split
+from homeworth.model.ensemble.split import FEWEST_ROWS, Guidance, linked, make_split
 from homeworth.model.ensemble.training import train
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import NARROWEST, Market
 from homeworth.model.features.training_set import robust_std
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
 from homeworth.study.folds import group_folds, group_weights
+from homeworth.tables import Schema
 
 FEWEST_PRICES = 5
 FEWEST_FOR_LOCAL = 60  # rows, from which the market gets a fit of its own
@@ -82,7 +82,7 @@ def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
 
 
 def from_rows(
-    portable: Portable, market: Market, query: Query, kinds: Mapping[str, str], fast: bool, seed: int
+    portable: Portable, market: Market, query: Query, schema: Schema, fast: bool, seed: int
 ) -> tuple[AdaptedModel, Fitted]:
     """Learn from priced local rows: a line at first, and with more rows a whole model of what it misses."""
     rows, photos = query.rows, query.photos
@@ -108,12 +108,12 @@ def from_rows(
         replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR),
     )
     estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, [""] * len(rows), every)
-    few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z)
+    few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z, price)
     fitted = Fitted(estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups)
     by_line = AdaptedModel(portable, market, line, few), fitted
     if groups.max() + 1 < FEWEST_ROWS:
         return by_line
-    with_local, fitted = _with_local(by_line[0], query, out, crossed, baseline, kinds, fast, seed)
+    with_local, fitted = _with_local(by_line[0], query, out, crossed, baseline, schema, fast, seed)
     plenty = len(rows) >= FEWEST_FOR_LOCAL and groups.max() >= FEWEST_FOR_LOCAL // 3
     gain = 1 - weights @ np.abs(logs - fitted.out_of_fold.log) / max(weights @ np.abs(logs - crossed), 1e-12)
     return (with_local, fitted) if plenty or gain > CLEAR_GAIN else by_line
@@ -125,7 +125,7 @@ def _with_local(
     out: Prediction,
     crossed: Floats,
     baseline: Floats,
-    kinds: Mapping[str, str],
+    schema: Schema,
     fast: bool,
     seed: int,
 ) -> tuple[AdaptedModel, Fitted]:
@@ -135,12 +135,14 @@ def _with_local(
     digests = photos.digests if photos else None
     over = price / np.exp(crossed)
     rows = with_prior(replace(rows, about=rows.about.with_columns(price=pl.Series(over))), z)
-    split = make_split(rows, {**kinds, PRIOR: "number"}, digests, seed)
+    split = make_split(
+        rows, {**schema.facts, PRIOR: "number"}, digests, seed, Guidance(schema.price_kind == "sale")
+    )
     local, fitted = train(split, over, photos, fast, seed)
     # A training row is recognised by the local fit, which then has to take its share out of the line too.
     known, scale = local.memory.known, split.encoder.markets[0].spread
     known = replace(known, table=known.table + adapted.few.shift / scale)
-    local = replace(local, memory=replace(local.memory, known=known))
+    local = replace(local, memory=replace(local.memory, known=known, prices=price))
     held = fitted.held_out
     fitted = replace(
         fitted,

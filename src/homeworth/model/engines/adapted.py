@@ -9,14 +9,14 @@ import polars as pl
 
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_logs, in_money
-from homeworth.model.engines.ensemble import TRAINING_ROW, EnsembleModel
+from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_money
+from homeworth.model.engines.ensemble import MEDIAN, TRAINING_ROW, EnsembleModel
 from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.portable import Portable
-from homeworth.model.ensemble.predictor import FACTS, Prediction
+from homeworth.model.ensemble.prediction import FACTS, NOTHING, Prediction
 from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
 from homeworth.model.explain.effects import Curve, formula_curves
-from homeworth.model.explain.statement import fact_lines
+from homeworth.model.explain.statement import Statements, scaled_lines
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import Market
 from homeworth.model.features.price_index import time_drift
@@ -58,10 +58,12 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Few:
-    """Local rows too few for a fit of their own. Each is recognised, and priced by the line without it."""
+    """Local rows too few for a fit of their own. When its price is judged, each is priced by the line
+    without it."""
 
     registry: RowRegistry
     shift: Floats
+    prices: Floats
 
 
 @dataclass(frozen=True)
@@ -124,10 +126,14 @@ class AdaptedModel(Engine):
                 nothing, nothing, out.basis, self.portable.predictor.shapes, out.notes, twin, out.value
             )
         log = line.intercept + line.slope * out.value
-        found = Estimates(log, line.error_scale * out.spread, out.basis, line.shapes, out.notes, twin)
+        found = Estimates(
+            log, line.error_scale * out.spread, out.basis, line.shapes, out.notes, twin, faults=out.faults
+        )
         if self.local:
-            found = self.local.estimate(Query(with_prior(query.rows, out.value), query.photos))
-            more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0) * (found.twin < 0)
+            found = self.local.estimate(replace(query, rows=with_prior(query.rows, out.value)))
+            more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0) * ~np.asarray(
+                found.blind
+            )
             notes = [
                 own or (other if extra > 0.05 else "")
                 for own, other, extra in zip(found.notes, out.notes, more, strict=True)
@@ -142,9 +148,12 @@ class AdaptedModel(Engine):
             twin = self.few.registry.twins(fingerprints_of(self.portable, query.borrowed))[0]
             if query.photos:
                 twin = np.where(twin >= 0, twin, self.few.registry.photo_twins(query.photos.digests))
-            add_notes(found.notes, np.flatnonzero(twin >= 0), TRAINING_ROW)
-            found = replace(found, log=log + self.few.shift[twin] * (twin >= 0), twin=twin)
+            learned = np.isclose(query.rows.numbers("price"), self.few.prices[twin], rtol=1e-6)
+            blind = (twin >= 0) & (learned | query.judging)
+            add_notes(found.notes, np.flatnonzero(blind), TRAINING_ROW)
+            found = replace(found, log=log + self.few.shift[twin] * blind, twin=twin, blind=blind)
         if not self.local:
+            add_notes(found.notes, np.flatnonzero(out.basis == NOTHING), MEDIAN)
             found = self._widened_where_far(query.rows, found)
         return replace(found, z=(found.log - self.market.level) / self.market.spread)
 
@@ -155,19 +164,20 @@ class AdaptedModel(Engine):
             return [Explanation(np.nan, "", [])] * len(query)
         out, log = self._abroad(query), self.estimate(query).log
         local = (
-            self.local.explanations(Query(with_prior(query.rows, out.value), query.photos))
-            if self.local
-            else None
+            self.local.in_logs(replace(query, rows=with_prior(query.rows, out.value))) if self.local else None
         )
         explanations, rows = [], query.rows if query.borrowed is None else query.borrowed
+        statements = Statements(
+            predictor, self.portable.code(rows), rows, out, self.portable.valuer(rows, query.photos)
+        )
         for row in range(len(query)):
-            centre, parts = fact_lines(predictor, 0, rows, out, row)
+            centre, parts = statements.lines(row)
             base = line.intercept + line.slope * centre
-            parts = [replace(part, amount=part.amount * line.slope) for part in parts]
+            parts = scaled_lines(parts, line.slope)
             ask_for = [predictor.encoder.facts[fact] for fact in out.ask_for[row]]
             if local and not np.isnan(log[row]):
-                base += np.log(local[row].base)
-                parts += [part for part in in_logs(local[row]) if part.fact != PRIOR]
+                base += local[row].base
+                parts += [part for part in local[row].lines if part.fact != PRIOR]
             joined: dict[str, Line] = {}
             for part in [
                 *parts,

@@ -10,24 +10,28 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_money
+from homeworth.model.engine import Estimates, Explanation, Fault, Line, Query, add_notes, in_money
 from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures
+from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.portable import Portable, fit_portable
-from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
+from homeworth.model.ensemble.prediction import FACTS, NOTHING, Prediction
+from homeworth.model.ensemble.predictor import Predictor, Valuer, scores_at
 from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
 from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT
 from homeworth.model.explain.adjustments import adjustments, price_index
 from homeworth.model.explain.effects import Curve, formula_curves
-from homeworth.model.explain.statement import fact_lines
+from homeworth.model.explain.statement import Statements, scaled_lines
 from homeworth.model.features.encoding import FeatureEncoder, Features
-from homeworth.model.features.price_index import time_drift
+from homeworth.model.features.price_index import index_at, time_drift
 from homeworth.model.features.training_set import Effort
 from homeworth.model.members.photos import PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.tables.rows import Rows
 
 FOREIGN = -1
+NO_FACTS = "It has no fact that the model can use, so it is not priced."
+MEDIAN = "No facts or photos: this is the median price."
 TRAINING_ROW = "The model learned from this listing or its double, so this estimate was made without it."
 
 
@@ -47,21 +51,25 @@ def find_markets(encoder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Memory:
-    """The training rows, to be recognised and given their out-of-fold estimates."""
+    """The training rows, to be recognised. When their price is judged, they get their out-of-fold
+    estimates."""
 
     registry: RowRegistry
     groups: Ints
     known: OutOfFold
     formula: Floats  # the sum of each row's effects, from which a changed fact moves the estimate
+    prices: Floats
+    sold: bool  # whether those were paid, and not only asked
 
 
 @dataclass(frozen=True)
 class _Priced:
     inputs: Features
-    forecast: Prediction
-    index: Floats
+    out: Prediction
     twin: Ints
+    blind: Mask
     shape: Ints
+    value: Valuer
 
 
 @dataclass(frozen=True)
@@ -138,13 +146,15 @@ class EnsembleModel(Engine):
         own, foreign = np.flatnonzero(market != FOREIGN), np.flatnonzero(market == FOREIGN)
         log, spread, z = np.full((3, size), np.nan)
         shape, twin, notes = np.zeros(size, np.int64), np.full(size, -1), [""] * size
+        blind, faults = np.zeros(size, bool), list[Fault]()
         if len(own):
             priced = self._price(query.take(own) if len(foreign) else query, market[own])
             level, scale = self._money(market[own])
-            z[own] = priced.forecast.value + priced.index
-            log[own], spread[own] = level + scale * z[own], scale * priced.forecast.spread
-            shape[own], twin[own] = priced.shape, priced.twin
-            add_notes(notes, own, priced.forecast.notes)
+            z[own] = priced.out.value + priced.out.index
+            log[own], spread[own] = level + scale * z[own], scale * priced.out.spread
+            shape[own], twin[own], blind[own] = priced.shape, priced.twin, priced.blind
+            faults = [replace(fault, row=int(own[fault.row])) for fault in priced.out.faults]
+            add_notes(notes, own, priced.out.notes)
         if len(foreign) and self.portable:
             abroad = query.take(foreign)
             z[foreign] = self.portable.run(abroad.rows, abroad.photos).value
@@ -155,22 +165,31 @@ class EnsembleModel(Engine):
                 foreign,
                 f"The row is not known to be in one of the model's markets, so it gets no amount. {advice}",
             )
-        return Estimates(log, spread, shape, self._shapes, notes, twin, z if self.portable else None)
+        return Estimates(
+            log, spread, shape, self._shapes, notes, twin, z if self.portable else None, blind, faults
+        )
 
     def explanations(self, query: Query) -> list[Explanation]:
-        """The formula's effects, then what the other members add."""
+        return [
+            in_money(each.base, each.base_label, each.lines, each.ask_for) for each in self.in_logs(query)
+        ]
+
+    def in_logs(self, query: Query) -> list[Explanation]:
+        """The statements in log price: the facts' effects, then what the other members add."""
         market, explanations = self._markets(query.rows), []
         priced = self._price(query, np.maximum(market, 0))
-        out, (level, scale) = priced.forecast, self._money(priced.inputs.market)
-        hedonic = self.predictor.stack.hedonic
-        today = hedonic.index(replace(priced.inputs, years=np.full(len(query), np.nan)))
+        out, (level, scale) = priced.out, self._money(priced.inputs.market)
+        statements = Statements(self.predictor, priced.inputs, query.rows, out, priced.value)
+        today = index_at(
+            self.predictor.stack.hedonic.indexes, np.full(len(query), np.nan), priced.inputs.market
+        )
         for row in range(len(query)):
-            base, lines = fact_lines(self.predictor, priced.inputs.market[row], query.rows, out, row)
-            lines.append(Line("Prices at that date", priced.index[row] - today[row]))
-            lines = [replace(line, amount=float(line.amount * scale[row])) for line in lines if line.amount]
+            base, lines = statements.lines(row)
+            lines.append(Line("Prices at that date", out.index[row] - today[row], placing=True))
             start = level[row] + scale[row] * (base + today[row]) if market[row] != FOREIGN else np.nan
             ask_for = [self.encoder.facts[fact] for fact in out.ask_for[row]]
-            explanations.append(in_money(start + 0 * out.table[row], "A typical listing", lines, ask_for))
+            lines = scaled_lines(lines, scale[row])
+            explanations.append(Explanation(start + 0 * out.table[row], "A typical listing", lines, ask_for))
         return explanations
 
     @cached_property
@@ -186,18 +205,53 @@ class EnsembleModel(Engine):
         predictor, memory = self.predictor, self.memory
         inputs = self.encoder.code(query.rows, market)
         twin, identical = memory.registry.twins(Fingerprints.of(self.encoder, query.rows, inputs))
-        photo_scores, photo_twin = self._opinion(query)
+        scores, photo_twin = self._photo_scores(query)
         anyone = np.where(twin >= 0, twin, photo_twin)
-        groups = np.where(anyone >= 0, memory.groups[anyone], -1)
-        out = predictor.run(inputs, self.encoder.not_given(query.rows), groups, photo_scores)
-        index = predictor.stack.hedonic.index(inputs)
-        self._remember(inputs, twin, identical, photo_scores, out)
-        add_notes(out.notes, np.flatnonzero(anyone >= 0), TRAINING_ROW)
-        ahead = self._widen_for_time(inputs, twin, out)
-        return _Priced(inputs, out, index, anyone, out.basis + ahead * len(predictor.shapes))
+        blind = self._is_judged(query, inputs, anyone)
+        groups = np.where(photo_twin >= 0, memory.groups[photo_twin], predictor.own_groups(inputs))
+        if not query.own_sales and predictor.earlier_sales:
+            groups = np.maximum(groups, predictor.earlier_sales.own_groups(inputs.homes))
+        groups = np.where((anyone >= 0) & (blind | (not query.own_sales)), memory.groups[anyone], groups)
+        before = np.nan_to_num(inputs.years - SAME_SALE * query.judging, nan=np.inf)
+        before = np.where(
+            blind, np.fmin(before, memory.registry.fingerprints.years[anyone] - SAME_SALE), before
+        )
+        before[:] = before if query.own_sales else -np.inf
+        not_given = self.encoder.not_given(query.rows)
 
-    def _opinion(self, query: Query) -> tuple[PhotoScores, Ints]:
-        """A photo that the model learned from gets its out-of-fold opinion."""
+        def value(rows: Ints, changed: Features) -> Prediction:
+            found = predictor.run(changed, not_given[rows], groups[rows], scores_at(scores, rows))
+            predictor.add_resales(changed, before[rows], found)
+            return found
+
+        out = predictor.run(inputs, not_given, groups, scores)
+        self._remember(inputs, np.where(blind, twin, -1), identical, scores, out)
+        predictor.add_resales(inputs, before, out)
+        add_notes(out.notes, np.flatnonzero(blind), TRAINING_ROW)
+        self._settle_unknown(out)
+        ahead = self._widen_for_time(inputs, blind, out)
+        return _Priced(inputs, out, anyone, blind, out.basis + ahead * len(predictor.shapes), value)
+
+    def _is_judged(self, query: Query, inputs: Features, twin: Ints) -> Mask:
+        """The rows that carry the price that was learned from them, and those whose price is judged, unless
+        it is that of a later sale."""
+        memory = self.memory
+        learned = np.isclose(query.rows.numbers("price"), memory.prices[twin], rtol=1e-6)
+        years = np.where(
+            np.isnan(inputs.years), self.predictor.stack.hedonic.last_years[inputs.market], inputs.years
+        )
+        later = memory.sold & (years > memory.registry.fingerprints.years[twin] + SAME_SALE)
+        return (twin >= 0) & (learned | (query.judging & ~later))
+
+    def _settle_unknown(self, out: Prediction) -> None:
+        """A row of which nothing is known is declined, unless the model itself learned from such rows."""
+        rows = np.flatnonzero((out.basis == NOTHING) & ~np.isnan(out.table))
+        usual = self.predictor.imputer.blank_share.min(axis=1).max() > 0.001
+        add_notes(out.notes, rows, MEDIAN if usual else NO_FACTS)
+        out.table[rows] += 0 if usual else np.nan
+
+    def _photo_scores(self, query: Query) -> tuple[PhotoScores, Ints]:
+        """A photo that the model learned from gets its out-of-fold scores."""
         if not (query.photos and self.predictor.photos):
             return PhotoScores.none(len(query)), np.full(len(query), -1)
         fresh, known = self.predictor.photos.predict(query.photos.features), self.memory.known
@@ -222,14 +276,14 @@ class EnsembleModel(Engine):
             same, known.spread[twins], np.maximum(known.spread[twins], out.spread[rows])
         )
         if photos:
-            out.photo[rows] = photos.effect(photo_scores, out.table)[rows]
+            out.photo[rows] = self.predictor.photo_effect(photo_scores, rows, out.table[rows])
             unseen = (np.isnan(photo_scores.score) | photo_scores.strange)[rows] & same
             out.spread[rows] = np.hypot(out.spread[rows], self.predictor.spread_without_photo * unseen)
-        out.table[rows] += known.index[twins] - self.predictor.stack.hedonic.index(then)
+        out.table[rows] += known.index[twins] - self.predictor.stack.hedonic.index(self.encoder, then)
         for row in rows[same]:
             out.notes[row] = ""
 
-    def _widen_for_time(self, inputs: Features, twin: Ints, out: Prediction) -> Mask:
+    def _widen_for_time(self, inputs: Features, blind: Mask, out: Prediction) -> Mask:
         """Return which rows are priced for the end of the training period or after it."""
         ahead = np.zeros(len(inputs), bool)
         for number in np.unique(inputs.market):
@@ -238,8 +292,11 @@ class EnsembleModel(Engine):
                 np.flatnonzero(inputs.market == number),
             )
             years = inputs.years[rows]
-            ahead[rows] = ~(years <= index.last) & ((twin[rows] < 0) | (years > index.last))
+            ahead[rows] = ~(years <= index.last) & (~blind[rows] | (years > index.last))
             drift, notes = time_drift(years, index.years[0], index.last)
-            out.spread[rows] = np.hypot(out.spread[rows], drift / self.encoder.markets[number].spread)
+            out.spread[rows] = np.hypot(
+                out.spread[rows],
+                np.hypot(drift / self.encoder.markets[number].spread, index.doubt(years) * ahead[rows]),
+            )
             add_notes(out.notes, rows[list(notes)], list(notes.values()))
         return ahead

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
+from homeworth.model.ensemble.earlier_sales import SAME_SALE, EarlierSales
+from homeworth.model.ensemble.prediction import FACTS, Prediction
+from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.ensemble.stack import Stack
 from homeworth.model.features.encoding import FeatureEncoder
-from homeworth.model.features.training_set import Effort, TrainingSet
+from homeworth.model.features.training_set import ENOUGH, FEW, Effort, TrainingSet
 from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.hedonic import market_medians
+from homeworth.model.members.member import Readout
 from homeworth.model.members.photos import PhotoMember, PhotoScores, fit_photo_member
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
 from homeworth.model.uncertainty.error_scale import ErrorScale, fit_error_scale
@@ -21,8 +24,8 @@ LARGE = {"fast": 1000, "full": 150_000}  # rows, from which three folds are enou
 
 
 def fold_count(rows: int, effort: Effort) -> int:
-    """More folds for small tables, where leaving a third out would make the model look worse than it is."""
-    return 7 if effort == "simple" else 3 if rows > LARGE[effort] else 5
+    """More folds for small tables, where the luck of the split would move the estimates."""
+    return 15 if rows <= FEW else 7 if rows <= ENOUGH else 3 if rows > LARGE[effort] else 5
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,14 @@ class OutOfFold:
         """No training photo is strange."""
         return PhotoScores(self.score, self.residual, np.zeros(len(self.score), bool))
 
-    def forecast(self, predictor: Predictor, training: TrainingSet) -> Prediction:
+    def prediction(self, predictor: Predictor, training: TrainingSet) -> Prediction:
         """The whole estimates, photos included."""
         out = Prediction.blank(len(training), 0)
-        out.table, out.spread = self.table.copy(), self.spread.copy()
+        out.table, out.spread, out.index = self.table.copy(), self.spread.copy(), self.index
+        out.photo = predictor.photo_effect(self.photo_scores, np.arange(len(training)), self.table)
         bare = np.asarray(predictor.encoder.blanks(training.inputs).all(axis=1))
-        predictor.add_photos(training.inputs, bare, self.photo_scores, out)
+        predictor.settle_photos(training.inputs, bare, self.photo_scores, out)
+        predictor.add_resales(training.inputs, training.inputs.years - SAME_SALE, out)
         return out
 
 
@@ -72,7 +77,7 @@ def cross_fit(
     residuals = timeless.target - table - (photos.effect(scores, table) if photos else 0)
     error_scale, spread = fit_error_scale(readout, stack.blended(readout), table, residuals, training)
     out_of_fold = OutOfFold(table, index, spread, scores.score, scores.residual)
-    return _assemble(encoder, training, stack, error_scale, photos, out_of_fold), out_of_fold
+    return _assemble(readout, training, stack, error_scale, photos, out_of_fold), out_of_fold
 
 
 def refit(
@@ -84,16 +89,17 @@ def refit(
     """
     encoder, inputs = earlier.encoder, training.inputs
     stack, readout = earlier.stack.refit(encoder, training)
-    lasts = np.array([index.last for index in earlier.stack.hedonic.indexes])
-    before = ~(inputs.years > lasts[inputs.market])
-    moved = market_medians(
-        (known.index - readout.formula.index)[before], inputs.market[before], len(encoder.markets)
-    )
-    known = replace(known, table=known.table + moved[inputs.market], index=readout.formula.index)
+    lasts = earlier.stack.hedonic.last_years[inputs.market]
+    later, moved = np.flatnonzero(inputs.years > lasts), known.index - readout.formula.index
+    then = replace(inputs.take(later), years=lasts[later])
+    moved[later] = earlier.stack.hedonic.index(encoder, then) - stack.hedonic.index(encoder, then)
+    known = replace(known, table=known.table + moved, index=readout.formula.index)
     timeless = replace(training, target=training.target - known.index)
     photos = _photos(timeless, photo_features, known.table, earlier.photos)[0] if earlier.photos else None
-    known = replace(known, score=known.score + moved[inputs.market])
-    return _assemble(encoder, training, stack, earlier.error_scale, photos, known), known
+    known = replace(
+        known, score=known.score + market_medians(moved, inputs.market, len(encoder.markets))[inputs.market]
+    )
+    return _assemble(readout, training, stack, earlier.error_scale, photos, known), known
 
 
 def _photos(
@@ -109,22 +115,28 @@ def _photos(
 
 
 def _assemble(
-    encoder: FeatureEncoder,
+    readout: Readout,
     training: TrainingSet,
     stack: Stack,
     error_scale: ErrorScale,
     photos: PhotoMember | None,
     known: OutOfFold,
 ) -> Predictor:
-    """Add the donors, the checks for odd rows, and a calibration for each kind of estimate."""
-    timeless = replace(training, target=training.target - known.index)
+    """Add the earlier sales, the imputer, the checks for odd rows, and a calibration for each kind of
+    estimate."""
+    encoder, timeless = readout.encoder, replace(training, target=training.target - known.index)
     medians = market_medians(timeless.target, training.inputs.market, len(encoder.markets))
     effect = photos.effect(known.photo_scores, known.table) if photos else 0
+    estimates, spread = known.table + effect, known.spread
+    if earlier_sales := EarlierSales.learn(timeless, estimates):
+        years = training.inputs.years
+        resale = earlier_sales.predict(training.inputs, years - SAME_SALE, years, estimates)
+        estimates, spread = estimates + resale.effect, spread * resale.narrowing
     plain = timeless.target - medians[training.inputs.market]
     by_photo = timeless.target - known.score if photos else plain
     shapes: list[ConformalScores] = []
     spreads = []
-    for residuals in ((timeless.target - known.table - effect) / known.spread, by_photo, plain):
+    for residuals in ((timeless.target - estimates) / spread, by_photo, plain):
         judged = ~np.isnan(residuals)
         spreads.append(unit(residuals[judged]))
         shapes.append(
@@ -136,7 +148,7 @@ def _assemble(
         encoder,
         stack,
         error_scale,
-        Imputer.learn(encoder, timeless, stack.hedonic, known.score),
+        Imputer.learn(encoder, timeless, known.table, readout.formula.by_fact, known.score),
         NumberNovelty.learn(encoder, some, stack.hedonic.basis.scaler),
         PlaceNovelty.learn(encoder, some, stack.member(Comparables)),
         photos,
@@ -144,6 +156,7 @@ def _assemble(
         shapes,
         np.array(spreads),
         _spread_without_photo(timeless.target - known.table, known) if photos else 0.0,
+        earlier_sales,
     )
 
 

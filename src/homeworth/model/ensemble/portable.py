@@ -1,13 +1,15 @@
 """What a model knows that holds in any market: no districts, no surfaces, no price level."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.ensemble.cross_fitting import PhotoFeatures, cross_fit, fold_count
-from homeworth.model.ensemble.predictor import Prediction, Predictor
+from homeworth.model.ensemble.prediction import Prediction
+from homeworth.model.ensemble.predictor import Predictor, Valuer, scores_at
 from homeworth.model.features.encoding import BLANK, UNSEEN, Features
 from homeworth.model.features.markets import Market
 from homeworth.model.features.training_set import Effort, TrainingSet
@@ -17,6 +19,7 @@ from homeworth.study.folds import group_folds
 from homeworth.tables.rows import Rows
 
 NOWHERE = Market("", 0.0, 1.0, 0.0, 0.0, 0.0, 0.0)
+MOST_ROWS = 4000  # of each market
 FEW_LEVELS = 20  # in a single market, a category with more levels is taken to name local things
 
 
@@ -32,20 +35,30 @@ class Portable:
         encoder = replace(self.predictor.encoder, markets=[market])
         return replace(self, predictor=replace(self.predictor, encoder=encoder))
 
-    def run(self, rows: Rows, photos: ListingPhotos | None) -> Prediction:
-        """The z-scores of rows, within their own market."""
-        encoder, member = self.predictor.encoder, self.predictor.photos
+    def code(self, rows: Rows) -> Features:
+        """The rows without what belongs to one market."""
+        encoder = self.predictor.encoder
         inputs = encoder.code(rows, np.zeros(len(rows), np.int64))
         if not encoder.markets[0].today:
             inputs.numbers[:, [encoder.numbers.index(name) for name in encoder.dates]] = np.nan
-        photo_scores = member.predict(photos.features) if member and photos else PhotoScores.none(len(rows))
-        return self.predictor.run(
-            _unplaced(inputs), encoder.not_given(rows), np.full(len(rows), -1), photo_scores
+        return _unplaced(inputs)
+
+    def valuer(self, rows: Rows, photos: ListingPhotos | None) -> Valuer:
+        """For some of these rows, perhaps with a fact changed."""
+        member, not_given = self.predictor.photos, self.predictor.encoder.not_given(rows)
+        scores = member.predict(photos.features) if member and photos else PhotoScores.none(len(rows))
+        return lambda at, inputs: self.predictor.run(
+            inputs, not_given[at], np.full(len(at), -1), scores_at(scores, at)
         )
+
+    def run(self, rows: Rows, photos: ListingPhotos | None) -> Prediction:
+        """The z-scores of rows, within their own market."""
+        return self.valuer(rows, photos)(np.arange(len(rows)), self.code(rows))
 
 
 def _unplaced(inputs: Features) -> Features:
-    return replace(inputs, place=inputs.place * np.nan, market=inputs.market * 0, years=inputs.years * np.nan)
+    nowhere: dict[str, Any] = {name: getattr(inputs, name) * 0 for name in ("market", "address", "homes")}
+    return replace(inputs, place=inputs.place * np.nan, years=inputs.years * np.nan, **nowhere)
 
 
 def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Mask:
@@ -57,13 +70,16 @@ def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Mask:
 def fit_portable(
     source: Predictor, photo_features: PhotoFeatures | None, effort: Effort, seed: int
 ) -> Portable:
-    """Learn from the source's donors: a sample of each of its markets.
+    """Learn from the source's pool: a sample of each of its markets.
 
     `photo_features` has all its training rows. With three markets or more, each fold is whole markets, so
     the ranges are those of a new one.
     """
     encoder, sample = source.encoder, source.imputer
-    inputs, markets = sample.pool, len(np.unique(sample.pool.market))
+    shuffled = np.random.default_rng(seed).permutation(len(sample.pool))
+    market = sample.pool.market[shuffled]
+    kept = np.sort(np.concatenate([shuffled[market == number][:MOST_ROWS] for number in np.unique(market)]))
+    inputs, markets = sample.pool.take(kept), len(np.unique(market))
     blanks, codes, words = encoder.blanks(inputs), inputs.codes.copy(), []
     for column, levels, owner in zip(codes.T, encoder.levels.values(), encoder.code_owners, strict=True):
         named = np.flatnonzero(column > BLANK)
@@ -82,21 +98,23 @@ def fit_portable(
         )
         words[-1].eliminate_zeros()
     folds = group_folds(
-        inputs.market if markets > 2 else sample.groups, fold_count(len(inputs), effort), seed
+        inputs.market if markets > 2 else sample.groups[kept], fold_count(len(inputs), effort), seed
     )
     training = TrainingSet(
         _unplaced(replace(inputs, codes=codes, words=words)),
-        sample.target,
-        sample.groups,
+        sample.target[kept].astype(np.float64),
+        sample.groups[kept],
         folds,
         seed,
         effort,
     )
     predictor = cross_fit(
-        replace(encoder, markets=[NOWHERE]), training, photo_features and photo_features.take(sample.rows)
+        replace(encoder, markets=[NOWHERE]),
+        training,
+        photo_features and photo_features.take(sample.rows[kept]),
     )[0]
 
-    # A fact that a whole market goes without has been learned as a blank, and need not be borrowed.
+    # A fact that a whole market goes without has been learned as a blank, and is never missing.
     optional = np.any(
         [blanks[inputs.market == number].all(axis=0) for number in np.unique(inputs.market)], axis=0
     )

@@ -16,8 +16,10 @@ ENOUGH_EVIDENCE = 4.0  # nats: the facts that agree would do so by chance once i
 SAME_ID, SAME_PLACE = 0.5, 0.75  # the share of the evidence that must agree, where these do
 
 
-def _hashes(cells: list[str | None]) -> Ints:
-    return np.fromiter((crc32(cell.encode()) if cell else 0 for cell in cells), np.uint32, len(cells))
+def _hashes(cells: list[str | None], salt: str) -> Ints:
+    return np.fromiter(
+        (crc32((salt + cell).encode()) if cell else 0 for cell in cells), np.uint32, len(cells)
+    )
 
 
 def _mixed(columns: Ints) -> Ints:
@@ -47,16 +49,25 @@ class Fingerprints:
                 if rows.facts[name].dtype == pl.String
                 else rows.facts[name].list.sort().list.join("")
             )
-            texts.append(_hashes(text.str.to_lowercase().str.replace_all(r"\W", "").to_list()))
+            texts.append(_hashes(text.str.to_lowercase().str.replace_all(r"\W", "").to_list(), encoder.salt))
         place = _mixed(np.round(np.nan_to_num(inputs.place) * 200).astype(np.int64)) >> np.uint64(32)
+        address = _mixed(np.column_stack([inputs.address, inputs.homes[:, 1]])) >> np.uint64(32)
+        blanks = encoder.blanks(inputs)
+        if encoder.addressed:  # it stands in for coordinates, in a market that has none
+            unmapped = np.array([not market.radius for market in encoder.markets])[inputs.market]
+            place, blanks[:, -1] = (
+                np.where(unmapped, address, place),
+                np.where(unmapped, blanks[:, -2], blanks[:, -1]),
+            )
         numbers = (inputs.numbers[:, : len(encoder.numbers)] + np.float32(0)).view(np.uint32)
-        facts = np.column_stack([numbers, inputs.codes, *texts, place]).astype(np.uint32) ^ np.uint32(
-            0xA5A5A5A5
-        )
+        facts = np.column_stack(
+            [numbers, inputs.codes, *texts, *[address] * encoder.addressed, place]
+        ).astype(np.uint32) ^ np.uint32(0xA5A5A5A5)
         ids = _hashes(
-            rows.about["id"].str.to_lowercase().str.strip_chars().str.replace(r"^0+\B", "").to_list()
+            rows.about["id"].str.to_lowercase().str.strip_chars().str.replace(r"^0+\B", "").to_list(),
+            encoder.salt,
         )
-        return Fingerprints(facts * ~encoder.blanks(inputs), ids, inputs.market, inputs.years)
+        return Fingerprints(facts * ~blanks, ids, inputs.market, inputs.years)
 
     def take(self, index: Ints) -> "Fingerprints":
         """The rows at these positions."""

@@ -1,25 +1,32 @@
 """Before any fit: the rows' markets, which rows belong together, and which are held out."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
+from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.recognition import Fingerprints
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.markets import Market
 from homeworth.study.folds import later_sales, link_groups, sample_groups
+from homeworth.tables import Schema
 from homeworth.tables.rows import Rows
+from homeworth.tables.values.headers import says
+from homeworth.tables.values.spelling import header_key
 
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 5
 FEWEST_TO_HOLD_OUT = 150  # under this, nothing is tuned, and the folds themselves measure the error
 GROUPS_TO_HOLD_OUT = 25
 MOST_HELD_OUT = 50_000
+ENOUGH_LATER = (
+    600  # held-out sales; with more, only the last year's are, as people ask about the months ahead
+)
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +68,33 @@ def linked(rows: Rows, *more: list) -> Ints:
 
 
 @dataclass(frozen=True)
+class Guidance:
+    """What is known of a table besides its cells."""
+
+    sold: bool = False  # whether its prices were paid, and not only asked
+    sizes: list[str] = field(default_factory=list)  # the facts that are areas
+    directions: dict[str, int] = field(default_factory=dict)  # as the user stated them: 1 rising, -1 falling
+
+    @staticmethod
+    def of(schema: Schema, rising: str | Sequence[str] = (), falling: str | Sequence[str] = ()) -> "Guidance":
+        """`rising` and `falling` name columns as a user would."""
+        ordered = [name for name, kind in schema.facts.items() if kind in ("number", "flag", "date")]
+        known, directions = {header_key(name): name for name in ordered}, dict[str, int]()
+        for direction, names in ((1, rising), (-1, falling)):
+            for typed in [names] if isinstance(names, str) else names:
+                if (name := typed if typed in ordered else known.get(header_key(typed))) is None:
+                    raise HomeworthError(
+                        f"--rising and --falling take a number that the model learns from, and {typed!r} is "
+                        f"none. Those are: {', '.join(ordered) or 'none'}."
+                    )
+                if directions.setdefault(name, direction) != direction:
+                    raise HomeworthError(f"{name!r} cannot be both --rising and --falling.")
+        numbers = [name for name in ordered if schema.facts[name] == "number"]
+        sizes = [name for name in numbers if says(f"{name} {schema.label(name)} {schema.unit(name)}", "area")]
+        return Guidance(schema.price_kind == "sale", sizes, directions)
+
+
+@dataclass(frozen=True)
 class Split:
     """The training rows as arrays, and their split."""
 
@@ -71,14 +105,24 @@ class Split:
     held_out: Mask  # rows on which the error is measured; none for a small table
     method: str
     later: bool  # whether they are the latest sales
+    sold: bool
 
     @property
     def allowed(self) -> Mask:
-        """The rows that tuning may see: all but the groups of the held-out ones."""
-        return ~np.isin(self.groups, self.groups[self.held_out])
+        """The rows that tuning may see: all but the groups of the held-out ones.
+
+        A later sale's home may have sold well before it, as it may in real use.
+        """
+        if not (self.later and self.sold):
+            return ~np.isin(self.groups, self.groups[self.held_out])
+        first = np.full(self.groups.max() + 1, np.inf)
+        np.minimum.at(first, self.groups[self.held_out], self.inputs.years[self.held_out])
+        return np.nan_to_num(self.inputs.years, nan=1e9) < first[self.groups] - SAME_SALE
 
 
-def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | None, seed: int) -> Split:
+def make_split(
+    rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | None, seed: int, guidance: Guidance
+) -> Split:
     """Refuse too few rows, and say how many are needed."""
     names, market = np.unique(rows.about["market"].fill_null("").to_numpy().astype(str), return_inverse=True)
     for name, count in zip(names.tolist() or [""], np.bincount(market, minlength=1), strict=True):
@@ -94,7 +138,11 @@ def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | 
     ]
     shared = [digests] if digests else []
     first = linked(rows, *shared)
-    encoder = FeatureEncoder.learn(rows, kinds, first, markets)
+    encoder = replace(
+        FeatureEncoder.learn(rows, kinds, first, markets),
+        sizes=guidance.sizes,
+        directions=guidance.directions,
+    )
     inputs = encoder.code(rows, market)
     fingerprints = Fingerprints.of(encoder, rows, inputs)
     groups = link_groups(first.tolist(), fingerprints.lookalike_keys())
@@ -110,7 +158,13 @@ def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | 
         len(markets) * (len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT)
     ):
         here = market == number
-        late = later_sales(inputs.years[here], groups[here], share)
+        years = inputs.years[here]
+        last_year = max(
+            np.mean(years > np.nan_to_num(years, nan=-np.inf).max() - 1), ENOUGH_LATER / len(years)
+        )
+        late = later_sales(
+            years, np.arange(len(years)) if guidance.sold else groups[here], min(share, last_year)
+        )
         later.append(late is not None)
         held_out[here] = sample_groups(groups[here], int(share * here.sum()), seed) if late is None else late
     hosts = _keys(rows, "host")
@@ -123,4 +177,6 @@ def make_split(rows: Rows, kinds: Mapping[str, str], digests: list[list[str]] | 
         method = "rows, each priced by a fit without it"
     elif all(later):
         method = "later sales, held out"
-    return Split(encoder, inputs, fingerprints, groups, held_out, method, bool(later) and all(later))
+    return Split(
+        encoder, inputs, fingerprints, groups, held_out, method, bool(later) and all(later), guidance.sold
+    )

@@ -12,7 +12,8 @@ from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.gaussian_process import GaussianProcess
 from homeworth.model.members.hedonic import Hedonic
-from homeworth.model.members.member import Member, Readout
+from homeworth.model.members.matches import Matches
+from homeworth.model.members.member import Imputed, Member, Readout
 from homeworth.model.members.trees import Trees
 
 # In the order in which they run, under the names by which the model file knows them.
@@ -20,6 +21,7 @@ MEMBERS: dict[str, type[Member]] = {
     "hedonic": Hedonic,
     "gaussian_process": GaussianProcess,
     "comparables": Comparables,
+    "matches": Matches,
     "trees": Trees,
 }
 
@@ -36,21 +38,27 @@ class Stack:
 
     @staticmethod
     def cross_fit(encoder: FeatureEncoder, training: TrainingSet) -> tuple["Stack", Readout]:
-        """Tune and blend on the folds. The readout is out of fold."""
+        """Tune and blend on the folds. The readout is out of fold.
+
+        The other members' say grows with the rows, from none.
+        """
         members, readout = [], Readout(encoder, training.inputs, training.groups)
         for kind in MEMBERS.values():
             member, readout = kind.cross_fit(training, readout)
             if member:
                 members.append(member)
-        if training.effort == "simple" or training.without_facts:
+        if training.without_facts:
             return Stack(members, {"formula": 1.0}, 0.0), readout
         estimates = np.column_stack(list(readout.estimates.values()))
         target = training.target - readout.formula.index
-        blend = blend_weights(estimates, target, training.weights)
-        offset = np.quantile(target - estimates @ blend, 0.5, weights=training.weights, method="inverted_cdf")
-        return Stack(
-            members, dict(zip(readout.estimates, blend.tolist(), strict=True)), float(offset)
-        ), readout
+        blend = np.array([name == "formula" for name in readout.estimates], float)
+        if share := training.tuned:
+            blend += share * (blend_weights(estimates, target, training.weights) - blend)
+        offset = share * np.quantile(
+            target - estimates @ blend, 0.5, weights=training.weights, method="inverted_cdf"
+        )
+        weights = dict(zip(readout.estimates, blend.tolist(), strict=True)) if share else {"formula": 1.0}
+        return Stack(members, weights, float(offset)), readout
 
     def refit(self, encoder: FeatureEncoder, training: TrainingSet) -> tuple["Stack", Readout]:
         """Fit every member again on more rows, with the same settings and blend."""
@@ -60,9 +68,11 @@ class Stack:
             members.append(member)
         return Stack(members, self.blend, self.offset), readout
 
-    def read(self, encoder: FeatureEncoder, inputs: Features, groups: Ints) -> Readout:
+    def read(
+        self, encoder: FeatureEncoder, inputs: Features, groups: Ints, imputed: Imputed | None = None
+    ) -> Readout:
         """Run every member. A row takes no evidence from its own group (-1 for none)."""
-        readout = Readout(encoder, inputs, groups)
+        readout = Readout(encoder, inputs, groups, imputed)
         for member in self.members:
             readout = member.predict(readout)
         return readout
@@ -77,6 +87,8 @@ class Stack:
 
     def nearby(self, readout: Readout) -> Floats:
         """How far the smooth members missed each row's comparables."""
+        if "matches" in self.blend:
+            return readout.signals["match_pull"]
         return np.nan_to_num(readout.signals["nearby"]) * ("comparables" in self.blend)
 
     def member(self, kind: type[Kind]) -> Kind:

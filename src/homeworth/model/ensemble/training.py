@@ -1,4 +1,4 @@
-"""From a plan to an automatic model, with an honest measure of its error.
+"""From a split to an automatic model, with an honest measure of its error.
 
 Everything is tuned and blended without the held-out rows, which are then priced as new rows would be.
 That gives the reported error. The members are then fitted again on all rows.
@@ -13,8 +13,10 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.ensemble import EnsembleModel, Memory
 from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures, cross_fit, fold_count, refit
+from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.portable import fit_portable
-from homeworth.model.ensemble.predictor import FACTS, Prediction, Predictor
+from homeworth.model.ensemble.prediction import FACTS, Prediction
+from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.ensemble.recognition import RowRegistry
 from homeworth.model.ensemble.split import Split
 from homeworth.model.features.encoding import Features
@@ -22,11 +24,13 @@ from homeworth.model.features.training_set import Effort, TrainingSet
 from homeworth.model.members.hedonic import market_medians
 from homeworth.model.members.member import Readout
 from homeworth.model.members.photos import PhotoScores
-from homeworth.model.uncertainty.conformal import unit
 from homeworth.photos.listings import ListingPhotos
 from homeworth.study.folds import group_folds
 
 CHUNK = 50_000
+RETUNED = (
+    1000  # up to so many rows, the final fit tunes again, as the held-out rows are too many to go without
+)
 
 
 def photo_features_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
@@ -41,7 +45,7 @@ def photo_features_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
 def train(
     split: Split, price: Floats, photos: ListingPhotos | None, fast: bool, seed: int
 ) -> tuple[EnsembleModel, Fitted]:
-    """The plan's markets say how prices become z-scores."""
+    """The split's markets say how prices become z-scores."""
     encoder, inputs, photo_features = split.encoder, split.inputs, photo_features_of(photos)
     level, scale = np.array([(market.level, market.spread) for market in encoder.markets])[inputs.market].T
     effort: Effort = "simple" if not split.held_out.any() else "fast" if fast else "full"
@@ -53,6 +57,7 @@ def train(
         group_folds(split.groups, count, seed),
         seed,
         effort,
+        split.sold,
     )
 
     def in_money(out: Prediction, index: Floats, rows: Ints, shapes_of: Predictor) -> Estimates:
@@ -62,7 +67,7 @@ def train(
     every, later = np.arange(len(training)), np.ones(2)
     if effort == "simple":
         first, known = cross_fit(encoder, training, photo_features)
-        predictor, checked, index, holdout = first, every, known.index, known.forecast(first, training)
+        predictor, checked, index, holdout = first, every, known.index, known.prediction(first, training)
         formula, baseline = known.table, np.empty(len(training))
         for others, own in training.splits():
             medians = market_medians(price[others], inputs.market[others], len(encoder.markets))
@@ -77,23 +82,25 @@ def train(
         unseen = _unseen(first, inputs.take(rest), photo_features and photo_features.take(rest))
         known = _joined(crossed, unseen, np.argsort(np.concatenate([allowed, rest])))
         test = training.take(checked)
-        photo_scores = _opinion(first, photo_features and photo_features.take(checked), len(test))
+        photo_scores = _photo_scores(first, photo_features and photo_features.take(checked), len(test))
         nothing_left_out = np.zeros((len(test), len(encoder.facts)), bool)
         holdout, index = (
-            first.run(test.inputs, nothing_left_out, np.full(len(test), -1), photo_scores),
+            first.run(test.inputs, nothing_left_out, first.own_groups(test.inputs), photo_scores),
             known.index[checked],
         )
         holdout.table = np.where(np.isnan(holdout.table), known.table[checked], holdout.table)
+        first.add_resales(test.inputs, test.inputs.years - SAME_SALE, holdout)
         formula = first.stack.hedonic.predict(Readout(encoder, test.inputs, test.groups)).formula.value
         baseline = market_medians(price[allowed], inputs.market[allowed], len(encoder.markets))[
             test.inputs.market
         ]
         if split.later:
             later = _later_factors(first, holdout, test.target - index)
-        caution = _caution(first, test, index, later.mean()) if effort == "full" else first.imputer.caution
         with progress.renamed("Fitting on all rows"):
-            predictor, known = refit(first, training, photo_features, known)
-        predictor = predictor.with_caution(caution)
+            if len(training) <= RETUNED:
+                predictor, known = cross_fit(encoder, training, photo_features)
+            else:
+                predictor, known = refit(first, training, photo_features, known)
 
     effects = [
         predictor.stack.hedonic.effects(encoder, inputs.take(part)).sum(axis=1)
@@ -105,13 +112,18 @@ def train(
         with progress.renamed("Learning what holds in any market"):
             portable = fit_portable(predictor, photo_features, effort, seed)
     engine = EnsembleModel(
-        predictor, Memory(registry, split.groups, known, np.concatenate(effects)), later, portable
+        predictor,
+        Memory(registry, split.groups, known, np.concatenate(effects), price, split.sold),
+        later,
+        portable,
     )
-    parts = {"formula": formula} | ({"without_photos": holdout.table} if first.photos else {})
+    parts = {"formula": formula} | (
+        {"without_photos": holdout.table + holdout.resale} if first.photos else {}
+    )
     if first.photos and holdout.basis.min() == FACTS and effort != "simple":
         parts["photos_alone"] = np.where(np.isnan(known.score[checked]), holdout.table, photo_scores.score)
     return engine, Fitted(
-        out_of_fold=in_money(known.forecast(predictor, training), known.index, every, predictor),
+        out_of_fold=in_money(known.prediction(predictor, training), known.index, every, predictor),
         held_out=checked,
         checked=in_money(holdout, index, checked, first),
         method=split.method,
@@ -125,7 +137,7 @@ def _chunks(size: int) -> list[Ints]:
     return np.array_split(np.arange(size), size // CHUNK + 1)
 
 
-def _opinion(predictor: Predictor, photo_features: PhotoFeatures | None, size: int) -> PhotoScores:
+def _photo_scores(predictor: Predictor, photo_features: PhotoFeatures | None, size: int) -> PhotoScores:
     return (
         predictor.photos.predict(photo_features.features)
         if predictor.photos and photo_features
@@ -135,9 +147,9 @@ def _opinion(predictor: Predictor, photo_features: PhotoFeatures | None, size: i
 
 def _unseen(predictor: Predictor, inputs: Features, photo_features: PhotoFeatures | None) -> OutOfFold:
     """Estimates of rows that the predictor did not see, made as its out-of-fold ones are."""
-    readout = predictor.stack.read(predictor.encoder, inputs, np.full(len(inputs), -1))
+    readout = predictor.stack.read(predictor.encoder, inputs, predictor.own_groups(inputs))
     scores, (value, spread) = (
-        _opinion(predictor, photo_features, len(inputs)),
+        _photo_scores(predictor, photo_features, len(inputs)),
         predictor.value_and_spread(readout),
     )
     return OutOfFold(value, readout.formula.index, spread, scores.score, scores.residual)
@@ -159,28 +171,3 @@ def _later_factors(predictor: Predictor, holdout: Prediction, target: Floats) ->
     moved = np.quantile(scores, [0.1, 0.9]) - np.quantile(shape.scores, [0.1, 0.9])
     needed = 1 + moved / np.array(shape.bounds(0.8))
     return np.clip(needed, 1, 5) ** (len(scores) / (len(scores) + 150))
-
-
-def _caution(predictor: Predictor, test: TrainingSet, index: Floats, later: float) -> float:
-    """Hide most facts of some held-out rows, and find the factor on the donors' scatter that covers 80%."""
-    encoder, some, random = predictor.encoder, test.sample(240), np.random.default_rng(test.seed)
-    inputs, matter = test.inputs.take(some), predictor.imputer.effects.std(axis=0) + 1e-9
-    ranks = np.argsort(np.argsort(random.exponential(size=(24, len(matter))) / matter[None], axis=1), axis=1)
-    hidden = (ranks >= random.integers(1, min(max(len(matter) - 1, 2), 8), (24, 1)))[
-        np.arange(len(some)) % 24
-    ]
-    thin = encoder.borrow(inputs, inputs.blanked(), hidden)
-    out = predictor.with_caution(0).run(thin, hidden, np.full(len(some), -1), PhotoScores.none(len(some)))
-    residuals, telling = (
-        (test.target - index)[some] - out.value,
-        (out.scatter > 0.5 * out.spread) & (out.basis == FACTS),
-    )
-    telling &= ~np.isnan(residuals)
-    if telling.sum() < 30:
-        return predictor.imputer.caution
-    factors, usual = np.linspace(0.7, 2.2, 31), later * unit(predictor.shapes[FACTS].scores)
-    units = [unit((residuals / np.hypot(out.spread, factor * out.scatter))[telling]) for factor in factors]
-    trust = telling.sum() / (telling.sum() + 200)
-    return float(
-        trust * factors[np.abs(np.array(units) - usual).argmin()] + (1 - trust) * predictor.imputer.caution
-    )

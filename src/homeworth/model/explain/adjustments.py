@@ -7,7 +7,7 @@ import numpy as np
 
 from homeworth.arrays import Floats
 from homeworth.model.ensemble.predictor import Predictor
-from homeworth.model.features.encoding import BLANK, DAYS_A_YEAR, PLACE, Features
+from homeworth.model.features.encoding import ADDRESS, BLANK, DAYS_A_YEAR, PLACE, Features
 
 FEW_VALUES = 15  # a column with no more is a count or a grade, and changes by one
 MOST_POINTS = 16  # of a price index
@@ -101,11 +101,11 @@ class _Reader:
 
     def spreads(self) -> Iterator[Adjustment]:
         """Place and text have thousands of coefficients. What can be read is how much they matter."""
-        for fact in (*self.encoder.text_owners, self.encoder.place):
+        for fact in (*self.encoder.text_owners, *range(self.encoder.address, len(self.encoder.facts))):
             name = self.encoder.facts[fact]
             low, high = np.quantile(self.effects[:, fact], [0.1, 0.9])
             if high > low:
-                what = "spot" if name == PLACE else "wording"
+                what = {PLACE: "spot", ADDRESS: "address"}.get(name, "wording")
                 change = f"a dear {what} (90th percentile), against a cheap one (10th)"
                 yield Adjustment(name, change, float(np.expm1(high - low)))
 

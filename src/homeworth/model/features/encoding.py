@@ -1,19 +1,21 @@
 """Typed rows as arrays, which is how the members see them and how the model file keeps them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints, Mask
+from homeworth.model.features.addresses import HOMES, LEVELS, house_numbers, place_keys, salt_of
 from homeworth.model.features.markets import Market
 from homeworth.model.features.text import Vocabulary
 from homeworth.tables.rows import Rows
 
 BLANK, UNSEEN = 0, -1  # category codes; the levels count from 1
-PLACE = "Place"
+PLACE, ADDRESS = "Place", "Street and building"
 DAYS_A_YEAR = 365.25
 MOST_LEVELS = 20_000
 VOCABULARY_ROWS = 50_000
@@ -29,39 +31,27 @@ class Features:
     place: Floats  # km east and north of the market's centre
     market: Ints
     years: Floats  # the date, in years since 1970
+    address: Ints  # a key for each of `addresses.LEVELS`, or 0
+    house_number: Floats
+    homes: Ints  # a key for each of `addresses.HOMES`, or 0
 
     def __len__(self) -> int:
         return len(self.market)
 
     def take(self, index: Ints | Mask) -> "Features":
         """The rows at these positions."""
-        words = [used[index] for used in self.words]
-        return Features(
-            self.numbers[index],
-            self.codes[index],
-            words,
-            self.place[index],
-            self.market[index],
-            self.years[index],
-        )
-
-    def blanked(self) -> "Features":
-        """The same rows without any fact."""
-        words = [csr_array(used.shape, dtype=np.float32) for used in self.words]
-        return replace(
-            self,
-            numbers=self.numbers * np.nan,
-            codes=self.codes * BLANK,
-            words=words,
-            place=self.place * np.nan,
-        )
+        columns: dict[str, Any] = {
+            name: column[index] for name, column in vars(self).items() if name != "words"
+        }
+        return Features(words=[used[index] for used in self.words], **columns)
 
 
 @dataclass(frozen=True)
 class FeatureEncoder:
     """Turns rows into `Features`. It learns nothing from prices but each market's level and spread.
 
-    The facts are the user's columns and, last, the place. A fact may own several columns of `Features`.
+    The facts are the user's columns and then the address, if the table has one, and the coordinates.
+    A fact may own several columns of `Features`.
     """
 
     numbers: list[str]
@@ -69,6 +59,10 @@ class FeatureEncoder:
     levels: dict[str, list[str]]
     texts: dict[str, Vocabulary]
     markets: list[Market]
+    salt: str = ""
+    addressed: bool = False
+    sizes: list[str] = field(default_factory=list)  # those of `numbers` that are areas
+    directions: dict[str, int] = field(default_factory=dict)  # as the user stated them: 1 rising, -1 falling
 
     @staticmethod
     def learn(rows: Rows, kinds: Mapping[str, str], groups: Ints, markets: list[Market]) -> "FeatureEncoder":
@@ -85,19 +79,29 @@ class FeatureEncoder:
                 texts[name] = Vocabulary.learn(column[some], groups[some])
             else:
                 numbers.append(name)
-        return FeatureEncoder(
-            numbers, [name for name in numbers if kinds[name] == "date"], levels, texts, markets
-        )
+        dates = [name for name in numbers if kinds[name] == "date"]
+        addressed = any(rows.about[name].count() for name in LEVELS)
+        return FeatureEncoder(numbers, dates, levels, texts, markets, salt_of(rows), addressed)
 
     @property
     def facts(self) -> list[str]:
         """The names of the facts."""
-        return [*self.numbers, *self.levels, *self.texts, PLACE]
+        return [*self.numbers, *self.levels, *self.texts, *[ADDRESS] * self.addressed, PLACE]
 
     @property
     def place(self) -> int:
         """The position of the place among the facts."""
         return len(self.facts) - 1
+
+    @property
+    def columns(self) -> list[str]:
+        """The facts that are the user's own columns."""
+        return [*self.numbers, *self.levels, *self.texts]
+
+    @property
+    def address(self) -> int:
+        """The position of the address among the facts. Without addresses it is that of the place."""
+        return len(self.columns)
 
     @property
     def radii(self) -> Floats:
@@ -142,32 +146,37 @@ class FeatureEncoder:
             place.astype(np.float32),
             market.astype(np.int32),
             rows.numbers("date") / DAYS_A_YEAR,
+            place_keys(rows, LEVELS, self.salt, market) * self.addressed,
+            house_numbers(rows),
+            place_keys(rows, HOMES, self.salt, market),
         )
 
     def not_given(self, rows: Rows) -> Mask:
         """For each row and fact, whether the user left it out."""
-        columns = [rows.unknown[name].to_numpy() for name in self.facts[:-1]]
-        return np.column_stack([*columns, np.zeros(len(rows), bool)])
+        columns = [rows.unknown[name].to_numpy() for name in self.columns]
+        return np.column_stack([*columns, np.zeros((len(rows), 1 + self.addressed), bool)])
 
     def blanks(self, inputs: Features) -> Mask:
         """For each row and fact, whether the fact is blank."""
         _, firsts = np.unique(self.number_owners, return_index=True)
         of_numbers, plain = np.isnan(inputs.numbers[:, firsts]), len(self.numbers)
-        return np.column_stack([of_numbers[:, :plain], inputs.codes == BLANK, of_numbers[:, plain:]])
+        nowhere = [~inputs.address.any(axis=1)] * self.addressed
+        texts, place = of_numbers[:, plain:-1], of_numbers[:, -1]
+        return np.column_stack([of_numbers[:, :plain], inputs.codes == BLANK, texts, *nowhere, place])
 
-    def borrow(self, inputs: Features, donors: Features, facts: Mask) -> Features:
-        """`inputs`, with the facts marked for each row taken from the same row of `donors`."""
+    def without(self, inputs: Features, facts: Mask) -> Features:
+        """`inputs`, with the facts marked for each row left blank."""
         words = []
-        for owner, own, given in zip(self.text_owners, inputs.words, donors.words, strict=True):
-            borrowed = facts[:, [owner]]
-            words.append(csr_array(own.multiply(~borrowed) + given.multiply(borrowed)))
+        for owner, used in zip(self.text_owners, inputs.words, strict=True):
+            words.append(csr_array(used.multiply(~facts[:, [owner]])))
             words[-1].eliminate_zeros()
         return replace(
             inputs,
-            numbers=np.where(facts[:, self.number_owners], donors.numbers, inputs.numbers),
-            codes=np.where(facts[:, self.code_owners], donors.codes, inputs.codes),
+            numbers=np.where(facts[:, self.number_owners], np.float32(np.nan), inputs.numbers),
+            codes=np.where(facts[:, self.code_owners], BLANK, inputs.codes),
             words=words,
-            place=np.where(facts[:, [self.place]], donors.place, inputs.place),
+            place=np.where(facts[:, [self.place]], np.float32(np.nan), inputs.place),
+            address=inputs.address * ~facts[:, [self.address]],
         )
 
 

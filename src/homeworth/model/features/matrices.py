@@ -48,6 +48,7 @@ class Effects:
     inputs: Features
     scaler: Scaler
     indicators: Indicators
+    directions: Ints  # for each column of `Features.numbers`: 1 rising, -1 falling, or 0
     level: Floats  # of the row's market
     by_fact: Floats
     index: Floats
@@ -59,8 +60,8 @@ class Effects:
 
     @property
     def place(self) -> Floats:
-        """What the row's place adds."""
-        return self.by_fact[:, self.encoder.place]
+        """What the row's address and coordinates add."""
+        return self.by_fact[:, self.encoder.address :].sum(axis=1)
 
     @cached_property
     def for_trees(self) -> Floats:
@@ -88,12 +89,13 @@ class Effects:
             self.indicators.of_levels(inputs),
             np.nan_to_num(inputs.place / encoder.radii[inputs.market, None]).clip(-6, 6),
             self.by_fact.sum(axis=1, keepdims=True),
+            self.by_fact[:, np.flatnonzero(self.directions)].sum(axis=1, keepdims=True),
         ]
         owners = [
             encoder.number_owners,
             encoder.number_owners,
             others,
             encoder.code_owners[self.indicators.levels[:, 0]],
-            np.full(3, -1),
+            np.full(4, -1),
         ]
         return np.hstack(columns, dtype=np.float32), np.concatenate(owners)

@@ -1,31 +1,53 @@
-"""The price level over time, for each market, and how it is carried forward."""
+"""The price level over time, and how it is carried forward.
 
-from dataclasses import dataclass
+The level is a random walk with rare jumps, plus trends that fade and a season. How much there is of each
+comes from the marginal likelihood, which scores every month by a forecast from the months before it.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import DAYS_A_YEAR
-from homeworth.model.features.splines import Block, Design, Grid, Kind
+from homeworth.model.features.marginal_likelihood import likeliest_variances
+from homeworth.model.features.training_set import robust_std
 from homeworth.money import iso_date
 
-STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
 CARRIED_YEARS = 5
-FADING_YEARS = 1.5  # how long a trend is trusted to go on
+MOST_STEPS = 260
 YEARLY_DRIFT = 0.05  # how far, in log price, a market typically strays from its trend in a year
+# Before the sales are seen, in log price:
+WALK = 0.025  # the random walk's deviation after a year
+TRENDS = {0.5: 0.025, 2.0: 0.03, 8.0: 0.035}  # years for which a trend lasts: its size a year
+SEASON, BLIP = 0.012, 0.004
+JUMP_EVIDENCE = 10.0  # squared standard errors, from which a step of the walk is a jump
+TRUST_YEARS = 4.0  # of rolling-origin tests, which count as much as the model's own forecast
+CLIP = 1.3  # robust standard deviations
 
 
 @dataclass(frozen=True)
 class PriceIndex:
-    """One market's level, in z-scores, at dates from its first sale to some years after its last."""
+    """One market's level at dates from its first sale to some years after its last."""
 
     years: Floats
     level: Floats
     last: float  # the date of the last sale; NaN for a market without dates
+    error: Floats = field(default_factory=lambda: np.zeros(0))  # the level's standard error
 
     def at(self, years: Floats) -> Floats:
         """The level at these dates, and at the last sale's for NaN."""
         return np.interp(np.where(np.isnan(years), np.nan_to_num(self.last), years), self.years, self.level)
+
+    def doubt(self, years: Floats) -> Floats:
+        """How much less sure the level is at these dates than amid the sales, up to where `time_drift`
+        begins."""
+        if len(self.error) < 2:
+            return np.zeros(len(years))
+        error = np.interp(
+            np.fmin(np.nan_to_num(years, nan=self.last), self.last + 0.25), self.years, self.error
+        )
+        return np.sqrt(np.maximum(error**2 - np.median(self.error[self.years <= self.last + 0.1]) ** 2, 0))
 
 
 def time_drift(years: Floats, first: float, last: float) -> tuple[Floats, dict[int, str]]:
@@ -47,53 +69,134 @@ def index_at(indexes: list[PriceIndex], years: Floats, market: Ints) -> Floats:
     return level
 
 
-@dataclass(frozen=True)
-class Calendar:
-    """The formula's columns for time. A trend bridges the months that have few sales or none."""
+def fit_indexes(
+    years: Floats, values: Floats, subsets: list[Mask], unit: float = 1.0, liveliness: float = 1.0
+) -> list[PriceIndex]:
+    """An index of `values` from each subset of the rows, with a mean of zero over all their dates.
 
-    first: Floats  # for each market
-    last: Floats
-    grids: list[Grid]
+    `unit` is the log price of one unit of the values. `liveliness` scales how far the level is expected to
+    move.
+    """
+    dated = ~np.isnan(years)
+    if not dated.any():
+        return [PriceIndex(np.zeros(1), np.zeros(1), np.nan, np.zeros(1))] * len(subsets)
+    years, values = years[dated], unit * (values[dated] - np.median(values[dated]))
+    smoother = _Smoother(years, values, liveliness)
+    indexes = []
+    for subset in subsets:
+        level, error = smoother.level(subset[dated])
+        level -= np.interp(years, smoother.times, level).mean()
+        indexes.append(PriceIndex(smoother.times, level / unit, float(years.max()), error / unit))
+    return indexes
 
-    @staticmethod
-    def learn(years: Floats, market: Ints, markets: int) -> "Calendar":
-        """Count the knots back from each market's last sale."""
-        first, last = np.full((2, markets), np.nan)
-        np.fmin.at(first, market, years)
-        np.fmax.at(last, market, years)
-        before = (years - last[market])[:, None]
-        return Calendar(first, last, [Grid.learn(before / step, market) for step, _ in STEPS])
 
-    def design(self, years: Floats, market: Ints) -> Design:
-        """The columns for these dates."""
-        before, span = years - self.last[market], (self.last - self.first)[market]
-        blocks = [
-            grid.block(before[:, None] / step, market, kind)
-            for grid, (step, kind) in zip(self.grids, STEPS, strict=True)
+class _Smoother:
+    """A Gaussian process on the mean of each half month, or of each month where the sales span years."""
+
+    def __init__(self, years: Floats, values: Floats, liveliness: float) -> None:
+        first, last = years.min(), years.max()
+        self.step = step = max(1 / 24 if last - first < 4 else 1 / 12, (last - first) / MOST_STEPS)
+        back = ((last - years) / step).astype(np.int64)
+        self.past = int(back.max()) + 1
+        self.bins = self.past - 1 - back
+        self.times = last + step * (np.arange(self.past + int(CARRIED_YEARS / step) + 1) - self.past + 0.5)
+        self.apart = np.abs(self.times[:, None] - self.times[None])
+        self.counts = np.bincount(self.bins)
+        self.seen = np.flatnonzero(self.counts)
+        self.seasonal = last - first > 1.5
+        expected = (liveliness * np.array([WALK, *TRENDS.values(), SEASON, BLIP])) ** 2
+        self.fixed = [
+            *(_summed(step**2 * np.exp(-self.apart / lasting)) for lasting in TRENDS),
+            self._season(),
         ]
-        markets = len(self.last)
-        trend = np.nan_to_num(before + span / 2)[:, None]
-        blocks.append(Block(market[:, None], trend, np.full(markets, Kind.TREND)))
-        turn = 2 * np.pi * years
-        waves = np.nan_to_num(np.column_stack([np.sin(turn), np.cos(turn)])) * (span[:, None] > 1.5)
-        blocks.append(Block(2 * market[:, None] + np.arange(2), waves, np.full(2 * markets, Kind.SEASON)))
-        undated = np.where(np.isnan(years) & ~np.isnan(span), market, -1)
-        return Design.of([*blocks, Block.levels(undated, markets, Kind.TREND)])
 
-    def index(self, coefficients: Floats, market: int, sold: Floats) -> PriceIndex:
-        """Tabulate a market's index, with a mean of zero over the dates `sold`, and carry it forward."""
-        first, last = float(self.first[market]), float(self.last[market])
-        if np.isnan(last):
-            return PriceIndex(np.zeros(1), np.zeros(1), np.nan)
-        past = np.linspace(first, last, min(int((last - first) * 24), 5000) + 2)
-        ahead = np.arange(1, 24 * CARRIED_YEARS + 1) / 24
-        years = np.concatenate([past, last + ahead])
-        design = self.design(years, np.full(len(years), market))
-        season = design.matrix @ (coefficients * (design.kinds == Kind.SEASON))
-        level = (design.matrix @ coefficients - season)[: len(past)]
-        recent = np.exp((past - last) / FADING_YEARS)
-        before = past - np.average(past, weights=recent)
-        slope = np.sum(recent * before * level) / (np.sum(recent * before**2) + 0.02 * recent.sum())
-        carried = level[-1] + slope * FADING_YEARS * (1 - np.exp(-ahead / FADING_YEARS))
-        level = np.concatenate([level, carried]) + season
-        return PriceIndex(years, level - np.interp(sold[~np.isnan(sold)], years, level).mean(), last)
+        pilot, self.jumps = _medians(values, self.bins) * (self.counts >= 10), np.ones(len(self.times))
+        among = np.ix_(self.seen, self.seen)
+        for turn in range(3):
+            self._clip(values, pilot[self.bins])
+            means = np.bincount(self.bins, self.values)[self.seen] / self.counts[self.seen]
+            self.parts = [_summed(np.diag(step * self.jumps)), *self.fixed]
+            kernels = np.stack([*(part[among] for part in self.parts), np.eye(len(self.seen))])
+            level = np.ones((1, *kernels.shape[1:]))
+            noise = self.noise / self.counts[self.seen]
+            self.variances = likeliest_variances(
+                np.vstack([kernels, level]), means, np.append(expected, 1), noise
+            )
+            self.covariance = np.tensordot(self.variances[:-2], self.parts, 1) + 1
+            observed = self.covariance[among] + np.diag(noise + self.variances[-2])
+            inverse = np.linalg.inv(observed)
+            pilot = self.covariance[: self.past, self.seen] @ (inverse @ means)
+            if turn < 2:
+                self._find_jumps(observed, means)
+        self.carried = self._carried_share(observed, means)
+
+    def _season(self) -> Floats:
+        return self.seasonal * (np.cos(2 * np.pi * self.apart) + 0.3 * np.cos(4 * np.pi * self.apart))
+
+    def _clip(self, values: Floats, pilot: Floats) -> None:
+        """Huber's pseudo-values, whose mean is a robust one."""
+        residuals = values - pilot
+        reach = CLIP * robust_std(residuals)
+        inner = residuals.clip(-reach, reach) / max(np.mean(np.abs(residuals) <= reach), 0.5)
+        self.values, self.noise = pilot + inner, max(inner.var(), 1e-8)
+
+    def _find_jumps(self, observed: Floats, means: Floats) -> None:
+        """Give more room to the few steps of the walk that the sales show to be far larger than the rest."""
+        usual = self.variances[0] * self.step
+        after = 1.0 * (self.seen[:, None] >= np.arange(len(self.times))[None])
+        among = np.linalg.inv(observed - (after * usual * (self.jumps - 1)) @ after.T)  # as if without jumps
+        precision = np.einsum("ij,ij->j", after, among @ after) + 1e-9
+        score = (means @ among @ after) ** 2 / precision
+        self.jumps = np.ones(len(self.times))
+        for at in np.argsort(-score)[:3]:
+            if score[at] > JUMP_EVIDENCE and score[at] >= score[max(at - 3, 0) : at + 4].max():
+                self.jumps[at] += (score[at] - 1) / precision[at] / usual
+
+    def _carried_share(self, observed: Floats, means: Floats) -> float:
+        """How much of its forecast move the level really made, over every origin and the year after it."""
+        from scipy.linalg import solve_triangular
+
+        root, season = np.linalg.cholesky(observed), self.variances[len(self.parts) - 1] * self.parts[-1]
+        surprises = solve_triangular(root, means, lower=True)
+        gains = solve_triangular(root, (self.covariance - season)[np.ix_(self.seen, self.seen)], lower=True)
+        forecasts = np.cumsum(gains * surprises[:, None], axis=0)  # by origin and date
+        now, times = np.diag(forecasts)[:, None], self.times[self.seen]
+        real = means - season[np.ix_(self.seen, self.seen)] @ np.linalg.solve(observed, means)
+        ahead = times[None] - times[:, None]
+        weights = ((ahead > 0) & (ahead <= 1) & (times[:, None] > times[0] + 1)) * self.counts[
+            None, self.seen
+        ]
+        moves = forecasts - now
+        if not (size := (weights * moves**2).sum()):
+            return 1.0
+        share = np.clip((weights * moves * (real[None] - now)).sum() / size, 0, 1.5)
+        tested = times[-1] - times[0] - 1
+        return float((tested * share + TRUST_YEARS) / (tested + TRUST_YEARS))
+
+    def level(self, rows: Mask) -> tuple[Floats, Floats]:
+        """The level at each of `times`, from these rows, and its standard error."""
+        counts = np.bincount(self.bins[rows], minlength=self.past)
+        seen = np.flatnonzero(counts)
+        means = np.bincount(self.bins[rows], self.values[rows], self.past)[seen] / counts[seen]
+        observed = self.covariance[np.ix_(seen, seen)] + np.diag(
+            self.noise / counts[seen] + self.variances[-2]
+        )
+        inverse = np.linalg.inv(observed)
+        season = self.variances[len(self.parts) - 1] * self.parts[-1][:, seen] @ (inverse @ means)
+        level = self.covariance[:, seen] @ (inverse @ means) - season
+        latest = level[self.past - 1]
+        level[self.past :] = latest + self.carried * (level[self.past :] - latest)
+        known = self.covariance[:, seen]
+        variance = np.diag(self.covariance) - np.einsum("ij,ij->i", known @ inverse, known)
+        return level + season, np.sqrt(np.maximum(variance, 0))
+
+
+def _summed(steps: Floats) -> Floats:
+    """The covariance of a level, from that of its steps."""
+    return steps.cumsum(axis=0).cumsum(axis=1)
+
+
+def _medians(values: Floats, bins: Ints) -> Floats:
+    counts = np.bincount(bins)
+    middle = np.minimum(np.cumsum(counts) - (counts + 1) // 2, len(values) - 1)
+    return values[np.lexsort((values, bins))][middle]

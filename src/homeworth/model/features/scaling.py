@@ -47,6 +47,11 @@ class Scaler:
         bent = np.where(knee > 0, np.arcsinh(numbers / np.where(knee > 0, knee, 1)), numbers)
         return (bent - self.mean) / self.deviation
 
+    def inverse(self, scaled: Floats) -> Floats:
+        """Numbers on the common scale, in their own units again."""
+        bent = scaled * self.deviation + self.mean
+        return np.where(self.knee > 0, self.knee * np.sinh(bent.clip(-80, 80)), bent).astype(np.float32)
+
     def __call__(self, numbers: Floats) -> Floats:
         """The same, held near the values seen."""
         low, high = np.maximum(self.low - REACH, -FARTHEST), np.minimum(self.high + REACH, FARTHEST)

@@ -1,7 +1,7 @@
 """The columns of the automatic formula: splines, levels, terms of text, and surfaces over place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import product
 
@@ -9,12 +9,14 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from homeworth.arrays import Floats, Ints
+from homeworth.model.features.addresses import LEVELS, positions, shared_keys
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.scaling import Scaler
 
 PLACE_CELLS = (1.0, 0.3, 0.09)  # the widths of the surfaces' cells, in radii of the market
 KNOTS = 7
 NO_FACT = -1
+STRETCH = 15.0  # tens of house numbers between the knots along a street
 
 
 class Kind(IntEnum):
@@ -35,6 +37,13 @@ class Kind(IntEnum):
     MONTH = 12
     SEASON = 13
     HOST = 14
+    SHEET = 15
+    STREET = 16
+    BLOCK = 17
+    BUILDING = 18
+    ALONG_STREET = 19
+    LOCAL_TREND = 20
+    LOCAL_BEND = 21
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,13 @@ class Design:
             np.concatenate([part.kinds for part in parts]),
             np.concatenate([part.owners for part in parts]),
         )
+
+
+def by_fact(design: Design, coefficients: Floats, facts: int) -> Floats:
+    """For each row, the sum of each fact's columns times their coefficients."""
+    owned = np.flatnonzero(design.owners >= 0)
+    gather = csr_array((coefficients[owned], (owned, design.owners[owned])), shape=(len(coefficients), facts))
+    return (design.matrix @ gather).toarray()
 
 
 @dataclass(frozen=True)
@@ -134,9 +150,11 @@ class Basis:
     scaler: Scaler
     knots: list[Floats]
     surfaces: list[Grid]
+    addresses: list[Ints] = field(default_factory=list)  # for each level, the keys that several homes share
+    along: Grid | None = None  # over the house numbers of each street
 
     @staticmethod
-    def learn(encoder: FeatureEncoder, inputs: Features) -> "Basis":
+    def learn(encoder: FeatureEncoder, inputs: Features, groups: Ints) -> "Basis":
         """Put knots at the quantiles of each number, and nodes where the rows are."""
         scaler, knots = Scaler.learn(inputs.numbers), []
         for column in scaler(inputs.numbers).T:
@@ -147,7 +165,17 @@ class Basis:
                 rest = np.quantile(values[values > values.min()], [0.01, 0.5], method="nearest")
                 spots = np.unique(spots if len(np.unique(spots)) > 4 else [*spots, *rest])
             knots.append(spots.astype(np.float64))
-        return Basis(scaler, knots, [Grid.learn(cells, inputs.market) for cells in _cells(encoder, inputs)])
+        surfaces = [Grid.learn(cells, inputs.market) for cells in _cells(encoder, inputs)]
+        if not encoder.addressed:
+            return Basis(scaler, knots, surfaces)
+        addresses = [shared_keys(keys, groups) for keys in inputs.address.T]
+        one_each = inputs.take(np.unique(groups, return_index=True)[1])
+        return Basis(scaler, knots, surfaces, addresses, Grid.learn(*_along(addresses, one_each)))
+
+    def spline_columns(self, number: int, markets: int) -> Ints:
+        """Where a column of `Features.numbers` has its slope, its blank and its knots in the design."""
+        widths = [2 + len(knots) * (len(knots) > 2) for knots in self.knots]
+        return markets + sum(widths[:number]) + np.arange(widths[number])
 
     def design(self, encoder: FeatureEncoder, inputs: Features) -> Design:
         """The formula's columns for these rows."""
@@ -163,11 +191,25 @@ class Basis:
             blocks.append(Block.levels(codes, len(levels) + 1, kind, owner))
         for scale, (grid, cells) in enumerate(zip(self.surfaces, _cells(encoder, inputs), strict=True)):
             blocks.append(grid.block(cells, inputs.market, Kind(Kind.WIDE_PLACE + scale), encoder.place))
+        if self.along:
+            for level, known, keys in zip(LEVELS, self.addresses, inputs.address.T, strict=True):
+                blocks.append(
+                    Block.levels(positions(known, keys), len(known) + 1, Kind[level.upper()], encoder.address)
+                )
+            blocks.append(
+                self.along.block(*_along(self.addresses, inputs), Kind.ALONG_STREET, encoder.address)
+            )
         texts = []
         for used, words, owner in zip(inputs.words, encoder.texts.values(), encoder.text_owners, strict=True):
             kinds = np.full(used.shape[1], Kind.TITLE if words.pairs else Kind.PROSE)
             texts.append(Design(words.weigh(used), kinds, np.full(used.shape[1], owner)))
         return Design.of(blocks).beside(*texts)
+
+
+def _along(addresses: list[Ints], inputs: Features) -> tuple[Floats, Ints]:
+    """Each row's place along its street, in knots, and the street."""
+    street = positions(addresses[LEVELS.index("street")], inputs.address[:, LEVELS.index("street")])
+    return np.where(street >= 0, inputs.house_number / STRETCH, np.nan)[:, None], street
 
 
 def _spline(values: Floats, knots: Floats, owner: int) -> Block:

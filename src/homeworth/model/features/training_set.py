@@ -10,7 +10,8 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import Features
 from homeworth.study.folds import group_weights
 
-Effort = Literal["simple", "fast", "full"]  # a simple stack is the formula alone, and tunes nothing
+Effort = Literal["simple", "fast", "full"]  # simple: too few rows to hold any out
+FEW, ENOUGH = 400, 800  # rows: from priors alone to settings that are all tuned on the folds
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class TrainingSet:
     folds: Ints
     seed: int
     effort: Effort = "full"
+    sold: bool = False  # whether the prices were paid, and not only asked
 
     def __len__(self) -> int:
         return len(self.target)
@@ -33,9 +35,18 @@ class TrainingSet:
         return group_weights(self.groups)
 
     @property
+    def tuned(self) -> float:
+        """From 0 to 1, the say that tuning on the folds has against priors. It grows with the rows."""
+        return float(np.clip((len(self) - FEW) / (ENOUGH - FEW), 0, 1)) * (self.effort != "simple")
+
+    @property
     def without_facts(self) -> bool:
         """Whether there is nothing but photos or dates to learn from."""
-        return bool(np.isnan(self.inputs.numbers).all() and not self.inputs.codes.any())
+        return bool(
+            np.isnan(self.inputs.numbers).all()
+            and not self.inputs.codes.any()
+            and not self.inputs.address.any()
+        )
 
     def take(self, index: Ints | Mask) -> "TrainingSet":
         """The rows at these positions."""

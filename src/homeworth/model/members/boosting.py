@@ -9,6 +9,7 @@ import numpy as np
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
+from homeworth.openmp import load_lightgbm
 from homeworth.workers import cores, spread
 
 MOST_ROUNDS = 1500
@@ -23,7 +24,7 @@ class Booster:
 
     @cached_property
     def _model(self) -> Any:
-        import lightgbm
+        lightgbm = load_lightgbm()
 
         try:
             return lightgbm.Booster(model_str=self.text)
@@ -63,7 +64,7 @@ class Task:
 
 def _grow(features: Floats, threads: int, job: tuple[Task, Ints, Ints, int]) -> tuple[str, int, Floats]:
     """Train on some rows. Return the model, its best round and its values for the other rows."""
-    import lightgbm
+    lightgbm = load_lightgbm()
 
     task, train, check, seed = job
     features = features[:, : task.width]

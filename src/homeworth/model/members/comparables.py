@@ -9,7 +9,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
 from homeworth.model.features.training_set import TrainingSet, robust_std
-from homeworth.model.members.member import Readout
+from homeworth.model.members.member import RISES, UNSTEADY, Readout
 
 NEAREST = 40
 SIGNALS = (
@@ -20,6 +20,7 @@ SIGNALS = (
     "neighbours_worth",
     "neighbours_scatter",
     "neighbours_distance",
+    "worth_nearby",
 )
 MARKETS_APART = 1e6  # km, so that no neighbour comes from another market
 
@@ -44,7 +45,7 @@ class Comparables:
         """Each row's neighbours come from the other folds."""
         formula = readout.formula
         worth, target = formula.value - formula.place, training.target - formula.index
-        columns = (_points(training.inputs), worth, target - worth, training.weights, training.groups)
+        columns = (market_points(training.inputs), worth, target - worth, training.weights, training.groups)
         placed = ~np.isnan(training.inputs.place[:, 0])
         reach = 2.5 * robust_std(target - worth - formula.place)
 
@@ -80,7 +81,7 @@ class Comparables:
         """The km to each row's nearest, or second nearest, training row; NaN without a place."""
         away, placed = np.full(len(inputs), np.nan), ~np.isnan(inputs.place[:, 0])
         if len(self.points) and placed.any():
-            away[placed] = self._tree.query(_points(inputs)[placed], [rank])[0][:, 0].clip(max=2e4)
+            away[placed] = self._tree.query(market_points(inputs)[placed], [rank])[0][:, 0].clip(max=2e4)
         return away
 
     def signals(self, inputs: Features, worth: Floats, place: Floats, groups: Ints) -> Floats:
@@ -89,7 +90,7 @@ class Comparables:
         placed = np.flatnonzero(~np.isnan(inputs.place[:, 0]))
         if len(self.points) < NEAREST:
             return features
-        points = _points(inputs)
+        points = market_points(inputs)
         for rows in np.array_split(placed, len(placed) // 20_000 + 1):
             apart, near = self._tree.query(points[rows], NEAREST, workers=-1 if len(rows) > 500 else 1)
             strangers = (self.groups[near] != groups[rows, None]) & (apart < MARKETS_APART / 2)
@@ -106,6 +107,7 @@ class Comparables:
                     _mean(close, self.worth[near], 0.01) - worth[rows],
                     _mean(votes, np.abs(more), 1e-6),
                     np.log(farthest[:, 0]),
+                    _mean(close, self.worth[near], 0.01),
                 ]
             )
         return features
@@ -115,10 +117,14 @@ def _mean(votes: Floats, values: Floats, shrink: float) -> Floats:
     return (votes * values).sum(axis=1) / (votes.sum(axis=1) + shrink)
 
 
-def _points(inputs: Features) -> Floats:
+def market_points(inputs: Features) -> Floats:
+    """Kilometres, with the markets far apart."""
     return inputs.place + np.outer(inputs.market, [MARKETS_APART, 0])
 
 
 def _added(readout: Readout, signals: Floats) -> Readout:
     named = dict(zip(SIGNALS, signals.T, strict=True))
-    return readout.add({"comparables": readout.signals["smooth"] + np.nan_to_num(named["nearby"])}, named)
+    responses = {"nearby": UNSTEADY, "alike": RISES, "neighbours_worth": UNSTEADY}
+    return readout.add(
+        {"comparables": readout.signals["smooth"] + np.nan_to_num(named["nearby"])}, named, responses
+    )

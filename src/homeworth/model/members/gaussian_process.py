@@ -40,14 +40,17 @@ class GaussianProcess:
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess | None", Readout]:
-        """It sees the columns of the facts that matter most."""
-        if training.effort != "full" or training.without_facts:
+        """It sees the facts that matter most, and those of one direction only as the sum of their effects."""
+        if training.effort != "full" or not training.tuned or training.without_facts:
             return None, readout
         from homeworth.model.members.length_scales import learn_length_scales
 
         some, (every, owners) = training.sample(50_000), readout.formula.for_kernel()
         deviation = every[some].std(axis=0)
-        matter = np.append(readout.formula.by_fact[some].std(axis=0), 1e3)[owners] * np.minimum(deviation, 1)
+        deviation[np.flatnonzero(readout.formula.directions)] = 0
+        matter = np.concatenate([readout.formula.by_fact[some].std(axis=0), [1e3]])[owners] * np.minimum(
+            deviation, 1
+        )
         columns = np.sort(np.argsort(-np.where(deviation > 1e-6, matter, -1), kind="stable")[:MOST_COLUMNS])
         columns = columns[deviation[columns] > 1e-6]
         if not len(columns):

@@ -7,17 +7,20 @@ from scipy.sparse import csr_array
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
+from homeworth.model.features.directions import find_directions, monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.matrices import Effects, Indicators
-from homeworth.model.features.price_index import Calendar, PriceIndex, index_at
-from homeworth.model.features.splines import Basis, Block, Design, Kind
+from homeworth.model.features.price_index import PriceIndex, fit_indexes, index_at
+from homeworth.model.features.splines import Basis, Block, Design, Kind, by_fact
 from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.trends import Calendar, LocalTrends, trend_design, trending_columns
 from homeworth.model.members import evidence
-from homeworth.model.members.member import Readout
+from homeworth.model.members.member import RISES, Readout
 
 MOST_ROWS = 200_000  # more would not move an additive model
 TUNING_ROWS = 8000
 HUBER_DELTA = 0.6  # typical misses, past which the loss grows only in proportion
+SMALL_HUBER_DELTA = 0.8  # the same in deviations of the noise, as the evidence finds it
 FIRST_PENALTIES = {
     Kind.FREE: 0.01,
     Kind.SLOPE: 15.0,
@@ -34,6 +37,13 @@ FIRST_PENALTIES = {
     Kind.MONTH: 200.0,
     Kind.SEASON: 200.0,
     Kind.HOST: 2.0,
+    Kind.SHEET: 10.0,
+    Kind.STREET: 15.0,
+    Kind.BLOCK: 12.0,
+    Kind.BUILDING: 3.0,
+    Kind.ALONG_STREET: 10.0,
+    Kind.LOCAL_TREND: 150.0,
+    Kind.LOCAL_BEND: 60.0,
 }
 
 
@@ -43,6 +53,11 @@ class Tuning:
 
     penalties: Floats
     huber_delta: float
+
+    def toward(self, other: "Tuning", share: float) -> "Tuning":
+        """A weighted geometric mean."""
+        penalties = self.penalties ** (1 - share) * other.penalties**share
+        return Tuning(penalties, self.huber_delta ** (1 - share) * other.huber_delta**share)
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,8 @@ class Hedonic:
     levels: Floats  # of each market, where every effect and the index are zero
     indexes: list[PriceIndex]
     indicators: Indicators  # for the members after it
+    directions: Ints  # for each column of `Features.numbers`: 1 rising, -1 falling, or 0
+    trends: LocalTrends | None = None
     tuning: Tuning | None = None
 
     @classmethod
@@ -70,30 +87,44 @@ class Hedonic:
     def predict(self, readout: Readout) -> Readout:
         """Each fact's effect, and the index."""
         inputs = readout.inputs
-        effects = self.effects(readout.encoder, inputs)
-        return self.added(readout, self.levels[inputs.market], effects, self.index(inputs))
+        design = self.basis.design(readout.encoder, inputs)
+        effects = self.effects_of(design)
+        if readout.imputed:
+            effects = np.where(readout.imputed.facts, readout.imputed.effects, effects)
+        return self.added(readout, self.levels[inputs.market], effects, self._index(design, inputs))
 
     def added(self, readout: Readout, level: Floats, effects: Floats, index: Floats) -> Readout:
         """The readout with these parts of the formula."""
+        encoder, inputs = readout.encoder, readout.inputs
         parts = Effects(
-            readout.encoder, readout.inputs, self.basis.scaler, self.indicators, level, effects, index
+            encoder, inputs, self.basis.scaler, self.indicators, self.directions, level, effects, index
         )
         values = {"formula": parts.value, "smooth": parts.value}  # a later member may improve on "smooth"
-        return replace(readout, by_formula=parts).add(values, values)
+        years = np.where(np.isnan(inputs.years), self.last_years[inputs.market], inputs.years)
+        signals = {"years": years.astype(np.float32), **values}
+        return replace(readout, by_formula=parts).add(values, signals, dict.fromkeys(values, RISES))
+
+    @property
+    def last_years(self) -> Floats:
+        """The date of each market's last sale, or NaN."""
+        return np.array([index.last for index in self.indexes])
 
     def effects(self, encoder: FeatureEncoder, inputs: Features) -> Floats:
         """For each row, the effect of each fact."""
-        return _by_fact(self.basis.design(encoder, inputs), self.coefficients, len(self.means)) - self.means
+        return self.effects_of(self.basis.design(encoder, inputs))
 
-    def index(self, inputs: Features) -> Floats:
-        """The price index at each row's date."""
-        return index_at(self.indexes, inputs.years, inputs.market)
+    def effects_of(self, design: Design) -> Floats:
+        """The same, from the rows' design."""
+        return by_fact(design, self.coefficients, len(self.means)) - self.means
 
+    def index(self, encoder: FeatureEncoder, inputs: Features) -> Floats:
+        """The price index at each row's date, for its own district and kind."""
+        dated = self.trends and (inputs.years < self.last_years[inputs.market]).any()
+        return self._index(self.basis.design(encoder, inputs) if dated else None, inputs)
 
-def _by_fact(design: Design, coefficients: Floats, facts: int) -> Floats:
-    owned = np.flatnonzero(design.owners >= 0)
-    gather = csr_array((coefficients[owned], (owned, design.owners[owned])), shape=(len(coefficients), facts))
-    return (design.matrix @ gather).toarray()
+    def _index(self, design: Design | None, inputs: Features) -> Floats:
+        local = self.trends.at(design, inputs.years, inputs.market) if self.trends and design else 0
+        return index_at(self.indexes, inputs.years, inputs.market) + local
 
 
 def _hosts(groups: Ints) -> Design:
@@ -109,10 +140,12 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
     encoder, tuning = readout.encoder, earlier.tuning if earlier else None
     rounds, steps = (4, 50) if training.effort == "fast" else (6, 120)
     some = training.take(training.sample(MOST_ROWS))
-    basis = Basis.learn(encoder, some.inputs)
+    basis = Basis.learn(encoder, some.inputs, some.groups)
     calendar = Calendar.learn(training.inputs.years, training.inputs.market, len(encoder.markets))
     facts, times = basis.design(encoder, some.inputs), calendar.design(some.inputs.years, some.inputs.market)
-    design = facts.beside(times, _hosts(some.groups))
+    trending = trending_columns(facts, some.target, calendar)
+    local = trend_design(facts, trending, calendar.local(some.inputs.years, some.inputs.market))
+    design = facts.beside(local, times, _hosts(some.groups))
     weights = np.sqrt(some.weights)  # the hosts' own columns do the rest
 
     def problem(rows: Ints | slice, huber_delta: float) -> "additive.Problem":
@@ -121,12 +154,16 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
             matrix, some.target[rows], weights[rows], some.folds[rows], design.kinds, huber_delta
         )
 
-    if tuning is None and training.effort == "simple":
+    def by_evidence() -> Tuning:
+        """Where the folds measure the error, each has penalties that were found without its rows."""
+        folds = range(int(some.folds.max()) + 2) if training.effort == "simple" else [-1]
+        left_out = [some.folds == fold for fold in folds]
         penalties, noise = evidence.penalties_by_fold(
-            design, some.target, some.folds, some.sample(evidence.MOST_ROWS)
+            design, some.target, left_out, some.sample(evidence.MOST_ROWS)
         )
-        tuning = Tuning(penalties, 1.5 * noise)
-    elif tuning is None:
+        return Tuning(penalties, SMALL_HUBER_DELTA * noise)
+
+    def by_folds() -> Tuning:
         few, seen = some.sample(TUNING_ROWS), design.kinds != Kind.HOST
         penalties = np.array([FIRST_PENALTIES[kind] for kind in Kind])
         rough = additive.solve(problem(few, 1.0), penalties, 25) * seen[:, None]
@@ -134,29 +171,84 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
         huber_delta = HUBER_DELTA * robust_std(residuals)
         penalties = additive.tune(problem(few, huber_delta), penalties, seen * 1.0, rounds)
         penalties[Kind.FREE] = FIRST_PENALTIES[Kind.FREE]
-        tuning = Tuning(penalties, huber_delta)
+        return Tuning(penalties[:, None], huber_delta)
+
+    if tuning is None:
+        share = training.tuned
+        tuning = (
+            by_folds() if share == 1 else by_evidence().toward(by_folds(), share) if share else by_evidence()
+        )
     found = additive.solve(problem(slice(None), tuning.huber_delta), tuning.penalties, steps)
-    of_facts, of_times = np.split(found, np.cumsum([len(facts.kinds), len(times.kinds)]))[:2]
+    of_facts, of_trends = np.split(found, np.cumsum([len(facts.kinds), len(local.kinds)]))[:2]
+    trends: list[LocalTrends | None] = [None] * found.shape[1]
+    for fit in range(found.shape[1] if len(trending) else 0):
+        trends[fit] = own_trends = LocalTrends(
+            calendar, trending, of_trends[:, fit].reshape(len(trending), -1)
+        )
+        of_facts[trending, fit] += own_trends.today
+    directions = earlier.directions if earlier else _directions(encoder, basis, some, facts, of_facts)
+    rows = np.asarray(abs(facts.matrix).sum(axis=0))
+    for number in np.flatnonzero(directions).tolist():
+        spline = basis.spline_columns(number, len(encoder.markets))
+        for fit in of_facts.T:
+            fit[spline] = monotone_spline(fit[spline], basis.knots[number], rows[spline], directions[number])
 
     inputs, count, markets = training.inputs, len(encoder.facts), range(len(encoder.markets))
-    means = [_by_fact(facts, column, count).mean(axis=0) for column in of_facts.T]
-    indexes = [
-        [calendar.index(column, m, inputs.years[inputs.market == m]) for m in markets]
-        for column in of_times.T
-    ]
-    effects, index, level = np.empty((len(training), count), np.float32), *np.empty((2, len(training)))
+    typical = Design(csr_array(facts.matrix.mean(axis=0, dtype=np.float64)[None]), facts.kinds, facts.owners)
+    means = [by_fact(typical, column, count)[0] for column in of_facts.T]
+    effects, index, level = np.empty((len(training), count), np.float32), *np.zeros((2, len(training)))
     for _, own in training.splits():
-        fold, rows = training.folds[own[0]], inputs.take(own)
-        effects[own] = _by_fact(basis.design(encoder, rows), of_facts[:, fold], count) - means[fold]
-        index[own] = index_at(indexes[fold], rows.years, rows.market)
+        fold, part = training.folds[own[0]], inputs.take(own)
+        own_design = basis.design(encoder, part)
+        effects[own] = by_fact(own_design, of_facts[:, fold], count) - means[fold]
+        if fold_trends := trends[fold]:
+            index[own] = fold_trends.at(own_design, part.years, part.market)
+    left = training.target - effects.sum(axis=1) - index
+    indexes = _indexes(encoder, training, left, found.shape[1])
+    for _, own in training.splits():
+        index[own] += index_at(indexes[training.folds[own[0]]], inputs.years[own], inputs.market[own])
     left = training.target - effects.sum(axis=1) - index
     for others, own in training.splits():
         level[own] = market_medians(left[others], inputs.market[others], len(markets))[inputs.market[own]]
     levels = market_medians(left, inputs.market, len(markets))
     few = training.sample(50_000)
     indicators = earlier.indicators if earlier else Indicators.learn(encoder, inputs.take(few), effects[few])
-    hedonic = Hedonic(basis, of_facts[:, -1].copy(), means[-1], levels, indexes[-1], indicators, tuning)
+    hedonic = Hedonic(
+        basis,
+        of_facts[:, -1].copy(),
+        means[-1],
+        levels,
+        indexes[-1],
+        indicators,
+        directions,
+        trends[-1],
+        tuning,
+    )
     return hedonic, hedonic.added(readout, level, effects, index)
+
+
+def _directions(
+    encoder: FeatureEncoder, basis: Basis, training: TrainingSet, design: Design, fits: Floats
+) -> Ints:
+    some = training.sample(5000)
+    splines = [basis.spline_columns(at, len(encoder.markets)) for at in range(len(encoder.numbers))]
+    matrix = design.matrix[some].tocsc()
+    curves = [matrix[:, spline] @ fits[spline] for spline in splines]
+    return find_directions(
+        encoder, basis.scaler(training.inputs.numbers[some]), training.target[some], curves
+    )
+
+
+def _indexes(
+    encoder: FeatureEncoder, training: TrainingSet, left: Floats, fits: int
+) -> list[list[PriceIndex]]:
+    """For each fit, each market's index of what the facts leave."""
+    by_market = []
+    for number, market in enumerate(encoder.markets):
+        here = training.inputs.market == number
+        subsets = [training.folds[here] != fit for fit in range(fits)]
+        by_market.append(fit_indexes(training.inputs.years[here], left[here], subsets, market.spread))
+    return [list(indexes) for indexes in zip(*by_market, strict=True)]
 
 
 def market_medians(values: Floats, market: Ints, markets: int) -> Floats:

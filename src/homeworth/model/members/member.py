@@ -3,10 +3,21 @@
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.matrices import Effects
 from homeworth.model.features.training_set import TrainingSet
+
+# How a signal moves when a fact that may only raise the price rises. Most do not move at all.
+RISES, UNSTEADY = "rises", "unsteady"
+
+
+@dataclass(frozen=True)
+class Imputed:
+    """The facts that each row was not given, and the effect to expect of them."""
+
+    facts: Mask
+    effects: Floats
 
 
 @dataclass(frozen=True)
@@ -19,8 +30,10 @@ class Readout:
     encoder: FeatureEncoder
     inputs: Features
     groups: Ints  # a row takes no evidence from its own group; -1 for none
+    imputed: Imputed | None = None
     estimates: dict[str, Floats] = field(default_factory=dict)  # for the blend
     signals: dict[str, Floats] = field(default_factory=dict)  # for later members to learn from
+    responses: dict[str, str] = field(default_factory=dict)  # of the signals that move
     by_formula: Effects | None = None
 
     @property
@@ -29,9 +42,19 @@ class Readout:
         assert self.by_formula
         return self.by_formula
 
-    def add(self, estimates: dict[str, Floats], signals: dict[str, Floats]) -> "Readout":
+    def add(
+        self,
+        estimates: dict[str, Floats],
+        signals: dict[str, Floats],
+        responses: dict[str, str] | None = None,
+    ) -> "Readout":
         """With one more member's results."""
-        return replace(self, estimates=self.estimates | estimates, signals=self.signals | signals)
+        return replace(
+            self,
+            estimates=self.estimates | estimates,
+            signals=self.signals | signals,
+            responses=self.responses | (responses or {}),
+        )
 
 
 class Member(Protocol):

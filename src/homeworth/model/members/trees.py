@@ -7,7 +7,7 @@ import numpy as np
 from homeworth.arrays import Floats
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees, fit_trees
-from homeworth.model.members.member import Readout
+from homeworth.model.members.member import RISES, UNSTEADY, Readout
 
 ESTIMATES = ["formula", "smooth"]  # signals that only the trees on the residual see, so that the two differ
 
@@ -35,11 +35,11 @@ class Trees:
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Trees | None", Readout]:
         """Each fold's trees stop when its rows no longer gain."""
-        if training.effort == "simple" or training.without_facts:
+        if not training.tuned or training.without_facts:
             return None, readout
-        signals = signal_names(readout)
+        signals = [name for name in signal_names(readout) if readout.responses.get(name) != UNSTEADY]
         features = tree_inputs(readout, signals)
-        tasks, splits = _tasks(training, readout, features), list(training.splits())
+        tasks, splits = _tasks(training, readout, signals), list(training.splits())
         boosters, values, rounds = zip(
             *cross_fit_trees(features, tasks, splits, training.seed, "Growing trees"), strict=True
         )
@@ -48,7 +48,7 @@ class Trees:
     def refit(self, training: TrainingSet, readout: Readout) -> tuple["Trees", Readout]:
         """The trees are grown once, on all rows, so there is no out-of-fold estimate to add."""
         features = tree_inputs(readout, self.signals)
-        tasks = zip(_tasks(training, readout, features), self.rounds, strict=True)
+        tasks = zip(_tasks(training, readout, self.signals), self.rounds, strict=True)
         longer = [replace(task, rounds=int(1.2 * rounds) + 1) for task, rounds in tasks]
         bags = 1 if training.effort == "fast" or len(training) > 8000 else 3
         on_residual, on_price = fit_trees(features, longer, bags, training.seed, "Growing trees")
@@ -64,7 +64,7 @@ def _added(readout: Readout, residual: Floats, price: Floats) -> Readout:
     return readout.add({"residual_trees": readout.signals["smooth"] + residual, "price_trees": price}, {})
 
 
-def _tasks(training: TrainingSet, readout: Readout, features: Floats) -> list[Task]:
+def _tasks(training: TrainingSet, readout: Readout, signals: list[str]) -> list[Task]:
     rows, target = len(training), training.target - readout.formula.index
     residuals, large = target - readout.signals["smooth"], rows > 150_000
     settings = {
@@ -79,7 +79,14 @@ def _tasks(training: TrainingSet, readout: Readout, features: Floats) -> list[Ta
         "bagging_freq": 1,
         "lambda_l2": 3.0,
     }
+    directions = np.zeros(readout.formula.for_trees.shape[1], np.int64)
+    directions[: len(readout.formula.directions)] = readout.formula.directions
+    rising = [int(readout.responses.get(name) == RISES and directions.any()) for name in signals]
+    constraints = [*directions.tolist(), *rising]
+    own = len(constraints) - len(ESTIMATES)
     return [
-        Task(residuals, training.weights, settings | {"extra_trees": True}),
-        Task(target, training.weights, settings, width=features.shape[1] - len(ESTIMATES)),
+        Task(
+            residuals, training.weights, settings | {"extra_trees": True, "monotone_constraints": constraints}
+        ),
+        Task(target, training.weights, settings | {"monotone_constraints": constraints[:own]}, width=own),
     ]

@@ -1,18 +1,20 @@
 """The size of the error to expect for each row, learned from the out-of-fold residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from homeworth.arrays import Floats
+from homeworth.arrays import Floats, Ints
+from homeworth.model.features.encoding import BLANK
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees
 from homeworth.model.members.member import Readout
 from homeworth.model.members.trees import signal_names, tree_inputs
 from homeworth.model.uncertainty.conformal import unit
 
-FEWEST_ROWS = 250
 MOST_ROWS = 60_000
+MOST_CATEGORIES = 6
+SIZE_VARIANCE = 0.65  # of a residual's size over its mean
 
 
 def _signs(readout: Readout, signals: list[str], blended: Floats, value: Floats) -> Floats:
@@ -29,7 +31,7 @@ def _curve(value: Floats) -> Floats:
 
 def _fit_curve(columns: Floats, sizes: Floats, weights: Floats) -> Floats:
     """A gamma regression with a log link, its slopes drawn toward 0."""
-    slopes, shrink = np.zeros(3), np.diag([1e-6, 10.0, 10.0])
+    slopes, shrink = np.zeros(3), np.diag([1e-6, 30.0, 30.0])
     weighted = columns * weights[:, None]
     for _ in range(10):
         push = weighted.T @ (sizes / np.exp(columns @ slopes) - 1) - shrink @ slopes
@@ -37,18 +39,37 @@ def _fit_curve(columns: Floats, sizes: Floats, weights: Floats) -> Floats:
     return slopes
 
 
+def _level_logs(codes: Ints, count: int, sizes: Floats, weights: Floats) -> Floats:
+    """The log of each level's mean size, shrunk by empirical Bayes. The last entry is for unseen levels."""
+    rows, sums = (np.bincount(codes.clip(0), weights * part, count + 2) for part in (1, sizes))
+    sums *= rows.sum() / sums.sum()
+    means = sums / np.maximum(rows, 1e-9)
+    beyond_chance = rows @ (means - 1) ** 2 - SIZE_VARIANCE * ((rows > 0).sum() + 2)
+    prior = SIZE_VARIANCE * rows.sum() / max(beyond_chance, 1e-9)
+    logs = np.log((sums + prior) / (rows + prior))
+    logs[BLANK] = 0
+    return logs
+
+
 @dataclass(frozen=True)
 class ErrorScale:
-    """Scaled so that 80% of misses are within 1.28 spreads, as for a normal distribution."""
+    """Scaled so that 80% of residuals are within 1.28 spreads, as for a normal distribution."""
 
     slopes: Floats
     trees: Boosters | None
     scale: float
     signals: list[str]
+    categories: list[int] = field(default_factory=list)  # districts and kinds that have their own factors
+    factors: list[Floats] = field(default_factory=list)  # their logs, by code
+
+    def smooth(self, value: Floats, codes: Ints) -> Floats:
+        """Each row's spread, in z-scores, by its estimate and its district and kind alone."""
+        logs = sum(logs[codes[:, at]] for at, logs in zip(self.categories, self.factors, strict=True))
+        return self.scale * np.exp(_curve(value) @ self.slopes + logs)
 
     def predict(self, readout: Readout, blended: Floats, value: Floats) -> Floats:
-        """Each row's spread, in z-scores. `blended` has the members' estimates, and `value` their blend."""
-        smooth = self.scale * np.exp(_curve(value) @ self.slopes)
+        """The same by all that is known. `blended` has the members' estimates, and `value` their blend."""
+        smooth = self.smooth(value, readout.inputs.codes)
         return (
             smooth * self.trees.predict(_signs(readout, self.signals, blended, value))
             if self.trees
@@ -56,30 +77,58 @@ class ErrorScale:
         )
 
 
+def _fit_smooth(readout: Readout, value: Floats, residuals: Floats, weights: Floats) -> ErrorScale:
+    """The curve and the levels' factors take turns. Rows of weight 0 play no part."""
+    encoder, codes, curve = readout.encoder, readout.inputs.codes, _curve(value)
+    matter = readout.formula.by_fact[:20_000, encoder.code_owners].std(axis=0)
+    categories, counts = (
+        np.argsort(-matter)[:MOST_CATEGORIES].tolist(),
+        list(map(len, encoder.levels.values())),
+    )
+    sizes, slopes = np.abs(residuals) / unit(residuals), np.zeros(3)
+    factors, logs = [np.zeros(counts[at] + 2) for at in categories], np.zeros(len(value))
+    for _ in range(3):
+        expected = np.exp(logs + curve @ slopes)
+        bounded = np.clip(sizes, 0.05 * expected, 4 * expected)
+        for turn, at in enumerate(categories):
+            logs -= factors[turn][codes[:, at]]
+            factors[turn] = _level_logs(
+                codes[:, at], counts[at], bounded / np.exp(logs + curve @ slopes), weights
+            )
+            logs += factors[turn][codes[:, at]]
+        slopes = _fit_curve(curve, bounded / np.exp(logs), weights)
+    return ErrorScale(slopes, None, 1.0, signal_names(readout), categories, factors)
+
+
 def fit_error_scale(
     readout: Readout, blended: Floats, value: Floats, residuals: Floats, training: TrainingSet
 ) -> tuple[ErrorScale, Floats]:
-    """Return the model, and each row's spread by trees that did not see its miss."""
-    typical, signals = unit(residuals), signal_names(readout)
-    if len(training) < FEWEST_ROWS or blended.shape[1] == 1:
-        return ErrorScale(np.zeros(3), None, typical, signals), np.full(len(training), typical)
-    settings = {
-        "objective": "gamma",
-        "learning_rate": 0.1,
-        "num_leaves": int(np.clip(len(training) ** 0.5 / 10, 4, 16)),
-        "min_data_in_leaf": 40,
-        "feature_fraction": 0.4,
-        "extra_trees": True,
-    }
-    sizes = np.clip(np.abs(residuals) / typical, 0.05, 3.5)
-    slopes = _fit_curve(_curve(value), sizes, training.weights)
-    smooth = np.exp(_curve(value) @ slopes)
+    """Return the model, and each row's spread by a fit that did not see its residual."""
     used = np.zeros(len(training), bool)
     used[training.sample(MOST_ROWS)] = True
-    splits = [(others[used[others]], own) for others, own in training.splits()]
-    task = Task(sizes / smooth, training.weights, settings, int(np.clip(len(training) ** 0.5, 25, 100)))
-    [(trees, spreads, _)] = cross_fit_trees(
-        _signs(readout, signals, blended, value), [task], splits, training.seed, "Calibrating the ranges"
-    )
-    scale = unit(residuals / (smooth * spreads))
-    return ErrorScale(slopes, trees, scale, signals), scale * smooth * spreads
+    weights, spreads, trees = training.weights, np.empty(len(training)), None
+    for _, own in training.splits():
+        others = _fit_smooth(readout, value, residuals, weights * (training.folds != training.folds[own[0]]))
+        spreads[own] = others.smooth(value[own], readout.inputs.codes[own])
+    found = _fit_smooth(readout, value, residuals, weights)
+    if training.tuned and blended.shape[1] > 1:
+        settings = {
+            "objective": "gamma",
+            "learning_rate": 0.1,
+            "num_leaves": int(np.clip(len(training) ** 0.5 / 10, 4, 16)),
+            "min_data_in_leaf": 40,
+            "feature_fraction": 0.4,
+            "extra_trees": True,
+        }
+        sizes = np.clip(np.abs(residuals) / spreads / unit(residuals / spreads), 0.05, 3.5)
+        splits = [(others[used[others]], own) for others, own in training.splits()]
+        task = Task(sizes / sizes.mean(), weights, settings, int(np.clip(len(training) ** 0.5, 25, 100)))
+        signs = _signs(readout, found.signals, blended, value)
+        [(trees, factors, _)] = cross_fit_trees(
+            signs, [task], splits, training.seed, "Calibrating the ranges"
+        )
+        spreads *= factors
+    scale = unit(residuals / spreads)
+    return ErrorScale(
+        found.slopes, trees, scale, found.signals, found.categories, found.factors
+    ), scale * spreads

@@ -15,6 +15,26 @@ ABSURD = 3.0  # and how many more, at which it is treated as not given
 COMPANIONS = 12  # numbers that are checked against one another
 DOUBT = 0.4  # the share of an odd number's price effect that is added to the spread
 ANOTHER_CITY = 30.0  # km
+SQUARE_FEET = 10.764  # in a square metre
+UNIT_ODDS = 50.0  # how much likelier an area must be in the other unit
+WRONG_AREA = 0.45  # the least spread to add, in z-scores, for an area that is impossible or in the other unit
+
+
+@dataclass(frozen=True)
+class OddNumbers:
+    """What is wrong with some rows' numbers."""
+
+    doubt: Floats  # the spread to add
+    culprit: Ints  # the number most to blame
+    unusable: Mask  # impossible, or too absurd to use
+    other_unit: Floats  # 1 where an area looks like square metres for feet, -1 for the reverse
+
+    def to_blame(self, spread: Floats) -> Mask:
+        """The culprits of the rows whose spread they widen much."""
+        blamed = np.zeros_like(self.unusable)
+        rows = np.flatnonzero((self.doubt > 0.4 * spread) & (self.culprit < blamed.shape[1]))
+        blamed[rows, self.culprit[rows]] = True
+        return blamed
 
 
 @dataclass(frozen=True)
@@ -45,7 +65,8 @@ class NumberNovelty:
         fit = (
             varied & (np.isnan(training.inputs.numbers[:, : len(varied)]).mean(axis=0) < 0.05) & (weight > 0)
         )
-        companions = np.argsort(-weight * fit, kind="stable")[
+        sized = np.array([name in encoder.sizes for name in encoder.numbers], bool)
+        companions = np.argsort(-(weight + sized) * fit, kind="stable")[
             : min(COMPANIONS, fit.sum(), len(training) // 20)
         ]
         among = bounded[:, companions]
@@ -55,9 +76,15 @@ class NumberNovelty:
             low - margin, high + margin, weight, companions, covariance, np.maximum(1.2 * tolerance, 2.8)
         )
 
-    def check(self, scaled: Floats) -> tuple[Floats, Ints, Mask]:
-        """For each row: the spread to add, the number most to blame, and the numbers too absurd to use."""
-        scaled = scaled[:, : len(self.weight)]
+    def check(self, encoder: FeatureEncoder, scaler: Scaler, numbers: Floats) -> OddNumbers:
+        """An area of 0 or less is impossible, unless the training rows have such areas too."""
+        count, sizes = len(self.weight), np.array([name in encoder.sizes for name in encoder.numbers], bool)
+        scaled, smaller, larger = (
+            scaler.unbounded(numbers * by)[:, :count] for by in (1, 1 / SQUARE_FEET, SQUARE_FEET)
+        )
+        never_zero = scaler.unbounded(np.zeros_like(numbers[:1]))[:, :count] < self.low + MARGIN - 1e-3
+        impossible = sizes & ((numbers[:, :count] < 0) | ((numbers[:, :count] == 0) & never_zero))
+        scaled[impossible], other_unit = np.nan, np.zeros(scaled.shape)
         past = np.nan_to_num(np.maximum(self.low - scaled, scaled - self.high))
         excess = np.where(past > 0, past + 3 * MARGIN, 0)
         given = ~np.isnan(scaled[:, self.companions])
@@ -70,9 +97,20 @@ class NumberNovelty:
             worst = surprise == surprise.max(axis=1, initial=0, keepdims=True)
             odd = worst & (surprise > self.tolerance[known]) & (known.sum() > 1)
             excess[cells] = np.maximum(excess[cells], surprise * odd)
+            precision = np.linalg.inv(self.covariance[np.ix_(known, known)])
+            off = scaled[cells] @ precision / np.diag(precision)
+            for sign, other in ((1, larger), (-1, smaller)):
+                evidence = np.diag(precision) * (off**2 - (off + other[cells] - scaled[cells]) ** 2) / 2
+                likeliest = evidence == evidence.max(axis=1, initial=0, keepdims=True)
+                other_unit[cells] += sign * (
+                    likeliest & (evidence > np.log(UNIT_ODDS)) & sizes[self.companions[known]]
+                )
         doubt = DOUBT * self.weight * np.minimum(excess, 5)
         blame = np.column_stack([doubt * np.where(past > 0, 100, 1), np.zeros(len(scaled))])
-        return np.minimum(np.linalg.norm(doubt, axis=1), 2), blame.argmax(axis=1), past > ABSURD
+        wrong = (impossible | (other_unit != 0)).any(axis=1)
+        total = np.clip(np.linalg.norm(doubt, axis=1), WRONG_AREA * wrong, 2)
+        culprit = np.where(wrong, count, blame.argmax(axis=1))
+        return OddNumbers(total, culprit, (past > ABSURD) | impossible, other_unit)
 
 
 def _surprise(values: Floats, covariance: Floats) -> Floats:

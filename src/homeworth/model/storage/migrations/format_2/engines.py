@@ -2,7 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
+from homeworth.model.features.addresses import HOMES, LEVELS
 from homeworth.model.storage.document import Document
+from homeworth.tables.values.headers import says
 
 Record = dict[str, Any]
 
@@ -33,7 +37,11 @@ def _rename(record: Record, **names: str) -> Record:
 
 def _ensemble(engine: Record, document: Document) -> None:
     _predictor(engine["predictor"], document)
-    _registry(engine["memory"])
+    memory = _registry(engine["memory"], document)
+    memory["sold"] = document.model["schema"]["price_kind"] == "sale"
+    imputer = engine["predictor"]["imputer"]
+    table = document.arrays[memory["known"]["table"]][document.arrays[imputer["rows"]]]
+    imputer["estimates"] = document.put_array(imputer["estimates"], table)
     if engine["portable"]:
         _predictor(engine["portable"]["predictor"], document)
 
@@ -43,13 +51,17 @@ def _adapted(engine: Record, document: Document) -> None:
     if engine["calibration"]:
         _rename(engine["calibration"], stretch="error_scale")
     if engine["few"]:
-        _registry(engine["few"])
+        _registry(engine["few"], document)
     if engine["local"]:
         _ensemble(engine["local"], document)
 
 
-def _registry(holder: Record) -> None:
+def _registry(holder: Record, document: Document) -> Record:
     _rename(_rename(holder, register="registry")["registry"], marks="fingerprints")
+    holder["prices"] = document.put_array(
+        "prices", document.table(document.model["sales"]["about"])["price"].to_numpy()
+    )
+    return holder
 
 
 def _predictor(predictor: Record, document: Document) -> None:
@@ -62,14 +74,34 @@ def _predictor(predictor: Record, document: Document) -> None:
         odd_places="place_novelty",
         unpictured="spread_without_photo",
     )
-    _rename(predictor["imputer"]["likeness"], scales="scaler")
+    _imputer(predictor["imputer"], predictor["photos"] is not None, document)
+    encoder = predictor["encoder"]
+    encoder["sizes"] = [
+        name for name in encoder["numbers"] if name not in encoder["dates"] and says(name, "area")
+    ]
     predictor["error_scale"]["signals"] = SIGNALS
     predictor["stack"] = _stack(predictor["stack"], document)
+
+
+def _imputer(imputer: Record, has_photos: bool, document: Document) -> None:
+    """The rows that lent their facts become those that the given facts are regressed on."""
+    del imputer["likeness"], imputer["caution"]
+    name, photo = imputer["rows"], document.arrays[imputer.pop("coordinates")][:, -1]
+    imputer["photo"] = document.put_array(f"{name}.photo", photo if has_photos else photo * np.nan)
+    imputer["estimates"] = document.put_array(f"{name}.estimates", document.arrays[imputer["target"]])
+    blanks = {
+        "address": np.zeros((len(photo), len(LEVELS)), np.int64),
+        "house_number": np.full(len(photo), np.nan, np.float32),
+        "homes": np.zeros((len(photo), len(HOMES)), np.int64),
+    }
+    imputer["pool"] |= {part: document.put_array(f"{name}.{part}", blank) for part, blank in blanks.items()}
 
 
 def _stack(stack: Record, document: Document) -> Record:
     hedonic, views, kernel = stack["hedonic"], stack["views"], stack["kernel"]
     _rename(hedonic["basis"], scales="scaler")
+    free = np.zeros(len(hedonic["basis"]["knots"]), np.int64)
+    hedonic["directions"] = document.put_array(f"{hedonic['means']}.directions", free)
     members = [
         {"kind": "hedonic", **hedonic, "indicators": {"levels": views["levels"], "terms": views["terms"]}}
     ]

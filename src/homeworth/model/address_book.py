@@ -1,0 +1,134 @@
+"""Where the training rows stand, so that a subject known by its address finds its home, building and
+street."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from homeworth.arrays import Ints, Mask
+from homeworth.model.ensemble.earlier_sales import MOST_SALES
+from homeworth.model.features.addresses import house_numbers, place_keys, salt_of
+from homeworth.tables.rows import Rows
+
+KEYS = ("street", "building", "address")
+FEWEST_HOMES = 3  # on a street, for its name to be kept
+SHARED = 0.95  # how often the flats of one building agree on a fact that is the building's
+FOUND = {
+    "address": "What was not given is taken from this home's last sale.",
+    "building": "What its building has in common is taken from other sales there.",
+    "street": "Its place is taken from the nearest sales on its street.",
+}
+
+
+def _keys(rows: Rows, salt: str, markets: list[str]) -> pl.DataFrame:
+    market = rows.about["market"].replace_strict(
+        markets, range(len(markets)), default=0, return_dtype=pl.Int64
+    )
+    keys = pl.DataFrame(place_keys(rows, KEYS, salt, market.to_numpy()), list(KEYS), orient="row")
+    return keys.select(pl.all().replace(0, None), number=pl.Series(house_numbers(rows)).fill_nan(0))
+
+
+@dataclass(frozen=True)
+class AddressBook:
+    """`keys` has a salted hash for each of KEYS, the house `number` in tens, and the street's `name`."""
+
+    salt: str
+    markets: list[str]
+    keys: pl.DataFrame
+
+    @staticmethod
+    def of(rows: Rows, groups: Ints) -> "AddressBook | None":
+        """None for a table without addresses."""
+        if not any(rows.about[name].count() for name in KEYS):
+            return None
+        salt, markets = salt_of(rows), rows.about["market"].drop_nulls().unique().sort().to_list()
+        keys = _keys(rows, salt, markets).with_columns(name=rows.about["street"], group=pl.Series(groups))
+        named = pl.when(pl.n_unique("group").over("street") >= FEWEST_HOMES).then("name")
+        return AddressBook(salt, markets, keys.with_columns(name=named).drop("group"))
+
+    @cached_property
+    def streets(self) -> list[str]:
+        """The names that are kept, the commonest first."""
+        counts = self.keys["name"].drop_nulls().value_counts()
+        return counts.sort("count", "name", descending=[True, False])["name"].to_list()
+
+    def same_place(self, subject: Rows) -> dict[str, Mask]:
+        """For each of KEYS, the training rows that share it with one subject."""
+        own = _keys(subject, self.salt, self.markets).row(0, named=True)
+        return {name: (self.keys[name] == (own[name] or 0)).fill_null(False).to_numpy() for name in KEYS}
+
+    def completed(
+        self, rows: Rows, facts: pl.DataFrame, about: pl.DataFrame, of_place: Sequence[str]
+    ) -> Rows:
+        """The rows with what the training rows' `facts` and `about` say of their home, building or street.
+
+        `of_place` names the facts that neighbours share. Nothing that was given is changed.
+        """
+        unplaced = rows.about["lat"].null_count() and about["lat"].count()
+        gaps = [name for name in facts.columns if rows.unknown[name].any()]
+        if not (gaps or unplaced):
+            return rows
+        wanted = _keys(rows, self.salt, self.markets).with_row_index("subject")
+        known = (
+            self.keys.with_columns(about.select("date", "lat", "lon"))
+            .with_row_index("sale")
+            .sort("date", "sale")
+        )
+        for level, names in (
+            ("address", gaps),
+            ("building", [*of_place, *self._of_building(facts, gaps)]),
+            ("street", of_place),
+        ):
+            found = wanted.join(
+                self._sources(known, wanted, level), on="subject", how="left", maintain_order="left"
+            )
+            rows = _filled(rows, facts.select(name for name in gaps if name in names), found, FOUND[level])
+        return rows
+
+    def _sources(self, known: pl.DataFrame, wanted: pl.DataFrame, level: str) -> pl.DataFrame:
+        """For each subject that has one: the latest sale at that level, on a street at the nearest number."""
+        known, wanted = known.drop_nulls(level), wanted.select("subject", level, "number").drop_nulls()
+        if level == "address":
+            known = known.filter(pl.len().over(level) <= MOST_SALES)
+        spots = known.group_by(level, "number").agg(pl.last("sale"), pl.mean("lat", "lon")).sort("number")
+        found = wanted.sort("number").join_asof(
+            spots, on="number", by=level, strategy="nearest", check_sortedness=False
+        )
+        return found.select("subject", "sale", "lat", "lon")
+
+    def _of_building(self, facts: pl.DataFrame, names: list[str]) -> list[str]:
+        homes = (
+            self.keys.with_row_index().drop_nulls("building").unique(["building", "address"], keep="first")
+        )
+        homes = homes.sort("building", "index").head(20_000)
+        pairs = (homes["building"] == homes["building"].shift()).fill_null(False)
+        if pairs.sum() < 10:
+            return []
+        columns = (facts[name].gather(homes["index"]) for name in names)
+        return [
+            each.name
+            for each in columns
+            if each.eq_missing(each.shift()).filter(pairs).to_numpy().mean() >= SHARED
+        ]
+
+
+def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str) -> Rows:
+    matched = found["sale"].is_not_null()
+    takes = {name: rows.unknown[name] & rows.facts[name].is_null() & matched for name in facts.columns}
+    placed = rows.about["lat"].is_null() & found["lat"].is_not_null()
+    changed = pl.any_horizontal(pl.lit(placed), *map(pl.lit, takes.values()))
+    note = pl.concat_str(
+        pl.col("note").str.strip_chars_end(".") + ".", pl.lit(sentence), separator=" ", ignore_nulls=True
+    )
+    return Rows(
+        rows.facts.with_columns(
+            facts[name].gather(found["sale"]).zip_with(take, rows.facts[name]) for name, take in takes.items()
+        ),
+        rows.unknown.with_columns(rows.unknown[name] & ~take for name, take in takes.items()),
+        rows.about.with_columns(
+            *(found[name].zip_with(placed, rows.about[name]) for name in ("lat", "lon")),
+            note=pl.when(changed).then(note).otherwise("note"),
+        ),
+    )

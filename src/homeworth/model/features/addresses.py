@@ -1,0 +1,48 @@
+"""Streets, buildings and homes as salted hashes, which tell equal places from others and name none."""
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints
+from homeworth.tables.hashing import hashed, make_salt
+from homeworth.tables.rows import Rows
+
+LEVELS = ("sheet", "street", "block", "building")
+HOMES = ("home", "address")  # either of these says that two rows are one home
+HOUSES = 10  # house numbers are kept only to this many, so that none points to one door
+
+
+def salt_of(rows: Rows) -> str:
+    """The same for the same table, so that a fit can be repeated, and different for any other."""
+    return make_salt(rows.about.select("price", "date"))
+
+
+def place_keys(rows: Rows, names: tuple[str, ...], salt: str, markets: Ints) -> Ints:
+    """A column for each named column of `rows.about`, with 0 for a blank. Each market has its own keys."""
+    keys = np.zeros((len(rows), len(names)), np.int64)
+    for at, name in enumerate(names):
+        if (column := rows.about[name]).count():
+            cells = column.drop_nulls().unique().to_list()
+            numbers = [int(hashed(cell, salt)[:14], 16) + 1 for cell in cells]
+            hashes = column.replace_strict(cells, numbers, default=0, return_dtype=pl.Int64)
+            keys[:, at] = hashes.to_numpy()
+    return keys + (keys != 0) * markets[:, None]
+
+
+def house_numbers(rows: Rows) -> Floats:
+    """In steps of HOUSES."""
+    return np.floor(rows.numbers("house_number") / HOUSES).astype(np.float32)
+
+
+def positions(known: Ints, keys: Ints) -> Ints:
+    """Where each key stands among the sorted `known` ones, or -1."""
+    if not len(known):
+        return np.full(len(keys), -1)
+    at = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+    return np.where((known[at] == keys) & (keys != 0), at, -1)
+
+
+def shared_keys(keys: Ints, groups: Ints, fewest: int = 2) -> Ints:
+    """The sorted keys that so many groups of rows have."""
+    counts = pl.DataFrame({"key": keys, "group": groups}).group_by("key").agg(pl.n_unique("group"))
+    return counts.filter(pl.col("key") != 0, pl.col("group") >= fewest)["key"].sort().to_numpy()

@@ -1,0 +1,61 @@
+"""Facts that may move the price one way only: those that the user names, sizes, and the clear ones."""
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.features.encoding import FeatureEncoder
+
+CLEAR = 6.0  # standard errors of the slope
+STEADY = 0.97  # the share of a curve's variance that a curve of one direction keeps
+GOES_WITH = 0.1  # the least correlation with the price, in the same direction
+
+
+def isotonic(values: Floats, weights: Floats, direction: int) -> Floats:
+    """The nearest values that only rise (1) or only fall (-1)."""
+    from scipy.optimize import isotonic_regression
+
+    return isotonic_regression(values, weights=weights + 1e-6, increasing=direction > 0).x
+
+
+def monotone_spline(coefficients: Floats, knots: Floats, rows: Floats, direction: int) -> Floats:
+    """The nearest spline of one direction. `coefficients` are a slope, a blank's effect, and one for each
+    knot.
+
+    `rows` says how many rows each of those rests on.
+    """
+    slope = direction * max(direction * coefficients[0], 0)
+    if len(coefficients) == 2:
+        return np.array([slope, coefficients[1]])
+    heights = isotonic(coefficients[0] * knots + coefficients[2:], rows[2:], direction)
+    return np.concatenate([[slope, coefficients[1]], heights - slope * knots])
+
+
+def find_directions(encoder: FeatureEncoder, scaled: Floats, target: Floats, curves: list[Floats]) -> Ints:
+    """1, -1 or 0 for each column of `Features.numbers`.
+
+    `curves` has, for each of the user's numbers, its effect on each row (rows by fits, the last on all rows).
+    """
+    directions = np.zeros(scaled.shape[1], np.int64)
+    for at, name in enumerate(encoder.numbers):
+        given = ~np.isnan(scaled[:, at])
+        if name in encoder.directions:
+            directions[at] = encoder.directions[name]
+        elif name not in encoder.dates and given.sum() > 5 and np.ptp(scaled[given, at]) > 0:
+            directions[at] = _direction(
+                scaled[given, at], target[given], curves[at][given], name in encoder.sizes
+            )
+    return directions
+
+
+def _direction(values: Floats, target: Floats, curves: Floats, is_size: bool) -> int:
+    centred = values - values.mean()
+    slopes = centred @ curves / (centred @ centred)
+    folds = len(slopes) - 1
+    evidence = slopes[-1] / (slopes[:-1].std() * (folds - 1) ** 0.5 + 1e-9)  # by the jackknife
+    goes_with = centred @ target / (np.linalg.norm(centred) * np.linalg.norm(target - target.mean()) + 1e-9)
+    if is_size and (evidence > 1 or (goes_with > 0 and evidence > -CLEAR / 2)):
+        return 1
+    direction, curve = int(np.sign(evidence)), curves[np.argsort(values, kind="stable"), -1]
+    if abs(evidence) < CLEAR or direction * goes_with < GOES_WITH:
+        return 0
+    return direction * int(isotonic(curve, np.ones(len(curve)), direction).var() >= STEADY * curve.var())

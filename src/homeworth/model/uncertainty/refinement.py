@@ -1,0 +1,124 @@
+"""What a sum of few facts' effects leaves: each district's own rate for the rest, and the neighbours'
+prices."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.model.features.training_set import robust_std
+from homeworth.model.members.weights import nonnegative_weights
+
+MOST_CATEGORIES = 3
+LEVEL_PENALTY, RATE_PENALTY = 3.0, 1.5
+LEAST_RATE = -0.6  # so that a fact keeps its direction in every district
+NEAREST = 32
+# How fast a neighbour's weight falls with its distance and with its gap in worth, and the weight of no news.
+KERNELS = np.array([(1.5, 0.0, 1.0), (8.0, 0.0, 0.3), (3.0, 3.0, 0.5), (10.0, 3.0, 0.1)])
+
+
+@dataclass(frozen=True)
+class Rates:
+    """For each level of some categories: a shift, and how much more the other facts are worth there."""
+
+    categories: list[int]
+    shifts: list[Floats]
+    rates: list[Floats]
+
+    @staticmethod
+    def learn(
+        encoder: FeatureEncoder, codes: Ints, effects: Floats, residuals: Floats, weights: Floats
+    ) -> "Rates":
+        """`effects` are zero for the facts that are not given."""
+        matter, counts = effects[:, encoder.code_owners].std(axis=0), list(map(len, encoder.levels.values()))
+        categories = [at for at in np.argsort(-matter)[:MOST_CATEGORIES].tolist() if matter[at] > 0]
+        shifts, rates = [], []
+        for at in categories:
+            rest, level = (
+                effects.sum(axis=1) - effects[:, encoder.code_owners[at]],
+                codes[:, at] % (counts[at] + 2),
+            )
+            rows, across, square, pull, tilt = (
+                np.bincount(level, weights * part, counts[at] + 2).astype(np.float64)
+                for part in (1, rest, rest**2, residuals, residuals * rest)
+            )
+            rows, square = rows + LEVEL_PENALTY, square + RATE_PENALTY
+            rates.append((rows * tilt - across * pull) / (rows * square - across**2))
+            shifts.append((pull - across * rates[-1]) / rows)
+            residuals = residuals - shifts[-1][level] - rates[-1][level] * rest
+        return Rates(categories, shifts, rates)
+
+    def predict(self, encoder: FeatureEncoder, codes: Ints, effects: Floats) -> Floats:
+        """What to add to each row's sum of effects."""
+        added = np.zeros(len(codes))
+        for at, shifts, rates in zip(self.categories, self.shifts, self.rates, strict=True):
+            rest = effects.sum(axis=1) - effects[:, encoder.code_owners[at]]
+            added += (
+                shifts[codes[:, at]] + np.maximum(rates[codes[:, at]], LEAST_RATE / len(self.rates)) * rest
+            )
+        return added
+
+
+@dataclass(frozen=True)
+class Premiums:
+    """For one set of given facts: what each known row is worth without its place, and what it fetched over
+    that."""
+
+    worth: Floats
+    premium: Floats
+    reach: float
+    mix: Floats  # of KERNELS
+
+
+class Neighbourhoods:
+    """The known rows of a market that have coordinates."""
+
+    def __init__(self, pool: Features, groups: Ints, weights: Floats, checked: Ints) -> None:
+        self.place, self.groups, self.weights, self.checked = pool.place, groups, weights, checked
+        self.placed = np.flatnonzero(~np.isnan(pool.place[:, 0]))
+
+    def learn(self, value: Floats, of_place: Floats, target: Floats) -> tuple[Premiums, Floats]:
+        """Return the premiums, and what they add to the checked rows."""
+        worth, rows = value - of_place, self.checked
+        found = Premiums(worth, target - worth, 3 * robust_std(target - value), np.zeros(len(KERNELS)))
+        pulls = self._pulls(found, self._of_checked, worth[rows], of_place[rows])
+        mix = nonnegative_weights(pulls, (target - value)[rows], self.weights[rows], shrink=20.0)
+        found.mix[:] = mix / max(mix.sum(), 1)
+        return found, pulls @ found.mix
+
+    def predict(
+        self, premiums: Premiums, place: Floats, groups: Ints, value: Floats, of_place: Floats
+    ) -> Floats:
+        """What the neighbours add to new rows."""
+        return self._pulls(premiums, self._nearest(place, groups), value - of_place, of_place) @ premiums.mix
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.place[self.placed])
+
+    @cached_property
+    def _of_checked(self) -> tuple[Ints, Floats]:
+        return self._nearest(self.place[self.checked], self.groups[self.checked])
+
+    def _nearest(self, place: Floats, groups: Ints) -> tuple[Ints, Floats]:
+        """Each row's neighbours, and their weight by distance under each kernel."""
+        apart, near = self._tree.query(np.nan_to_num(place), NEAREST)
+        near = self.placed[near]
+        votes = self.weights[near] * (self.groups[near] != groups[:, None]) * ~np.isnan(place[:, :1])
+        closeness = np.exp(-(apart / (apart[:, -1:] + 1e-3))[..., None] * KERNELS[:, 0])
+        return near, (votes[..., None] * closeness).astype(np.float32)
+
+    def _pulls(
+        self, known: Premiums, nearest: tuple[Ints, Floats], worth: Floats, of_place: Floats
+    ) -> Floats:
+        near, weights = nearest
+        weights = weights * np.exp(
+            -np.abs(known.worth[near] - worth[:, None])[..., None] * KERNELS[:, 1], dtype=np.float32
+        )
+        more = np.clip(known.premium[near] - of_place[:, None], -known.reach, known.reach)
+        return np.einsum("rnk,rn->rk", weights, more) / (weights.sum(axis=1) + KERNELS[:, 2])
