@@ -85,7 +85,7 @@ def in_a_column(cells):
 
 
 def test_a_long_column_is_read_as_each_of_its_cells_is():
-    cells = [*CELLS, "Flat 3, 3 High St", "12 1/2 Elm St"] * 2
+    cells = [*CELLS, "Flat 3, 3 High St", "12 1/2 Elm St", "9A Elm St #12345", "9 Elm St Unit 2 Apt 30"] * 2
     assert in_a_column(cells).rows() == [read_address(cell, Style()) for cell in cells]
 
 

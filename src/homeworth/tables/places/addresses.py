@@ -19,8 +19,9 @@ from homeworth.tables.values.spelling import fold, level_key, plain_code
 
 INSIDE = ("district", "town", "postcode")  # pieces of an address cell that are facts of their own
 _PIECES = pl.Schema(dict.fromkeys(Address._fields, pl.String()))
-_FIRST_NUMBER = r"^([^0-9]* )?([1-9][0-9]{0,4})([ ,]|$)"
-_STAND_IN = "٧"  # a digit that is unlikely to be anywhere else in a cell with ASCII digits
+_HOUSE_NUMBER = r"^([^0-9]* )?([1-9][0-9]{0,4})([ ,].*|)$"
+_FLAT_NUMBER = r"(?i)((?:\bapt|\bunit|\bflat|#)\.? ?)([1-9][0-9]{0,3})"
+_ANY_DIGIT, _ANY_FLAT = "٧", "٨"  # digits that are unlikely to be in a cell that has ASCII digits
 
 
 def _read_distinct(cells: pl.Series, read: Callable[[str], Address]) -> pl.DataFrame:
@@ -34,19 +35,18 @@ def _read_distinct(cells: pl.Series, read: Callable[[str], Address]) -> pl.DataF
 
 
 def _read_lines(cells: pl.Series, style: Style) -> pl.DataFrame:
-    """Whole addresses. Those that differ only in their house number are read once, with a stand-in for it."""
+    """Whole addresses. Those that differ only in their house and flat numbers are read once, by stand-ins."""
     read = partial(read_address, style=style)
     if len(cells) <= FEW:
         return _read_distinct(cells, read)
-    found = cells.str.extract_groups(_FIRST_NUMBER).struct.unnest()
-    head, number = found.to_series(0).fill_null(""), found.to_series(1)
-    masked = number.str.replace_all("[0-9]", _STAND_IN)
-    tail = pl.select(
-        pl.lit(cells).str.slice(pl.lit(head.str.len_chars() + number.str.len_chars()))
-    ).to_series()
-    quick = _read_distinct(head + masked + tail, read)
-    held = (quick["number"] == masked).fill_null(False)
-    return _either(held, quick.with_columns(number=number), _read_distinct(cells.set(held, None), read))
+    flat, alike = cells.str.extract(_FLAT_NUMBER, 2), cells.str.replace(_FLAT_NUMBER, f"${{1}}{_ANY_FLAT}")
+    head, number, tail = alike.str.extract_groups(_HOUSE_NUMBER).struct.unnest()
+    masked = number.str.replace_all("[0-9]", _ANY_DIGIT)
+    quick = _read_distinct(head.fill_null("") + masked + tail, read)
+    before, after = quick["unit"].str.splitn(_ANY_FLAT, 2).struct.unnest()
+    held = ((quick["number"] == masked) & (after.is_null() == flat.is_null())).fill_null(False)
+    quick = quick.with_columns(number=number, unit=before + (flat + after).fill_null(""))
+    return _either(held, quick, _read_distinct(cells.set(held, None), read))
 
 
 def _either(first: pl.Series, one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
