@@ -1,6 +1,7 @@
 import io
 import os
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -8,7 +9,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageOps
 
-from homeworth.photos import BrokenPhoto, load_photo, thumbnail_jpeg
+from homeworth.photos import BrokenPhoto, decode, load_photo, thumbnail_jpeg
 
 
 @pytest.fixture
@@ -101,3 +102,14 @@ def test_a_thumbnail_drops_the_metadata(tmp_path, picture):
     thumbnail = thumbnail_jpeg(tmp_path / "a.jpg", 48)
     assert Image.open(io.BytesIO(thumbnail)).size == (48, 32)
     assert b"Secret" not in thumbnail
+
+
+def test_without_pillow_heif_only_heic_is_refused(tmp_path, monkeypatch):
+    pillow_heif.register_heif_opener()
+    for name in ("a.heic", "a.gif"):
+        Image.new("RGB", (64, 48)).save(tmp_path / name)
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    monkeypatch.setattr(decode, "known_formats", decode.known_formats.__wrapped__)
+    assert decode.load_photo(tmp_path / "a.gif").size == (64, 48)
+    with pytest.raises(decode.BrokenPhoto, match="need the package pillow-heif"):
+        decode.load_photo(tmp_path / "a.heic")

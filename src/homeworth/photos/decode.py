@@ -34,15 +34,17 @@ class BrokenPhoto(HomeworthError):
 
 def open_photo(path: PathLike) -> BinaryIO:
     """Open a photo's file, unless it is one that could take for ever to read."""
-    file = Path(path)
+    name = os.fspath(path)
     try:
-        if not file.is_file():
-            raise BrokenPhoto(file.name, "there is no such file")
-        if file.stat().st_size > MAX_BYTES:
-            raise BrokenPhoto(file.name, f"it is larger than {MAX_BYTES // 1_000_000} MB")
-        return file.open("rb")
+        if not os.path.isfile(name):
+            reason = "there is no such file"
+        elif os.path.getsize(name) > MAX_BYTES:
+            reason = f"it is larger than {MAX_BYTES // 1_000_000} MB"
+        else:
+            return open(name, "rb")
     except OSError as error:
-        raise BrokenPhoto(file.name, (error.strerror or "it cannot be read").lower()) from error
+        reason = (error.strerror or "it cannot be read").lower()
+    raise BrokenPhoto(Path(name).name, reason)
 
 
 def load_photo(path: PathLike, size: int | None = None) -> Image.Image:
@@ -53,9 +55,8 @@ def load_photo(path: PathLike, size: int | None = None) -> Image.Image:
 
 def read_photo(file: BinaryIO, name: str, size: int | None = None) -> Image.Image:
     """`load_photo` for a file that is open."""
-    _prepare_pillow()
     try:
-        picture: Image.Image = Image.open(file, formats=FORMATS)
+        picture: Image.Image = Image.open(file, formats=known_formats())
         if picture.width * picture.height > MAX_PIXELS:
             raise BrokenPhoto(name, TOO_MANY_PIXELS)
         if size and picture.format in ("JPEG", "MPO"):
@@ -68,6 +69,9 @@ def read_photo(file: BinaryIO, name: str, size: int | None = None) -> Image.Imag
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise BrokenPhoto(name, TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
+        file.seek(4)
+        if file.read(4) == b"ftyp" and "HEIF" not in known_formats():
+            raise BrokenPhoto(name, "HEIC files need the package pillow-heif") from error
         empty = file.seek(0, os.SEEK_END) == 0
         raise BrokenPhoto(name, "the file is empty" if empty else "it is not an image") from error
     except Exception as error:  # each decoder has its own ways to fail
@@ -90,12 +94,16 @@ def thumbnail_jpeg(path: PathLike, size: int = 240) -> bytes:
 
 
 @functools.cache
-def _prepare_pillow() -> None:
-    from pillow_heif import register_heif_opener
-
-    register_heif_opener(thumbnails=False)
+def known_formats() -> tuple[str, ...]:
+    """The formats that can be read. A user may have removed pillow-heif, whose wheels are under the GPL."""
     # Pillow warns from 89 megapixels on. We have a limit of our own.
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        return tuple(name for name in FORMATS if name != "HEIF")
+    register_heif_opener(thumbnails=False)
+    return FORMATS
 
 
 def _in_rgb(picture: Image.Image) -> Image.Image:

@@ -3,6 +3,7 @@
 import math
 import ssl
 import time
+import zlib
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -17,7 +18,9 @@ from homeworth.photos.fetching.pacing import Pacer, seconds_asked
 MOST_REDIRECTS = 5
 TRIES = 3
 FIRST_BACKOFF = 1.0  # seconds; doubled for each further try
+_MOST_CODINGS = 3
 _REDIRECTS = {301, 302, 303, 307, 308}
+_WHOLE = {200, 203}  # 203 is a 200 that a proxy has changed
 _PASSING = {408, 425, 429, 500, 502, 503, 504}
 
 
@@ -56,7 +59,10 @@ class Client:
         self._headers = [
             (b"User-Agent", f"homeworth/{version('homeworth')}".encode()),
             (b"Accept", b"image/*"),
-            (b"Accept-Encoding", b"identity"),  # nothing is unpacked, so nothing can swell past the limit
+            (
+                b"Accept-Encoding",
+                b"identity",
+            ),  # photos gain nothing by packing, though some servers pack them
         ]
 
     def get(self, link: str) -> bytes:
@@ -112,7 +118,7 @@ class Client:
         if reply.status in _REDIRECTS and "location" in headers:
             self._pacer.hold(url.netloc.decode(), wait or 0)
             return _checked(headers["location"], url)
-        if reply.status != 200:
+        if reply.status not in _WHOLE:
             self._pacer.answered(url.netloc.decode())
             raise FetchError(refusal)
 
@@ -125,7 +131,24 @@ class Client:
             body += piece
             if len(body) > most:
                 raise too_large
-        return bytes(body)
+        photo = bytes(body)
+        for coding in headers.get_list("content-encoding", split_commas=True)[:_MOST_CODINGS]:
+            if (
+                coding.lower() in ("gzip", "x-gzip", "deflate")
+                and len(photo := _unpacked(photo, most)) > most
+            ):
+                raise too_large
+        return photo
+
+
+def _unpacked(body: bytes, most: int) -> bytes:
+    """No more than one byte past the limit. A body that was not packed after all is left to be judged."""
+    try:
+        return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(
+            body, most + 1
+        )  # gzip or zlib, by its header
+    except zlib.error:
+        return body
 
 
 def _checked(link: str, base: httpx.URL | None = None) -> httpx.URL:

@@ -1,6 +1,7 @@
 """Every test talks to loopback servers of its own. The resolver is a mock, and `servers` makes any other
 connection fail before it is tried, whatever the code under test does."""
 
+import gzip
 import io
 import json
 import shutil
@@ -9,6 +10,7 @@ import ssl
 import subprocess
 import threading
 import time
+import zlib
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -414,3 +416,18 @@ def test_a_table_without_ids_and_an_output_that_is_a_file(cli, server, listings,
     assert "is a file" in cli(*listings, "-o", listings[2]).err
     listings[2].write_text(f"kind,picture_url\nflat,{server.link('/')}\n")
     assert "--id COL" in cli(*listings).err
+
+
+def test_packed_replies_and_status_203_are_taken_within_the_size_limit(server, tmp_path):
+    server.routes = {
+        "/gzip": [reply(body=gzip.compress(JPEG), Content_Encoding="GZIP")],
+        "/twice": [reply(body=gzip.compress(zlib.compress(JPEG)), Content_Encoding="deflate, x-gzip")],
+        "/mislabelled": [reply(Content_Encoding="gzip")],
+        "/proxied": [reply(203)],
+        "/cut": [reply(body=gzip.compress(JPEG)[:-400], Content_Encoding="gzip")],
+        "/swelling": [reply(body=gzip.compress(JPEG + bytes(2_000_000)), Content_Encoding="gzip")],
+    }
+    result = run(tmp_path, {path[1:]: server.link(path) for path in server.routes}, megabytes=1)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [JPEG] * 4
+    reasons = {photo.row: photo.reason for photo in result.failed}
+    assert ("cut short" in reasons[5], "--max-size" in reasons[6]) == (True, True)

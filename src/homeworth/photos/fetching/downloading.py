@@ -17,7 +17,7 @@ from PIL import Image
 from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.files import atomic_path
-from homeworth.photos.decode import FORMATS, BrokenPhoto, read_photo
+from homeworth.photos.decode import BrokenPhoto, known_formats, read_photo
 from homeworth.photos.fetch_client import Client, FetchLimits
 from homeworth.photos.fetching.names import Wanted
 from homeworth.photos.fetching.network import FetchError
@@ -107,7 +107,7 @@ def _keep(outcome: bytes | Exception, photos: list[Wanted], result: Fetched) -> 
     if isinstance(outcome, Exception):
         raise outcome
     read_photo(io.BytesIO(outcome), "", size=32)
-    kind = str(Image.open(io.BytesIO(outcome), formats=FORMATS).format)
+    kind = str(Image.open(io.BytesIO(outcome), formats=known_formats()).format)
     for photo in photos:
         path = result.folder / f"{photo.stem}.{_ENDINGS.get(kind, kind.lower())}"
         if os.path.lexists(path):

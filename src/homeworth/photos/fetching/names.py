@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from homeworth.files import RESERVED_ON_WINDOWS
 from homeworth.photos.match import id_key
 
 _BETWEEN_LINKS = re.compile(r"""[\s,;|"']+(?=https?://)""", re.IGNORECASE)
-_NOT_A_NAME = re.compile(r'^\.|[/\\<>:"|?*]|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 _LONGEST_ID = 150  # bytes; file systems allow a name 255
 
 
@@ -56,6 +56,11 @@ def name_photos(rows: Sequence[int], ids: Sequence[str | None], cells: Sequence[
 def _unfit(name: str) -> str:
     if not name:
         return "the row has no id to name the photo by"
-    if not name.isprintable() or _NOT_A_NAME.search(name) or len(name.encode()) > _LONGEST_ID:
+    if (
+        not name.isprintable()
+        or RESERVED_ON_WINDOWS.search(f"{name}.jpg")
+        or name[0] == "."
+        or len(name.encode()) > _LONGEST_ID
+    ):
         return "the row's id cannot be a file's name (--id chooses another column)"
     return ""
