@@ -12,6 +12,7 @@ from homeworth.model.svr import Svr, SvrSettings, cross_fit_svr, tune_svr
 
 FEWEST_ROWS = 15
 SHRINK = 30.0  # rows of evidence that photos do nothing, against a gain that is only luck
+AVERAGED = 3  # settings of each regressor
 GALLERY = 3000  # training photos against which a new one is judged familiar or strange
 
 
@@ -71,10 +72,10 @@ def fit_photo_member(
     table: Floats | None,
     earlier: PhotoMember | None = None,
 ) -> tuple[PhotoMember | None, PhotoScores]:
-    """Return the member, if enough rows have a photo, and its out-of-fold opinion.
+    """Return the member, if enough rows have a photo, and its out-of-fold scores.
 
-    The lesson's target is without the price index. `table` has the out-of-fold estimates from the facts.
-    Rows that a fine-tuned encoder saw teach the regressors, but have no out-of-fold opinion.
+    The training target is without the price index. `table` has the out-of-fold estimates from the facts.
+    Rows that a fine-tuned encoder saw teach the regressors, but have no out-of-fold scores.
     With an `earlier` member, its settings and mix are kept.
     """
     effort = training.effort
@@ -87,13 +88,17 @@ def fit_photo_member(
 
     def regress(target: Floats, before: Svr | None) -> tuple[Svr, Floats]:
         folds, weights, size = training.folds, training.weights, robust_std(target)
-        settings = before.settings if before else SvrSettings(C=size, epsilon=0.1 * size)
+        settings = (
+            [before.settings, *before.runners_up] if before else [SvrSettings(C=size, epsilon=0.1 * size)]
+        )
         if not before and effort != "simple":
             fair = features[judged], target[judged], folds[judged]  # a tuned encoder flatters its own rows
-            tuned = tune_svr(*fair, weights=weights[judged], fast=effort == "fast", seed=training.seed)
+            tuned = tune_svr(
+                *fair, weights=weights[judged], fast=effort == "fast", seed=training.seed, average=AVERAGED
+            )
             if judged.all():
                 return tuned.model, tuned.out_of_fold
-            settings = tuned.settings
+            settings = [tuned.settings, *tuned.model.runners_up]
         return cross_fit_svr(features, target, folds, settings, weights=weights, seed=training.seed)
 
     price, score = regress(training.target, earlier.price if earlier else None)

@@ -1,9 +1,13 @@
 """Fitting at given settings, alone or together with every fold."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from homeworth.arrays import Mask
+from homeworth.errors import HomeworthError
 from homeworth.model.svr.machine import Svr
 from homeworth.model.svr.problem import Problem
 from homeworth.model.svr.settings import SvrSettings
@@ -21,36 +25,47 @@ def fit_svr(
 ) -> Svr:
     """Fit on all the rows. A row's weight multiplies its C, and the seed picks a large table's landmarks."""
     problem = Problem.of(features, target, weights)
-    return fit_with_folds(problem, np.zeros((0, len(problem.target)), bool), settings, seed)[0]
+    return fit_with_folds(problem, np.zeros((0, len(problem.target)), bool), [settings], seed)[0]
 
 
 def cross_fit_svr(
     features: ArrayLike,
     target: ArrayLike,
     folds: ArrayLike,
-    settings: SvrSettings,
+    settings: SvrSettings | Sequence[SvrSettings],
     *,
     weights: ArrayLike | None = None,
     seed: int = 0,
 ) -> tuple[Svr, NDArray[np.float64]]:
-    """The regressor of all the rows, and each row's estimate from a fit without its fold's targets."""
+    """The regressor of all the rows, and each row's estimate from a fit without its fold's targets.
+
+    Several settings, which may differ in C and epsilon only, give the mean of their regressors.
+    """
     problem = Problem.of(features, target, weights)
-    return fit_with_folds(problem, problem.held_out(folds), settings, seed)
+    several = [settings] if isinstance(settings, SvrSettings) else settings
+    return fit_with_folds(problem, problem.held_out(folds), several, seed)
 
 
 def fit_with_folds(
-    problem: Problem, held_out: Mask, settings: SvrSettings, seed: int
+    problem: Problem, held_out: Mask, several: Sequence[SvrSettings], seed: int
 ) -> tuple[Svr, NDArray[np.float64]]:
-    """Solve for each fold, and last for all the rows, with one kernel matrix."""
-    count = len(problem.target)
+    """Solve for each setting and fold, and last for all the rows, with one kernel matrix."""
+    count, settings = len(problem.target), several[0]
+    if any(replace(each, C=settings.C, epsilon=settings.epsilon) != settings for each in several):
+        raise HomeworthError("Only regressors with the same kernel and gamma can be averaged.")
     smoother = choose_smoother(problem.features, problem.centre, problem.gain, settings, seed)
-    costs = np.vstack([~held_out, np.ones(count)]) * (problem.weights * settings.C / problem.spread)[None]
-    tubes = np.full(len(costs), settings.epsilon / problem.spread)
+    training = np.vstack([~held_out, np.ones(count)]) * problem.weights[None] / problem.spread
+    costs = np.vstack([training * each.C for each in several])
+    tubes = np.repeat([each.epsilon / problem.spread for each in several], len(training))
     tolerance, most_steps = (1e-5, 2000) if count <= DOUBLE_ROWS else (3e-4, 200)
     solution = solve(smoother, problem.target, costs, tubes, tolerance=tolerance, most_steps=most_steps)
 
-    level = float(solution.working[-1].mean())
-    support, coefficients, offset = smoother.expansion(solution.working[-1] - level)
+    # A regressor is linear in its working target, so their mean is one regressor on the same rows.
+    working, fitted = (
+        part.reshape(len(several), -1, count).mean(axis=0) for part in (solution.working, solution.fitted)
+    )
+    level = float(working[-1].mean())
+    support, coefficients, offset = smoother.expansion(working[-1] - level)
     if settings.kernel == "linear":
         support, coefficients = (coefficients @ support)[None], np.ones(1)
     model = Svr(
@@ -62,6 +77,7 @@ def fit_with_folds(
         intercept=problem.middle + problem.spread * (level + offset),
         steps=solution.steps,
         converged=solution.converged,
+        runners_up=list(several[1:]),
     )
-    out_of_fold = (solution.fitted[:-1] * held_out).sum(axis=0, dtype=np.float64)
+    out_of_fold = (fitted[:-1] * held_out).sum(axis=0, dtype=np.float64)
     return model, problem.middle + problem.spread * out_of_fold

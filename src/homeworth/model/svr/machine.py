@@ -1,7 +1,7 @@
 """A fitted regressor and its kernels, in NumPy alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,7 @@ class Svr:
     intercept: float
     steps: int
     converged: bool  # False where the solver stopped at its limit of steps
+    runners_up: list[SvrSettings] = field(default_factory=list)  # further settings that it is the mean over
 
     def predict(self, features: Floats) -> NDArray[np.float64]:
         """One estimate a row; NaN for a row that has NaN among its features."""

@@ -37,8 +37,12 @@ def tune_svr(
     grid: SvrGrid | None = None,
     fast: bool = False,
     seed: int = 0,
+    average: int = 1,
 ) -> Tuned:
     """Try the grid over the folds, then fit all the rows at the best settings.
+
+    The best few are often level, and chance picks among them. With `average`, the regressor is the mean over
+    so many, all with the best one's gamma.
 
     A large table is searched on a sample. C weighs a sum of losses, not a mean, so its best value moves
     little with the number of rows.
@@ -47,8 +51,9 @@ def tune_svr(
     held_out = problem.held_out(folds)
     misses = _search(problem, held_out, held_out, grid, fast, seed)
     errors = {settings: float(np.trace(table)) for settings, table in misses.items()}
-    best = min(errors, key=errors.__getitem__)
-    return Tuned(best, *fit_with_folds(problem, held_out, best, seed), errors)
+    ranked = sorted(errors, key=errors.__getitem__)
+    best = [settings for settings in ranked if settings.gamma == ranked[0].gamma][: max(1, average)]
+    return Tuned(best[0], *fit_with_folds(problem, held_out, best, seed), errors)
 
 
 def nested_svr(
@@ -80,7 +85,7 @@ def nested_svr(
     for settings in set(chosen):
         its_folds = held_out[[choice == settings for choice in chosen]]
         rows = its_folds.any(axis=0)
-        estimates[rows] = fit_with_folds(problem, its_folds, settings, seed)[1][rows]
+        estimates[rows] = fit_with_folds(problem, its_folds, [settings], seed)[1][rows]
     return estimates, chosen
 
 

@@ -177,7 +177,7 @@ def test_an_estimate_does_not_depend_on_its_batch():
 def test_a_model_is_plain_data_and_needs_only_numpy():
     model = fit_svr(*market(30), SvrSettings())
     kinds = {type(getattr(model, field.name)) for field in dataclasses.fields(model)}
-    assert kinds <= {np.ndarray, float, int, bool, SvrSettings}
+    assert kinds <= {np.ndarray, float, int, bool, list, SvrSettings}
     code = "import sys, homeworth.model.svr; sys.exit(bool({'scipy', 'sklearn', 'jax'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
@@ -213,3 +213,18 @@ def test_nested_estimates_are_those_of_tuning_without_the_fold():
         assert estimates[folds == fold] == pytest.approx(tuned.out_of_fold[folds == fold], abs=1e-3)
     misled, _ = nested_svr(features, np.where(folds == 0, target[::-1], target), folds, grid=grid)
     assert misled[folds == 0] == pytest.approx(estimates[folds == 0], abs=1e-3)
+
+
+def test_the_best_few_settings_become_one_regressor_that_is_their_mean():
+    features, target = market(240)[:2]
+    folds = np.arange(len(target)) % 4
+    tuned = tune_svr(features, target, folds, average=3)
+    best = sorted(tuned.errors, key=tuned.errors.get)[:3]
+    assert [tuned.settings, *tuned.model.runners_up] == best
+    apart = [cross_fit_svr(features, target, folds, settings) for settings in best]
+    new = features[:20] + 0.3
+    expected = np.mean([model.predict(new) for model, _ in apart], axis=0)
+    np.testing.assert_allclose(tuned.model.predict(new), expected, atol=1e-3)
+    np.testing.assert_allclose(tuned.out_of_fold, np.mean([own for _, own in apart], axis=0), atol=1e-3)
+    with pytest.raises(HomeworthError, match="same kernel"):
+        cross_fit_svr(features, target, folds, [SvrSettings(), SvrSettings(gamma=2)])
