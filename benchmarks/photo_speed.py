@@ -1,8 +1,9 @@
-"""Photos a second, from JPEG file to features, beside the same weights in eager float32 PyTorch.
+"""Photos a second, from JPEG file to features, beside the same weights in eager PyTorch.
 
-    python benchmarks/photo_speed.py FOLDER_OF_JPEGS [--photos 128] [--rounds 3] [--memory]
+    python benchmarks/photo_speed.py FOLDER_OF_JPEGS [--encoder dinov2] [--photos 128] [--rounds 3] [--memory]
 
 Needs the torch extra and transformers. The runs take turns, each with an empty cache and a loaded network.
+Where there is a GPU, both use it, and PyTorch gets loader processes: give it some thousands of photos.
 """
 
 import argparse
@@ -11,52 +12,66 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from PIL import Image
 
+from homeworth import workers
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, is_photo
+from homeworth.photos.weights import TRANSFORMERS
 
 Run = Callable[[list[Path]], object]
 
 
-def pytorch() -> Run:
+def pytorch(settings: PhotoSettings, precision: str) -> Run:
     import torch
     from torchvision import transforms
-    from transformers import Dinov2Model
+    from transformers import Dinov2Model, SiglipVisionModel
 
-    network = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
-    levels = transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-    crop = transforms.Compose(
-        [transforms.Resize(224), transforms.CenterCrop(224), transforms.ToTensor(), levels]
+    published, device = TRANSFORMERS[settings.encoder], "cuda" if torch.cuda.is_available() else "cpu"
+    source = Path(settings.weights).expanduser().parent if settings.weights else published.repository
+    kind = {"siglip2": SiglipVisionModel, "dinov2": Dinov2Model}[settings.encoder]
+    network = kind.from_pretrained(source, revision=published.revision, dtype=precision).eval().to(device)
+    prepare = transforms.Compose(
+        [transforms.Resize((224, 224)), transforms.ToTensor(), transforms.Normalize(0.5, 0.5)]
     )
+
+    def stacked(files: list[Path]) -> torch.Tensor:
+        return torch.stack([prepare(Image.open(file).convert("RGB")) for file in files])
+
+    @cache
+    def loader(files: tuple[Path, ...]) -> torch.utils.data.DataLoader:
+        if device == "cpu":
+            return torch.utils.data.DataLoader(files, 8, collate_fn=stacked)
+        options = {"num_workers": workers.cores() * 3 // 4, "pin_memory": True, "persistent_workers": True}
+        return torch.utils.data.DataLoader(files, 64, collate_fn=stacked, **options)
 
     @torch.inference_mode()
     def run(files: list[Path]) -> None:
-        for start in range(0, len(files), 8):
-            network(torch.stack([crop(Image.open(file).convert("RGB")) for file in files[start : start + 8]]))
+        for pixels in loader(tuple(files)):
+            network(pixels.to(device, non_blocking=True).to(network.dtype)).pooler_output.float().cpu()
 
     return run
 
 
 def ours(encoding: Encoding, files: list[Path]) -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["HOMEWORTH_CACHE"] = cache
-        assert encode_listings([[file] for file in files], encoding, placeholders=()).present.all()
+    os.environ["HOMEWORTH_CACHE"] = tempfile.mkdtemp(dir=SCRATCH.name)
+    assert encode_listings([[file] for file in files], encoding, placeholders=()).present.all()
 
 
-def seconds(run: Run, files: list[Path]) -> float:
-    start = time.perf_counter()
+def seconds(run: Run, files: list[Path]) -> tuple[float, float]:
+    """By the clock, and of this process's processor time."""
+    start, used = time.perf_counter(), time.process_time()
     run(files)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, time.process_time() - used
 
 
-def memory(files: list[Path]) -> None:
+def memory(encoding: Encoding, files: list[Path]) -> None:
     import resource
 
     for count in (len(files) // 8, len(files)):
-        ours(Encoding(), files[:count])
+        ours(encoding, files[:count])
         print(f"{count:6} photos: peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
 
 
@@ -65,35 +80,35 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--encoder", help="siglip2, dinov2, or a folder with the weights of either")
     parser.add_argument("--photos", type=int, default=128)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", nargs="+", default=["bfloat16", "float32"], help="PyTorch's precisions")
     parser.add_argument("--memory", action="store_true", help="measure the peak memory instead")
     parser.add_argument("--float32", action="store_true", help="run as on a processor without bfloat16")
     given = parser.parse_args()
     files = sorted(filter(is_photo, given.folder.iterdir()))[: given.photos]
+    settings = PhotoSettings.choose(given.encoder)
     if given.memory:
-        return memory(files)
+        return memory(Encoding(settings), files)
     if given.float32:
         from homeworth.photos.networks import vit
 
-        vit.quickest_precision = lambda: "float32"
-    runs = {
-        "PyTorch": pytorch(),
-        "default": partial(ours, Encoding()),
-        "--fast": partial(ours, Encoding(PhotoSettings.choose(fast=True))),
-    }
-    for run in runs.values():
-        run(files[:8])
-    rounds = [{name: seconds(run, files) for name, run in runs.items()} for _ in range(given.rounds)]
+        vit.quickest_precision = lambda device: "float32"
+    runs = {"homeworth": partial(ours, Encoding(settings))}
+    runs |= {f"PyTorch {precision}": pytorch(settings, precision) for precision in given.against}
     for name, run in runs.items():
-        rate = len(files) / statistics.median(times[name] for times in rounds)
-        ratios = sorted(times["PyTorch"] / times[name] for times in rounds)
-        alone = statistics.median(seconds(run, [file]) for file in files[:5])
+        print(f"{name:17} first run {seconds(run, files[: max(8, len(files) // 4)])[0]:.1f} s")
+    rounds = [{name: seconds(run, files) for name, run in runs.items()} for _ in range(given.rounds)]
+    for name in runs:
+        rate = len(files) / statistics.median(times[name][0] for times in rounds)
+        clock, used = (sorted(times[name][at] / times["homeworth"][at] for times in rounds) for at in (0, 1))
         print(
-            f"{name:8} {rate:6.1f} photos a second, {statistics.median(ratios):.2f} times PyTorch "
-            f"({ratios[0]:.2f} to {ratios[-1]:.2f}); one photo alone {alone:.2f} s"
+            f"{name:17} {rate:7.1f} photos a second; {statistics.median(clock):.2f} times homeworth's time "
+            f"({clock[0]:.2f} to {clock[-1]:.2f}), {statistics.median(used):.2f} times its processor time"
         )
 
 
 if __name__ == "__main__":
-    main()
+    with (SCRATCH := tempfile.TemporaryDirectory()):
+        main()

@@ -55,6 +55,11 @@ def scheduler(address: str | None) -> Iterator[None]:
             _client.reset(token)
 
 
+def on_cluster() -> bool:
+    """Whether `spread` sends its work elsewhere."""
+    return _client.get() is not None
+
+
 def spread(work: Callable[[Item], Result], items: Iterable[Item], *, threads: int = 1) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order. Both must pickle, so that they can run elsewhere.
 

@@ -91,4 +91,4 @@ def test_only_the_jax_encoders_are_tuned(cli, photos, table, tmp_path):
     ran = cli(
         "photos", "tune", table, "--photos", photos[0].parent, "-o", tmp_path / "m", "--encoder", "vgg16"
     )
-    assert ran.code == 2 and "Only dinov2 and clip" in ran.err
+    assert ran.code == 2 and "Only siglip2, dinov2 and clip" in ran.err

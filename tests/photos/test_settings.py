@@ -18,7 +18,7 @@ from homeworth.photos.weights import own_weights
         ("facebook/dinov2-small", "dinov2"),
         ("DINOv2 + CLIP", "dinov2+clip"),
         ("timm/vit_base_patch32_clip_224.openai", "clip"),
-        ("timm/resnet18.a1_in1k", "resnet18.a1_in1k"),
+        ("google/siglip2-base-patch16-224", "siglip2"),
     ],
 )
 def test_names_and_the_round_trip(typed, name):
@@ -39,6 +39,8 @@ def test_names_and_the_round_trip(typed, name):
         {"size": "224"},
         {"views": "sideways"},
         {"layer": 0},
+        {"pins": "someone/net@" + "0" * 40},
+        {"pins": "resnet18.a1_in1k@main"},
         {"weights": "/etc/passwd"},
         {"weights": "a.pth", "weights_hash": "../b"},
     ],
@@ -46,6 +48,11 @@ def test_names_and_the_round_trip(typed, name):
 def test_a_strangers_settings_are_checked(data):
     with pytest.raises(HomeworthError):
         PhotoSettings.from_json(data)
+
+
+def test_the_default_has_words_unless_it_is_to_be_fast():
+    assert PhotoSettings.choose() == PhotoSettings("siglip2")
+    assert PhotoSettings.choose(fast=True).encoder == "dinov2"
 
 
 def test_only_the_very_weights_are_used_wherever_they_are(tiny, tiny_encoder, tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ from homeworth.tables import ReadOptions, Source, read_sales, source_list
 
 log = logging.getLogger(__name__)
 
-ENCODERS = ("dinov2", "clip", "dinov2+clip")
+ENCODERS = ("siglip2", "dinov2", "siglip2+dinov2")
 KERNELS = ("linear", "poly2", "poly4", "poly8", "poly16", "rbf")
 MONEY_EPSILONS = (0.0, 5.0, 10.0, 25.0)
 FOLDS = 5

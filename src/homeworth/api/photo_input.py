@@ -10,7 +10,7 @@ from homeworth import photos as photo_tools
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.photos import Encoding
-from homeworth.photos.listings import ListingPhotos
+from homeworth.photos.listings import ListingPhotos, is_digest
 from homeworth.tables.rows import Rows
 
 PhotoInput = PathLike | Sequence[Sequence[PathLike]]  # a folder, or the files of each row
@@ -39,11 +39,16 @@ def encode(
     encoding: Encoding,
     placeholders: Collection[str] | None,
 ) -> ListingPhotos:
-    """Encode the photos, and name the broken ones and the rows that have none."""
+    """Encode the photos, and name the broken ones, the graphics and the rows that have none."""
     found = photo_tools.encode_listings(paths, encoding, folder=folders, placeholders=placeholders)
     if found.broken:
         files = [f"{name} ({reason})" for name, reason in found.broken.items()]
         log.warning("%s of the photos could not be used: %s.", f"{len(files):,}", some(files))
+    if found.graphics:
+        files = [f"{name} ({scene})" for name, scene in found.graphics.items()]
+        log.warning(
+            "%s of the pictures are not photographs, and are left out: %s.", f"{len(files):,}", some(files)
+        )
     if folders and not found.present.all():
         without = rows.about.filter(~found.present).sort("file", "row").select("id", "row").iter_rows()
         names = [f"row {row}" if name is None else f"id {name}" for name, row in without]
@@ -60,7 +65,8 @@ def photo_counts(found: ListingPhotos) -> dict[str, Any]:
         "rows_with": int(found.present.sum()),
         "rows_without": int((~found.present).sum()),
         "broken": len(found.broken),
-        "placeholders": len(found.placeholders),
+        "placeholders": sum(map(is_digest, found.placeholders)),
+        "graphics": len(found.graphics),
     }
 
 

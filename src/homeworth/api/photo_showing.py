@@ -11,7 +11,7 @@ from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike, atomic_path, check_output
 from homeworth.photos import encode_listings, is_photo, load_photo, region_effects
-from homeworth.photos.features.extract import WORKING_SIZE
+from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import load_encoder, pixels_of
 from homeworth.photos.views import WHOLE
 from homeworth.report.photo_figure import FORMATS, draw_photo_figure, is_own_figure

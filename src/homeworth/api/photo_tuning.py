@@ -20,7 +20,7 @@ from homeworth.tables import Source
 from homeworth.tables.rows import Rows
 
 TUNING_SHARE = 0.6  # the other rows blend and calibrate, which rows that the encoder has seen cannot do
-MOST_PHOTOS = 20_000  # 3 GB of DINOv2's tokens on disk
+MOST_PHOTOS = 20_000  # 2 to 3 GB of tokens on disk
 
 
 def tune_photos(
@@ -35,11 +35,11 @@ def tune_photos(
     seed: int = 0,
     **reading: Any,
 ) -> Model:
-    """Like `fit`, after tuning the encoder's last blocks. `model.core.reading["tuning"]` says how it went."""
+    """Like `fit`, after tuning the encoder's last blocks. `model.state.reading["tuning"]` has the outcome."""
     settings = encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder, fast=fast)
     if not set(settings.names) <= set(TRANSFORMERS):
         raise HomeworthError(
-            f"Only dinov2 and clip can be tuned. For {settings.encoder}, use `homeworth fit`."
+            f"Only siglip2, dinov2 and clip can be tuned. For {settings.encoder}, use `homeworth fit`."
         )
     if blocks < 1 or epochs < 1 or not 0 < rate < 1:
         raise HomeworthError("Tuning needs --blocks and --epochs of 1 or more, and a --rate between 0 and 1.")

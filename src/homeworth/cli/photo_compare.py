@@ -21,7 +21,7 @@ def compare(
     tables: options.TableFiles,
     photos: Annotated[Path, Option(metavar="DIR", help="The folder of photos.")],
     encoder: Annotated[
-        Many, Option(metavar="NAME", help="May be repeated. By default dinov2, clip and dinov2+clip.")
+        Many, Option(metavar="NAME", help="May be repeated. By default siglip2, dinov2 and siglip2+dinov2.")
     ] = None,
     layer: Annotated[
         Many, Option(metavar="[ENCODER=]NAME", help="The layer to take, such as conv5. May be repeated.")

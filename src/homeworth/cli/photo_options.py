@@ -8,7 +8,8 @@ from typer import Option
 Encoder = Annotated[
     str | None,
     Option(
-        metavar="NAME", help="dinov2 (the default), clip, dinov2+clip, a timm model or a folder of weights."
+        metavar="NAME",
+        help="siglip2 (the default), dinov2 (with --fast), clip, a timm model or a folder of weights.",
     ),
 ]
 Views = Annotated[

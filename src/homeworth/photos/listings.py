@@ -1,11 +1,17 @@
 """The photos of a table's rows, as the model sees them."""
 
+import string
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from homeworth.arrays import Ints
+
+
+def is_digest(placeholder: str) -> bool:
+    """Whether something that is to be ignored is one image, and not a scene."""
+    return all(char in string.hexdigits for char in placeholder)
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.photos.views import parse_views
-from homeworth.photos.weights import TRANSFORMERS, describe_weights, looks_like_path
+from homeworth.photos.weights import TRANSFORMERS, describe_weights, looks_like_path, pin_revision
 
 SIZE, FAST_SIZE = 224, 182
+FAST_ENCODER = "dinov2"
 # No slash and no colon: timm would take such a name for a folder, or for anyone's repository.
 NAME = re.compile(r"[a-z0-9_]{1,80}(\.[A-Za-z0-9_-]{1,80})?")
+PIN = re.compile(NAME.pattern + r"@[0-9a-f]{40}")
 LAYER = re.compile(r"[A-Za-z0-9_.,]{1,100}")
 NICKNAMES = {
     **{published.repository: name for name, published in TRANSFORMERS.items()},
     "dinov2-small": "dinov2",
+    "siglip": "siglip2",
     "vgg": "vgg16",
     "inception": "inception_v3",
 }
@@ -30,22 +33,24 @@ NICKNAMES = {
 class PhotoSettings:
     """Which encoder sees the photos, and how."""
 
-    encoder: str = "dinov2"  # or several, joined by +
+    encoder: str = "siglip2"  # or several, joined by +
     size: int = SIZE  # each encoder's input, on a scale where 224 is its usual one
     views: str = "whole"
     layer: str | None = None
     weights: str | None = None  # a file that stands in for the published weights
     weights_hash: str | None = None  # its SHA-256: no other file is ever parsed
+    pins: str = ""  # for each encoder, by +: a timm model's full name and revision, as NAME.TAG@COMMIT
 
     def __post_init__(self) -> None:
-        texts = (self.encoder, self.views, *(text for text in (self.layer, self.weights) if text is not None))
+        optional = [text for text in (self.layer, self.weights) if text is not None]
+        texts = (self.encoder, self.views, self.pins, *optional)
         if not all(isinstance(text, str) for text in texts) or type(self.size) is not int:
             raise HomeworthError("The photo settings are damaged. Fit the model again.")
         if len(self.names) > 4 or len(set(self.names)) < len(self.names):
             raise HomeworthError(f"Cannot join {self.encoder!r}: name at most four encoders, each once.")
         if not all(NAME.fullmatch(name) for name in self.names):
             raise HomeworthError(
-                f"There is no encoder named {self.encoder!r}. Choose dinov2, clip, dinov2+clip, "
+                f"There is no encoder named {self.encoder!r}. Choose siglip2, dinov2, clip, "
                 "a timm model or a folder of weights."
             )
         if not 56 <= self.size <= 448:
@@ -58,6 +63,8 @@ class PhotoSettings:
             self.weights and re.fullmatch(r"[0-9a-f]{64}", str(self.weights_hash))
         ):
             raise HomeworthError("The photo settings name weights without their hash. Fit the model again.")
+        if not all(PIN.fullmatch(pin) for pin in self.pins.split("+") if pin):
+            raise HomeworthError("The photo settings name a damaged revision. Fit the model again.")
         parse_views(self.views)
 
     @classmethod
@@ -81,7 +88,9 @@ class PhotoSettings:
             names, weights = [], typed
         settings = cls(size=FAST_SIZE if fast else SIZE, views=views or cls.views, layer=layer or None)
         if weights is None:
-            return replace(settings, encoder="+".join(names) or cls.encoder)
+            settings = replace(settings, encoder="+".join(names) or (FAST_ENCODER if fast else cls.encoder))
+            pins = ["" if name in TRANSFORMERS else pin_revision(name) for name in settings.names]
+            return replace(settings, pins="+".join(pins) if any(pins) else "")
         found = describe_weights(weights)
         if not names and not found.encoder:
             raise HomeworthError(
@@ -94,6 +103,10 @@ class PhotoSettings:
     def names(self) -> list[str]:
         """The encoders whose features stand side by side."""
         return self.encoder.split("+")
+
+    def pin(self, name: str) -> str:
+        """The published weights of a timm model, as NAME.TAG@COMMIT, or "" where none were recorded."""
+        return dict(zip(self.names, self.pins.split("+"), strict=False)).get(name, "")
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, for the model file."""
@@ -128,6 +141,7 @@ class Encoding:
         for name in settings.names:
             digest = hashlib.sha256(
                 repr((name, settings.size, settings.layer, settings.weights_hash)).encode()
+                + settings.pin(name).encode()
             )
             for key, value in sorted(self.tuned_for(name).items()):
                 digest.update(key.encode() + np.asarray(value, np.float32).tobytes())

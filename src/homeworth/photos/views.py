@@ -1,5 +1,6 @@
 """Views of a photo: crops, flips and scales. A photo's features are the mean over its views."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,31 @@ class View:
     square: bool = False  # the largest central square, in place of the box
     scale: float = 1
     flip: bool = False
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Pictures of one frame, wide or upright, in one array that a device can take as it is."""
+
+    levels: NDArray[np.uint8]  # a row for each picture
+    upright: NDArray[np.bool_]
+    sides: tuple[int, int]  # the short one and the long one
+
+    @staticmethod
+    def of(pictures: Sequence[Pixels]) -> "Batch":
+        """From one picture or more."""
+        short, long = sorted(pictures[0].shape[:2])
+        upright = np.array([pixels.shape[0] > pixels.shape[1] for pixels in pictures])
+        return Batch(np.stack([pixels.reshape(-1) for pixels in pictures]), upright, (short, long))
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def part(self, start: int, size: int) -> "Batch":
+        """So many pictures from `start` on. Past the end, the last one is repeated."""
+        rows = slice(start, start + size)
+        padded = np.arange(start, start + size).clip(max=len(self) - 1) if rows.stop > len(self) else rows
+        return Batch(self.levels[padded], self.upright[padded], self.sides)
 
 
 WHOLE = View()

@@ -1,16 +1,17 @@
-"""Where an encoder's weights are: published ones, downloaded on first use, or a file that the user names."""
+"""Where an encoder's weights are: published ones, or a file that the user names."""
 
+import functools
 import hashlib
 import json
-import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-
-log = logging.getLogger(__name__)
 
 ENDINGS = (".safetensors", ".pth", ".pt", ".bin")
 
@@ -22,24 +23,43 @@ class Published:
     repository: str
     file: str
     revision: str
+    prefix: str  # of the tensors that are downloaded
+    digest: str  # the SHA-256 of their bytes
     megabytes: int
-    telltale: str  # a tensor that only this kind of network has
+    telltale: str  # the end of a tensor's name that only this kind of network has
+    features: int
 
 
 TRANSFORMERS = {
+    "siglip2": Published(
+        repository="google/siglip2-base-patch16-224",
+        file="model.safetensors",
+        revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        prefix="vision_model.",
+        digest="18961e504f32bb65c0c1bb0ae3d0b23b7b2d587c733644d3df1be655b4a52fb5",
+        megabytes=372,
+        telltale="head.probe",
+        features=1536,
+    ),
     "dinov2": Published(
-        "facebook/dinov2-small",
-        "model.safetensors",
-        "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-        88,
-        "encoder.layer.0.layer_scale1.lambda1",
+        repository="facebook/dinov2-small",
+        file="model.safetensors",
+        revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        prefix="",
+        digest="b1820a25d8ef5e4c63a42f8f534586d66ec4b5e7d44c7c01598dff6b292c121e",
+        megabytes=88,
+        telltale="encoder.layer.0.layer_scale1.lambda1",
+        features=768,
     ),
     "clip": Published(
-        "timm/vit_base_patch32_clip_224.openai",
-        "open_clip_model.safetensors",
-        "a6f597a30f7b82c51704746581f9a4e41421e878",
-        605,
-        "visual.class_embedding",
+        repository="timm/vit_base_patch32_clip_224.openai",
+        file="open_clip_model.safetensors",
+        revision="a6f597a30f7b82c51704746581f9a4e41421e878",
+        prefix="visual.",
+        digest="b6854c87c3233ee5d640ef924518de5c8c783a6717382d2d63a4e9b4e32c555d",
+        megabytes=351,
+        telltale="visual.class_embedding",
+        features=768,
     ),
 }
 
@@ -53,23 +73,28 @@ class OwnWeights:
     encoder: str  # "" where the file does not tell
 
 
-def published_weights(name: str) -> Path:
-    """The file of dinov2 or clip. The network is used only while the file is not on this machine."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    where = TRANSFORMERS[name]
-    if isinstance(kept := try_to_load_from_cache(where.repository, where.file, revision=where.revision), str):
-        return Path(kept)
-    log.info(
-        "Downloading %s (%d MB) from huggingface.co. This happens once.", where.repository, where.megabytes
-    )
+def pin_revision(name: str) -> str:
+    """Today's weights of a timm model, as NAME.TAG@COMMIT. It is "" for any other name."""
     try:
-        return Path(hf_hub_download(where.repository, where.file, revision=where.revision))
+        import timm
+    except ImportError:  # loading the encoder says what to install
+        return ""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        published = timm.models.get_pretrained_cfg(name)
+    except RuntimeError as error:
+        raise HomeworthError(f"timm has no weights named {name}: {error}") from error
+    if published is None or not published.hf_hub_id:
+        return ""
+    try:
+        snapshot = Path(hf_hub_download(published.hf_hub_id, published.hf_hub_filename or "config.json"))
     except Exception as error:  # the hub's client lets through those of its HTTP library
         raise HomeworthError(
-            f"Cannot download {where.repository} from huggingface.co ({type(error).__name__}). Check the "
-            f"connection, or fetch its {where.file} elsewhere and fit with --encoder FOLDER."
+            f"Cannot reach {published.hf_hub_id} on huggingface.co ({type(error).__name__}). "
+            "Check the connection, or give --weights FILE."
         ) from error
+    return f"{published.architecture}.{published.tag}@{snapshot.parent.name}"
 
 
 def looks_like_path(typed: str, as_name: str) -> bool:
@@ -130,9 +155,20 @@ def _encoder_of(file: Path) -> str:
         if file.suffix == ".safetensors":
             with safe_open(file, "np") as tensors:
                 names = set(tensors.keys())
-            if known := [name for name, published in TRANSFORMERS.items() if published.telltale in names]:
-                return known[0]
+            for encoder, published in TRANSFORMERS.items():
+                if any(name.endswith(published.telltale) for name in names):
+                    return encoder
         config = file.with_name("config.json")
         return str(json.loads(config.read_bytes()).get("architecture", "")) if config.is_file() else ""
     except (SafetensorError, OSError, ValueError, AttributeError) as error:
         raise HomeworthError(f"The weights at {file} are damaged ({error}). Download them again.") from error
+
+
+@functools.cache
+def read_probe(place: str, digest: str) -> NDArray[np.float32]:
+    """The query of SigLIP's head in a user's file. It is small, and tells one training from another."""
+    from safetensors import safe_open
+
+    with safe_open(own_weights(place, digest), "np") as tensors:
+        names = [name for name in set(tensors.keys()) if name.endswith(TRANSFORMERS["siglip2"].telltale)]
+        return tensors.get_tensor(names[0]).astype(np.float32).ravel() if names else np.zeros(0, np.float32)

@@ -166,7 +166,9 @@ def test_the_work_survives_a_trip_to_a_worker(photos, tiny, new_cache, monkeypat
 
     first = encode_listings(each(photos), tiny).features
     new_cache()
-    monkeypatch.setattr(workers, "spread", lambda work, items: [sent(sent(work)(sent(i))) for i in items])
+    monkeypatch.setattr(
+        workers, "spread", lambda work, items, threads: [sent(sent(work)(sent(i))) for i in items]
+    )
     assert (encode_listings(each(photos), tiny).features == first).all()
 
 

@@ -1,15 +1,20 @@
 """The real networks. These tests download weights from huggingface.co, and most need the torch extra."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, load_photo
+from homeworth.photos.download import published_weights
 from homeworth.photos.networks.encoders import load_encoder, pixels_of, run_encoder
 from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.views import WHOLE, View
-from homeworth.photos.weights import published_weights
+
+DINOV2 = Encoding(PhotoSettings("dinov2"))
 
 
 def downloaded(name):
@@ -38,17 +43,17 @@ def relative_gap(ours, reference):
     return np.linalg.norm(ours.ravel() - reference) / np.linalg.norm(reference)
 
 
-def test_the_default_encoder_sees_the_finish_alone_or_in_a_batch(drawn, new_cache):
+def test_dinov2_sees_the_finish_alone_or_in_a_batch(drawn, new_cache):
     downloaded("dinov2")
     homes, photos = drawn
     order = np.argsort(homes.finish)
     rows = [[photos[at]] for at in (*order[:3], *order[-3:])]
-    features = encode_listings(rows, Encoding()).features
+    features = encode_listings(rows, DINOV2).features
     gaps = np.linalg.norm(features[:, None] - features[None], axis=2)
     assert max(gaps[:3, :3].max(), gaps[3:, 3:].max()) < gaps[:3, 3:].min()
     new_cache()
-    assert (encode_listings(rows[2:3], Encoding()).features == features[2]).all()
-    assert encode_listings([[]], Encoding()).features.shape == (1, features.shape[1])
+    assert (encode_listings(rows[2:3], DINOV2).features == features[2]).all()
+    assert encode_listings([[]], DINOV2).features.shape == (1, features.shape[1])
 
 
 def test_dinov2_matches_transformers(torch, photos):
@@ -56,13 +61,33 @@ def test_dinov2_matches_transformers(torch, photos):
     downloaded("dinov2")
     reference = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
     for precision, tolerance in (("float32", 1e-4), ("bfloat16", 0.03)):
-        encoder = JaxEncoder(Encoding(), "dinov2", precision)
+        encoder = JaxEncoder(DINOV2, "dinov2", precision)
         for turn in (0, 90):
             pixels = pixels_of(encoder, load_photo(photos[0]).rotate(turn, expand=True), WHOLE)
             tokens = reference(as_tensor(torch, pixels)).last_hidden_state[0]
             expected = torch.cat([tokens[0], tokens[1:].mean(0)])
             assert relative_gap(run_encoder(encoder, [pixels]), expected) < tolerance
     assert relative_gap(encoder.feature_maps(pixels), tokens[1:].T) < 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("side", [224, 160])
+def test_siglip_matches_transformers(torch, photos, tmp_path, side):
+    transformers = pytest.importorskip("transformers")
+    config = transformers.SiglipVisionConfig(
+        hidden_size=32, intermediate_size=64, num_hidden_layers=3, num_attention_heads=4, patch_size=32
+    )
+    reference = transformers.SiglipVisionModel(config).eval()
+    for weight in reference.parameters():
+        weight += 0.05 * torch.randn_like(weight)
+    reference.save_pretrained(tmp_path)
+    settings = replace(PhotoSettings.choose(tmp_path), size=side)
+    encoder = JaxEncoder(Encoding(settings), settings.encoder, "float32", merging=False)
+    pixels = pixels_of(encoder, load_photo(photos[0]), WHOLE)
+    output = reference(as_tensor(torch, pixels, 0.5, 0.5), interpolate_pos_encoding=True)
+    expected = torch.nn.functional.normalize(output.pooler_output)
+    assert relative_gap(run_encoder(encoder, [pixels])[:, :32], expected) < 1e-4
+    assert relative_gap(encoder.feature_maps(pixels), output.last_hidden_state[0].T) < 1e-4
 
 
 def test_clip_matches_timm_and_joins_dinov2(torch, photos):
@@ -79,7 +104,7 @@ def test_clip_matches_timm_and_joins_dinov2(torch, photos):
     expected = reference.forward_features(as_tensor(torch, pixels, config["mean"], config["std"]))[0, 0]
     assert relative_gap(run_encoder(encoder, [pixels]), expected) < 1e-4
     both = Encoding(PhotoSettings.choose("dinov2+clip"))
-    joined, *parts = (encode_listings([photos[:1]], each).features for each in (both, Encoding(), clip))
+    joined, *parts = (encode_listings([photos[:1]], each).features for each in (both, DINOV2, clip))
     assert (joined == np.hstack(parts)).all()
 
 
@@ -116,6 +141,10 @@ def test_a_timm_model_by_name_layer_and_file(torch, photos, tmp_path):
     pixels = pixels_of(load_encoder(Encoding(PhotoSettings(name)), name), load_photo(photos[0]), WHOLE)
     assert relative_gap(features(), network.forward_features(as_tensor(torch, pixels)).mean((2, 3))) < 0.05
     assert (features(weights=tmp_path / "own.pth") == features()).all()
+    pin = PhotoSettings.choose(f"timm/{name}").pin(name)
+    assert re.fullmatch(rf"{name}@[0-9a-f]{{40}}", pin)
+    with pytest.raises(HomeworthError, match="Cannot load the weights"):
+        load_encoder(Encoding(PhotoSettings(name, pins=f"{name}@{'0' * 40}")), name)
     assert features(layer="layer3").shape == (1, 256 * 9)
     with pytest.raises(HomeworthError, match=r"no layer layer9.*layer4"):
         features(layer="layer9")

@@ -1,11 +1,15 @@
+import jax
 import numpy as np
 import pytest
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.photos import Encoding, encode_listings
+from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.tuning import blocks
 from homeworth.photos.tuning.blocks import Examples, Plan, tune_blocks
+from homeworth.photos.tuning.store import FrozenTokens
+from homeworth.photos.views import WHOLE
 
 PLAN = Plan(blocks=1, epochs=3, rate=1e-2)
 
@@ -53,3 +57,17 @@ def test_too_few_listings(tiny, examples):
     one_host = Examples(examples.photos, examples.targets, 0 * examples.groups)
     with pytest.raises(HomeworthError, match="needs 20"):
         tune_blocks(tiny.settings, "dinov2", one_host, PLAN)
+
+
+@pytest.mark.slow
+def test_tuning_sees_siglips_own_features_through_the_merged_tokens(tiny_words, photos, tmp_path):
+    encoding = Encoding(tiny_words[0])
+    encoder = JaxEncoder(encoding, "siglip2")
+    tokens = FrozenTokens(tmp_path, photos[:4], encoder, WHOLE, 1)[np.arange(4)]
+    assert tokens[..., -1].max() > 1
+    expected = encode_listings([[photo] for photo in photos[:4]], encoding).features
+    np.testing.assert_allclose(blocks._features(encoder, encoder.blocks[1:], tokens), expected, atol=0.03)
+    slopes = jax.jit(jax.grad(lambda last: blocks._features(encoder, last, tokens)[:, 0].sum()))(
+        encoder.blocks[1:]
+    )
+    assert all(0 < np.abs(np.float32(block["qkv"])).sum() < np.inf for block in slopes)

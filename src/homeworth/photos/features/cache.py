@@ -31,9 +31,11 @@ class Shelf:
         name = hashlib.sha256(f"{RECIPE} {fingerprint}".encode()).hexdigest()[:20]
         self.folder = os.path.join(cache_folder(), "features", name)
         self.writable = True
+        self._made: set[str] = set()
+        self._writer = secrets.token_hex(4)
 
     def _path(self, digest: str) -> str:
-        return os.path.join(self.folder, digest[:2], digest[2:])
+        return f"{self.folder}{os.sep}{digest[:2]}{os.sep}{digest[2:]}"
 
     def __contains__(self, digest: str) -> bool:
         return os.path.isfile(self._path(digest))
@@ -41,10 +43,11 @@ class Shelf:
     def get(self, digest: str) -> bytes | None:
         """The entry, if it is there and whole."""
         try:
-            with open(self._path(digest), "rb") as file:
-                checksum, entry = file.read(4), file.read()
+            with open(self._path(digest), "rb", buffering=0) as file:
+                content = file.read()
         except OSError:
             return None
+        checksum, entry = content[:4], content[4:]
         return entry if entry and checksum == _checksum(digest, entry) else None
 
     def put(self, digest: str, entry: bytes) -> None:
@@ -52,13 +55,19 @@ class Shelf:
         if not self.writable:
             return
         path = self._path(digest)
-        temporary = f"{path}.{secrets.token_hex(4)}"
+        temporary = f"{path}.{self._writer}"
         try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            with open(temporary, "wb") as file:
+            if digest[:2] not in self._made:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                self._made.add(digest[:2])
+            with open(temporary, "wb", buffering=0) as file:
                 file.write(_checksum(digest, entry) + entry)
             os.replace(temporary, path)
-        except OSError as error:
+        except BaseException as error:  # Ctrl-C too leaves no temporary file
+            with contextlib.suppress(OSError):
+                os.remove(temporary)
+            if not isinstance(error, OSError):
+                raise
             self.writable = False
             log.warning(
                 "Cannot keep photo features in %s (%s), so the next run will compute them again. "
@@ -66,8 +75,6 @@ class Shelf:
                 cache_folder(),
                 error.strerror,
             )
-            with contextlib.suppress(OSError):
-                os.remove(temporary)
 
 
 def _checksum(digest: str, entry: bytes) -> bytes:

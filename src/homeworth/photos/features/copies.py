@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from homeworth.photos.features.extract import SKETCH
+from homeworth.photos.features.framing import SKETCH
 
 TOLERANCE = 5  # grey levels of 255, at every point of the sketch
 LEAST_CONTRAST = 8  # below this, sketches are too blank to tell photos apart

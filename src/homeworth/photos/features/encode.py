@@ -3,20 +3,24 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from homeworth import progress
 from homeworth.photos.decode import BrokenPhoto
 from homeworth.photos.features.copies import originals
-from homeworth.photos.features.extract import Encoded, content_digest, encode_photos
+from homeworth.photos.features.extract import THREADS
+from homeworth.photos.features.framing import content_digest
+from homeworth.photos.features.pooling import pool_photos
 from homeworth.photos.listings import ListingPhotos
-from homeworth.photos.networks.encoders import feature_count
 from homeworth.photos.settings import Encoding
+from homeworth.photos.words.vocabulary import vocabulary_for
 
 MANY_LISTINGS = 8
+HASHED_AT_ONCE = 500
+LARGE_FILE = 200_000  # bytes
 
 
 def encode_listings(
@@ -26,11 +30,12 @@ def encode_listings(
     folder: Path | Sequence[Path] | None = None,
     placeholders: Collection[str] | None = None,
 ) -> ListingPhotos:
-    """Each row's mean over its distinct photos. A broken photo is named, and its row goes on without it.
+    """Each row's distinct photos, pooled. A broken photo is named, and its row goes on without it.
 
-    Paths outside `folder` (one or several) are not read. `placeholders` are the hashes of images to ignore;
-    without them, those that many rows share are found and ignored, and a row that has a resized copy of
-    another row's photo gets that photo's digest after its own, which keeps the two in one fold.
+    Paths outside `folder` (one or several) are not read. `placeholders` says what to ignore: the hashes of
+    images, and scenes such as "floor plan". Without it, those that many rows share and the graphics are
+    found and ignored, and a row that has a resized copy of another row's photo gets that photo's digest
+    after its own, which keeps the two in one fold.
     """
     folders = [Path(folder)] if isinstance(folder, str | Path) else list(folder or ())
     names = {path: _name(path, folders) for row in paths for path in row}
@@ -39,33 +44,40 @@ def encode_listings(
     rows = [sorted({digests[path] for path in row if path in digests}) for row in paths]
     ignored = _shared_by_many(rows) if placeholders is None else set(placeholders)
     rows = [[digest for digest in row if digest not in ignored] for row in rows]
-    features, reasons, sketches = _pool(rows, {digest: path for path, digest in digests.items()}, encoding)
-    broken |= {path: reasons[digest] for path, digest in digests.items() if digest in reasons}
-    usable = [[path for path in sorted(set(row)) if path not in broken] for row in paths]
-    used = [[path for path in row if digests[path] not in ignored] for row in usable]
+    files = {digest: path for path, digest in digests.items()}
+    pooled = pool_photos(rows, files, encoding, placeholders)
+    broken |= {path: pooled.reasons[digest] for path, digest in digests.items() if digest in pooled.reasons}
+    seen = {path: pooled.seen[digest] for path, digest in digests.items() if digest in pooled.seen}
+    graphics = {path: each.scene for path, each in seen.items() if each.scene in pooled.left_out}
+    unused = {
+        path: "it is a placeholder, shared by many rows" for path in digests if digests[path] in ignored
+    }
+    unused |= broken | {path: f"it looks like a {scene}" for path, scene in graphics.items()}
+    used = [sorted(set(row).difference(unused)) for row in paths]
     notes = [
-        "; ".join(
-            f"photo {names[path]} not used: {broken.get(path, 'it is a placeholder, shared by many rows')}"
-            for path in sorted(set(row) - set(kept))
-        )
+        "; ".join(f"photo {names[path]} not used: {unused[path]}" for path in sorted(set(row) - set(kept)))
         for row, kept in zip(paths, used, strict=True)
     ]
     hashes = [[digests[path] for path in row] for row in used]
     if placeholders is None:
-        original = originals(sketches)
+        original = originals(pooled.sketches)
         hashes = [row + sorted({original.get(digest, digest) for digest in row} - set(row)) for row in hashes]
     return ListingPhotos(
-        features,
+        pooled.features,
         files=[[names[path] for path in row] for row in used],
         digests=hashes,
         notes=notes,
         broken={names[path]: reason for path, reason in sorted(broken.items())},
-        placeholders=sorted(ignored),
+        placeholders=sorted({*ignored, *pooled.left_out}),
+        scene_means=pooled.scene_means,
+        graphics={names[path]: scene for path, scene in sorted(graphics.items())},
+        seen=[[seen[path] for path in row] for row in used] if vocabulary_for(encoding.settings) else None,
     )
 
 
 def _name(path: Path, folders: Sequence[Path]) -> str:
-    inside = (path.relative_to(folder).as_posix() for folder in folders if path.is_relative_to(folder))
+    parts = path.parts if folders else ()
+    inside = ("/".join(parts[len(top.parts) :]) for top in folders if parts[: len(top.parts)] == top.parts)
     name = next(inside, path.name)
     return name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
@@ -73,16 +85,30 @@ def _name(path: Path, folders: Sequence[Path]) -> str:
 def _hash_files(paths: Collection[Path], folders: Sequence[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
     """Each readable file's digest, and why the others are not."""
     roots = tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
-    digests, broken = {}, {}
-    for number, path in enumerate(paths):
-        if number % 500 == 0 and len(paths) > 500:
-            progress.report("Reading photos", number, len(paths))
+
+    def digest(path: Path) -> str | BrokenPhoto:
+        if roots and not os.path.abspath(path).startswith(roots):
+            return BrokenPhoto(path.name, "it is outside the photo folder")
         try:
-            if roots and not os.path.abspath(path).startswith(roots):
-                raise BrokenPhoto(path.name, "it is outside the photo folder")
-            digests[path] = content_digest(path)
+            return content_digest(path)
         except BrokenPhoto as error:
-            broken[path] = error.reason
+            return error
+
+    files, digests, broken = list(paths), {}, {}
+    # Hashing lets go of Python's lock, but threads only get in each other's way over small files.
+    large = any(os.path.isfile(path) and os.path.getsize(path) > LARGE_FILE for path in files[::50])
+    with ThreadPoolExecutor(THREADS) as threads:
+        for start in range(0, len(files), HASHED_AT_ONCE):
+            if len(files) > HASHED_AT_ONCE:
+                progress.report("Reading photos", start, len(files))
+            some = files[start : start + HASHED_AT_ONCE]
+            for path, found in zip(
+                some, threads.map(digest, some) if large else map(digest, some), strict=True
+            ):
+                if isinstance(found, str):
+                    digests[path] = found
+                else:
+                    broken[path] = found.reason
     return digests, broken
 
 
@@ -91,36 +117,3 @@ def _shared_by_many(rows: Sequence[Sequence[str]]) -> set[str]:
     counts = Counter(digest for row in rows for digest in row)
     usual = float(np.median([*counts.values(), 1, 1]))
     return {digest for digest, count in counts.items() if count >= max(MANY_LISTINGS, 4 * usual)}
-
-
-def _pool(
-    rows: Sequence[Sequence[str]], files: dict[str, Path], encoding: Encoding
-) -> tuple[NDArray[np.float32], dict[str, str], dict[str, bytes]]:
-    """The rows' means, why some digests have no features, and the others' sketches.
-
-    A photo's features are held only until its last row, so memory does not grow with the photos.
-    """
-    uses = Counter(digest for row in rows for digest in row)
-    arriving = encode_photos({digest: files[digest] for digest in uses}, encoding)
-    held: dict[str, Encoded | str] = {}
-    reasons, sketches, features = {}, {}, None
-    for at, row in enumerate(rows):
-        vectors = []
-        for digest in row:
-            if digest not in held:
-                held.update([next(arriving)])
-            uses[digest] -= 1
-            photo = held[digest] if uses[digest] else held.pop(digest)
-            if isinstance(photo, str):
-                reasons[digest] = photo
-            else:
-                vectors.append(photo.features)
-                sketches[digest] = photo.sketch
-        if vectors:
-            if features is None:
-                features = np.full((len(rows), len(vectors[0])), np.nan, np.float32)
-            features[at] = np.mean(vectors, axis=0)
-    if features is None:
-        width = sum(feature_count(encoding, name) for name in encoding.settings.names)
-        features = np.full((len(rows), width), np.nan, np.float32)
-    return features, reasons, sketches

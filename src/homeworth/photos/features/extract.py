@@ -1,130 +1,97 @@
 """From files to each photo's features, through the cache and the workers."""
 
 import functools
-import hashlib
-import io
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from homeworth import progress, workers
-from homeworth.photos.decode import BrokenPhoto, open_photo, read_photo
+from homeworth import devices, workers
 from homeworth.photos.features.cache import Shelf
-from homeworth.photos.networks.encoders import load_encoder, pixels_of, run_encoder
+from homeworth.photos.features.framing import SKETCH, Job, Part, frame_photos
+from homeworth.photos.networks.encoders import load_encoder, run_encoder
+from homeworth.photos.pace import Pace
 from homeworth.photos.settings import Encoding
-from homeworth.photos.views import View, parse_views
+from homeworth.photos.views import parse_views
 
-WORKING_SIZE = 336  # the short side that photos are decoded at: enough for every view, and quick
-SKETCH = 16  # the side of the grey thumbnail that tells a copy of a photo
-CHUNK = 128  # photos in one piece of work
+CHUNK = 8  # photos in one piece of work, on a processor
 THREADS = min(8, workers.cores() + 1)
-
-Part = tuple[str, View]  # an encoder and a view
-
-
-@dataclass(frozen=True)
-class Job:
-    """A photo, and what the cache lacks of it."""
-
-    path: Path
-    digest: str
-    parts: list[Part]
+DECODERS = min(24, max(1, workers.cores() - 2))  # processes that feed a GPU
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """One photo's features and its sketch."""
+    """One photo's features by each encoder, and its sketch."""
 
-    features: NDArray[np.float32]
+    features: dict[str, NDArray[np.float32]]
     sketch: bytes
-
-
-def content_digest(path: Path) -> str:
-    """The hash by which a photo is known, whatever its name."""
-    with open_photo(path) as file:
-        return _digest(file.read())
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def encode_photos(files: Mapping[str, Path], encoding: Encoding) -> Iterator[tuple[str, Encoded | str]]:
     """For each digest and its file, in order: the photo's features, or why it has none."""
     names, views = encoding.settings.names, parse_views(encoding.settings.views)
-    shelves = {
-        (name, view): Shelf(f"{encoding.fingerprints[name]} {view}") for name in names for view in views
-    }
-    lacking = {digest: [part for part, shelf in shelves.items() if digest not in shelf] for digest in files}
-    jobs = [Job(files[digest].absolute(), digest, parts) for digest, parts in lacking.items() if parts]
-    chunks = [jobs[start : start + CHUNK] for start in range(0, len(jobs), CHUNK)]
+    parts = [(name, view) for name in names for view in views]
+    shelves = [Shelf(f"{encoding.fingerprints[name]} {view}") for name, view in parts]
+    lacking = {digest: [at for at, shelf in enumerate(shelves) if digest not in shelf] for digest in files}
 
-    def fresh() -> Iterator[dict[Part, bytes] | str]:
-        progress.report("Encoding photos", 0, len(jobs))
-        for number, results in enumerate(workers.spread(functools.partial(_do_chunk, encoding), chunks)):
-            progress.report("Encoding photos", number * CHUNK + len(results), len(jobs))
-            yield from results
+    def job(digest: str, wanted: list[int]) -> Job:
+        return Job(os.path.abspath(files[digest]), digest, [parts[at] for at in wanted])
 
-    computed = fresh()
-    for digest, parts in lacking.items():
-        new = next(computed) if parts else {}
-        kept = {part: shelf.get(digest) for part, shelf in shelves.items() if part not in parts}
-        if not isinstance(new, str) and (damaged := [part for part, entry in kept.items() if not entry]):
-            again = _do_chunk(encoding, [Job(files[digest], digest, damaged)])[0]
-            new = again if isinstance(again, str) else new | again
+    computed = _compute(encoding, [job(digest, wanted) for digest, wanted in lacking.items() if wanted])
+    for digest, wanted in lacking.items():
+        entries = [None if at in wanted else shelf.get(digest) for at, shelf in enumerate(shelves)]
+        new = next(computed) if wanted else []
+        damaged = [at for at, entry in enumerate(entries) if not entry and at not in wanted]
+        if damaged and not isinstance(new, str):
+            [again] = _do_chunk(encoding, 1, [job(digest, damaged)])
+            new = again if isinstance(again, str) else new + again
         if isinstance(new, str):
             yield digest, new
             continue
-        for part, entry in new.items():
-            shelves[part].put(digest, entry)
-        entries = {part: entry for part, entry in kept.items() if entry} | new
-        means = [np.mean([_features(entries[name, view]) for view in views], axis=0) for name in names]
-        yield digest, Encoded(np.concatenate(means), entries[names[0], views[0]][: SKETCH**2])
+        for at, entry in zip(wanted + damaged, new, strict=True):
+            entries[at] = entry
+            shelves[at].put(digest, entry)
+        yield digest, _read([entry for entry in entries if entry], names)
 
 
-def _features(entry: bytes) -> NDArray[np.float32]:
-    return np.frombuffer(entry, "<f4", offset=SKETCH**2)
+def _read(entries: list[bytes], names: list[str]) -> Encoded:
+    """The entries are in the order of the encoders, and within each in that of the views."""
+    vectors = [np.frombuffer(entry, "<f4", offset=SKETCH**2) for entry in entries]
+    if (views := len(entries) // len(names)) > 1:
+        vectors = [np.mean(vectors[at : at + views], axis=0) for at in range(0, len(entries), views)]
+    return Encoded(dict(zip(names, vectors, strict=True)), entries[0][: SKETCH**2])
 
 
-def _do_chunk(encoding: Encoding, jobs: Sequence[Job]) -> list[dict[Part, bytes] | str]:
-    """Each thread decodes a batch and then runs it, so that decoding overlaps the network's work."""
-    names = sorted({name for job in jobs for name, _ in job.parts})
-    size = max(load_encoder(encoding, name).batch for name in names)
-    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    with ThreadPoolExecutor(THREADS) as threads:
-        return [
-            result for done in threads.map(functools.partial(_do_batch, encoding), batches) for result in done
-        ]
+def _compute(encoding: Encoding, jobs: list[Job]) -> Iterator[list[bytes] | str]:
+    """Each thread decodes a chunk and then runs it, so that decoding overlaps the network's work."""
+    passes = sum(len(job.parts) for job in jobs)
+    size, threads = (devices.GPU_BATCH, DECODERS + 4) if devices.gpu_for(passes) else (CHUNK, THREADS)
+    if not workers.on_cluster():
+        for name in encoding.settings.names:  # here, so that the caller hears of a download
+            load_encoder(encoding, name, passes)
+    chunks = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    pace = Pace("Encoding photos", len(jobs), f"Encoding {len(jobs):,} photos", warm_up=threads * size)
+    work = functools.partial(_do_chunk, encoding, passes)
+    for number, results in enumerate(workers.spread(work, chunks, threads=threads)):
+        pace.reached(number * size + len(results))
+        yield from results
 
 
-def _decode(job: Job) -> Image.Image | str:
-    try:
-        with open_photo(job.path) as file:
-            content = file.read()
-        if _digest(content) != job.digest:
-            return "the file changed while it was being read"
-        return read_photo(io.BytesIO(content), job.path.name, WORKING_SIZE)
-    except BrokenPhoto as broken:
-        return broken.reason
-
-
-def _do_batch(encoding: Encoding, jobs: Sequence[Job]) -> list[dict[Part, bytes] | str]:
-    decoded = [_decode(job) for job in jobs]
-    pictures = {at: picture for at, picture in enumerate(decoded) if not isinstance(picture, str)}
-    sketches = {
-        at: picture.convert("L").resize((SKETCH, SKETCH), Image.Resampling.BILINEAR).tobytes()
-        for at, picture in pictures.items()
-    }
-    entries: dict[int, dict[Part, bytes]] = {at: {} for at in pictures}
-    for name, view in {part for at in pictures for part in jobs[at].parts}:
-        encoder = load_encoder(encoding, name)
-        wanting = [at for at in pictures if (name, view) in jobs[at].parts]
-        features = run_encoder(encoder, [pixels_of(encoder, pictures[at], view) for at in wanting])
-        for at, row in zip(wanting, features, strict=True):
-            entries[at][name, view] = sketches[at] + row.astype("<f4").tobytes()
-    return [picture if isinstance(picture, str) else entries[at] for at, picture in enumerate(decoded)]
+def _do_chunk(encoding: Encoding, passes: int, jobs: Sequence[Job]) -> list[list[bytes] | str]:
+    """For each job, a cache entry for each of its parts. `passes` is the size of the whole work."""
+    parts: list[Part] = list(dict.fromkeys(part for job in jobs for part in job.parts))
+    encoders = {name: load_encoder(encoding, name, passes) for name, _ in parts}
+    frames = {(name, view): encoders[name].frame(view) for name, view in parts}
+    framed = frame_photos(jobs, frames, DECODERS if devices.gpu_for(passes) else 0)
+    features = {}
+    for part, (wanting, pictures) in framed.batches.items():
+        features[part] = dict(
+            zip(wanting, run_encoder(encoders[part[0]], pictures).astype("<f4"), strict=True)
+        )
+    return [
+        sketch if isinstance(sketch, str) else [sketch + features[part][at].tobytes() for part in job.parts]
+        for at, (job, sketch) in enumerate(zip(jobs, framed.sketches, strict=True))
+    ]

@@ -11,7 +11,8 @@ from PIL import Image, ImageStat
 from homeworth.arrays import Floats
 from homeworth.files import PathLike
 from homeworth.photos.decode import load_photo
-from homeworth.photos.features.extract import THREADS, WORKING_SIZE
+from homeworth.photos.features.extract import THREADS
+from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import load_encoder, pixels_of, run_encoder
 from homeworth.photos.settings import Encoding
 from homeworth.photos.views import parse_views

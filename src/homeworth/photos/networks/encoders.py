@@ -2,15 +2,16 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from homeworth import devices
 from homeworth.errors import HomeworthError
 from homeworth.photos.settings import Encoding
-from homeworth.photos.views import WHOLE, Pixels, View, render
+from homeworth.photos.views import WHOLE, Batch, Pixels, View, render
 from homeworth.photos.weights import TRANSFORMERS
 
 KEPT = 4  # encoders that a process keeps loaded
@@ -24,7 +25,7 @@ class Encoder(Protocol):
     def frame(self, view: View) -> tuple[int, int]:
         """The long and the short side, in pixels, at which it sees a view."""
 
-    def encode(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+    def encode(self, pictures: Batch) -> NDArray[np.float32]:
         """Features of exactly `batch` pictures of one frame."""
 
     def feature_maps(self, pixels: Pixels) -> NDArray[np.float32]:
@@ -35,26 +36,27 @@ _loaded: dict[str, Encoder] = {}
 _loading = threading.Lock()
 
 
-def load_encoder(encoding: Encoding, name: str) -> Encoder:
-    """One of an encoding's networks, loaded once a process."""
-    key = encoding.fingerprints[name]
+def load_encoder(encoding: Encoding, name: str, passes: int = 1) -> Encoder:
+    """One of an encoding's networks, loaded once a process, on the device that suits so many passes."""
+    gpu = devices.gpu_for(passes) if name in TRANSFORMERS else None
+    key = f"{encoding.fingerprints[name]} {gpu}"
     with _loading:
-        _loaded[key] = encoder = _loaded.pop(key, None) or _load(encoding, name)
+        _loaded[key] = encoder = _loaded.pop(key, None) or _load(encoding, name, gpu)
         if len(_loaded) > KEPT:
             del _loaded[next(iter(_loaded))]
         return encoder
 
 
-def _load(encoding: Encoding, name: str) -> Encoder:
+def _load(encoding: Encoding, name: str, gpu: Any) -> Encoder:
     if name in TRANSFORMERS:
         from homeworth.photos.networks.jax_encoder import JaxEncoder
 
-        return JaxEncoder(encoding, name)
+        return JaxEncoder(encoding, name, device=gpu)
     try:
         from homeworth.photos.networks.torch_encoder import TorchEncoder
     except ImportError as error:
         raise HomeworthError(
-            f"{name} is not a built-in encoder: those are dinov2, clip and dinov2+clip. For AlexNet, VGG, "
+            f"{name} is not a built-in encoder: those are siglip2, dinov2 and clip. For AlexNet, VGG, "
             "GoogLeNet, Inception and timm's models, install homeworth with its `torch` extra."
         ) from error
     return TorchEncoder(encoding.settings, name)
@@ -65,15 +67,15 @@ def pixels_of(encoder: Encoder, picture: Image.Image, view: View) -> Pixels:
     return np.asarray(render(picture, view, *encoder.frame(view)))
 
 
-def run_encoder(encoder: Encoder, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+def run_encoder(encoder: Encoder, pictures: Batch | Sequence[Pixels]) -> NDArray[np.float32]:
     """Features of any number of pictures of one frame.
 
     The last batch is padded. Kernels are picked by shape, and round differently, so this is what gives
     a photo the very same features alone and among others.
     """
-    padded = [*pictures, *[pictures[0]] * (-len(pictures) % encoder.batch)]
-    batches = [padded[start : start + encoder.batch] for start in range(0, len(padded), encoder.batch)]
-    features = np.concatenate([encoder.encode(batch) for batch in batches])[: len(pictures)]
+    whole = pictures if isinstance(pictures, Batch) else Batch.of(pictures)
+    batches = (whole.part(start, encoder.batch) for start in range(0, len(whole), encoder.batch))
+    features = np.concatenate([encoder.encode(batch) for batch in batches])[: len(whole)]
     if not np.isfinite(features).all():
         raise HomeworthError("The encoder gives features that are not numbers: its weights are damaged.")
     return features
@@ -82,6 +84,6 @@ def run_encoder(encoder: Encoder, pictures: Sequence[Pixels]) -> NDArray[np.floa
 def feature_count(encoding: Encoding, name: str) -> int:
     """The length of an encoder's features. The usual encoders need not be loaded for it."""
     if name in TRANSFORMERS and encoding.settings.weights is None and encoding.settings.layer is None:
-        return 768
+        return TRANSFORMERS[name].features
     encoder = load_encoder(encoding, name)
     return run_encoder(encoder, [pixels_of(encoder, Image.new("RGB", (4, 3)), WHOLE)]).shape[1]

@@ -1,22 +1,28 @@
-"""DINOv2 and CLIP as encoders, on a GPU where JAX finds one."""
+"""SigLIP 2, DINOv2 and CLIP as encoders, on the processor or a GPU."""
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
+from homeworth import devices
 from homeworth.errors import HomeworthError
+from homeworth.photos.download import published_weights
 from homeworth.photos.networks import vit
 from homeworth.photos.networks.vit_files import read_transformer
 from homeworth.photos.settings import Encoding, PhotoSettings
-from homeworth.photos.views import Pixels, View
-from homeworth.photos.weights import own_weights, published_weights
+from homeworth.photos.views import Batch, Pixels, View
+from homeworth.photos.weights import own_weights
 
 # CLIP's patches are coarse and few, so it can afford a larger frame, and gains from one.
 WIDENING = {"dinov2": 1, "clip": 9 / 7}
+# How far through SigLIP a quarter of the tokens are merged. Before a third, it changes the features too much.
+MERGING = (4 / 12, 5 / 12, 7 / 12, 9 / 12)
+GPU_COMPILING = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
 
 
 def load_transformer(settings: PhotoSettings, name: str) -> vit.Transformer:
@@ -26,64 +32,122 @@ def load_transformer(settings: PhotoSettings, name: str) -> vit.Transformer:
     return read_transformer(published_weights(name), name)
 
 
-@functools.partial(jax.jit, static_argnames=("design", "with_patches"))
-def pool(tokens: jax.Array, head: vit.Weights, design: vit.Design, with_patches: bool) -> jax.Array:
-    """The class token, and beside it the mean of the patches."""
-    tokens = vit.finish(tokens, head, design)
-    return jnp.concatenate([tokens[:, 0], tokens[:, 1:].mean(1)], axis=1) if with_patches else tokens[:, 0]
+@functools.partial(jax.jit, static_argnames=("design", "name"))
+def pool(tokens: vit.Tokens, head: vit.Weights, design: vit.Design, name: str) -> jax.Array:
+    """What one block gives to the features: its class token, the mean of its patches, or both."""
+    values = vit.finish(tokens.values, head, design)
+    if name == "siglip2":
+        return _unit((values * tokens.sizes[..., None]).sum(1))
+    if name == "clip":  # it was trained on its class token alone
+        return values[:, 0]
+    return jnp.concatenate([values[:, 0], values[:, 1:].mean(1)], axis=1)
+
+
+@functools.partial(jax.jit, static_argnames="design")
+def embedding(tokens: vit.Tokens, head: vit.Weights, design: vit.Design) -> jax.Array:
+    """SigLIP's picture as a unit vector, in the space that it shares with text."""
+    return _unit(vit.pool_by_attention(tokens, head, design))
+
+
+def _unit(vectors: jax.Array) -> jax.Array:
+    return vectors / jnp.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 class JaxEncoder:
-    """Features are read after the last block, or after each block that `layer` numbers."""
+    """Features are read after each block that `layer` numbers. SigLIP's begin with its embedding."""
 
-    def __init__(self, encoding: Encoding, name: str, precision: str | None = None) -> None:
+    def __init__(
+        self,
+        encoding: Encoding,
+        name: str,
+        precision: str | None = None,
+        *,
+        device: Any = None,
+        merging: bool = True,
+    ) -> None:
         network = load_transformer(encoding.settings, name)
         self.name, self.size, self.design = name, encoding.settings.size, network.design
-        self.precision = precision or vit.quickest_precision()
-        self.layers = _layers(encoding.settings.layer, name, len(network.blocks))
-        self.batch = 4 if jax.default_backend() == "cpu" else 32
-        self.with_patches = name == "dinov2"  # CLIP was trained on its class token alone
-        self.stem = vit.on_device(network.stem, self.precision)
-        self.head = vit.on_device(network.head, self.precision)
-        blocks = _with_tuning(network.blocks, encoding.tuned_for(name))[: self.layers[-1]]
-        self.blocks = [vit.on_device(block, self.precision) for block in blocks]
-        self._places = functools.cache(functools.partial(vit.places_for, network.places))
+        self.device = device or devices.processor()
+        self.precision = precision or vit.quickest_precision(self.device)
+        depth, siglip = len(network.blocks), name == "siglip2"
+        self.layers = _layers(
+            encoding.settings.layer or str(max(1, depth - 1) if siglip else depth), name, depth
+        )
+        self.merges = {round(share * depth) for share in MERGING} if siglip and merging else set()
+        self.batch = 4 if self.device.platform == "cpu" else devices.GPU_BATCH
+        self.stem = vit.on_device(network.stem, self.precision, self.device)
+        self.head = vit.on_device(network.head, "float32", self.device)
+        blocks = _with_tuning(network.blocks, encoding.tuned_for(name))[
+            : depth if siglip else self.layers[-1]
+        ]
+        self.blocks = [vit.on_device(block, self.precision, self.device) for block in blocks]
+        self._places = functools.cache(functools.partial(self._both_ways, network.places))
+        # A GPU would wait for Python between the blocks, so there the whole network is one call.
+        self._run = self._network
+        if self.device.platform != "cpu":
+            self._run = jax.jit(self._network, static_argnames="grid", compiler_options=GPU_COMPILING)
 
     def frame(self, view: View) -> tuple[int, int]:
-        """Four by three, as most photos are, in whole patches."""
-        patch = self.design.patch
-        long = self.size * view.scale * (1 if view.square else WIDENING[self.name]) / patch
-        return patch * max(1, round(long)), patch * max(1, round(long if view.square else 0.75 * long))
+        """In whole patches. SigLIP learned from squares; the others see four by three, as most photos are."""
+        patch, square = self.design.patch, view.square or self.name == "siglip2"
+        long = self.size * view.scale * (1 if square else WIDENING[self.name]) / patch
+        return patch * max(1, round(long)), patch * max(1, round(long if square else 0.75 * long))
 
-    def tokens(self, pictures: Sequence[Pixels], depth: int) -> jax.Array:
-        """Pictures by tokens by width, after the first `depth` blocks."""
-        patch = self.design.patch
-        patches = np.stack([vit.cut_patches(pixels, patch) for pixels in pictures])
-        places = np.stack(
-            [self._places(len(pixels) // patch, len(pixels[0]) // patch) for pixels in pictures]
-        )
-        tokens = vit.embed(patches, places, self.stem, self.design)
-        for block in self.blocks[:depth]:
-            tokens = vit.block(tokens, block, self.design)
+    def tokens(self, pictures: Sequence[Pixels], depth: int, merging: bool = True) -> vit.Tokens:
+        """The tokens after the first `depth` blocks."""
+        levels, upright, places, grid = self._inputs(Batch.of(pictures))
+        tokens = vit.embed(levels, upright, places, self.stem, grid, self.design)
+        for number, block in enumerate(self.blocks[:depth], 1):
+            tokens = vit.block(tokens, block, self.design, merging and number in self.merges)
         return tokens
 
-    def encode(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
-        """Pictures by features."""
-        tokens, features = self.tokens(pictures, 0), []
-        for number, block in enumerate(self.blocks, 1):
-            tokens = vit.block(tokens, block, self.design)
+    def features(self, tokens: vit.Tokens, blocks: list[vit.Weights], head: vit.Weights) -> jax.Array:
+        """Pictures by features, from the tokens before the last `blocks`, which may be all of them."""
+        parts, first = [], len(self.blocks) - len(blocks)
+        if first in self.layers:
+            parts.append(pool(tokens, head, self.design, self.name))
+        for number, block in enumerate(blocks, first + 1):
+            tokens = vit.block(tokens, block, self.design, number in self.merges)
             if number in self.layers:
-                features.append(pool(tokens, self.head, self.design, self.with_patches))
-        return np.hstack(features)
+                parts.append(pool(tokens, head, self.design, self.name))
+        if self.name == "siglip2":
+            parts.insert(0, embedding(tokens, head, self.design))
+        return jnp.concatenate(parts, axis=1)
+
+    def encode(self, pictures: Batch) -> NDArray[np.float32]:
+        """Pictures by features."""
+        return np.asarray(self._run(self.stem, self.blocks, self.head, *self._inputs(pictures)))
 
     def feature_maps(self, pixels: Pixels) -> NDArray[np.float32]:
         """Each channel of the last block's patch tokens, laid out as the patches are."""
-        tokens = vit.finish(self.tokens([pixels] * self.batch, len(self.blocks)), self.head, self.design)
-        return np.asarray(tokens)[0, 1:].T.reshape(tokens.shape[-1], len(pixels) // self.design.patch, -1)
+        rows, columns = (side // self.design.patch for side in pixels.shape[:2])
+        values = self.tokens([pixels] * self.batch, len(self.blocks), merging=False).values
+        patches = np.asarray(vit.finish(values, self.head, self.design))[0, -rows * columns :]
+        return patches.T.reshape(-1, rows, columns)
+
+    def _both_ways(self, places: NDArray[np.float32], grid: tuple[int, int]) -> jax.Array:
+        both = np.stack([vit.places_for(places, *shape) for shape in (grid, grid[::-1])])
+        return jax.device_put(both, self.device)
+
+    def _inputs(self, pictures: Batch) -> tuple[Any, Any, jax.Array, tuple[int, int]]:
+        short, long = (side // self.design.patch for side in pictures.sides)
+        return pictures.levels, pictures.upright, self._places((short, long)), (short, long)
+
+    def _network(
+        self,
+        stem: vit.Weights,
+        blocks: list[vit.Weights],
+        head: vit.Weights,
+        levels: Any,
+        upright: Any,
+        places: jax.Array,
+        grid: tuple[int, int],
+    ) -> jax.Array:
+        return self.features(vit.embed(levels, upright, places, stem, grid, self.design), blocks, head)
 
 
-def _layers(layer: str | None, name: str, depth: int) -> list[int]:
-    typed = (layer or str(depth)).split(",")
+def _layers(layer: str, name: str, depth: int) -> list[int]:
+    typed = layer.split(",")
     if not all(part.isdecimal() and 1 <= int(part) <= depth for part in typed):
         raise HomeworthError(
             f"{name} has no layer {layer}. Give a block from 1 to {depth}, or several: 1,{depth}."

@@ -3,7 +3,6 @@
 import contextlib
 import difflib
 import threading
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,8 @@ from safetensors.torch import load_file
 
 from homeworth.errors import HomeworthError
 from homeworth.photos.settings import SIZE, PhotoSettings
-from homeworth.photos.views import Pixels, View
-from homeworth.photos.weights import own_weights
+from homeworth.photos.views import Batch, Pixels, View
+from homeworth.photos.weights import TRANSFORMERS, own_weights
 
 MOST_FEATURES = 4096  # a layer's maps are averaged over a grid as fine as this allows, up to 3 by 3
 IMAGENET = {"input_size": (3, 224, 224), "mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
@@ -26,6 +25,7 @@ TORCHVISION: dict[str, tuple[dict[str, bool], str]] = {
     "alexnet": ({}, "conv5"),
     "googlenet": ({"transform_input": True, "init_weights": False}, "avgpool"),
 }
+PINNED = "IMAGENET1K_V1"  # its address holds the hash of its file
 # The papers' names for layers, each taken after its ReLU.
 PAPER_NAMES = {
     "alexnet": {
@@ -48,7 +48,9 @@ class TorchEncoder:
 
     def __init__(self, settings: PhotoSettings, name: str) -> None:
         file = own_weights(settings.weights, settings.weights_hash or "") if settings.weights else None
-        network, config = (_torchvision if name in TORCHVISION else _timm)(name, file)
+        network, config = (
+            _torchvision(name, file) if name in TORCHVISION else _timm(name, file, settings.pin(name))
+        )
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         quick = self.device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
         self.precision = torch.bfloat16 if quick else torch.float32
@@ -71,8 +73,10 @@ class TorchEncoder:
         side = self.side if self.fixed else round(self.side * self.scale * view.scale)
         return side, side
 
-    def _run(self, pictures: Sequence[Pixels]) -> torch.Tensor:
-        levels = (np.stack(pictures).astype(np.float32) / 255 - self.mean) / self.spread
+    def _run(self, pictures: Batch) -> torch.Tensor:
+        levels = (
+            pictures.levels.reshape(-1, *pictures.sides, 3).astype(np.float32) / 255 - self.mean
+        ) / self.spread
         batch = torch.from_numpy(levels).permute(0, 3, 1, 2).to(self.device, self.precision)
         with self.running, torch.inference_mode():
             try:
@@ -83,7 +87,7 @@ class TorchEncoder:
             raise HomeworthError("That layer does not give one array. Choose another with --layer.")
         return output.float().cpu()
 
-    def encode(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+    def encode(self, pictures: Batch) -> NDArray[np.float32]:
         """Pictures by features."""
         output = self._run(pictures)
         if output.ndim == 4:
@@ -108,7 +112,7 @@ class TorchEncoder:
             with self.running:
                 for module in self.network.modules():
                     hooks.enter_context(module.register_forward_hook(watch, prepend=True))
-            self._run([pixels])
+            self._run(Batch.of([pixels]))
         return _channels_first(seen[0])[0].float().cpu().numpy()
 
 
@@ -134,23 +138,24 @@ def _torchvision(name: str, file: Path | None) -> tuple[torch.nn.Module, dict[st
     if file:
         return _filled(torchvision.models.get_model(name, **TORCHVISION[name][0]), name, file), IMAGENET
     try:
-        return torchvision.models.get_model(name, weights="DEFAULT", progress=False), IMAGENET
+        return torchvision.models.get_model(name, weights=PINNED, progress=False), IMAGENET
     except (OSError, RuntimeError) as error:
-        address = torchvision.models.get_model_weights(name)["DEFAULT"].url
+        address = torchvision.models.get_model_weights(name)[PINNED].url
         raise HomeworthError(
             f"Cannot download {name}'s weights ({error}). Fetch {address} and give it as --weights FILE."
         ) from error
 
 
-def _timm(name: str, file: Path | None) -> tuple[torch.nn.Module, dict[str, Any]]:
+def _timm(name: str, file: Path | None, pin: str) -> tuple[torch.nn.Module, dict[str, Any]]:
     if not timm.is_model(name):
-        near = difflib.get_close_matches(name, ["dinov2", "clip", *TORCHVISION, *timm.list_models()], 4)
-        raise HomeworthError(
-            f"There is no encoder named {name}. Try {', '.join(near or ['dinov2', 'clip'])}."
-        )
+        near = difflib.get_close_matches(name, [*TRANSFORMERS, *TORCHVISION, *timm.list_models()], 4)
+        raise HomeworthError(f"There is no encoder named {name}. Try {', '.join(near or TRANSFORMERS)}.")
     try:
         # From a file too, timm converts the names of other libraries' weights, and unpickles only tensors.
         source = {"file": str(file), "custom_load": False} if file else None
+        if pin:
+            name, revision = pin.split("@")
+            source = {"hf_hub_id": f"{timm.models.get_pretrained_cfg_value(name, 'hf_hub_id')}@{revision}"}
         network = timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=source)
     except Exception as error:  # from the hub's client, timm or PyTorch
         step = f"Check that {file} is for it" if file else "Check the connection, or give --weights FILE"

@@ -1,13 +1,15 @@
-"""A vision transformer in JAX. DINOv2 and CLIP differ only in their weights and in a few constants.
+"""A vision transformer in JAX. SigLIP, DINOv2 and CLIP differ only in their weights, heads and constants.
 
-One block is compiled and called once a layer. On a processor that is twice as quick as `lax.scan`
+A block is compiled once, and called for each layer. On a processor that is twice as quick as `lax.scan`
 over stacked weights, and it compiles in a quarter of a second.
 """
 
 import functools
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +17,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 Weights = dict[str, Any]  # matrices are inputs by outputs, and vectors are single rows
+
+ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
+    "gelu": functools.partial(jax.nn.gelu, approximate=False),
+    "tanh_gelu": functools.partial(jax.nn.gelu, approximate=True),
+    "quick_gelu": lambda values: values * jax.nn.sigmoid(1.702 * values),
+}
+
+
+class Tokens(NamedTuple):
+    """What passes from block to block."""
+
+    values: jax.Array  # pictures by tokens by width
+    sizes: jax.Array  # pictures by tokens: how many patches each stands for
 
 
 @dataclass(frozen=True)
@@ -24,7 +39,7 @@ class Design:
     patch: int
     heads: int
     epsilon: float
-    quick_gelu: bool
+    activation: str
     mean: tuple[float, float, float]
     spread: tuple[float, float, float]
 
@@ -35,34 +50,34 @@ class Transformer:
 
     design: Design
     stem: Weights
-    places: NDArray[np.float32]  # position embeddings: the class token's, then a square grid's
+    places: NDArray[np.float32]  # position embeddings: any class token's, then a square grid's
     blocks: list[Weights]
     head: Weights
 
 
-@functools.cache
-def quickest_precision() -> str:
+def quickest_precision(device: Any) -> str:
     """bfloat16 where the hardware multiplies in it, which doubles the speed; else float32."""
-    if jax.default_backend() != "cpu":
+    if device.platform != "cpu":
         return "bfloat16"
     processor = Path("/proc/cpuinfo")
     return "bfloat16" if processor.exists() and "avx512_bf16" in processor.read_text() else "float32"
 
 
-def on_device(weights: Weights, precision: str) -> Weights:
+def on_device(weights: Weights, precision: str, device: Any) -> Weights:
     """Matrices in `precision`. Vectors, like every sum, stay in float32."""
     return {
-        name: jax.device_put(value.astype(jnp.dtype(precision if len(value) > 1 else "float32")))
+        name: jax.device_put(value.astype(jnp.dtype(precision if len(value) > 1 else "float32")), device)
         for name, value in weights.items()
     }
 
 
 def places_for(places: NDArray[np.float32], rows: int, columns: int) -> NDArray[np.float32]:
     """The position embeddings, stretched over a grid of patches."""
-    side = round((len(places) - 1) ** 0.5)
-    grid = places[1:].reshape(side, side, -1)
+    side = math.isqrt(len(places))
+    first = len(places) - side**2
+    grid = places[first:].reshape(side, side, -1)
     grid = np.einsum("ry,cx,yxd->rcd", _cubic(side, rows), _cubic(side, columns), grid, optimize=True)
-    return np.concatenate([places[:1], grid.reshape(rows * columns, -1)]).astype(np.float32)
+    return np.concatenate([places[:first], grid.reshape(rows * columns, -1)]).astype(np.float32)
 
 
 def _cubic(old: int, new: int) -> NDArray[np.float64]:
@@ -74,12 +89,6 @@ def _cubic(old: int, new: int) -> NDArray[np.float64]:
     matrix = np.zeros((new, old))
     np.add.at(matrix, (np.arange(new)[:, None], taps.clip(0, old - 1).astype(int)), share)
     return matrix
-
-
-def cut_patches(pixels: NDArray[np.uint8], patch: int) -> NDArray[np.uint8]:
-    """A picture as patches by values. Upright and wide pictures then share their compiled code."""
-    rows, columns = pixels.shape[0] // patch, pixels.shape[1] // patch
-    return pixels.reshape(rows, patch, columns, patch, 3).swapaxes(1, 2).reshape(rows * columns, -1)
 
 
 def _linear(values: jax.Array, weights: Weights, name: str) -> jax.Array:
@@ -94,41 +103,112 @@ def _norm(values: jax.Array, weights: Weights, name: str, design: Design) -> jax
     return scaled * weights[name] + weights[f"{name}_bias"]
 
 
-@functools.partial(jax.jit, static_argnames="design")
-def embed(patches: jax.Array, places: jax.Array, stem: Weights, design: Design) -> jax.Array:
-    """Pictures by patches by values, to pictures by tokens by width. The class token comes first."""
+def _patches(levels: jax.Array, rows: int, columns: int, patch: int) -> jax.Array:
+    cut = levels.reshape(len(levels), rows, patch, columns, patch * 3).swapaxes(2, 3)
+    return cut.reshape(len(levels), rows * columns, -1)
+
+
+@functools.partial(jax.jit, static_argnames=("grid", "design"))
+def embed(
+    levels: jax.Array,
+    upright: jax.Array,
+    places: jax.Array,
+    stem: Weights,
+    grid: tuple[int, int],
+    design: Design,
+) -> Tokens:
+    """Each picture is one row of `levels`, so that wide and upright ones share a batch.
+
+    `grid` has the patches along the short side and the long one, and `places` the position embeddings
+    of a wide picture and of an upright one. The class token, if there is one, comes first.
+    """
+    wide, tall = (_patches(levels, *shape, design.patch) for shape in (grid, grid[::-1]))
+    patches = jnp.where(upright[:, None, None], tall, wide)
     count, _, values = patches.shape
     mean, spread = (
         np.tile(np.array(part, np.float32), (1, values // 3)) for part in (design.mean, design.spread)
     )
     tokens = _linear((patches.reshape(-1, values).astype(jnp.float32) / 255 - mean) / spread, stem, "patch")
     width = tokens.shape[-1]
-    first = jnp.broadcast_to(stem["class"][None], (count, 1, width))
-    tokens = jnp.concatenate([first, tokens.reshape(count, -1, width)], axis=1) + places
+    tokens = tokens.reshape(count, -1, width)
+    if "class" in stem:
+        tokens = jnp.concatenate([jnp.broadcast_to(stem["class"][None], (count, 1, width)), tokens], axis=1)
+    tokens += places[upright.astype(jnp.int32)]
     if "norm" in stem:
-        return _norm(tokens.reshape(-1, width), stem, "norm", design).reshape(tokens.shape)
-    return tokens
+        tokens = _norm(tokens.reshape(-1, width), stem, "norm", design).reshape(tokens.shape)
+    return Tokens(tokens, jnp.ones(tokens.shape[:2], jnp.float32))
+
+
+def block(tokens: Tokens, weights: Weights, design: Design, merging: bool = False) -> Tokens:
+    """Attention, then a perceptron, each added to the tokens. Between them, like tokens may be merged."""
+    values, keys = _attend(tokens, weights, design)
+    tokens = Tokens(values, tokens.sizes)
+    if merging:
+        tokens = merge(tokens, keys)
+    return Tokens(_perceive(tokens.values, weights, design), tokens.sizes)
 
 
 @functools.partial(jax.jit, static_argnames="design")
-def block(tokens: jax.Array, weights: Weights, design: Design) -> jax.Array:
-    """Attention, then a perceptron, each added to the tokens."""
-    count, length, width = tokens.shape
+def _attend(tokens: Tokens, weights: Weights, design: Design) -> tuple[jax.Array, jax.Array]:
+    """The new values, and each token's keys. A token draws attention for every patch that it stands for."""
+    count, length, width = tokens.values.shape
     precision = weights["qkv"].dtype
-    flat = tokens.reshape(-1, width)
+    flat = tokens.values.reshape(-1, width)
     mixed = _linear(_norm(flat, weights, "norm1", design), weights, "qkv").astype(precision)
     query, key, value = mixed.reshape(count, length, 3, design.heads, -1).transpose(2, 0, 3, 1, 4)
     match = jnp.einsum("bhqd,bhkd->bhqk", query, key, preferred_element_type=jnp.float32)
     match = jnp.exp((match - jax.lax.stop_gradient(match.max(-1, keepdims=True))) * query.shape[-1] ** -0.5)
+    match *= tokens.sizes[:, None, None]
     seen = jnp.einsum("bhqk,bhkd->bhqd", match.astype(precision), value, preferred_element_type=jnp.float32)
     seen = (seen / match.sum(-1, keepdims=True)).transpose(0, 2, 1, 3).reshape(-1, width)
-    flat = flat + _linear(seen, weights, "out") * weights["gain1"]
-    wide = _linear(_norm(flat, weights, "norm2", design), weights, "up")
-    wide = wide * jax.nn.sigmoid(1.702 * wide) if design.quick_gelu else jax.nn.gelu(wide, approximate=False)
-    return (flat + _linear(wide, weights, "down") * weights["gain2"]).reshape(tokens.shape)
+    flat = flat + _linear(seen, weights, "out") * weights.get("gain1", 1)
+    return flat.reshape(count, length, width), key
 
 
 @functools.partial(jax.jit, static_argnames="design")
-def finish(tokens: jax.Array, head: Weights, design: Design) -> jax.Array:
+def _perceive(values: jax.Array, weights: Weights, design: Design) -> jax.Array:
+    flat = values.reshape(-1, values.shape[-1])
+    wide = ACTIVATIONS[design.activation](_linear(_norm(flat, weights, "norm2", design), weights, "up"))
+    return (flat + _linear(wide, weights, "down") * weights.get("gain2", 1)).reshape(values.shape)
+
+
+@jax.jit
+def merge(tokens: Tokens, keys: jax.Array) -> Tokens:
+    """A quarter of the tokens join those whose keys are most like theirs, as in Bolya et al.'s token merging.
+
+    Each even token proposes to an odd one, and the closest proposals are taken.
+    """
+    count, length, _ = tokens.values.shape
+    leaving = length // 4
+    if not leaving:
+        return tokens
+    keys = jax.lax.stop_gradient(keys).astype(jnp.float32).swapaxes(1, 2).reshape(count, length, -1)
+    keys /= jnp.linalg.norm(keys, axis=-1, keepdims=True) + 1e-12
+    likeness = jnp.einsum("bek,bok->beo", keys[:, ::2], keys[:, 1::2])
+    # Ranks and seats are counted, since a sort and a scatter would take three times as long to compile.
+    best, even, own = likeness.max(-1), np.arange((length + 1) // 2), np.arange(length)[None]
+    mine, others = best[:, :, None], best[:, None]
+    ranks = ((others > mine) | ((others == mine) & (even[None] < even[:, None])[None])).sum(-1)
+    goes = (own % 2 == 0) & jnp.repeat(ranks < leaving, 2, axis=1)[:, :length]
+    goal = jnp.where(goes, jnp.repeat(2 * likeness.argmax(-1) + 1, 2, axis=1)[:, :length], own)
+    seat = (~goes[:, None] & (own[None] < goal[:, :, None])).sum(-1)
+    shares = (seat[:, None] == np.arange(length - leaving)[None, :, None]) * tokens.sizes[:, None]
+    sizes = shares.sum(-1)
+    return Tokens(jnp.einsum("bnt,btw->bnw", shares, tokens.values) / sizes[..., None], sizes)
+
+
+@functools.partial(jax.jit, static_argnames="design")
+def finish(values: jax.Array, head: Weights, design: Design) -> jax.Array:
     """The tokens after the network's last normalisation."""
-    return _norm(tokens.reshape(-1, tokens.shape[-1]), head, "norm", design).reshape(tokens.shape)
+    return _norm(values.reshape(-1, values.shape[-1]), head, "norm", design).reshape(values.shape)
+
+
+@functools.partial(jax.jit, static_argnames="design")
+def pool_by_attention(tokens: Tokens, head: Weights, design: Design) -> jax.Array:
+    """SigLIP's head. Its one query is already in `probe`, and only the pooled tokens get values."""
+    values = finish(tokens.values, head, design)
+    count, _, width = values.shape
+    shares = jax.nn.softmax(values @ head["probe"] + jnp.log(tokens.sizes)[..., None], axis=1)
+    pooled = jnp.einsum("bth,btw->bhw", shares, values)
+    seen = jnp.einsum("bhw,whd->bhd", pooled, head["value"].reshape(width, design.heads, -1))
+    return _perceive(_linear(seen.reshape(count, width) + head["value_bias"], head, "out"), head, design)

@@ -18,13 +18,13 @@ import numpy as np
 import optax
 from numpy.typing import NDArray
 
-from homeworth import progress
+from homeworth import devices, progress
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.photos.features.cache import RECIPE
-from homeworth.photos.features.extract import content_digest
+from homeworth.photos.features.framing import content_digest
 from homeworth.photos.networks import vit
-from homeworth.photos.networks.jax_encoder import JaxEncoder, load_transformer, pool
+from homeworth.photos.networks.jax_encoder import JaxEncoder, load_transformer
 from homeworth.photos.settings import Encoding, PhotoSettings
 from homeworth.photos.tuning.store import FrozenTokens, load_state, run_folder, save_state
 from homeworth.photos.views import parse_views
@@ -81,14 +81,16 @@ def tune_blocks(settings: PhotoSettings, name: str, examples: Examples, plan: Pl
             f"{FEWEST_GROUPS}. Use `homeworth fit`, which does not tune."
         )
     encoding = Encoding(settings)
-    encoder, view = JaxEncoder(encoding, name), parse_views(settings.views)[0]
+    device = devices.gpu_for(len(examples.photos) * (1 + plan.epochs)) or devices.processor()
+    encoder, view = JaxEncoder(encoding, name, device=device), parse_views(settings.views)[0]
     frozen = len(encoder.blocks) - plan.blocks
     if frozen < 0:
         raise HomeworthError(f"{name} has only {len(encoder.blocks)} blocks. Give a smaller --blocks.")
     start = load_transformer(settings, name).blocks[frozen : len(encoder.blocks)]
     digests = [content_digest(path) for path in examples.photos]
     inputs = (RECIPE, encoding.fingerprints[name], view, plan, digests, examples.targets.tolist())
-    with run_folder(hashlib.sha256(repr((inputs, examples.groups.tolist())).encode()).hexdigest()) as folder:
+    fingerprint = hashlib.sha256(repr((inputs, examples.groups.tolist())).encode()).hexdigest()
+    with run_folder(fingerprint) as folder, jax.default_device(device):
         result = load_state(folder / "result.safetensors", (start, 0, 0))
         if result is None:
             tokens = FrozenTokens(folder, examples.photos, encoder, view, frozen)
@@ -189,14 +191,18 @@ class _Trainer:
 
 
 def _features(encoder: JaxEncoder, blocks: list[vit.Weights], tokens: jax.Array) -> jax.Array:
-    for block in blocks:
-        cast = {name: jnp.astype(v, encoder.precision) if len(v) > 1 else v for name, v in block.items()}
-        tokens = vit.block(tokens, cast, encoder.design)
-    return pool(tokens, encoder.head, encoder.design, encoder.with_patches)
+    cast = [
+        {
+            name: jnp.astype(value, encoder.precision) if len(value) > 1 else value
+            for name, value in block.items()
+        }
+        for block in blocks
+    ]
+    return encoder.features(vit.Tokens(tokens[..., :-1], tokens[..., -1]), cast, encoder.head)
 
 
 def _some_patches(tokens: NDArray[np.float32], random: np.random.Generator) -> NDArray[np.float32]:
-    """The class token, and a random share of the others."""
+    """The first token, which may be the class token, and a random share of the others."""
     lots = random.random(tokens.shape[:2])
     lots[:, 0] = -1
     kept = lots.argsort(axis=1)[:, : 1 + max(1, round(SEEN_PATCHES * (tokens.shape[1] - 1)))]

@@ -19,7 +19,8 @@ from homeworth.arrays import Ints
 from homeworth.files import atomic_path
 from homeworth.photos.decode import load_photo
 from homeworth.photos.features.cache import cache_folder
-from homeworth.photos.features.extract import THREADS, WORKING_SIZE
+from homeworth.photos.features.extract import THREADS
+from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import pixels_of
 from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.views import View
@@ -46,13 +47,17 @@ def run_folder(fingerprint: str) -> Iterator[Path]:
 
 
 class FrozenTokens:
-    """Each photo's tokens after the blocks that are not tuned. Those blocks run once, and not every epoch."""
+    """Each photo's tokens after the blocks that are not tuned. Those blocks run once, and not every epoch.
+
+    A token's last value is its size.
+    """
 
     def __init__(self, folder: Path, photos: Sequence[Path], encoder: JaxEncoder, view: View, depth: int):
         def run(batch: Sequence[Path]) -> NDArray[np.float16]:
             pictures = [pixels_of(encoder, load_photo(path, WORKING_SIZE), view) for path in batch]
             padded = pictures + pictures[:1] * (encoder.batch - len(batch))
-            return np.asarray(encoder.tokens(padded, depth))[: len(batch)].astype(np.float16)
+            values, sizes = encoder.tokens(padded, depth)
+            return np.dstack([values, sizes])[: len(batch)].astype(np.float16)
 
         self.files = [folder / f"tokens-{start}.npy" for start in range(0, len(photos), SHARD)]
         self.shards: list[NDArray[np.float16]] = []

@@ -1,0 +1,83 @@
+"""Published weights, downloaded on first use. Of a file that holds a text model too, only the vision half."""
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from typing import BinaryIO
+
+from homeworth.errors import HomeworthError
+from homeworth.photos.pace import Pace
+from homeworth.photos.weights import TRANSFORMERS, Published
+
+log = logging.getLogger(__name__)
+
+BLOCK = 8_000_000  # bytes in one request
+MEGABYTE = 1_000_000
+
+
+def published_weights(name: str) -> Path:
+    """The file of a built-in encoder. The network is used only while the file is not on this machine."""
+    from filelock import FileLock
+    from huggingface_hub import HfFileSystem, cached_assets_path, try_to_load_from_cache
+
+    where = TRANSFORMERS[name]
+    if isinstance(kept := try_to_load_from_cache(where.repository, where.file, revision=where.revision), str):
+        return Path(kept)
+    try:
+        file = cached_assets_path("homeworth", name, where.revision) / where.file
+        if file.exists():
+            return file
+        with FileLock(file.with_suffix(".lock")):
+            if not file.exists():
+                log.info(
+                    "Downloading %s (%d MB) from huggingface.co. This happens once.",
+                    where.repository,
+                    where.megabytes,
+                )
+                address = f"{where.repository}@{where.revision}/{where.file}"
+                with HfFileSystem().open(address, "rb", cache_type="none") as remote:
+                    copy_tensors(remote, where, file)
+        return file
+    except HomeworthError:
+        raise
+    except Exception as error:  # the hub's client lets through those of its HTTP library
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        raise HomeworthError(
+            f"Cannot download {where.repository} from huggingface.co ({cause}). Check the "
+            f"connection, or fetch its {where.file} elsewhere and fit with --encoder FOLDER."
+        ) from error
+
+
+def copy_tensors(remote: BinaryIO, where: Published, file: Path) -> None:
+    """Write the tensors that start with the prefix as a safetensors file. A copy that broke off goes on.
+
+    They lie side by side in the remote file, whose header gives each one's place after the header.
+    """
+    length = int.from_bytes(remote.read(8), "little")
+    header = json.loads(remote.read(length))
+    header.pop("__metadata__", None)
+    wanted = {name: tensor for name, tensor in header.items() if name.startswith(where.prefix)}
+    ends = [end for tensor in wanted.values() for end in tensor["data_offsets"]]
+    first, size = min(ends), max(ends) - min(ends)
+    for tensor in wanted.values():
+        tensor["data_offsets"] = [end - first for end in tensor["data_offsets"]]
+    text = json.dumps(wanted).encode()
+    text += b" " * (-len(text) % 8)
+    part = file.with_suffix(".part")
+    pace = Pace(f"Downloading the photo encoder ({where.megabytes} MB)", size // MEGABYTE, "The download")
+    with part.open("a+b") as local:
+        if local.tell() < 8 + len(text):
+            local.truncate(0)
+            local.write(len(text).to_bytes(8, "little") + text)
+        done = local.seek(0, 2) - 8 - len(text)
+        remote.seek(8 + length + first + done)
+        while done < size and (block := remote.read(min(BLOCK, size - done))):
+            done += local.write(block)
+            pace.reached(done // MEGABYTE)
+        local.seek(8 + len(text))
+        digest = hashlib.file_digest(local, "sha256").hexdigest()
+    if digest != where.digest:
+        part.unlink()
+        raise HomeworthError(f"The download of {where.repository} arrived damaged. Run the command again.")
+    part.replace(file)

@@ -1,0 +1,1 @@
+"""Photos in words: their scenes, their qualities and their flaws."""

@@ -1,0 +1,145 @@
+"""What the qualities that photos show are worth in one market.
+
+A Bayesian ridge regression on the qualities that each listing shows, with its scenes as controls. It is
+fitted twice: to the price, and to what the facts leave unexplained.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from homeworth.arrays import Floats, Ints
+from homeworth.photos.listings import ListingPhotos, Seen
+from homeworth.study.folds import group_weights
+
+if TYPE_CHECKING:
+    from homeworth.photos.words.vocabulary import Vocabulary
+
+FEWEST_GROUPS = 8  # independent listings that must show a quality, and as many that must not
+MOST_PARTS = 6
+LEAST_EFFECT = 0.001  # in log price
+REMAINDER = "All else in the photos"
+
+
+@dataclass(frozen=True)
+class QualityEffect:
+    """In log price, against the usual listing of those that show a scene in which the quality can be seen."""
+
+    alone: float  # where nothing else is known
+    beyond_facts: float
+    rows: int  # training listings that show it
+
+
+@dataclass(frozen=True)
+class ChangeEffect:
+    """What a change goes with in log price, beyond the facts, for a listing that shows `quality`."""
+
+    label: str
+    quality: str
+    effect: float
+    error: float  # its standard error
+    rows: int
+
+
+@dataclass(frozen=True)
+class QualityEffects:
+    """The part of a model that puts its photos' prices into words."""
+
+    effects: dict[str, QualityEffect]
+    possible_changes: list[ChangeEffect]
+    usual_scenes: list[str]  # those that most listings show
+    scene_means: dict[str, Floats]  # the mean features of each scene's photos
+
+    def of(self, seen: Sequence[Seen], with_facts: bool) -> dict[str, float]:
+        """The effect of each quality that these photos show and that moves the price, the largest first."""
+        shown = [label for label in self.effects if any(label in photo.qualities for photo in seen)]
+        found = {
+            label: self.effects[label].beyond_facts if with_facts else self.effects[label].alone
+            for label in shown
+        }
+        ranked = sorted(found.items(), key=lambda pair: -abs(pair[1]))
+        return {label: effect for label, effect in ranked if abs(effect) >= LEAST_EFFECT}
+
+    def parts(
+        self, seen: Sequence[Seen], amount: float, estimate: float, with_facts: bool = True
+    ) -> list[dict[str, Any]]:
+        """A statement's Photos line as qualities and a remainder, in money, which add up to `amount`."""
+        largest = list(self.of(seen, with_facts).items())[:MOST_PARTS]
+        if not largest or not amount:
+            return []
+        # As on the statement's other lines, money is shared out in proportion to log price.
+        rate = amount / -np.log1p(-amount / estimate) if amount < estimate else estimate
+        amounts = {label: float(rate * effect) for label, effect in largest}
+        amounts[REMAINDER] = amount - sum(amounts.values())
+        return [{"label": label, "amount": part} for label, part in amounts.items()]
+
+    def changes(self, seen: Sequence[Seen], estimate: float, level: float = 0.8) -> list[dict[str, Any]]:
+        """What an owner could change in these photos for a higher price, in money, the largest first."""
+        reach = NormalDist().inv_cdf((1 + level) / 2)
+        shown = {label for photo in seen for label in photo.qualities}
+        return [
+            {
+                "label": change.label,
+                "amount": float(estimate * np.expm1(change.effect)),
+                "low": float(estimate * np.expm1(change.effect - reach * change.error)),
+                "high": float(estimate * np.expm1(change.effect + reach * change.error)),
+                "rows": change.rows,
+            }
+            for change in sorted(self.possible_changes, key=lambda change: -change.effect)
+            if change.quality in shown and change.effect >= LEAST_EFFECT
+        ]
+
+
+def learn_effects(
+    photos: ListingPhotos, vocabulary: "Vocabulary", price: Floats, unexplained: Floats, groups: Ints
+) -> QualityEffects:
+    """Each row's log price less its market's median is `price`, and less its facts' estimate the other."""
+    assert photos.seen is not None
+    rows = np.flatnonzero(photos.present & np.isfinite(unexplained))
+    seen, groups = [photos.seen[row] for row in rows], groups[rows]
+    scenes = _table([{photo.scene for photo in row} for row in seen], vocabulary.scenes)
+    shown = _table([{label for photo in row for label in photo.qualities} for row in seen], vocabulary.labels)
+    usual = list(compress(vocabulary.scenes, scenes.sum(axis=0) > len(rows) / 2))
+    common = [
+        at
+        for at, column in enumerate(shown.T)
+        if min(len(np.unique(groups[column])), len(np.unique(groups[~column]))) >= FEWEST_GROUPS
+    ]
+    means = {scene: mean.astype(np.float16) for scene, mean in photos.scene_means.items()}
+    if not common:
+        return QualityEffects({}, [], usual, means)
+    design = np.hstack([shown[:, common], scenes[:, scenes.any(axis=0)]]).astype(float)
+    alone, beyond = (_regress(design, target[rows], groups) for target in (price, unexplained))
+    effects, unit = {}, {}
+    for column, at in enumerate(common):
+        quality = vocabulary.qualities[at]
+        lacking = 1 - shown[scenes[:, quality.scenes].any(axis=1), at].mean()
+        gross, net = (float(fit.coef_[column] * lacking) for fit in (alone, beyond))
+        effects[quality.label] = QualityEffect(gross, net, int(shown[:, at].sum()))
+        unit[quality.label] = np.eye(design.shape[1])[column]
+    changes = []
+    for change in vocabulary.changes:
+        if change.before in unit and (change.after is None or change.after in unit):
+            step = (unit[change.after] if change.after else 0) - unit[change.before]
+            # The ridge draws a large effect too far toward 0, so the error includes how far it was drawn.
+            drawn = beyond.lambda_ * step @ beyond.sigma_ @ beyond.coef_
+            effect, error = float(step @ beyond.coef_), float(np.sqrt(step @ beyond.sigma_ @ step + drawn**2))
+            count = effects[change.after or change.before].rows
+            changes.append(ChangeEffect(change.label, change.before, effect, error, count))
+    return QualityEffects(effects, changes, usual, means)
+
+
+def _table(sets: list[set[str]], names: list[str]) -> Floats:
+    return np.array([[name in own for name in names] for own in sets], bool).reshape(len(sets), len(names))
+
+
+def _regress(design: Floats, target: Floats, groups: Ints) -> Any:
+    """A host's listings share one vote, so that its standard errors are those of independent listings."""
+    from sklearn.linear_model import BayesianRidge
+
+    tamed = np.clip(target, *np.quantile(target, [0.01, 0.99]))
+    return BayesianRidge().fit(design, tamed, group_weights(groups, power=1))

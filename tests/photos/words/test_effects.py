@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from homeworth.photos.listings import ListingPhotos, Seen
+from homeworth.photos.words.effects import REMAINDER, learn_effects
+from homeworth.photos.words.vocabulary import shipped_vocabulary
+
+TRUE = {"modern kitchen": 0.12, "dated kitchen": -0.08, "kitchen island": 0.0, "fireplace": 0.05}
+
+
+def market(seed, rows=600, hosts=1):
+    """An island goes with a large home, which the facts know of, and is worth nothing itself."""
+    random, count = np.random.default_rng(seed), rows // hosts
+    age = random.choice(["modern kitchen", "dated kitchen", ""], count)
+    large, warm = random.random((2, count)) < 0.4
+    shown = [
+        tuple(filter(None, (age[at], "kitchen island" * int(large[at]), "fireplace" * int(warm[at]))))
+        for at in range(count)
+    ]
+    unexplained = np.array([sum(TRUE[label] for label in own) for own in shown]) + random.normal(
+        0, 0.15, count
+    )
+    groups = np.repeat(np.arange(count), hosts)
+    seen = [[Seen("kitchen", shown[group])] for group in groups]
+    photos = ListingPhotos(np.zeros((rows, 2), np.float32), [], [], [], seen=seen)
+    return learn_effects(
+        photos, shipped_vocabulary(), (unexplained + 0.3 * large)[groups], unexplained[groups], groups
+    )
+
+
+def test_what_the_facts_explain_is_not_counted_again():
+    island = market(0).effects["kitchen island"]
+    assert island.alone == pytest.approx(0.3 * 0.6, abs=0.03)
+    assert island.beyond_facts == pytest.approx(0, abs=0.02)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("hosts", [1, 4])
+def test_a_changes_range_holds_the_truth_as_often_as_it_says(hosts):
+    dated, truth = [Seen("kitchen", ("dated kitchen",))], np.expm1(0.2)
+    changes = [market(seed, 150 * hosts, hosts).changes(dated, 1.0)[0] for seed in range(150)]
+    assert {change["label"] for change in changes} == {"Modernise the kitchen"}
+    assert np.mean([change["low"] < truth < change["high"] for change in changes]) == pytest.approx(
+        0.8, abs=0.08
+    )
+
+
+def test_only_what_the_photos_show_is_named_or_changed():
+    effects, seen = (
+        market(1),
+        [Seen("kitchen", ("modern kitchen",)), Seen("bedroom", ("fireplace", "carpet"))],
+    )
+    parts = effects.parts(seen, 30_000, 400_000)
+    assert [part["label"] for part in parts] == ["modern kitchen", "fireplace", REMAINDER]
+    assert sum(part["amount"] for part in parts) == pytest.approx(30_000)
+    assert parts[0]["amount"] == pytest.approx(385_000 * 0.12 * 2 / 3, rel=0.25)
+    assert effects.changes(seen, 400_000) == []
+    assert effects.parts([Seen("kitchen", ())], 30_000, 400_000) == []
+
+
+def test_a_few_listings_price_no_quality():
+    assert market(0, rows=12).effects == {}
