@@ -9,13 +9,12 @@ from pathlib import Path
 from markets import Market
 
 import homeworth
-from homeworth.api.formula_suggesting import suggest_formula
 
 if __name__ == "__main__":
     for name in sys.argv[2:]:
         market = Market(Path(sys.argv[1], name))
         train, test = (market.folder / f"{part}.csv.gz" for part in ("train", "test"))
-        start = suggest_formula(train, price=market.price, fast=True)
+        start = homeworth.suggest_formula(train, price=market.price, fast=True)
         model = homeworth.fit_formula(train, terms=start.terms, loss=start.loss, screen=True).model
         tested = model.evaluate(test)
         held_out = {key: round(start[key]["log_mae"], 3) for key in ("formula", "model", "baseline")}

@@ -14,50 +14,100 @@ from homeworth.workers import scheduler
 
 if TYPE_CHECKING:
     from homeworth.api.backtesting import Backtest, backtest
+    from homeworth.api.dealing import Deals
+    from homeworth.api.demo import run_demo
     from homeworth.api.fitting import fit
     from homeworth.api.formula_reading import formula_of
-    from homeworth.api.formulas import fit_formula
+    from homeworth.api.formula_suggesting import suggest_formula
+    from homeworth.api.formulas import FittedFormula, fit_formula
     from homeworth.api.grid_workbook import write_grid
     from homeworth.api.inspecting import inspect
     from homeworth.api.model import Model, load
+    from homeworth.api.photo_comparing import compare_photos
+    from homeworth.api.photo_features import photo_features
+    from homeworth.api.photo_fetching import fetch_photos
+    from homeworth.api.photo_showing import show_photo
+    from homeworth.api.photo_tuning import tune_photos
     from homeworth.api.ratio_study import ratios
     from homeworth.api.regressor import PriceRegressor
+    from homeworth.api.results import (
+        Adjustments,
+        Coefficients,
+        Evaluation,
+        Improvements,
+        Inspection,
+        Page,
+        RatioStudy,
+        Statement,
+        Suggestion,
+    )
     from homeworth.api.roll import Roll
 
 __all__ = [
+    "Adjustments",
     "Backtest",
+    "Coefficients",
+    "Deals",
+    "Evaluation",
+    "FittedFormula",
     "HomeworthError",
+    "Improvements",
+    "Inspection",
     "Model",
+    "Page",
     "PriceRegressor",
+    "RatioStudy",
     "Roll",
+    "Statement",
+    "Suggestion",
     "backtest",
+    "compare_photos",
+    "fetch_photos",
     "fit",
     "fit_formula",
     "formula_of",
     "inspect",
     "load",
+    "photo_features",
     "ratios",
+    "run_demo",
     "scheduler",
+    "show_photo",
+    "suggest_formula",
+    "tune_photos",
     "write_grid",
 ]
 
-_HOMES = {
-    "Backtest": "backtesting",
-    "Model": "model",
-    "PriceRegressor": "regressor",
-    "Roll": "roll",
-    "backtest": "backtesting",
-    "fit": "fitting",
-    "fit_formula": "formulas",
-    "formula_of": "formula_reading",
-    "inspect": "inspecting",
-    "load": "model",
-    "ratios": "ratio_study",
-    "write_grid": "grid_workbook",
+_MODULES = {
+    "api.backtesting": "Backtest backtest",
+    "api.dealing": "Deals",
+    "api.demo": "run_demo",
+    "api.fitting": "fit",
+    "api.formula_reading": "formula_of",
+    "api.formula_suggesting": "suggest_formula",
+    "api.formulas": "FittedFormula fit_formula",
+    "api.grid_workbook": "write_grid",
+    "api.inspecting": "inspect",
+    "api.model": "Model load",
+    "api.photo_comparing": "compare_photos",
+    "api.photo_features": "photo_features",
+    "api.photo_fetching": "fetch_photos",
+    "api.photo_showing": "show_photo",
+    "api.photo_tuning": "tune_photos",
+    "api.ratio_study": "ratios",
+    "api.regressor": "PriceRegressor",
+    "api.results": "Adjustments Coefficients Evaluation Improvements Inspection "
+    "Page RatioStudy Statement Suggestion",
+    "api.roll": "Roll",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"homeworth.api.{_HOMES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(import_module(f"homeworth.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -8,8 +8,7 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
-from homeworth import fit_formula
-from homeworth.api.formula_suggesting import suggest_formula
+from homeworth import fit_formula, suggest_formula
 from homeworth.formula.columns import Columns
 from homeworth.formula.selection import candidates, select
 from homeworth.town import simulate

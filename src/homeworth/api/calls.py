@@ -54,10 +54,14 @@ def public(call: Callable[P, R]) -> Callable[P, R]:
     return checked
 
 
-def picked(kind: type[R], given: Mapping[str, Any]) -> R:
-    """A dataclass of options, from those of a call's arguments (its `locals()`) that are its fields."""
-    names = (one.name for one in fields(typing.cast(Any, kind)))
-    return kind(**{name: given[name] for name in names if given.get(name) is not None})
+def fields_of(kind: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a call's arguments (its `locals()`) that were given and are fields of a dataclass."""
+    return {one.name: arguments[one.name] for one in fields(kind) if arguments.get(one.name) is not None}
+
+
+def picked(kind: type[R], arguments: Mapping[str, Any]) -> R:
+    """The dataclass of those options."""
+    return kind(**fields_of(kind, arguments))
 
 
 def usage(call: Callable[..., Any]) -> str:

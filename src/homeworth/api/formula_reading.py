@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from homeworth.api.calls import public
 from homeworth.api.model import Model, load
 from homeworth.api.results import Adjustments, Coefficients
 from homeworth.errors import HomeworthError
@@ -12,8 +13,20 @@ from homeworth.files import PathLike
 from homeworth.model.storage.archive import is_model_file
 
 
+@public
 def formula_of(model: Model | PathLike) -> Coefficients | Adjustments:
-    """The coefficients of a written formula, or the automatic formula as a table of adjustments."""
+    """Give the formula inside a model.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, or its file.
+
+    Returns
+    -------
+    Coefficients or Adjustments
+        The coefficients of a written formula, or the automatic formula as a table of adjustments.
+    """
     if not isinstance(model, Model):
         if Path(model).is_file() and not is_model_file(Path(model)):
             raise HomeworthError(

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
+from homeworth.api.calls import public
 from homeworth.api.fitting import fit
 from homeworth.api.formula_inputs import FormulaInputs
 from homeworth.api.formula_study import Study, read_written
@@ -26,6 +27,7 @@ LOSS = "huber"
 SAMPLE = 30_000  # rows on which terms are chosen
 
 
+@public
 def suggest_formula(
     table: Source,
     *,
@@ -41,6 +43,11 @@ def suggest_formula(
     """Choose a few terms that explain the log price, and measure them beside the full model.
 
     The terms are chosen and fitted without the rows that the full model holds out.
+
+    Parameters
+    ----------
+    fast
+        Fit the full model more quickly, and a little less accurately.
 
     Returns
     -------

@@ -8,7 +8,7 @@ import polars as pl
 from homeworth.api.results import Coefficients
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike, check_output, write_page
-from homeworth.report.coefficients import remark
+from homeworth.report.summaries.coefficients import remark
 from homeworth.tables import check_table_output, write_table
 
 _FIGURES = (

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from homeworth.api.calls import public
 from homeworth.api.formula_inputs import FormulaInputs
 from homeworth.api.formula_models import formula_state
 from homeworth.api.formula_study import Solved, Study, read_written
 from homeworth.api.formula_tables import coefficient_frame, write_coefficients
+from homeworth.api.glossary import Frame
 from homeworth.api.model import Model
 from homeworth.api.results import Coefficients, Shown
 from homeworth.api.sources import paths_of, read_options
@@ -62,19 +63,23 @@ class FittedFormula(Shown, FormulaFit):
         """The table of coefficients, unrounded, as a polars frame."""
         return coefficient_frame(self.to_dict())
 
-    def predict(self, table: Any, **options: Any) -> Any:
-        """As `Model.predict`."""
-        return self.model.predict(table, **options)
+    @property
+    def predict(self) -> Callable[..., Frame]:
+        """The `predict` of its `model`."""
+        return self.model.predict
 
+    @public
     def save(self, path: PathLike) -> None:
         """Write a model file. A fit that did not converge, or one of a Python function, is refused."""
         self.model.save(path)
 
+    @public
     def save_table(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table of coefficients to a file that ends in .csv, .md, .xlsx or .parquet."""
         write_coefficients(self.to_dict(), path, self._inputs, force)
 
 
+@public
 def fit_formula(
     table: Source,
     formula: str | Function | None = None,
@@ -98,25 +103,25 @@ def fit_formula(
 
     Parameters
     ----------
-    formula : str or function, optional
+    formula : str or function
         Text such as `"price ~ rate[district] * area"`, or a JAX function of `(params, columns)` that
         returns a price for each row. Give this or `terms`.
-    terms : str, optional
+    terms : str
         Terms as R and statsmodels write them, such as `"log(area) + bedrooms + C(district)"`. Without a
         left side, they explain the log of the price.
-    loss : str, optional
+    loss : str
         `absolute`, `relative`, `huber` or `squared`. The default is absolute for a formula and squared
         for terms.
-    cluster : str or int, optional
+    cluster : str or int
         The column by which standard errors are clustered, or `"none"`. By default they are clustered by
         host and by home, where one has several rows.
     screen : bool
         Leave out the rows that `fit` sets aside, such as token prices and repeats.
-    start : dict, optional
+    start : dict
         Values to start from, by coefficient.
-    fix : dict, optional
+    fix : dict
         Values to hold coefficients at.
-    bounds : dict, optional
+    bounds : dict
         `(low, high)` by coefficient, with None for no bound.
     level : float
         The confidence of the intervals.

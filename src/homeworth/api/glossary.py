@@ -1,5 +1,14 @@
 """The options that several calls take. Each has one meaning, and takes the same values in all of them."""
 
+import datetime
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+Column: TypeAlias = str | int  # a header in any spelling, or a position from 1
+ColumnList: TypeAlias = Column | Sequence[Column]
+Day: TypeAlias = str | datetime.date
+Frame: TypeAlias = Any  # of pandas where pandas was given, and otherwise of polars
+
 _COLUMN = "str or int"
 _COLUMNS = "column or list of columns"
 _NAMES = "str, int or list of them"
@@ -46,6 +55,7 @@ OPTIONS: dict[str, tuple[str, str]] = {
     "same": (_COLUMNS, "Only comparables that have these facts as the home has them."),
     "fast": ("bool", "A first look: much quicker, and a little less accurate."),
     "seed": ("int", "The seed of every random choice."),
+    "path": ("path", "The file to write."),
     "force": ("bool", "Replace a file that is no earlier output."),
 }
 

@@ -7,6 +7,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
+from homeworth.api.calls import public
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike, atomic_path
 from homeworth.model.appraisal.wording import step_of
@@ -26,12 +27,13 @@ def check_grid_output(path: PathLike, inputs: Iterable[PathLike | None] = (), fo
     check_table_output(path, inputs, force=force, columns=("Element", "Subject"), sheets=[SHEET])
 
 
+@public
 def write_grid(statement: dict[str, Any], path: PathLike, *, force: bool = False) -> None:
     """Write a statement's grid as a workbook. A failure leaves an older file whole.
 
     Parameters
     ----------
-    statement
+    statement : Statement
         What `Model.explain` returned.
     path
         The file to write, whose name ends in `.xlsx`.

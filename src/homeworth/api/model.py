@@ -1,34 +1,33 @@
 """A fitted model, and what can be asked of it."""
 
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from homeworth.api.asking import PredictOptions
+from homeworth.api.calls import fields_of, picked, public
+from homeworth.api.glossary import Column, ColumnList, Day, Frame
 from homeworth.api.photo_input import PhotoInput
 from homeworth.api.predicting import like_input, predict_frames
+from homeworth.api.results import Evaluation, Improvements, Page, Shown, Statement
 from homeworth.api.sources import paths_of
-from homeworth.api.subjects import Changes, Names, ask_subject
+from homeworth.api.subjects import Asked, Changes, Names, ask_subject
 from homeworth.files import PathLike, check_output
 from homeworth.model.state import ModelState
 from homeworth.model.storage.archive import read_state, write_state
-from homeworth.tables import Joins
-from homeworth.tables.options import Where
+from homeworth.report.summaries.model import model_lines
+from homeworth.report.views import View, paragraphs
+from homeworth.tables import Columns, Joins, ReadOptions, Source, Where
 
 if TYPE_CHECKING:
+    from homeworth.api.dealing import Deals
     from homeworth.api.roll import Roll
 
 
-class Model:
-    """Made by `homeworth.fit` or `homeworth.load`.
-
-    A `table` is a path, a pandas or polars frame, a dict or a list of them, or a photo or a list of them.
-    The methods that take `**options` share these: `photos` (a folder, or a list of files for each row),
-    `as_of`, `market`, `price`, `sheet` and `dayfirst`.
-    """
+class Model(Shown):
+    """A fitted model. It is made by `homeworth.fit` or `homeworth.load`."""
 
     def __init__(self, state: ModelState, inputs: Sequence[Path] = ()) -> None:
         self.state = state
@@ -38,14 +37,68 @@ class Model:
         price, rows = self.state.schema.column("price"), self.state.sales.about.height
         return f"<homeworth.Model of {price!r}, from {rows:,} rows>"
 
-    def predict(self, table: Any, *, level: float = 0.8, **options: Any) -> Any:
-        """Every row, then `estimate`, `low`, `high` and `note`: in polars, or in pandas for pandas."""
-        frames = list(predict_frames(self.state, table, PredictOptions(**options), level))
-        return like_input(table, pl.concat(frames, how="vertical_relaxed"))
+    def view(self) -> View:
+        return paragraphs(model_lines(self.state.reading, self.evaluate() if self.state.holdout else None))
 
+    @public
+    def predict(
+        self,
+        table: Source,
+        *,
+        level: float = 0.8,
+        photos: PhotoInput | None = None,
+        as_of: Day | None = None,
+        market: str | None = None,
+        price: Column | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> Frame:
+        """Price every row, each with a range.
+
+        Parameters
+        ----------
+        table : table, photo or list of photos
+            The rows to price. A dict is one row, and any few facts will do.
+
+        Returns
+        -------
+        frame
+            Every row, then `estimate`, `low`, `high` and `note`: in pandas for a pandas frame, with its
+            index, and otherwise in polars. A declined row has no estimate, and its note says why.
+        """
+        frames = predict_frames(self.state, table, picked(PredictOptions, locals()), level)
+        return like_input(table, pl.concat(list(frames), how="vertical_relaxed"))
+
+    @public
+    def predict_batches(
+        self,
+        table: Source,
+        *,
+        level: float = 0.8,
+        photos: PhotoInput | None = None,
+        as_of: Day | None = None,
+        market: str | None = None,
+        price: Column | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> Iterator[pl.DataFrame]:
+        """As `predict`, a batch at a time, so that a file of any length fits in memory.
+
+        Returns
+        -------
+        iterator of polars frames
+            The rows in their order, each batch priced when it is asked for.
+        """
+        return predict_frames(self.state, table, picked(PredictOptions, locals()), level)
+
+    @public
     def explain(
         self,
-        table: Any = None,
+        table: Source | None = None,
         row: int | None = None,
         *,
         find: str | int | None = None,
@@ -55,58 +108,48 @@ class Model:
         include: Names = (),
         exclude: Names = (),
         within: float | None = None,
-        since: str | date | None = None,
+        since: Day | None = None,
         same: Names = (),
         photos: PhotoInput | None = None,
-        as_of: str | date | None = None,
+        as_of: Day | None = None,
         market: str | None = None,
-        price: str | int | None = None,
+        price: Column | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
         join: Joins | None = None,
         dayfirst: bool | None = None,
-    ) -> dict[str, Any]:
+    ) -> Statement:
         """Value one home, with a statement that adds up and a grid of adjusted comparables.
 
         Parameters
         ----------
-        table
+        table : table or photo
             The table that has the home, or one photo. Without it, give `set` or `find`.
-        row
-            The data row, counted from 1. The first, by default.
-        find
-            The home's id or address, in the table or else among the model's own sales.
         set
-            Facts to change or to give, as `{"bathrooms": 3}`. The result's `what_if` has the difference.
-        level
-            The share of prices that the range should hold.
-        comparables
-            How many comparables to give.
-        include, exclude
-            The ids or labels of sales to take as comparables, and not to take.
-        within, since, same
-            Only comparables within so many km, from this date on, and with these facts as the home has them.
-        photos, as_of, market, price, sheet, encoding, join, dayfirst
-            As in `predict`.
+            Facts to change or to give, as in `{"bathrooms": 3}`. The result's `what_if` has the difference.
 
         Returns
         -------
-        dict
+        Statement
             What `homeworth explain --json` prints. `homeworth.write_grid` makes a workbook of it.
         """
+        return self._statement(locals())[0]
+
+    def _statement(self, given: dict[str, Any]) -> tuple[Statement, Asked]:
+        """`given` has the arguments of `explain`."""
         from homeworth.api.explaining import choices_of, statement
 
-        asking = PredictOptions(
-            photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, encoding=encoding, join=join,
-            dayfirst=dayfirst,
-        )  # fmt: skip
-        asked = ask_subject(self.state, table, asking, row, find, set)
-        choices = choices_of(include, exclude, within, since, same, dayfirst)
-        return statement(self.state, asked, level, comparables, choices)
+        asking = picked(PredictOptions, given)
+        asked = ask_subject(self.state, given["table"], asking, given["row"], given["find"], given["set"])
+        choices = choices_of(
+            *(given[name] for name in ("include", "exclude", "within", "since", "same", "dayfirst"))
+        )
+        return Statement(statement(self.state, asked, given["level"], given["comparables"], choices)), asked
 
+    @public
     def improve(
         self,
-        table: Any = None,
+        table: Source | None = None,
         row: int | None = None,
         *,
         find: str | int | None = None,
@@ -114,66 +157,174 @@ class Model:
         change: str | Sequence[str] = (),
         level: float = 0.9,
         photos: PhotoInput | None = None,
-        as_of: str | date | None = None,
+        as_of: Day | None = None,
         market: str | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
         join: Joins | None = None,
         dayfirst: bool | None = None,
-    ) -> dict[str, Any]:
+    ) -> Improvements:
         """Rank what the home's owner or host could change by its likely worth.
 
         Parameters
         ----------
-        table, row, find, set
-            The home, as in `explain`.
-        change
+        table : table or photo
+            The table that has the home, or one photo. Without it, give `set` or `find`.
+        change : column or list of columns
             Further facts that could be changed, such as the floor area.
         level
             The level of each change's interval, and of the home's range.
-        photos, as_of, market, sheet, encoding, join, dayfirst
-            As in `predict`.
 
         Returns
         -------
-        dict
-            What `homeworth improve --json` prints. Its `changes` come with the most valuable first.
+        Improvements
+            What `homeworth improve --json` prints.
         """
         from homeworth.api.improving import improve
 
-        asking = PredictOptions(
-            photos=photos, as_of=as_of, market=market, sheet=sheet, encoding=encoding, join=join,
-            dayfirst=dayfirst,
-        )  # fmt: skip
-        asked = ask_subject(self.state, table, asking, row, find, set)
-        return improve(self.state, asked, level, [change] if isinstance(change, str) else change)
+        asked = ask_subject(self.state, table, picked(PredictOptions, locals()), row, find, set)
+        return Improvements(
+            improve(self.state, asked, level, [change] if isinstance(change, str) else change)
+        )
 
+    @public
     def evaluate(
-        self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
-    ) -> dict[str, Any]:
-        """Errors and ratios on a table with known prices or, without one, on the fit's held-out rows."""
+        self,
+        table: Source | None = None,
+        *,
+        level: float = 0.8,
+        by: Column | None = None,
+        photos: PhotoInput | None = None,
+        as_of: Day | None = None,
+        market: str | None = None,
+        price: Column | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> Evaluation:
+        """Measure the errors on known prices, beside those of guessing the median.
+
+        Parameters
+        ----------
+        table
+            Rows with known prices. Without it, the rows that the fit held out.
+
+        Returns
+        -------
+        Evaluation
+            What `homeworth evaluate --json` prints.
+        """
         from homeworth.api.evaluating import figures, score
 
-        return figures(self.state, score(self.state, table, PredictOptions(**options), level, by))
+        scored = score(self.state, table, picked(PredictOptions, locals()), level, by)
+        return Evaluation(figures(self.state, scored))
 
-    def deals(self, table: Any, *, level: float = 0.9, **options: Any) -> Any:
-        """As `predict`, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`; best deal first."""
-        from homeworth.api.dealing import deals
-
-        return deals(self.state, table, PredictOptions(**options), level)
-
+    @public
     def report(
-        self, table: Any = None, *, level: float = 0.8, by: str | int | None = None, **options: Any
-    ) -> str:
-        """What `evaluate` finds, as one self-contained HTML page."""
-        from homeworth.api.evaluating import score
+        self,
+        table: Source | None = None,
+        *,
+        level: float = 0.8,
+        by: Column | None = None,
+        photos: PhotoInput | None = None,
+        as_of: Day | None = None,
+        market: str | None = None,
+        price: Column | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> Page[Evaluation]:
+        """Show what `evaluate` finds as one page, with charts and maps.
+
+        Parameters
+        ----------
+        table
+            Rows with known prices. Without it, the rows that the fit held out.
+
+        Returns
+        -------
+        Page
+            The HTML. Its `result` is the `Evaluation`.
+        """
+        from homeworth.api.evaluating import figures, score
         from homeworth.api.reporting import report
 
-        return report(self.state, score(self.state, table, PredictOptions(**options), level, by))
+        scored = score(self.state, table, picked(PredictOptions, locals()), level, by)
+        inputs = [*self._inputs, *paths_of([table], join)]
+        return Page.of(report(self.state, scored), Evaluation(figures(self.state, scored)), inputs)
 
+    @public
+    def deals(
+        self,
+        table: Source,
+        *,
+        level: float = 0.9,
+        photos: PhotoInput | None = None,
+        as_of: Day | None = None,
+        market: str | None = None,
+        price: Column | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> Frame:
+        """Find under- and over-priced listings, best deal first. The counts of the verdicts are logged.
+
+        Parameters
+        ----------
+        table
+            Listings with their prices.
+        level
+            The share of prices that a range should hold. A price outside it is flagged.
+
+        Returns
+        -------
+        frame
+            As `predict` gives it, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`.
+        """
+        from homeworth.api.dealing import deals
+
+        return deals(self.state, table, picked(PredictOptions, locals()), level)
+
+    @public
+    def find_deals(
+        self,
+        table: Source,
+        *,
+        level: float = 0.9,
+        photos: PhotoInput | None = None,
+        as_of: Day | None = None,
+        market: str | None = None,
+        price: Column | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        dayfirst: bool | None = None,
+    ) -> "Deals":
+        """As `deals`, with the counts of the verdicts and the listings that stand out most.
+
+        Parameters
+        ----------
+        table
+            Listings with their prices.
+        level
+            The share of prices that a range should hold. A price outside it is flagged.
+
+        Returns
+        -------
+        Deals
+            With its `summary`, and the rows as `ranked()`.
+        """
+        from homeworth.api.dealing import find_deals
+
+        return find_deals(self.state, table, picked(PredictOptions, locals()), level)
+
+    @public
     def valuation(
         self,
-        table: Any = None,
+        table: Source | None = None,
         row: int | None = None,
         *,
         find: str | int | None = None,
@@ -183,7 +334,7 @@ class Model:
         include: Names = (),
         exclude: Names = (),
         within: float | None = None,
-        since: str | date | None = None,
+        since: Day | None = None,
         same: Names = (),
         title: str = "",
         preparer: str = "",
@@ -191,58 +342,57 @@ class Model:
         remarks: str = "",
         known_photos: PathLike | None = None,
         photos: PhotoInput | None = None,
-        as_of: str | date | None = None,
+        as_of: Day | None = None,
         market: str | None = None,
-        price: str | int | None = None,
+        price: Column | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
         join: Joins | None = None,
         dayfirst: bool | None = None,
-    ) -> str:
-        """What `explain` finds, as a page for a client that prints on two sheets.
+    ) -> Page[Statement]:
+        """Show what `explain` finds as a page for a client, which prints on two sheets.
 
         Parameters
         ----------
+        table : table or photo
+            The table that has the home, or one photo. Without it, give `set` or `find`.
         title
             The page's title, in place of the home's address.
-        preparer, logo, remarks
-            The preparer's name, the path of a picture, and a few sentences.
-        known_photos
+        preparer
+            The name of who prepared the page.
+        logo : path
+            A picture for the head of the page.
+        remarks
+            A few sentences of the preparer's.
+        known_photos : path
             The folder of the photos that the model learned from, if it is not `photos`.
-
-        The others are those of `explain`.
 
         Returns
         -------
-        str
-            One self-contained HTML page.
+        Page
+            The HTML. Its `result` is the `Statement`.
         """
-        from homeworth.api.explaining import choices_of, statement
         from homeworth.api.valuing import Letterhead, page_data, valuation
 
-        asking = PredictOptions(
-            photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, encoding=encoding, join=join,
-            dayfirst=dayfirst,
-        )  # fmt: skip
-        asked = ask_subject(self.state, table, asking, row, find, set)
-        choices = choices_of(include, exclude, within, since, same, dayfirst)
-        found = statement(self.state, asked, level, comparables, choices)
+        found, asked = self._statement(locals())
         head = Letterhead(preparer, logo, remarks, title)
-        return valuation(page_data(self.state, found, asked.photos, known_photos or asked.folder, head))
+        text = valuation(page_data(self.state, found, asked.photos, known_photos or asked.folder, head))
+        return Page.of(text, found, [*self._inputs, *paths_of([table, logo], join)])
 
+    @public
     def roll(
         self,
-        parcels: Any,
+        parcels: Source,
         *,
-        as_of: str | date,
-        previous: str | int | None = None,
+        as_of: Day,
+        previous: Column | None = None,
         find: str | int | None = None,
         where: Where | None = None,
         round_to: float | None = None,
         land_share: float | None = None,
-        id: str | int | None = None,
-        by: str | int | None = None,
-        kind: str | int | None = None,
+        id: Column | None = None,
+        by: Column | None = None,
+        kind: Column | None = None,
         lot: str | None = None,
         area: str | None = None,
         level: float = 0.8,
@@ -257,27 +407,28 @@ class Model:
 
         Parameters
         ----------
-        parcels
+        parcels : table
             A table of parcels, or of their buildings.
         as_of
             The valuation date.
-        previous
+        previous : str or int
             The column of the previous roll's values. It never moves a value.
         find
             A parcel's number or address. Only that parcel is valued, and `page` gives its valuation.
-        where
-            Conditions that choose the parcels.
         round_to
             Values are multiples of this amount; by default a power of ten that suits the prices.
         land_share
             The share of each built parcel's value to take as land, in place of the learned split.
-        id, by, kind, lot, area
-            The columns of parcel numbers, districts, kinds of property, lot sizes and floor areas, where
-            they are not found.
-        level
-            The share of prices that a range should hold.
-        photos, market, sheet, encoding, join, dayfirst
-            As in `predict`.
+        id : str or int
+            The column of parcel numbers, if it is not found.
+        by : str or int
+            The column of districts, if it is not found.
+        kind : str or int
+            The column of the class or use of property, if it is not found.
+        lot : str or int
+            The column of lot sizes, if it is not found.
+        area : str or int
+            The column of floor areas, if it is not found.
 
         Returns
         -------
@@ -289,40 +440,76 @@ class Model:
         from homeworth.api.rolling import RollOptions
 
         options = RollOptions(previous, by, lot, area, land_share, round_to, level)
-        asking = PredictOptions(
-            photos=photos,
-            as_of=as_of,
-            market=market,
-            sheet=sheet,
-            encoding=encoding,
-            join=join,
-            dayfirst=dayfirst,
-        )
+        asking = picked(PredictOptions, locals())
         given = ParcelTable.read(self.state, parcels, asking, id, kind, where)
         return Roll(self.state, given, asking, options, find, [*self._inputs, *paths_of([parcels], join)])
 
+    @public
     def adapt(
         self,
-        table: Any = None,
+        table: Source | None = None,
         *,
         quartiles: Sequence[float] | None = None,
+        price: Column | None = None,
         photos: PathLike | None = None,
+        date: Column | None = None,
+        id: Column | None = None,
+        label: Column | None = None,
+        ignore: ColumnList | None = None,
+        use: ColumnList | None = None,
+        keep: str | Sequence[str] | None = None,
+        where: Where | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        join: Joins | None = None,
+        columns: Columns | None = None,
+        dayfirst: bool | None = None,
         fast: bool = False,
         seed: int = 0,
-        **reading: Any,
     ) -> "Model":
-        """A model of a new market, from its rows, a bare list of its prices, or their quartiles."""
+        """Move the model to a new market, from as little as a few prices.
+
+        Parameters
+        ----------
+        table : table or list of numbers
+            Rows of the new market, with or without prices, or a bare list of its prices.
+        quartiles : three numbers
+            The lower quartile, the median and the upper quartile of its prices.
+        photos : path
+            The folder of its photos.
+
+        Returns
+        -------
+        Model
+            A model of the new market. This one is not changed.
+        """
         from homeworth.api.adapting import adapt
 
-        if isinstance(table, list | tuple) and all(isinstance(price, int | float) for price in table):
-            table = pl.DataFrame({"price": [float(price) for price in table]})
-        return Model(adapt(self.state, table, quartiles, photos, fast, seed, reading), paths_of([table]))
+        reading = fields_of(ReadOptions, locals())
+        if isinstance(table, list | tuple) and all(isinstance(one, int | float) for one in table):
+            table = pl.DataFrame({"price": [float(one) for one in table]})
+        return Model(
+            adapt(self.state, table, quartiles, photos, fast, seed, reading), paths_of([table], join)
+        )
 
+    @public
     def save(self, path: PathLike) -> None:
         """Write the model file. It never replaces a table that the model was learned from."""
         write_state(self.state, check_output(path, self._inputs))
 
 
+@public
 def load(path: PathLike) -> Model:
-    """Open a model file."""
+    """Open a model file.
+
+    Parameters
+    ----------
+    path
+        A file that `fit` or `Model.save` wrote, in this release or an earlier one.
+
+    Returns
+    -------
+    Model
+        The model, with all that it needs to price rows.
+    """
     return Model(read_state(path))

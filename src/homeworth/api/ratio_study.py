@@ -5,11 +5,12 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from homeworth.api.calls import public
+from homeworth.api.results import RatioStudy
 from homeworth.api.sources import paths_of, read_options
 from homeworth.arrays import Floats, Mask
 from homeworth.errors import HomeworthError
@@ -38,6 +39,7 @@ MOST_GROUPS = 5000
 log = logging.getLogger(__name__)
 
 
+@public
 def ratios(
     table: Source,
     *,
@@ -58,19 +60,15 @@ def ratios(
     encoding: str | None = None,
     join: Joins | None = None,
     dayfirst: bool | None = None,
-) -> dict[str, Any]:
+) -> RatioStudy:
     """Run the assessors' ratio study on a table of values and sale prices.
 
     Parameters
     ----------
-    table
-        A path, or a pandas or polars frame.
-    estimate, price
-        The columns of the values and of the sale prices.
-    by
-        A column for whose groups the figures are given too.
-    where
-        Conditions such as `"SaleDate>=2020-01-01"`, or a dict of columns and values.
+    estimate
+        The column of the values.
+    price
+        The column of the sale prices.
     as_of
         The valuation date, to which every price is adjusted.
     date
@@ -81,20 +79,18 @@ def ratios(
         Set aside the rows that `fit` would not take for market sales.
     trim
         Trim ratios so many times the distance between the quartiles beyond them: 1.5, or 3 for extremes.
-    property_class
+    property_class : str or list of str
         The class whose ranges apply, such as `"newer"`, and `"GROUP=CLASS"` for a group of `by`.
-    bands
+    bands : list of numbers
         The amounts at which bands of value begin.
     previous
         The column of last year's values, to compare the changes of sold and unsold parcels.
-    html
+    html : path
         A file to write the study to, as one page.
-    sheet, encoding, join, dayfirst
-        How the table is read, as in `fit`.
 
     Returns
     -------
-    dict
+    RatioStudy
         What `ratios --json` prints. Rows without a positive price and estimate are counted in `left_out`.
     """
     _check_choices(as_of, date, trend, trim, bands)
@@ -147,7 +143,7 @@ def ratios(
         from homeworth.report.pages import render
 
         write_page(render("ratios", {"study": study}), html)
-    return study
+    return RatioStudy(study)
 
 
 def _check_choices(

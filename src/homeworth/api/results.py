@@ -1,9 +1,16 @@
 """What calls return in place of bare dicts. Each is the dict that `--json` prints, and can show itself."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from homeworth.report import coefficients
-from homeworth.report.views import View, as_html, as_markdown
+from homeworth.files import PathLike, check_page, write_page
+from homeworth.report.summaries import coefficients, figures, improvements, ratios, reading, statement
+from homeworth.report.views import View, as_html, as_markdown, paragraphs
+
+R = TypeVar("R")
+Record = dict[str, Any]
 
 
 class Shown:
@@ -34,6 +41,184 @@ class Result(Shown, dict[str, Any]):
         return [*super().__dir__(), *self]
 
 
+class Page(str, Generic[R]):
+    """One self-contained HTML page, as a real str. A notebook shows it in a frame."""
+
+    result: R  # the figures on it
+    _inputs: Sequence[Path]
+
+    @classmethod
+    def of(cls, text: str, result: R, inputs: Sequence[Path]) -> "Page[R]":
+        page: Page[R] = cls(text)
+        page.result, page._inputs = result, inputs
+        return page
+
+    def save(self, path: PathLike) -> None:
+        """Write the page. It replaces only a page."""
+        check_page(path, self._inputs)
+        write_page(self, path)
+
+    def _repr_html_(self) -> str:
+        return f'<iframe sandbox srcdoc="{escape(self)}" style="width:100%;height:700px;border:0"></iframe>'
+
+
+class _Home(Result):
+    estimate: float
+    low: float
+    high: float
+    level: float
+    note: str
+    caution: str
+    as_of: str | None
+    file: str | None
+    row: int | None
+    id: str | None
+    label: str | None
+    lat: float | None
+    lon: float | None
+    address: str | None
+    market: str | None
+    currency: str
+    price_kind: str
+    remark: str
+    what_if: Record | None
+
+
+class Statement(_Home):
+    """One home's estimate, the lines that add up to it, and a grid of adjusted comparables."""
+
+    base: float
+    base_label: str
+    lines: list[Record]
+    reasons: list[Record]
+    ask_for: list[str]
+    facts: list[Record]
+    verdict: Record | None
+    accuracy: Record | None
+    comparables: list[Record]
+    grid: list[Record]
+    indicated: float | None
+    reconciliation: str
+    search: list[str]
+    chosen: list[str]
+    others: list[Record]
+    earlier_sales: list[Record]
+    trend: list[Record]
+
+    def view(self) -> View:
+        return paragraphs(statement.statement_lines(self))
+
+
+class Improvements(_Home):
+    """What could be changed in one home. Its `changes` come with the most valuable first."""
+
+    changes: list[Record]
+    left_out: list[Record]
+    not_given: list[Record]
+    caveat: str
+    notes: list[str]
+
+    def view(self) -> View:
+        return paragraphs(improvements.improvement_lines(self))
+
+
+class RatioStudy(Result):
+    """The assessors' ratio study. Its key `class` names the property class whose ranges apply."""
+
+    rows: int
+    median_ratio: float | None
+    mean_ratio: float | None
+    weighted_mean_ratio: float | None
+    cod: float | None
+    prd: float | None
+    prb: float | None
+    vei: float | None
+    intervals: dict[str, list[float] | None]
+    confidence: float
+    note: str
+    standard: dict[str, list[float]]
+    standing: dict[str, str]
+    vertical_equity: Record | None
+    without_extremes: Record | None
+    deciles: list[Record]
+    bands: list[Record]
+    groups: list[Record]
+    histogram: Record | None
+    time_adjustment: Record | None
+    trimming: Record | None
+    sales_chasing: Record
+    file: str
+    estimate: str
+    price: str
+    by: str | None
+    where: list[str]
+    left_out: dict[str, int]
+
+    def view(self) -> View:
+        return paragraphs(ratios.study_lines(self))
+
+
+class Inspection(Result):
+    """How tables are read: each column's role, and the rows that a fit would set aside."""
+
+    files: list[str]
+    encodings: dict[str, str]
+    joins: list[Record]
+    rows: int
+    used: int
+    set_aside: dict[str, int]
+    price: str | int | None
+    price_kind: str
+    currency: str
+    priced: int
+    median_price: float | None
+    date: str | int | None
+    first_date: str | None
+    last_date: str | None
+    leaks: list[str]
+    opinions: list[str]
+    forced: list[str]
+    markets: list[Record]
+    columns: list[Record]
+    notes: list[str]
+
+    def view(self) -> View:
+        return paragraphs(reading.reading_lines(self, brief=False))
+
+
+class Evaluation(Result):
+    """A model's errors on known prices, beside those of guessing the median."""
+
+    rows: int
+    method: str
+    mae: float | None
+    mdape: float
+    log_mae: float
+    ppe10: float
+    bias: float
+    side_of_mean: float
+    level: float
+    coverage: float
+    width: float
+    baseline: Record
+    parts: dict[str, Record]
+    left_out: dict[str, int]
+    recognised: int
+    implausible: int
+    flattered: bool
+    currency: str
+    price_kind: str
+    by: str | None
+    groups: list[Record]
+    ratios: Record
+    markets: dict[str, Record]  # only for a model of several
+    photos: Record  # only where photos were given
+
+    def view(self) -> View:
+        study = ratios.ratio_lines(self.ratios)
+        return paragraphs([*figures.figure_lines(self), *figures.group_lines(self), "", *study])
+
+
 class Coefficients(Result):
     """The coefficients of a written formula, as `formula_of` and `FittedFormula.to_dict` give them."""
 
@@ -46,9 +231,9 @@ class Coefficients(Result):
     rows: int
     set_aside: dict[str, int]
     level: float
-    coefficients: dict[str, dict[str, Any]]
+    coefficients: dict[str, Record]
     unidentified: list[str]
-    identified: list[dict[str, Any]]
+    identified: list[Record]
     cluster: str | None
     clusters: int | None
     absorbed: dict[str, int]
@@ -67,9 +252,9 @@ class Adjustments(Result):
 
     typical_price: float | None
     currency: str
-    adjustments: list[dict[str, Any]]
-    price_index: list[dict[str, Any]]
-    accuracy: dict[str, Any] | None
+    adjustments: list[Record]
+    price_index: list[Record]
+    accuracy: Record | None
 
     def view(self) -> View:
         return coefficients.adjustments_view(self)
@@ -86,7 +271,7 @@ class Suggestion(Result):
     formula: dict[str, float]
     model: dict[str, float]
     baseline: dict[str, float]
-    steps: list[dict[str, Any]]
+    steps: list[Record]
 
     def view(self) -> View:
         return coefficients.suggestion_view(self)

@@ -69,6 +69,14 @@ def say_view(view: View) -> None:
             say_table(*block)
 
 
+def say_result(result: Any, as_json: bool) -> None:
+    """Print what a call returned: as JSON, or as it shows itself."""
+    if as_json:
+        say_json(result)
+    else:
+        say_view(result.view())
+
+
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Show a bar on a terminal, and elsewhere a line for each stage."""

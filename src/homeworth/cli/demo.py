@@ -8,9 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from homeworth.cli import options as opt
-from homeworth.cli.console import say, say_json, showing_progress
+from homeworth.cli.console import say, say_json, say_view, showing_progress
 from homeworth.cli.evaluate import say_figures
-from homeworth.cli.explain import say_statement
 
 
 def demo(
@@ -23,6 +22,7 @@ def demo(
 ) -> None:
     """Try it on real Ames sales: fit, score later sales, and show one statement."""
     from homeworth.api.demo import FILES, run_demo
+    from homeworth.api.results import Statement
     from homeworth.money import money
 
     dating = logging.getLogger("homeworth.api.asking")  # each step would say again which date it prices for
@@ -40,7 +40,7 @@ def demo(
     say(f"Learned from {found.trained:,} earlier sales, and then priced the later ones.\n")
     say_figures(found.figures)
     say()
-    say_statement(found.statement)
+    say_view(Statement(found.statement).view())
     say(f"\nIt sold for {money(found.price, found.statement['currency'])}.\n\nWrote into {output}:")
     for name, what in FILES.items():
         say(f"  {name:<18} {what}")

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from homeworth.cli import options as opt
-from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
+from homeworth.cli.console import notice, say_result, showing_progress
 from homeworth.errors import HomeworthError
-from homeworth.files import check_page, joined_files, write_page
+from homeworth.files import check_page, joined_files
 
 Subject = Annotated[
     Path | None,
@@ -20,7 +20,6 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="COL=VALUE", help="Change a fact, or give one. May be repeated."),
 ]
-BESIDE = 3  # comparables side by side on a terminal
 
 
 def explain(
@@ -76,113 +75,24 @@ def explain(
         from homeworth.api.grid_workbook import check_grid_output
 
         check_grid_output(output, inputs, force)
-    from homeworth.api.asking import PredictOptions
-    from homeworth.api.explaining import choices_of, statement
-    from homeworth.api.subjects import ask_subject
-    from homeworth.model.storage.archive import read_state
+    import homeworth
 
-    asking = PredictOptions(
-        photos=photos, as_of=as_of, market=market, price=price, sheet=sheet, encoding=encoding, join=join,
-        dayfirst=dayfirst,
+    choices: dict[str, Any] = dict(  # noqa: C408
+        find=find, set=changes, level=level, comparables=comparables, include=include or (),
+        exclude=exclude or (), within=within, since=since, same=same or (), photos=photos, as_of=as_of,
+        market=market, price=price, sheet=sheet, encoding=encoding, join=join, dayfirst=dayfirst,
     )  # fmt: skip
-    choices = choices_of(include or (), exclude or (), within, since, same or (), dayfirst)
     with showing_progress():
-        state = read_state(model)
-        asked = ask_subject(state, table, asking, row, find, changes)
-        found = statement(state, asked, level, comparables, choices)
+        loaded = homeworth.load(model)
         if html:
-            from homeworth.api.valuing import Letterhead, page_data, valuation
-
-            head = Letterhead(preparer, logo, remarks, title)
-            write_page(valuation(page_data(state, found, asked.photos, known_photos or photos, head)), html)
+            page = loaded.valuation(
+                table, row, title=title, preparer=preparer, logo=logo, remarks=remarks,
+                known_photos=known_photos, **choices,
+            )  # fmt: skip
+            page.save(html)
+        found = page.result if html else loaded.explain(table, row, **choices)
         if output:
-            from homeworth.api.grid_workbook import write_grid
-
-            write_grid(found, output, force=force)
+            homeworth.write_grid(found, output, force=force)
     for written in filter(None, (html, output)):
         notice(f"Wrote {written}.")
-    if as_json:
-        say_json(found)
-    else:
-        say_statement(found)
-
-
-def say_estimate(found: dict[str, Any]) -> None:
-    """Print which home it is, its estimate and range, and what its changes made."""
-    from homeworth.report import valuation_words as words
-    from homeworth.report.words import estimate_name
-
-    if found["caution"]:
-        say(found["caution"])
-    name, source = words.title(found), words.source(found)
-    say(
-        name
-        + f" ({source})" * (source not in name)
-        + f", as of {words.day(found['as_of'])}" * bool(found["as_of"])
-    )
-    worth, low, high = (words.about(found[key], found) for key in ("estimate", "low", "high"))
-    say(f"{estimate_name(found['price_kind'])}: {worth}; {100 * found['level']:g}% range {low} to {high}.")
-    for line in (
-        found["what_if"] and words.what_if(found),
-        found["note"].removeprefix(found["caution"]).strip(),
-    ):
-        if line:
-            say(line)
-
-
-def say_statement(statement: dict[str, Any]) -> None:
-    """Print a statement for a person."""
-    from homeworth.money import money
-    from homeworth.report import valuation_words as words
-    from homeworth.report.condensing import condensed
-
-    short = condensed(statement)
-
-    def cash(amount: float, signed: bool = False) -> str:
-        return money(amount, short["currency"], short["estimate"], signed=signed)
-
-    say_estimate(statement)
-    if statement["verdict"]:
-        say(words.verdict(statement))
-    say()
-    lines = [(line["name"], cash(line["amount"], True)) for line in short["lines"]]
-    say_table(
-        ["Statement", "Amount"],
-        [(short["base_label"], cash(short["base"])), *lines, ("Estimate", cash(short["estimate"]))],
-        " r",
-    )
-    for first in range(0, len(statement["comparables"]), BESIDE):
-        say()
-        _say_grid(statement, slice(first, first + BESIDE))
-    say()
-    if statement["indicated"] is not None:
-        say(f"Indicated by the comparables: {words.about(statement['indicated'], statement)}.")
-        say(statement["reconciliation"])
-    for note in words.grid_notes(statement):
-        say(note)
-
-
-def _say_grid(statement: dict[str, Any], part: slice) -> None:
-    from homeworth.report import valuation_words as words
-
-    sales = statement["comparables"][part]
-
-    def line(name: str, own: str, cells: list[str], figures: list[str]) -> list[str]:
-        return [name, own, *(text for pair in zip(cells, figures, strict=True) for text in pair)]
-
-    blank = [""] * len(sales)
-    rows = [
-        line(
-            words.price_name(statement), "", blank, [words.exact(each["price"], statement) for each in sales]
-        )
-    ]
-    for row in statement["grid"]:
-        amounts = [words.exact(each, statement, signed=True) if each else "" for each in row["amounts"][part]]
-        rows.append(line(row["name"], row["subject"], row["cells"][part], amounts))
-    rows += [
-        line("Adjusted price", "", blank, [words.exact(each["adjusted_price"], statement) for each in sales]),
-        line("Net, gross", "", blank, [f"{each['net']:+.0%}, {each['gross']:.0%}" for each in sales]),
-        line("Weight", "", blank, [f"{100 * each['weight']:g}%" for each in sales]),
-    ]
-    names = [each["label"] or each["id"] for each in sales]
-    say_table(line("Comparable", "This home", names, blank), rows, "  " + " r" * len(sales))
+    say_result(found, as_json)

@@ -99,10 +99,8 @@ def formula(
     if fast and not suggest:
         raise HomeworthError("--fast is for the full model that --suggest fits. Leave it out.")
     if suggest:
-        from homeworth.api.formula_suggesting import suggest_formula
-
         with showing_progress():
-            start_with = suggest_formula(source, fast=fast, **reading)
+            start_with = homeworth.suggest_formula(source, fast=fast, **reading)
         _show(start_with, as_json)
         spelled = f"--screen --loss {start_with.loss} --terms {in_quotes(start_with.terms)}"
         notice(f"\nTo fit it, put this in place of --suggest:\n{spelled}")
@@ -186,7 +184,7 @@ def _ends(text: str) -> tuple[float | None, float | None]:
 
 
 def _show(found: "Result", as_json: bool) -> None:
-    from homeworth.report.coefficients import coefficients_view
+    from homeworth.report.summaries.coefficients import coefficients_view
 
     if as_json:
         say_json(found)

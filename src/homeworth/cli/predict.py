@@ -36,25 +36,18 @@ def predict(
     as_json: opt.Json = False,
 ) -> None:
     """Price every row of a table, or bare photos, each with a range."""
-    from homeworth.api.asking import PredictOptions
-    from homeworth.api.predicting import predict_frames
-    from homeworth.model.storage.archive import read_state
+    import homeworth
     from homeworth.tables import check_table_output
 
     if output:
         parts = [file for source in sources if source.is_dir() for file in source.rglob("*.parquet")]
         check_table_output(output, [model, *sources, *parts, *joined_files(join)], force=force)
-    asking = PredictOptions(
-        photos=photos,
-        as_of=as_of,
-        market=market,
-        sheet=sheet,
-        encoding=encoding,
-        join=join,
-        dayfirst=dayfirst,
-    )
     with showing_progress(), workers.scheduler(scheduler):
-        say_rows(predict_frames(read_state(model), sources, asking, level), output, as_json)
+        batches = homeworth.load(model).predict_batches(
+            sources, level=level, photos=photos, as_of=as_of, market=market, sheet=sheet, encoding=encoding,
+            join=join, dayfirst=dayfirst,
+        )  # fmt: skip
+        say_rows(batches, output, as_json)
 
 
 def say_rows(frames: Iterable["pl.DataFrame"], output: Path | None, as_json: bool) -> None:

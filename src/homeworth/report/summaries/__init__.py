@@ -1,0 +1,1 @@
+"""Each result in sentences and tables, as the terminal prints it and a notebook shows it."""

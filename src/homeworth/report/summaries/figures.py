@@ -1,0 +1,77 @@
+"""A model's errors, beside those of guessing the median."""
+
+from typing import Any
+
+from homeworth.money import money
+from homeworth.report.views import Grid, Lines
+from homeworth.report.words import recognition
+from homeworth.study.errors import beats_nothing
+from homeworth.study.ratios import FEWEST
+
+PARTS = {"formula": "the formula alone", "without_photos": "without photos", "photos_alone": "photos alone"}
+
+
+def group_lines(figures: dict[str, Any]) -> Lines:
+    """The errors for each value of the `by` column."""
+    rows = [
+        (
+            each["group"],
+            f"{each['rows']:,}",
+            f"{each['mdape']:.1%}",
+            f"{each['baseline']['mdape']:.1%}",
+            f"{each['coverage']:.0%}",
+        )
+        if each["rows"] >= FEWEST
+        else (each["group"], each["rows"], "too few", "", "")
+        for each in figures["groups"]
+    ]
+    if rows:
+        yield Grid([figures["by"], "Rows", "Median miss", "By guessing", "In range"], rows, " rrrr")
+
+
+def figure_lines(figures: dict[str, Any]) -> Lines:
+    """The errors beside the baseline's."""
+
+    def cells(name: str, errors: dict[str, float], typical: float) -> tuple[str, ...]:
+        currency = "" if "markets" in figures else figures["currency"]
+        return (
+            name,
+            f"{errors['mdape']:.1%}",
+            f"{errors['ppe10']:.0%}",
+            money(errors["mae"], currency, typical),
+            f"{errors['log_mae']:.3f}",
+        )
+
+    rows = []
+    for market, own in figures.get("markets", {"": figures}).items():
+        named = {
+            "homeworth": own,
+            **{
+                f"  {PARTS.get(part, part)}": errors
+                for part, errors in own.get("parts", {}).items()
+                if abs(errors["log_mae"] - own["log_mae"]) > 1e-9 or part != "formula"
+            },
+        }
+        for name, errors in (named | {"guessing the median": own["baseline"]}).items():
+            rows.append(cells(f"{market}: {name}" if market else name, errors, own["mae"]))
+    yield f"Error on {figures['rows']:,} {figures['method']}:"
+    yield Grid(["", "Median miss", "Within 10%", "Mean miss", "Mean log miss"], rows, " rrrr")
+    yield (
+        f"The {100 * figures['level']:g}% range held {figures['coverage']:.0%} of the prices; "
+        f"it is typically {figures['width']:.0%} of the estimate wide."
+    )
+    if photos := figures.get("photos"):
+        verdict = "helped" if photos["helped"] else "did not clearly help"
+        side = "lower" if photos["gain"] >= 0 else "higher"
+        yield f"Photos {verdict}: the error is {abs(photos['gain']):.1%} {side} with them."
+    if figures["implausible"]:
+        yield (
+            f"Prices 20 times off their estimate, such as token transfers: {figures['implausible']:,}. "
+            "They are scored too, and weigh on every mean."
+        )
+    elif beats_nothing(figures["log_mae"], figures["baseline"]["log_mae"]):
+        yield "This is little better than guessing the median: what was given says little about the price."
+    if figures["recognised"]:
+        yield recognition(figures)
+    for reason, count in figures["left_out"].items():
+        yield f"Not scored: {count:,} with {reason}."

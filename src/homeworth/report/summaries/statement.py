@@ -1,0 +1,82 @@
+"""One home's estimate, its statement and its grid of comparables."""
+
+from typing import Any
+
+from homeworth.money import money
+from homeworth.report import valuation_words as words
+from homeworth.report.condensing import condensed
+from homeworth.report.views import Grid, Lines
+from homeworth.report.words import estimate_name
+
+BESIDE = 3  # comparables side by side on a terminal
+
+
+def estimate_lines(found: dict[str, Any]) -> Lines:
+    """Which home it is, its estimate and range, and what its changes made."""
+    if found["caution"]:
+        yield found["caution"]
+    name, source = words.title(found), words.source(found)
+    yield (
+        name
+        + f" ({source})" * (source not in name)
+        + f", as of {words.day(found['as_of'])}" * bool(found["as_of"])
+    )
+    worth, low, high = (words.about(found[key], found) for key in ("estimate", "low", "high"))
+    yield f"{estimate_name(found['price_kind'])}: {worth}; {100 * found['level']:g}% range {low} to {high}."
+    for line in (
+        found["what_if"] and words.what_if(found),
+        found["note"].removeprefix(found["caution"]).strip(),
+    ):
+        if line:
+            yield line
+
+
+def statement_lines(statement: dict[str, Any]) -> Lines:
+    """A statement for a person."""
+    short = condensed(statement)
+
+    def cash(amount: float, signed: bool = False) -> str:
+        return money(amount, short["currency"], short["estimate"], signed=signed)
+
+    yield from estimate_lines(statement)
+    if statement["verdict"]:
+        yield words.verdict(statement)
+    yield ""
+    lines = [(line["name"], cash(line["amount"], True)) for line in short["lines"]]
+    yield Grid(
+        ["Statement", "Amount"],
+        [(short["base_label"], cash(short["base"])), *lines, ("Estimate", cash(short["estimate"]))],
+        " r",
+    )
+    for first in range(0, len(statement["comparables"]), BESIDE):
+        yield ""
+        yield from _grid(statement, slice(first, first + BESIDE))
+    yield ""
+    if statement["indicated"] is not None:
+        yield f"Indicated by the comparables: {words.about(statement['indicated'], statement)}."
+        yield statement["reconciliation"]
+    yield from words.grid_notes(statement)
+
+
+def _grid(statement: dict[str, Any], part: slice) -> Lines:
+    sales = statement["comparables"][part]
+
+    def line(name: str, own: str, cells: list[str], figures: list[str]) -> list[str]:
+        return [name, own, *(text for pair in zip(cells, figures, strict=True) for text in pair)]
+
+    blank = [""] * len(sales)
+    rows = [
+        line(
+            words.price_name(statement), "", blank, [words.exact(each["price"], statement) for each in sales]
+        )
+    ]
+    for row in statement["grid"]:
+        amounts = [words.exact(each, statement, signed=True) if each else "" for each in row["amounts"][part]]
+        rows.append(line(row["name"], row["subject"], row["cells"][part], amounts))
+    rows += [
+        line("Adjusted price", "", blank, [words.exact(each["adjusted_price"], statement) for each in sales]),
+        line("Net, gross", "", blank, [f"{each['net']:+.0%}, {each['gross']:.0%}" for each in sales]),
+        line("Weight", "", blank, [f"{100 * each['weight']:g}%" for each in sales]),
+    ]
+    names = [each["label"] or each["id"] for each in sales]
+    yield Grid(line("Comparable", "This home", names, blank), rows, "  " + " r" * len(sales))
