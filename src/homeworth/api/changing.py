@@ -14,6 +14,7 @@ from homeworth.model.appraisal.wording import written
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
 from homeworth.tables import Table
+from homeworth.tables.places.parts import hints
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.rows import Rows
 from homeworth.tables.values.cells import as_text, read_items
@@ -67,13 +68,14 @@ def _header(state: ModelState, table: Table, column: str) -> tuple[str, str]:
         return own, next((trained for trained, header in matched.items() if header == own), own)
     headers = list(dict.fromkeys(header for each in schemas for header in each.headers))
     labelled = [header for header in headers if header_key(state.schema.label(header)) == header_key(column)]
-    probe = Table(pl.DataFrame({column: [""]}))
-    found = [*match_headers(headers, [column]), *labelled, *state.schema.matched(probe)]
-    trained = (
-        found[0] if found else Table(pl.DataFrame(schema=headers), f"--set {column}: the model").find(column)
-    )
-    spelled = column if trained in match_headers(headers, [column]) and trained not in matched else trained
-    return matched.get(trained) or table.lookup(trained) or spelled, trained
+    if spelled := [*match_headers(headers, [column])]:  # as it was typed, since a header may name a unit
+        return matched.get(spelled[0]) or table.lookup(spelled[0]) or column, spelled[0]
+    if not labelled and hints(column, "address"):  # a whole address outranks its parts
+        return column, column
+    found = [*labelled, *state.schema.matched(Table(pl.DataFrame({column: [""]})))]
+    known = Table(pl.DataFrame(schema=headers), f"--set {column}: the model")
+    trained = found[0] if found else known.find(column)
+    return matched.get(trained) or table.lookup(trained) or trained, trained
 
 
 def _with_item(cell: str | None, change: str) -> list[str]:
@@ -107,7 +109,7 @@ def changed(
         if each
         for trained, header in each.matched(after).items()
     }
-    if idle := [header for header in cells if header not in used]:
+    if idle := [header for header in cells if header not in used and not hints(header, "address")]:
         log.warning("The model does not use %s, so setting it changes nothing.", " or ".join(idle))
     if before is None:
         return after, query, []
@@ -125,7 +127,8 @@ def changed(
         )
         made.append(Change(trained, schema.label(trained), old, new))
     # A whole column can settle how `1.234` is read, which one row cannot: the other facts stay as they were.
-    fresh = {spec.name for spec in schema.specs if spec.column in {used.get(header) for header in cells}}
+    sources = schema.matched(after)
+    fresh = {spec.name for spec in schema.specs if sources.get(spec.column) in cells}
     facts, unknown = (
         pl.DataFrame([(new if each.name in fresh else old)[each.name] for each in old])
         for old, new in ((before.rows.facts, query.rows.facts), (before.rows.unknown, query.rows.unknown))

@@ -1,6 +1,6 @@
 """`explain`: a statement that adds up to the estimate, and the comparables that bear it out."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
@@ -86,7 +86,7 @@ def statement(
         "reasons": reasons(found),
         "ask_for": explanation.ask_for[:3],
         "facts": _facts(subject),
-        "verdict": _verdict(subject.about["price"], found, asked.sold),
+        "verdict": _verdict(subject, found, asked.sold),
         "accuracy": accuracy(subject, level),
         **comparison(subject, comparables, choices or Choices()),
     }
@@ -106,12 +106,14 @@ def _what_if(subject: Subject, asked: Asked) -> dict[str, Any] | None:
     }
 
 
-def _verdict(price: float | None, found: dict[str, Any], sold: bool) -> dict[str, Any] | None:
-    """On the row's own price, by the one range that the statement gives."""
-    if price is None:
+def _verdict(subject: Subject, found: dict[str, Any], sold: bool) -> dict[str, Any] | None:
+    """On the row's own price, at the statement's level, by an `estimate` that did not see it."""
+    if (price := subject.about["price"]) is None:
         return None
-    said = verdict(price, found["estimate"], found["low"], found["high"], found["level"])
-    return asdict(said) | {"price": price, "kind": "sale" if sold else "asking"}
+    blind = answers(estimate(subject.state, replace(subject.query, judging=True)), found["level"])
+    worth, low, high = blind.select("estimate", "low", "high").row(0)
+    said = verdict(price, worth, low, high, found["level"])
+    return asdict(said) | {"price": price, "kind": "sale" if sold else "asking", "estimate": worth}
 
 
 def _facts(subject: Subject) -> list[dict[str, str]]:
@@ -133,7 +135,8 @@ def _worded(subject: Subject, line: Line, facts: pl.DataFrame) -> dict[str, str]
     cell, kind = facts[fact].to_list()[0], schema.facts[fact]
     value = written(schema, fact, cell) if kind != "text" else shown(cell)
     label = f"{fact}: {value}" if kind == "flag" and cell is not None else line.label
-    return {"label": label, "name": f"{schema.label(fact)}: {value}"}
+    held = readable(schema, line.label.partition(f"{fact}: {shown(cell)}")[2])
+    return {"label": label + held * (label != line.label), "name": f"{schema.label(fact)}: {value}{held}"}
 
 
 def _balanced(subject: Subject, explanation: Explanation) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
-from homeworth.model.appraisal.choices import named
+from homeworth.model.appraisal.choices import ADDRESS, at_address, named
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.tables import Table
@@ -18,8 +18,6 @@ from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.rows import Rows
 from homeworth.tables.table import listed
 from homeworth.tables.values.cells import filled
-
-ADDRESS = "address"  # the header under which any model reads a whole address
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +63,10 @@ def find_sale(state: ModelState, name: str) -> tuple[int, dict[str, str]]:
     """The same among the model's own sales, with the cells that the name itself gives."""
     about, cells = state.sales.about, dict[str, str]()
     found = named(about, name)
+    if not len(found) and len(found := at_address(state, name)):
+        cells = (
+            {} if state.schema.column("label") == state.schema.places.parts.get("line") else {ADDRESS: name}
+        )
     if not len(found) and about["label"].count():
         labels = Addresses(Table(about.select("label")), {"line": "label"})
         found = _at_address(labels, name)
@@ -73,7 +75,8 @@ def find_sale(state: ModelState, name: str) -> tuple[int, dict[str, str]]:
             f"The model holds no home with the id or address {name!r}. Give a table that has it, or describe "
             "it with --set COL=VALUE."
         )
-    return _latest(about, found, about["label"].gather(found), name), cells
+    homes = about.with_columns(address=pl.Series(state.pool.home))
+    return _latest(homes, found, about["label"].gather(found), name), cells
 
 
 def _read(state: ModelState, name: str) -> Rows:
@@ -112,7 +115,7 @@ def _in_unused_column(state: ModelState, table: Table, name: str) -> Ints:
 def _latest(about: pl.DataFrame, found: Ints, lines: pl.Series, name: str) -> int:
     """Rows are one home's if they share an id, or else an address."""
     rows = about[found]
-    keys = [rows["id"], rows["address"] if "address" in rows.columns else lines, lines]
+    keys = [rows["id"], rows["address"], lines]
     if len(found) > 1 and not any(key.n_unique() == 1 and key.count() for key in keys):
         names = [
             f"{line or own or ''} (row {row})".strip()

@@ -16,6 +16,7 @@ from homeworth.api.changing import Change, changed, resolved
 from homeworth.api.finding import address_of, find_row, find_sale
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Query
+from homeworth.model.features.addresses import HOUSES
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.tables import Table
@@ -55,6 +56,7 @@ def ask_subject(
             "Give a table, or describe the home with --set COL=VALUE, or --find one of the model's own."
         )
     query: Query | None
+    place: dict[str, Any] = {}
     if source is not None:
         tables, asking = tables_of(state, source, asking, whole=True)
         whole = next(tables)
@@ -65,7 +67,9 @@ def ask_subject(
         if isinstance(asking.photos, list | tuple):
             asking = replace(asking, photos=asking.photos[at : at + 1])
     else:
-        table = Table(pl.DataFrame(), "the description") if find is None else _stored(state, str(find))
+        table = Table(pl.DataFrame(), "the description")
+        if find is not None:
+            table, place = _stored(state, str(find))
         query = None if find is None else read_rows(state, table, asking)
 
     cells = resolved(state, table, changes or {})
@@ -75,12 +79,13 @@ def ask_subject(
         table, query, made = changed(state, table, query, cells, asking)
     assert query is not None
     announce(state, table, query, asking)
-    query = with_photos(state, query, asking)
+    query = with_photos(state, _placed(query, place), asking)
     about, matched = query.rows.about.row(0, named=True), state.schema.matched(table)
     price = matched.get(state.schema.column("price") or "")
     dated = state.schema.column("date") in matched and about["date"] is not None
     sold = state.schema.price_kind == "sale" and dated and asking.price is None and price not in cells
     if before and made:
+        before = _placed(before, place)
         unpriced = before.rows.about.with_columns(price=pl.lit(None, pl.Float64))
         before = replace(before, rows=replace(before.rows, about=unpriced), photos=query.photos)
     folder = Path(asking.photos) if isinstance(asking.photos, str | os.PathLike) else None
@@ -95,8 +100,8 @@ def _position(table: Table, row: int | None) -> int:
     return row - 1
 
 
-def _stored(state: ModelState, name: str) -> Table:
-    """A home that the model learned from, as it was at its last sale, without that sale's price and date."""
+def _stored(state: ModelState, name: str) -> tuple[Table, dict[str, Any]]:
+    """A home that the model learned from, as it last sold but without the price and date, and its place."""
     schema, sales = state.schema, state.sales
     at, known = find_sale(state, name)
     about = sales.about.row(at, named=True)
@@ -104,8 +109,10 @@ def _stored(state: ModelState, name: str) -> Table:
         schema.column(role): about[key]
         for role, key in (("id", "id"), ("label", "label"), ("market", "market"))
     }
-    if not schema.grid:
-        cells |= {"latitude": about["lat"], "longitude": about["lon"]}
+    place = {axis: about[axis] for axis in ("lat", "lon")}
+    if sales.addresses:
+        street, tens = sales.addresses.keys.select("name", "number").row(at)
+        place |= {"street": street, "house_number": tens * HOUSES if street else None}
     facts = sales.facts.row(at, named=True) if sales.facts.width else {}
     facts |= {} if sales.items is None else sales.items.row(at, named=True)
     for spec in schema.specs:
@@ -118,7 +125,14 @@ def _stored(state: ModelState, name: str) -> Table:
             cells.setdefault(spec.column, "NA")
     log.info("Its facts are those that the model keeps of row %s of %s.", about["row"], about["file"])
     given = {header: [cell] for header, cell in (cells | known).items() if header and cell is not None}
-    return Table(pl.DataFrame(given), about["file"], first_row=about["row"], typed=True)
+    return Table(pl.DataFrame(given), about["file"], first_row=about["row"], typed=True), place
+
+
+def _placed(query: Query, place: dict[str, Any]) -> Query:
+    """With these columns of `about` wherever it has none of its own."""
+    filled = (pl.col(name).fill_null(cell) for name, cell in place.items() if cell is not None)
+    rows = replace(query.rows, about=query.rows.about.with_columns(filled))
+    return replace(query, rows=rows) if place else query
 
 
 def _photo_files(query: Query, asking: PredictOptions) -> list[Path]:

@@ -23,6 +23,12 @@ def _name_hash(name: str) -> str:
     return sha256(Path(name).as_posix().encode()).hexdigest()[:16]
 
 
+def _numbered(keys: pl.Series) -> pl.Series:
+    """For each key, the position of its first row, which tells equal keys and nothing else of them."""
+    first = pl.when(pl.col(keys.name).is_not_null()).then(pl.col("index").min().over(keys.name))
+    return keys.to_frame().with_row_index().select(first.cast(pl.Int64).alias(keys.name)).to_series()
+
+
 def _shared(lists: pl.Series, groups: pl.Series) -> pl.Series:
     """Each list in lower case, without the items that few hosts or homes have."""
     lists = lists.list.eval(pl.element().str.to_lowercase())
@@ -34,7 +40,7 @@ def _shared(lists: pl.Series, groups: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class Sales:
-    """`about` has the columns of KEPT, then `group`, `estimate` (out of fold) and `photos`.
+    """`about` has the columns of KEPT, then `home`, `host`, `group`, `estimate` (out of fold) and `photos`.
 
     Free text is not kept, and a photo's file name only as a hash, since either may name a person or a street.
     """
@@ -42,7 +48,7 @@ class Sales:
     about: pl.DataFrame
     facts: pl.DataFrame
     features: Floats | None  # pooled photo features
-    items: pl.DataFrame | None = None  # the facts that are lists, with only the items that many groups share
+    items: pl.DataFrame | None = None  # the facts that are lists, with only the items that many hosts share
     addresses: AddressBook | None = None
 
     @staticmethod
@@ -52,12 +58,14 @@ class Sales:
         rows, photos = query.rows, query.photos
         names = [[_name_hash(name) for name in files] for files in photos.files] if photos else None
         about = rows.about.select(KEPT).with_columns(
+            *(_numbered(rows.about[name]) for name in ("home", "host")),
             group=pl.Series(fitted.groups if fitted else [], dtype=pl.Int64),
             estimate=pl.Series(np.exp(fitted.out_of_fold.log) if fitted else [], dtype=pl.Float64),
             photos=pl.Series(names, dtype=pl.List(pl.String)) if names else pl.lit(None, pl.List(pl.String)),
         )
         facts = rows.facts.select(name for name, kind in kinds.items() if kind not in ("text", "list"))
-        lists = [_shared(rows.facts[name], about["group"]) for name, kind in kinds.items() if kind == "list"]
+        owners = about.select(pl.coalesce("host", "home", pl.int_range(pl.len()))).to_series()
+        lists = [_shared(rows.facts[name], owners) for name, kind in kinds.items() if kind == "list"]
         features = photos.features.astype(np.float16) if photos and fitted else None
         return Sales(
             about,

@@ -1,5 +1,6 @@
 """A statement in a client's words and round figures, for the page, the workbook and the terminal."""
 
+import re
 from datetime import date
 from typing import Any
 
@@ -58,7 +59,11 @@ def verdict(statement: dict[str, Any]) -> str:
     price = f"The {found['kind']} price of {exact(found['price'], statement)}"
     if found["word"] == "check":
         return f"{price} looks mistaken. {found['sentence']}"
-    return price + found["sentence"].removeprefix("The price")
+    sentence = price + found["sentence"].removeprefix("The price")
+    if abs(found["estimate"] / statement["estimate"] - 1) < 0.002:
+        return sentence
+    blind = about(found["estimate"], statement)
+    return f"{sentence} That is by an estimate made without this home's own price: {blind}."
 
 
 def start(statement: dict[str, Any]) -> str:
@@ -148,9 +153,10 @@ def reasons(statement: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _cause(name: str) -> str:
     fact, colon, value = in_sentence(name).partition(": ")
+    value = re.sub(r" \((for the same .*)\)$", r", \1", value)
     if value in ("yes", "no"):
         return f"{fact} ({value})"
-    return f"its {fact} ({value})" if colon else f"its {fact}" if fact in ("place", "photos") else fact
+    return f"its {fact} ({value})" if colon else f"its {fact}" if len(fact.split()) == 1 else fact
 
 
 def grid_notes(statement: dict[str, Any]) -> list[str]:

@@ -65,7 +65,7 @@ class Associations:
             blocks.append(term.columns(cells))
         design = np.hstack([*blocks, _time(pool.day[rows]), _place(sales.about[rows])])
 
-        price, groups = np.log(pool.price[rows]), np.unique(pool.group[rows], return_inverse=True)[1]
+        price, groups = np.log(pool.price[rows]), np.unique(pool.host[rows], return_inverse=True)[1]
         weights = np.bincount(groups)[groups] ** -0.5  # a host's many listings are not as many opinions
         weights /= weights.mean()
         robust = weights * _huber(np.nan_to_num(price - np.log(pool.expected[rows])))

@@ -1,6 +1,7 @@
 """Which sales may be comparables: the rules that always hold, and the user's own choices."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,11 +10,14 @@ import polars as pl
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.model.appraisal.subject import Subject
+from homeworth.model.appraisal.subject import Subject, with_id
 from homeworth.model.appraisal.wording import noun, written, written_date
 from homeworth.model.sales import Sales
+from homeworth.model.state import ModelState
 from homeworth.tables import Table
-from homeworth.tables.values.spelling import fold, plain_code
+from homeworth.tables.values.spelling import fold
+
+ADDRESS = "address"  # the header under which any model reads a whole address
 
 
 @dataclass(frozen=True)
@@ -42,33 +46,36 @@ def sale_id(sale: dict) -> str:
 
 
 def named(about: pl.DataFrame, name: str) -> Ints:
-    """The rows with this id, else with this label, else with this number in their file."""
-    wanted = " ".join(fold(name).split())
-    tests = (
-        pl.col("id") == name.strip(),
-        pl.col("id").str.to_lowercase().str.strip_chars_start("0") == plain_code(wanted).lstrip("0"),
-        pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ") == " ".join(name.lower().split()),
-        pl.format("row {}", "row") == wanted,
-    )
-    for test in tests:
-        if len(found := about.select(pl.arg_where(test)).to_series()):
-            return found.to_numpy().astype(np.int64)
-    return np.empty(0, np.int64)
+    """The rows with this id, else with this label, else the one that `row 12` means."""
+    wanted = " ".join(name.lower().split())
+    if len(found := with_id(about, name)):
+        return found
+    labelled = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ") == wanted
+    test = pl.format("row {}", "row") == wanted if re.fullmatch(r"row \d+", wanted) else labelled
+    return about.select(pl.arg_where(test)).to_series().to_numpy().astype(np.int64)
 
 
-def eligible(subject: Subject, choices: Choices, km: Floats) -> Eligible:
+def at_address(state: ModelState, name: str) -> Ints:
+    """The model's sales at an address, which it knows only as a hash."""
+    if not (book := state.sales.addresses):
+        return np.empty(0, np.int64)
+    rows = state.schema.apply(Table(pl.DataFrame({ADDRESS: [name]})))
+    return np.flatnonzero(book.same_place(rows)["address"])
+
+
+def eligible(subject: Subject, choices: Choices) -> Eligible:
     """Never the subject itself, another market, a later sale, or a price that is not the market's."""
     state, pool = subject.state, subject.state.pool
-    own = [*subject.own_sales(), *[subject.twin] * (subject.twin >= 0)]
+    own = [*subject.own_sales, *[subject.twin] * (subject.twin >= 0)]
     possible = ~np.isin(pool.home, pool.home[own]) & ~(pool.day > (subject.day or np.inf))
     if subject.market is not None:
         possible &= state.sales.about["market"].eq_missing(subject.market).to_numpy()
-    allowed = possible & pool.ordinary & ~np.isin(pool.group, pool.group[own])
+    allowed = possible & pool.ordinary & ~np.isin(pool.host, pool.host[own])
 
     included = list(dict.fromkeys(_included(subject, name, possible) for name in choices.include))
     said = [f"added {_names(state.sales, included)}"] if included else []
     used: list[str] = []
-    for option, words, mask in _filters(subject, choices, km, included):
+    for option, words, mask in _filters(subject, choices, included):
         if not (allowed & mask).any() and not included:
             alone = not (possible & mask).any() or not used
             culprit = option if alone else f"{option} together with {' and '.join(used)}"
@@ -90,10 +97,11 @@ def _latest(allowed: Mask, home: Ints, day: Floats) -> Mask:
 
 def _found(subject: Subject, option: str, name: str) -> Ints:
     found = named(subject.state.sales.about, name)
+    found = found if len(found) else at_address(subject.state, name)
     if not len(found):
         raise HomeworthError(
             f"{option} {name}: the model holds no such {noun(subject.state.schema)}. Name one by its id, its "
-            "label or as `row 12`. Rows that the fit set aside, such as non-market sales, are not kept."
+            "address or as `row 12`. Rows that the fit set aside, such as non-market sales, are not kept."
         )
     return found
 
@@ -117,24 +125,30 @@ def _names(sales: Sales, positions: Sequence[int]) -> str:
     return ", ".join(sale["label"] or sale_id(sale) for sale in sales.about[list(positions)].to_dicts())
 
 
-def _filters(
-    subject: Subject, choices: Choices, km: Floats, included: list[int]
-) -> Iterator[tuple[str, str, Mask]]:
+def _filters(subject: Subject, choices: Choices, included: list[int]) -> Iterator[tuple[str, str, Mask]]:
     """Each choice as it is typed, in words, and as the sales that pass it."""
     schema, sales, pool = subject.state.schema, subject.state.sales, subject.state.pool
     if (within := choices.within) is not None:
         if not (within > 0 and math.isfinite(within)):
             raise HomeworthError("--within is a distance in km above zero, such as 1.5.")
-        if np.isnan(km).all():
+        if np.isnan(subject.km).all():
             whose = "this home" if sales.about["lat"].count() else "the model's sales"
             raise HomeworthError(f"--within needs the latitude and longitude of {whose}. Try --same COL.")
-        yield f"--within {within:g}", f"within {within:g} km", km <= within
+        yield f"--within {within:g}", f"within {within:g} km", subject.km <= within
     if choices.since is not None:
         if subject.day is None:
             raise HomeworthError("--since needs dates, and the model learned from prices without any.")
         day = np.datetime64(round(choices.since), "D")
         yield f"--since {day}", f"since {written_date(choices.since)}", pool.day >= choices.since
     for column in choices.same:
+        level = "street" if column == schema.places.parts.get("line") else column.lower()
+        if level in ("street", "building") and sales.addresses and column not in schema.facts:
+            if level not in subject.neighbours:
+                raise HomeworthError(
+                    f"--same {column} needs this home's address. Give it with --set address=..."
+                )
+            yield f"--same {column}", f"the same {level}", subject.neighbours[level]
+            continue
         name = kept_fact(subject, "--same", column)
         value = written(schema, name, subject.known[name])
         yield f"--same {name} ({value})", f"the same {schema.label(name)} ({value})", subject.shares(name)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.appraisal.subject import MOST_FACTS, Subject, Variants
+from homeworth.model.features.addresses import HOUSES
 
 CURVED_FACTS = 6  # the most important numbers are priced at four values, and the others at two
-ADDRESS = ("street", "house_number", "sheet", "block", "building")
+BLOCK_KM, BLOCK_NUMBERS, SHEET_KM = 0.12, 100, 0.6  # about how far a block and a map sheet reach
 
 
 @dataclass(frozen=True)
@@ -74,19 +74,44 @@ def _moved(subject: Subject, positions: Ints, variants: Variants) -> list[int] |
     sales, known = subject.state.sales, subject.known
     names = [*subject.places, *(name for name in subject.state.traits.surroundings if name in known)]
     located = subject.about["lat"] is not None and sales.about["lat"].count() > 0
-    if not (names or located):
+    if not (names or located or subject.neighbours):
         return None
-    frame = pl.DataFrame([sales.facts[name] for name in names])[positions] if names else None
+    theirs = {name: sales.facts[name].gather(positions).to_list() for name in names}
     seen: dict[tuple[Any, ...], int] = {}
     found = []
     for at, (lat, lon) in enumerate(sales.about.select("lat", "lon")[positions].iter_rows()):
-        theirs = {} if frame is None else frame.row(at, named=True)
-        facts = {name: cell for name, cell in theirs.items() if cell is not None}
-        about = {"lat": lat, "lon": lon} if located and lat is not None else {}
+        facts = {name: cells[at] for name, cells in theirs.items() if cells[at] is not None}
+        about = _address(
+            subject,
+            int(positions[at]),
+            any(known[name] != cell for name, cell in facts.items() if name in subject.places),
+        )
+        about |= {"lat": lat, "lon": lon} if located and lat is not None else {}
         if (key := (*facts.items(), *about.items())) not in seen:
             seen[key] = variants.add(facts, about)
         found.append(seen[key])
     return found
+
+
+def _address(subject: Subject, position: int, elsewhere: bool) -> dict[str, Any]:
+    """What changes in the subject's address. Of a sale's, the model names only the street, so its building,
+    block and map sheet are the subject's own while they may be, and otherwise unknown."""
+    same = {level: mask[position] for level, mask in subject.neighbours.items()}
+    if same.get("building"):
+        return {}
+    km, about = subject.km[position], dict[str, Any](building=None)
+    if "street" in same and (book := subject.state.sales.addresses):
+        street, tens = book.keys.select("name", "number").row(position)
+        about |= {
+            "street": subject.about["street"] if same["street"] else street,
+            "house_number": tens * HOUSES,
+        }
+    along = abs(about.get("house_number", 0) - (subject.about["house_number"] or 0))
+    if not (km < BLOCK_KM or (np.isnan(km) and same.get("street") and along < BLOCK_NUMBERS)):
+        about["block"] = None
+    if km > SHEET_KM or (np.isnan(km) and elsewhere):
+        about["sheet"] = None
+    return about
 
 
 def _key(cell: Any) -> Any:

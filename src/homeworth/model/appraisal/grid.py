@@ -54,13 +54,12 @@ def compare(subject: Subject, count: int, choices: Choices) -> Grid:
     if not (count or choices.include):
         return Grid()
     state, pool = subject.state, subject.state.pool
-    km = state.sales.distances(subject.about["lat"], subject.about["lon"])
-    found = eligible(subject, choices, km)
+    found, km = eligible(subject, choices), subject.km
     if not (found.allowed.any() or len(found.included)):
         dated = f" up to {written_date(subject.day)}" * (subject.day is not None)
         return Grid(notes=[f"The model holds no other {noun(state.schema)}s{dated} to compare with."])
 
-    listed, fixed = shortlist(subject, found, km, count), len(found.included)
+    listed, fixed = shortlist(subject, found, count), len(found.included)
     at, earlier, days = listed.positions, _earlier(subject), _trend_days(subject)
     priced = price_differences(subject, at, [*days, *pool.day[earlier].tolist()])
     amounts = priced.amounts(pool.price[at])
@@ -76,7 +75,7 @@ def compare(subject: Subject, count: int, choices: Choices) -> Grid:
     gross = np.abs(table).sum(axis=0) / price
     order = np.flatnonzero(usable)[np.argsort(gross[usable], kind="stable")]
     picked = picked[order]
-    notes = widenings(subject, at[picked[picked >= fixed]], km, listed.sides[picked])
+    notes = widenings(subject, at[picked[picked >= fixed]], listed.sides[picked])
     if len(picked) < count:
         notes.append(f"Only {len(picked)} of the {count} comparables that were looked for could be found.")
     if not pool.ordinary[found.included].all():
@@ -100,7 +99,7 @@ def compare(subject: Subject, count: int, choices: Choices) -> Grid:
 
 def _earlier(subject: Subject) -> Ints:
     """The subject's own sales up to the valuation date, the latest first, but for the one that it is."""
-    pool, own = subject.state.pool, subject.own_sales()
+    pool, own = subject.state.pool, subject.own_sales
     if subject.day is None:
         return own[:0]
     itself = (pool.day[own] == subject.day) & (pool.price[own] == (subject.about["price"] or 0))

@@ -59,7 +59,7 @@ def improvements(subject: Subject, level: float, also: Sequence[str] = ()) -> Im
     rows, left_out, support = _evidence(subject), {}, {}
     for option in options(subject, known):
         has, lacks = _sides(subject, option, rows)
-        if min(_independent(state.pool.group[rows[side]]) for side in (has, lacks)) < FEWEST_GROUPS:
+        if min(_independent(state.pool.host[rows[side]]) for side in (has, lacks)) < FEWEST_GROUPS:
             left_out[option] = FEW
         else:
             support[option] = rows[has]
@@ -150,7 +150,7 @@ def _priced(
             continue
         likely = opinion if abs(opinion - gain) < reach else gain
         amounts = subject.estimate * np.expm1([likely, gain - reach, gain + reach, opinion])
-        groups = len(np.unique(subject.state.pool.group[support[option]]))
+        groups = len(np.unique(subject.state.pool.host[support[option]]))
         amount, low, high, what_if = amounts.tolist()
         found.append(Improvement(option, amount, low, high, what_if, len(support[option]), groups))
     return found

@@ -24,7 +24,7 @@ class Pool:
     expected: Floats  # the estimate that did not see the price
     day: Floats  # NaN without dates
     home: Ints  # equal for the sales of one home
-    group: Ints  # equal for the listings of one host, too
+    host: Ints  # equal for the listings of one host, too
     ordinary: Mask  # False for a price that does not look like the market's
     importance: dict[str, float]  # of the facts that can be compared, the most important first
     scaled: dict[str, tuple[Scaler, Floats]]  # each number's common scale, and the sales on it
@@ -35,7 +35,7 @@ class Pool:
     def of(schema: Schema, borrowed: Schema | None, sales: Sales, importance: Mapping[str, float]) -> "Pool":
         """`borrowed` is the schema of the model that this one was adapted from."""
         about = sales.about
-        price, expected, group = (about[name].to_numpy() for name in ("price", "estimate", "group"))
+        price, expected = (about[name].to_numpy() for name in ("price", "estimate"))
         counterparts = match_headers(list(schema.facts), list(borrowed.facts)) if borrowed else {}
         lists = [] if sales.items is None else sales.items.get_columns()
         items = {each.name: each.explode().drop_nulls().unique().sort().to_list() for each in lists}
@@ -54,8 +54,7 @@ class Pool:
             price,
             expected,
             about["date"].to_numpy(),
-            _homes(about) if schema.column("host") else group,
-            group,
+            *_owners(schema, about),
             _ordinary(about),
             dict(sorted(weights.items(), key=lambda entry: -entry[1])),
             scaled,
@@ -64,10 +63,22 @@ class Pool:
         )
 
 
-def _homes(about: pl.DataFrame) -> Ints:
-    """Where a group is a host's listings, only the id tells its homes apart."""
-    first = pl.when(pl.col("id").is_null()).then("at").otherwise(pl.col("at").min().over("id", "group"))
-    return about.with_row_index("at").select(first).to_series().to_numpy().astype(np.int64)
+def _owners(schema: Schema, about: pl.DataFrame) -> tuple[Ints, Ints]:
+    """Each sale's home and its host, as the position of their first sale. Without a host, that is the home.
+
+    A file that does not number them has only the groups of the folds: hosts if there are any, else homes.
+    """
+    about = about.with_row_index("at")
+
+    def first(*keys: str) -> pl.Expr:
+        return pl.when(pl.col(keys[0]).is_not_null()).then(pl.col("at").min().over(keys))
+
+    if "home" in about.columns:
+        home, host = first("home", "market"), first("host", "market")
+    else:
+        home, host = first("id", "group") if schema.column("host") else first("group"), first("group")
+    found = about.select(home=pl.coalesce(home, "at"), host=pl.coalesce(host, home, "at")).cast(pl.Int64)
+    return found["home"].to_numpy(), found["host"].to_numpy()
 
 
 def _ordinary(about: pl.DataFrame) -> Mask:

@@ -18,6 +18,7 @@ OTHER_KIND = 10.0
 OTHER_STYLE = 0.06  # a finer kind
 OTHER_PLACE = 0.35  # where only its name says where the subject is
 OTHER_PLACE_NEARBY = 0.08  # where the distance is known too
+OTHER_STREET, OTHER_STREET_NEARBY = 0.1, 0.03  # and as much again for another building
 FAR = 0.08  # for each doubling of the distance
 A_YEAR, OVER_A_YEAR = 0.06, 0.08
 SAME_HOST = 0.3
@@ -34,20 +35,20 @@ class Shortlist:
     sides: Mask  # for each: at least and at most the subject's size, at least and at most its estimate
 
 
-def shortlist(subject: Subject, found: Eligible, km: Floats, count: int) -> Shortlist:
+def shortlist(subject: Subject, found: Eligible, count: int) -> Shortlist:
     """The nearest in kind, place, date and facts, and the best on each side in size and in price."""
     pool, allowed = subject.state.pool, found.allowed
     if subject.kind and (kindred := allowed & subject.shares(subject.kind)).sum() >= FEWEST_OF_KIND:
         allowed = kindred
     at = np.concatenate([found.included, np.flatnonzero(allowed)])
-    remoteness, unlikeness = _remoteness(subject, km, at), _unlikeness(subject, at)
+    remoteness, unlikeness = _remoteness(subject, at), _unlikeness(subject, at)
     cost = remoteness + unlikeness
     cost[: len(found.included)] = -np.inf
     most = max(SHORTLIST, 2 * count) + len(found.included)
     best = np.flatnonzero(cost <= np.partition(cost, min(20 * most, len(at) - 1))[: 20 * most + 1].max())
     best = best[np.argsort(cost[best], kind="stable")]
     again = np.ones(len(best), bool)
-    again[np.unique(pool.group[at[best]], return_index=True)[1]] = False
+    again[np.unique(pool.host[at[best]], return_index=True)[1]] = False
     remoteness[best[again]] += SAME_HOST
     best = best[np.argsort(cost[best] + SAME_HOST * again, kind="stable")]
     sides = _sides(subject, at[best])
@@ -57,8 +58,8 @@ def shortlist(subject: Subject, found: Eligible, km: Floats, count: int) -> Shor
     return Shortlist(at[best[kept]], remoteness[best[kept]], unlikeness[best[kept]], sides[kept])
 
 
-def _remoteness(subject: Subject, km: Floats, at: Ints) -> Floats:
-    state, cost = subject.state, np.zeros(len(at))
+def _remoteness(subject: Subject, at: Ints) -> Floats:
+    state, km, cost = subject.state, subject.km, np.zeros(len(at))
     kinds = [name for name in state.traits.kinds if subject.known.get(name) is not None]
     for name, weight in zip(kinds, (OTHER_KIND, OTHER_STYLE), strict=False):
         cost += weight * ~subject.shares(name)[at]
@@ -70,6 +71,8 @@ def _remoteness(subject: Subject, km: Floats, at: Ints) -> Floats:
         cost += _far(km[at])
     elif places and (centre := state.sales.about.select("lat", "lon").filter(inside[0]).median().row(0))[0]:
         cost += _far(state.sales.distances(*centre)[at]) * ~inside[0][at]
+    for level in subject.neighbours.keys() & {"street", "building"}:
+        cost += (OTHER_STREET_NEARBY if located else OTHER_STREET) * ~subject.neighbours[level][at]
     if subject.day is not None:
         days = np.nan_to_num(subject.day - state.pool.day[at], nan=5 * USUAL_DAYS)
         cost += A_YEAR * days / USUAL_DAYS + OVER_A_YEAR * (days > USUAL_DAYS)
@@ -131,9 +134,9 @@ def pick(cost: Floats, sides: Mask, fixed: int, count: int) -> Ints:
     return chosen
 
 
-def widenings(subject: Subject, chosen: Ints, km: Floats, sides: Mask) -> list[str]:
+def widenings(subject: Subject, chosen: Ints, sides: Mask) -> list[str]:
     """Where the search had to go beyond an appraiser's usual bounds, and what it failed to bracket."""
-    schema, pool = subject.state.schema, subject.state.pool
+    schema, pool, km = subject.state.schema, subject.state.pool, subject.km
     many, beyond = f"{noun(schema)}s", []
     if subject.kind and (other := int((~subject.shares(subject.kind)[chosen]).sum())):
         kind = written(schema, subject.kind, subject.known[subject.kind])

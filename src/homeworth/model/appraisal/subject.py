@@ -2,23 +2,25 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
 from homeworth.tables.rows import Rows
 from homeworth.tables.values import units
-from homeworth.tables.values.spelling import header_key, level_key
+from homeworth.tables.values.spelling import header_key, level_key, plain_code
 
 ROOMS = ("bed|bdrm", "bath")
 MOST_FACTS = 32  # that are priced
 STRIKING = 0.05  # in log price
 TOGETHER = 0.8  # the correlation of facts that one can hardly change apart
-IDENTITY = ("price", "id", "home", "address")  # by which an engine could take a row for one of its sales
+IDENTITY = ("id", "home", "address")  # by which an engine finds a home's own sales
+SAME_SPOT = 0.3  # km, by which a home's coordinates may differ between files
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Subject:
         """The facts that name its place, of those that were given."""
         return [name for name in self.state.traits.places if self.known.get(name) is not None]
 
-    @property
+    @cached_property
     def features(self) -> list[str]:
         """The known facts of the home itself: not of its place, and no copy of another."""
         traits = self.state.traits
@@ -71,7 +73,7 @@ class Subject:
         others = {*traits.places, *traits.surroundings, *copies}
         return [name for name in self.known if name not in others]
 
-    @property
+    @cached_property
     def customary(self) -> list[str]:
         """The known facts that a reader looks for, however little they turn out to be worth."""
         features = self.features
@@ -114,22 +116,54 @@ class Subject:
         usable = photos is not None and photos.present[0] and self.state.sales.features is not None
         return photos.features[0] if photos and usable else None
 
-    def shares(self, name: str) -> np.ndarray:
+    def shares(self, name: str) -> Mask:
         """Which sales have its value of a fact."""
         return self.state.sales.facts[name].eq_missing(self.known[name]).to_numpy()
 
+    @cached_property
+    def km(self) -> Floats:
+        """The distance to each sale; NaN where either has no coordinates."""
+        return self.state.sales.distances(self.about["lat"], self.about["lon"])
+
+    @cached_property
+    def neighbours(self) -> dict[str, Mask]:
+        """The sales on its `street`, in its `building` and at its `address`, for those that it has."""
+        book = self.state.sales.addresses
+        same = book.same_place(self.query.rows) if book else {}
+        return {level: mask for level, mask in same.items() if self.about[level] is not None}
+
+    @cached_property
     def own_sales(self) -> Ints:
-        """The positions of the sales of this very home."""
-        pool, ids = self.state.pool, self.state.sales.about["id"]
-        same = ids.eq_missing(self.about["id"]).to_numpy() & (self.about["id"] is not None)
-        return np.flatnonzero(np.isin(pool.home, pool.home[same]))
+        """The positions of this very home's sales: by its id or its address, unless the facts say otherwise.
+
+        Another table may number its rows alike, and flats may share an address.
+        """
+        sales, home = self.state.sales, self.state.pool.home
+        same = self.neighbours.get("address", np.zeros(len(home), bool))
+        if len(np.unique(home[same])) > 1:
+            same = np.zeros(len(home), bool)
+        if self.about["id"] is not None:
+            at = with_id(sales.about, self.about["id"])
+            names = [name for name in self.known if name in sales.facts.columns] if len(at) else []
+            agree = np.sum([self.shares(name)[at] for name in names], axis=0) >= len(names) / 2
+            same = same | np.isin(home, home[at[agree & ~(self.km[at] > SAME_SPOT)]])
+        return np.flatnonzero(np.isin(home, home[same]))
+
+
+def with_id(about: pl.DataFrame, name: str) -> Ints:
+    """The rows with this id, or else with one that differs only in its case or its leading zeros."""
+    found = (about["id"] == name.strip()).arg_true()
+    if not len(found):
+        plain = about["id"].str.to_lowercase().str.strip_chars_start("0")
+        found = (plain == plain_code(name.strip().lower()).lstrip("0")).arg_true()
+    return found.to_numpy().astype(np.int64)
 
 
 @dataclass
 class Variants:
     """Copies of a subject, each with something changed, which the engine prices in one batch.
 
-    They carry no price and no identity, so all of them are valued by the same smooth function.
+    They carry no price and do not see the home's own sales, so one smooth function values them all.
     """
 
     subject: Subject
@@ -154,7 +188,9 @@ class Variants:
         if photo is not None:
             self._photos[len(self._facts)] = photo
         self._facts.append(copies | facts)
-        self._about.append(dict.fromkeys(IDENTITY) | {"date": self.subject.day} | (about or {}))
+        # A roll hides the home's own sales by its identity, which it therefore needs.
+        hidden = dict.fromkeys(IDENTITY if self.subject.query.own_sales else ())
+        self._about.append(hidden | {"price": None, "date": self.subject.day} | (about or {}))
         return len(self._facts) - 1
 
     def logs(self) -> Floats:
@@ -168,7 +204,7 @@ class Variants:
         if borrowed is not None:
             borrowed = _changed(borrowed, [self._as_borrowed(each) for each in self._facts], self._about)
         rows = _changed(query.rows, self._facts, self._about)
-        query = replace(query, rows=rows, photos=photos, borrowed=borrowed, own_sales=False)
+        query = replace(query, rows=rows, photos=photos, borrowed=borrowed, judging=False)
         return self.subject.state.engine.estimate(query).log
 
     def _as_borrowed(self, facts: dict[str, Any]) -> dict[str, Any]:

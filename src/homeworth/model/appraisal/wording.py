@@ -8,6 +8,7 @@ from typing import Any
 from homeworth.model.explain.statement import shown
 from homeworth.money import money
 from homeworth.tables import Schema
+from homeworth.tables.values.headers import says
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 YEARS = (1500, 2200)
@@ -32,7 +33,7 @@ def written(schema: Schema, fact: str, cell: Any) -> str:
     if spec.kind != "number":
         return shown(cell)
     unit = schema.unit(fact)
-    is_year = not unit and YEARS[0] <= cell <= YEARS[1] and bool(spec.span) and spec.span[-1] <= YEARS[1]
+    is_year = not unit and YEARS[0] <= cell <= YEARS[1] and not says(fact, "area")
     if unit and unit == schema.currency:
         return money(cell, unit)
     digits = f"{cell:.0f}" if is_year else f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"

@@ -1,0 +1,233 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import homeworth
+from homeworth import HomeworthError
+from homeworth.model.appraisal.search import pick
+from homeworth.town import simulate
+
+
+@pytest.fixture(scope="module")
+def homes(new_town):
+    return new_town.sales.head(40).drop("price", "sale_date")
+
+
+@pytest.fixture(scope="module")
+def statements(town_model, homes):
+    return [town_model.explain(homes, row + 1) for row in range(homes.height)]
+
+
+def ids(statement):
+    return [each["id"] for each in statement["comparables"]]
+
+
+def test_every_grid_adds_up(statements):
+    for found in statements:
+        sales = found["comparables"]
+        for each in sales:
+            amounts = [line["amount"] for line in each["adjustments"]]
+            assert [line["label"] for line in each["adjustments"][:2]] == ["Date", "Place"]
+            assert each["price"] + sum(amounts) == each["adjusted_price"]
+            assert each["net"] == pytest.approx(sum(amounts) / each["price"], abs=1e-6)
+            assert each["gross"] == pytest.approx(sum(map(abs, amounts)) / each["price"], abs=1e-6)
+        weights, gross = ([each[key] for each in sales] for key in ("weight", "gross"))
+        assert sum(weights) == pytest.approx(1) and weights == sorted(weights, reverse=True)
+        assert len(sales) == 5 and gross == sorted(gross)
+        assert found["indicated"] == pytest.approx(
+            np.dot(weights, [each["adjusted_price"] for each in sales])
+        )
+
+
+def test_each_fact_has_one_rate_and_it_is_near_the_truth(town, homes, statements):
+    errors = []
+    for home, found in zip(homes.to_dicts(), statements, strict=True):
+        for row in (row for row in found["grid"] if row["rate"] is not None):
+            gaps = [
+                home[row["fact"]] - town.sales[row["fact"]][each["row"] - 1] for each in found["comparables"]
+            ]
+            assert row["amounts"] == pytest.approx(row["rate"] * np.array(gaps), abs=50.01)
+            if row["fact"] == "area":
+                metre = 2200 * np.exp(-0.008 * home["age"])
+                plain = 120 * home["lot"] + metre * home["area"] + 12_000 * home["parking"]
+                errors.append(row["rate"] / (found["estimate"] * metre / plain) - 1)
+    assert len(errors) == 40 and np.median(np.abs(errors)) < 0.2
+
+
+def test_the_date_is_adjusted_by_the_markets_growth(statements):
+    sales = [each for found in statements for each in found["comparables"]]
+    days = np.datetime64(statements[0]["as_of"]) - np.array([each["date"] for each in sales], "datetime64[D]")
+    years = days.astype(int) / 365
+    shares = np.array([each["adjustments"][0]["amount"] / each["price"] for each in sales])
+    assert np.median(years) < 1 and shares.sum() / years.sum() == pytest.approx(0.06, abs=0.025)
+
+
+def test_comparables_bracket_the_home_and_indicate_its_worth(town, new_town, homes, statements):
+    sizes = [[town.sales["area"][each["row"] - 1] for each in found["comparables"]] for found in statements]
+    assert (
+        np.mean([min(each) <= area <= max(each) for each, area in zip(sizes, homes["area"], strict=True)])
+        > 0.8
+    )
+    waited = (town.sales["sale_date"].max() - new_town.sales["sale_date"].head(40)).dt.total_days().to_numpy()
+    worth = new_town.worth[:40] * np.exp(0.06 * waited / 365)
+    raw = [np.mean([each["price"] for each in found["comparables"]]) for found in statements]
+    indicated, unadjusted = (
+        np.abs(np.log(each / worth)).mean() for each in ([f["indicated"] for f in statements], raw)
+    )
+    assert indicated < min(0.05, unadjusted)
+
+
+def test_bracketing_swaps_a_sale_in_only_when_that_costs_little():
+    larger, smaller = [True, False, True, True], [False, True, True, True]
+    sides = np.array([larger, larger, larger, smaller])
+    assert pick(np.array([0.1, 0.2, 0.3, 0.35]), sides, 0, 3).tolist() == [0, 1, 3]
+    assert pick(np.array([0.1, 0.2, 0.3, 0.9]), sides, 0, 3).tolist() == [0, 1, 2]
+    assert pick(np.array([0.1, 0.2, 0.3, 0.35]), sides, 3, 3).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("day", ["2021-04-01", "2022-06-30"])
+def test_no_comparable_is_later_than_the_valuation_date(town_model, homes, day):
+    for row in range(1, 6):
+        found = town_model.explain(homes, row, as_of=day, comparables=8)
+        assert (
+            len(ids(found)) == 8
+            and max(each["date"] for each in found["comparables"] + found["others"]) <= day
+        )
+
+
+def test_before_the_first_sale_there_are_none_and_it_says_so(town_model, homes):
+    found = town_model.explain(homes, as_of="2020-06-01")
+    assert (found["comparables"], found["indicated"]) == ([], None) and "up to 1 Jun 2020" in found["search"][
+        0
+    ]
+
+
+def test_only_what_is_known_is_compared_and_a_district_places_the_home(town_model):
+    found = town_model.explain({"area": 120, "district": "Harbour"})
+    assert [row["label"] for row in found["grid"]] == ["Date", "Place", "area"]
+    assert {each["place"] for each in found["comparables"]} == {"Harbour"} and not any(
+        found["grid"][1]["amounts"]
+    )
+
+
+def test_comparables_are_of_the_same_kind_and_each_home_is_there_once(street_model):
+    for kind in ("Flat", "Detached house"):
+        found = street_model.explain({"area": 110, "property_type": kind}, as_of="2022-01-15", comparables=30)
+        assert {each["kind"] for each in found["comparables"]} == {kind} and len(set(ids(found))) == 30
+
+
+def test_a_search_that_had_to_widen_says_so(street_model):
+    found = street_model.explain({"area": 110, "property_type": "Flat"}, as_of="2021-01-16")
+    assert "other kinds of property than Flat" in found["search"][0]
+
+
+def test_an_earlier_sale_of_the_home_is_shown_apart(street_sales, street_model):
+    first, second = street_sales.filter(id=street_sales["id"][0]).to_dicts()
+    unsold = {name: cell for name, cell in first.items() if name not in ("price", "sale_date")}
+    found = street_model.explain(unsold)
+    assert [each["price"] for each in found["earlier_sales"]] == pytest.approx(
+        [second["price"], first["price"]]
+    )
+    assert found["earlier_sales"][1]["adjusted_price"] == pytest.approx(first["price"] * 1.19, rel=0.08)
+    assert str(first["id"]) not in ids(found)
+    assert [each["price"] for each in street_model.explain(second)["earlier_sales"]] == [first["price"]]
+
+
+def test_a_price_that_is_not_the_markets_is_never_a_comparable():
+    sales = simulate(200, seed=4).sales
+    twin = sales.sort("sale_date").row(150, named=True)
+    cheap = twin | {
+        "id": 1,
+        "area": twin["area"] + 1,
+        "latitude": twin["latitude"] + 0.001,
+        "price": 0.45 * twin["price"],
+    }
+    model = homeworth.fit(
+        pl.concat([sales.filter(pl.col("id") != twin["id"]), pl.DataFrame([cheap], schema=sales.schema)]),
+        fast=True,
+    )
+    assert "1" not in ids(model.explain(twin, comparables=20))
+    assert "may not be the market's" in model.explain(twin, include=1)["search"][-1]
+
+
+def test_choices_move_the_indicated_value_and_never_the_estimate(town, town_model, homes, statements):
+    home, plain = homes.row(0, named=True), statements[0]
+    runner_up = plain["others"][0]["id"]
+    asked = {
+        "exclude": (ids(plain)[0], lambda found: ids(plain)[0] not in ids(found)),
+        "include": (runner_up, lambda found: runner_up in ids(found)),
+        "within": (0.3, lambda found: all(each["km"] <= 0.3 for each in found["comparables"])),
+        "since": (
+            "2023-11-15",
+            lambda found: all(each["date"] >= "2023-11-15" for each in found["comparables"]),
+        ),
+        "same": (
+            "Age",
+            lambda found: (
+                {town.sales["age"][each["row"] - 1] for each in found["comparables"]} == {home["age"]}
+            ),
+        ),
+    }
+    for option, (value, holds) in asked.items():
+        found = town_model.explain(home, **{option: value})
+        assert holds(found) and len(found["chosen"]) == 1, option
+        assert found["estimate"] == plain["estimate"] and found["indicated"] != plain["indicated"]
+    assert plain["chosen"] == [] and town_model.explain(home, comparables=0)["indicated"] is None
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"within": 0.001}, "No comparable is left by --within 0.001"),
+        ({"within": float("nan")}, "above zero"),
+        ({"since": "2030-01-01"}, "left by --since 2030-01-01"),
+        ({"within": 0.2, "since": "2023-12-29"}, "--since 2023-12-29 together with --within 0.2"),
+        ({"same": "distrct"}, "Did you mean 'district'"),
+        ({"include": "nobody"}, "--include nobody: the model holds no such sale"),
+        ({"exclude": "nobody"}, "--exclude nobody"),
+        ({"include": "row 5", "exclude": "row 5"}, "both included and excluded"),
+        ({"include": "row 5", "as_of": "2021-01-02"}, "after the valuation date"),
+        ({"comparables": -1}, "from 0 to 50"),
+    ],
+)
+def test_a_choice_that_cannot_be_met_names_its_option(town_model, homes, choices, message):
+    with pytest.raises(HomeworthError, match=message):
+        town_model.explain(homes, **choices)
+
+
+def test_a_hosts_competitors_are_other_hosts_listings_of_the_same_kind(stays, stays_model):
+    for row in (1, 30, 300):
+        found = stays_model.explain(stays, row)
+        hosts = [stays["host_id"][each["row"] - 1] for each in found["comparables"]]
+        assert len({*hosts, stays["host_id"][row - 1]}) == 6
+        assert {each["kind"] for each in found["comparables"]} == {stays["room_type"][row - 1]}
+        assert found["verdict"]["kind"] == "asking" and found["indicated"] == pytest.approx(
+            found["estimate"], rel=0.35
+        )
+
+
+def test_a_written_formula_adjusts_at_its_own_rate(town):
+    fit = homeworth.fit_formula(town.sales.head(200), "price ~ base + rate * area")
+    found = fit.model.explain({"area": 130.5})
+    slope = fit.model.explain({"area": 131.5})["estimate"] - found["estimate"]
+    assert [(row["label"], row["rate"]) for row in found["grid"] if row["fact"]] == [
+        ("area", pytest.approx(slope, rel=0.005))
+    ]
+
+
+def test_an_adapted_model_adjusts_through_the_model_that_it_came_from(town_model):
+    local = simulate(25, seed=9).sales.drop("latitude", "longitude").rename({"area": "AREA"})
+    found = town_model.adapt(local, fast=True).explain(
+        local.drop("price", "sale_date", "id").with_columns(AREA=150)
+    )
+    assert 900 < next(row["rate"] for row in found["grid"] if row["fact"] == "AREA") < 3500
+
+
+def test_the_same_street_can_be_asked_for(street_sales, street_model):
+    found = street_model.explain(set={"address": "901 Quay St", "area": 100}, same="street", comparables=8)
+    assert [each["label"].partition(" ")[2] for each in found["comparables"]] == ["Quay Street"] * 8
+
+
+def test_another_tables_id_is_no_earlier_sale(town, town_model, new_town):
+    stranger = new_town.sales.head(1).drop("price", "sale_date").with_columns(id=town.sales["id"][0])
+    assert town_model.explain(stranger)["earlier_sales"] == []
