@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from homeworth import devices
 from homeworth.cli import (
     backtest,
     deals,
@@ -79,6 +80,7 @@ class _Notices(logging.Handler):
 def main() -> None:
     """Run a command. A user's mistake exits with 2 and a message."""
     allow_any_text()
+    devices.own_process()
     log = logging.getLogger("homeworth")
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)

@@ -13,6 +13,7 @@ from jax.experimental.sparse import BCSR
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
+from homeworth.devices import on_processor
 
 LANES = 8  # the sparse product is quickest on a whole vector register of columns
 TINY = 1e-12
@@ -95,6 +96,7 @@ def _descend(
     return jax.lax.fori_loop(0, steps, step, state)[0]
 
 
+@on_processor()
 def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     """Coefficients: a column for the fit without each fold, then one for the fit on all rows.
 
@@ -105,6 +107,7 @@ def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     return found[:, : solver.fits].astype(np.float64)
 
 
+@on_processor()
 def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floats:
     """Move each penalty down the gradient of the out-of-fold error.
 

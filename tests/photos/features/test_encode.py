@@ -13,6 +13,8 @@ from PIL import Image, ImageOps
 from homeworth import workers
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, match_photos, region_effects
 from homeworth.photos.features import extract
+from homeworth.photos.features.framing import Job, content_digest, frame_photos
+from homeworth.photos.views import WHOLE
 
 
 def each(photos):
@@ -170,6 +172,20 @@ def test_the_work_survives_a_trip_to_a_worker(photos, tiny, new_cache, monkeypat
         workers, "spread", lambda work, items, threads: [sent(sent(work)(sent(i))) for i in items]
     )
     assert (encode_listings(each(photos), tiny).features == first).all()
+
+
+@pytest.mark.slow
+def test_other_processes_frame_photos_as_this_one_does(photos, tmp_path):
+    Image.open(photos[0]).rotate(90, expand=True).save(tmp_path / "upright.jpg")
+    part, files = ("dinov2", WHOLE), [*photos[:2], tmp_path / "upright.jpg"]
+    jobs = [Job(str(file), content_digest(file), [part]) for file in files] + [
+        Job(str(photos[3]), "0", [part])
+    ]
+    here, there = (frame_photos(jobs, {part: (64, 48)}, processes) for processes in (0, 1))
+    assert here.sketches == there.sketches and "changed" in there.sketches[3]
+    (rows, ours), (same, theirs) = here.batches[part], there.batches[part]
+    assert rows == same == [0, 1, 2] and theirs.upright.tolist() == [False, False, True]
+    assert (ours.levels == theirs.levels).all()
 
 
 def test_cached_photos_need_no_jax(photos, tiny, tiny_encoder):

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
+from homeworth.devices import on_processor
 
 BATCH = 512
 STEPS = 60
@@ -33,6 +34,7 @@ def _gradient(logs: jax.Array, inputs: jax.Array, residuals: jax.Array, groups: 
     return pull_back((inverse - jnp.outer(weights, weights)) / 2)[0]
 
 
+@on_processor()
 def learn_length_scales(inputs: Floats, residuals: Floats, groups: Ints, seed: int) -> tuple[Floats, float]:
     """Return the inverse length scales, and the noise over the signal.
 
