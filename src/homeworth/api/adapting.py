@@ -20,6 +20,7 @@ from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.ensemble.portable import NOWHERE
 from homeworth.model.ensemble.prediction import FACTS
 from homeworth.model.ensemble.split import canonical_order, measure_market
+from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
@@ -103,6 +104,7 @@ def adapt(
         encoding=encoding,
         placeholders=[*state.placeholders, *(query.photos.placeholders if query.photos else [])],
         borrowed=schema,
+        qualities=learn_qualities(query, fitted, encoding),
     )
 
 

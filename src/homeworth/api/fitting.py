@@ -21,6 +21,7 @@ from homeworth.model.engine import Query
 from homeworth.model.ensemble.split import Guidance, canonical_order, make_split
 from homeworth.model.ensemble.training import train
 from homeworth.model.members.photos import FEWEST_ROWS
+from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
@@ -103,7 +104,15 @@ def fit(
     placeholders = query.photos.placeholders if query.photos else []
     known = Sales.of(query, kinds, fitted)
     state = ModelState(
-        schema, engine, known, Holdout.of(fitted), summary, schema.currency, encoding, placeholders
+        schema,
+        engine,
+        known,
+        Holdout.of(fitted),
+        summary,
+        schema.currency,
+        encoding,
+        placeholders,
+        qualities=learn_qualities(query, fitted, encoding),
     )
     return Model(state, paths_of(sources, options.join))
 

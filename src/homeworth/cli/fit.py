@@ -148,7 +148,8 @@ def say_fit(model: "Model", output: Path, as_json: bool) -> None:
         say(
             f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; "
             f"{counts['rows_without']:,} rows have none; "
-            f"{counts['broken']:,} broken and {counts['placeholders']:,} placeholders passed over."
+            f"{counts['broken']:,} broken, {counts['placeholders']:,} placeholders and "
+            f"{counts['graphics']:,} plans, maps, logos or screenshots passed over."
         )
     say()
     if figures:

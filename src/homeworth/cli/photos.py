@@ -6,14 +6,16 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from homeworth.cli import options as opt
-from homeworth.cli import photo_compare, photo_fetch
+from homeworth.cli import photo_compare, photo_fetch, photo_words
 from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
 from homeworth.cli.fit import Output, check_model_output, say_fit
 from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
 from homeworth.errors import HomeworthError
 from homeworth.files import check_output, joined_files
 
-app = Typer(help="Fetch photos, compare and tune encoders, and see what they see.", no_args_is_help=True)
+app = Typer(help="Describe, rank and fetch photos; compare and tune encoders.", no_args_is_help=True)
+app.command()(photo_words.describe)
+app.command()(photo_words.rank)
 app.command()(photo_fetch.fetch)
 app.command()(photo_compare.compare)
 

@@ -25,14 +25,7 @@ class Query:
 
     def take(self, index: Ints) -> "Query":
         """The rows at these positions."""
-        photos = self.photos and replace(
-            self.photos,
-            features=self.photos.features[index],
-            files=[self.photos.files[row] for row in index],
-            digests=[self.photos.digests[row] for row in index],
-            notes=[self.photos.notes[row] for row in index],
-            tuned_on=None if self.photos.tuned_on is None else self.photos.tuned_on[index],
-        )
+        photos = self.photos and self.photos.take(index)
         borrowed = None if self.borrowed is None else self.borrowed.take(index)
         return replace(self, rows=self.rows.take(index), photos=photos, borrowed=borrowed)
 
@@ -105,6 +98,7 @@ class Fitted:
     variants: dict[str, Floats] = field(
         default_factory=dict
     )  # log estimates of held-out rows by parts of the model
+    without_photos: Floats | None = None  # for every training row, its log estimate from the facts alone
 
 
 def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:

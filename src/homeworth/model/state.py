@@ -15,6 +15,7 @@ from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.interface import Engine
 from homeworth.model.sales import Sales
 from homeworth.photos import Encoding
+from homeworth.photos.words.effects import QualityEffects
 from homeworth.study.errors import NO_BETTER, beats_nothing
 from homeworth.tables import Schema
 
@@ -50,6 +51,7 @@ class ModelState:
     encoding: Encoding | None = None
     placeholders: list[str] = field(default_factory=list)
     borrowed: Schema | None = None  # of the model that this one was adapted from
+    qualities: QualityEffects | None = None  # for an encoder that has words
 
     @property
     def market_names(self) -> list[str]:

@@ -130,6 +130,7 @@ def train(
         baseline=baseline,
         groups=split.groups,
         variants={name: level[checked] + scale[checked] * (z + index) for name, z in parts.items()},
+        without_photos=level + scale * (known.table + known.index),
     )
 
 
