@@ -1,7 +1,6 @@
 """Loading LightGBM, whose wheels need the system's OpenMP library."""
 
 import sys
-from importlib import import_module
 from types import ModuleType
 
 from homeworth.errors import HomeworthError
@@ -16,10 +15,11 @@ _CURES = {
 def load_lightgbm() -> ModuleType:
     """The module, or the cure for this system in place of the loader's traceback."""
     try:
-        return import_module("lightgbm")
+        import lightgbm
     except OSError as error:
         cure = _CURES.get(sys.platform, _CURES["linux"])
         raise HomeworthError(
             f"LightGBM could not be loaded, most likely for want of the OpenMP library. {cure} "
             f"The system said: {str(error).partition(chr(10))[0]}"
         ) from error
+    return lightgbm

@@ -259,3 +259,8 @@ def test_damaged_parquet_is_read_whole_or_refused_without_a_panic(saved, sales, 
             refused += 1
     assert refused > 20
     assert capfd.readouterr().err == ""
+
+
+def test_a_dict_is_columns_or_one_row():
+    assert read_table({"area": [80, 95], "town": ["Ely", None]}).cells.rows() == [(80, "Ely"), (95, None)]
+    assert read_table({"area": 80, "extras": ["pool", "shed"]}).cells.rows() == [(80, '["pool", "shed"]')]

@@ -72,13 +72,6 @@ def tables_of(
         source = source[0]
     if hasattr(source, "iloc") and not hasattr(source, "columns"):  # one row of a pandas frame
         source = source.to_frame().T.infer_objects()
-    elif isinstance(source, dict):
-        columns = source and all(isinstance(cells, list) for cells in source.values())
-        source = (
-            pl.DataFrame(source, strict=False)
-            if columns and len({*map(len, source.values())}) == 1
-            else [source]
-        )
     opening: dict[str, Any] = {"sheet": asking.sheet, "encoding": asking.encoding, "join": asking.join}
     if whole or not isinstance(source, str | os.PathLike) or isinstance(asking.photos, list | tuple):
         return iter([read_table(source, **opening)]), asking

@@ -91,6 +91,14 @@ def from_records(records: Iterable[Any], name: str = "the table") -> Table:
     return from_frame(pl.DataFrame(series or [pl.Series("column_1", [None] * height, pl.String)]), name)
 
 
+def from_dict(given: Mapping[Any, Any]) -> Table:
+    """Columns, if every value is a list of one length. Else one row."""
+    lists = [cells for cells in given.values() if isinstance(cells, list)]
+    if len(lists) < len(given) or len({*map(len, lists)}) != 1:
+        return from_records([given])
+    return from_records(dict(zip(given, row, strict=True)) for row in zip(*lists, strict=True))
+
+
 def from_json(text: IO[str], name: str) -> Table:
     """JSON lines, an array of objects, or an object that holds one such array."""
     try:

@@ -109,7 +109,7 @@ def _pieces(source: Source, sheet: str | None, encoding: str | None) -> Iterator
     elif hasattr(source, "iloc") and hasattr(source, "columns"):
         yield records.from_pandas(source)
     elif isinstance(source, dict):
-        yield records.from_records([source])
+        yield records.from_dict(source)
     elif isinstance(source, list | tuple):
         yield records.from_records(source)
     elif isinstance(source, pl.Series | np.ndarray) or hasattr(source, "iloc"):
