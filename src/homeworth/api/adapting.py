@@ -25,6 +25,7 @@ from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import Schema, Source, Table, read_sales
+from homeworth.tables.privacy.protection import protected
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ def adapt(
         )
 
     progress.report("Reading the table")
-    local = read_sales([table], read_options(price_required=False, **reading))
+    local = protected(read_sales([table], read_options(price_required=False, **reading)))
     schema, kinds, count = state.borrowed or state.schema, local.schema.facts, local.reasons.null_count()
     _check_count(count, given is not None)
     borrowed = schema.apply(local.tables[0], dayfirst=reading.get("dayfirst"))
@@ -97,7 +98,7 @@ def adapt(
     return ModelState(
         schema=local.schema,
         engine=engine,
-        sales=Sales.of(query, kinds, fitted),
+        sales=Sales.of(query, local.schema, fitted),
         holdout=Holdout.of(fitted) if fitted else None,
         reading=summary,
         currency=local.schema.currency,

@@ -26,6 +26,7 @@ from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import Reading, Source, read_sales, source_list
+from homeworth.tables.privacy.protection import protected
 from homeworth.tables.rows import Rows
 
 # Given the rows, their photos, those that it may learn from and their groups, a tuner returns
@@ -69,7 +70,7 @@ def fit(
     if encoder is not None and photos is None:
         raise HomeworthError("An encoder is for photos: name their folder with --photos.")
     progress.report("Reading the table")
-    sales = read_sales(sources, options)
+    sales = protected(read_sales(sources, options))
     summary, kinds, schema = sales.summary(), dict(sales.schema.facts), sales.schema
     guidance, encoding = Guidance.of(schema, rising or (), falling or ()), None
     if photos is not None:
@@ -102,7 +103,7 @@ def fit(
         )
         encoding, query = None, Query(rows)
     placeholders = query.photos.placeholders if query.photos else []
-    known = Sales.of(query, kinds, fitted)
+    known = Sales.of(query, schema, fitted)
     state = ModelState(
         schema,
         engine,

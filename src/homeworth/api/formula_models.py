@@ -63,7 +63,7 @@ def formula_state(reading: Reading, solved: Solved, seed: int) -> ModelState:
         roles = {role: header for role, header in roles.items() if role not in _DATE_ROLES}
         rows = replace(rows, about=rows.about.with_columns(date=pl.lit(None, pl.Float64)))
     schema = replace(reading.schema, specs=tuple(solved.specs), roles=roles)
-    sales = Sales.of(Query(rows), dict(schema.facts), fitted)
+    sales = Sales.of(Query(rows), schema, fitted)
     return ModelState(schema, engine, sales, Holdout.of(fitted), _summary(reading, fit), schema.currency)
 
 

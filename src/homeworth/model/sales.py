@@ -1,6 +1,5 @@
 """The training rows as the model file keeps them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -14,6 +13,7 @@ from homeworth.model.address_book import AddressBook
 from homeworth.model.engine import Fitted, Query
 from homeworth.model.features.markets import KM_A_DEGREE
 from homeworth.model.members.photos import directions
+from homeworth.tables import Schema
 
 KEPT = ("file", "row", "id", "label", "price", "date", "lat", "lon", "market")
 FEWEST_GROUPS, MOST_ITEMS = 10, 200  # for an item of a list to be kept
@@ -52,13 +52,14 @@ class Sales:
     addresses: AddressBook | None = None
 
     @staticmethod
-    def of(query: Query, kinds: Mapping[str, str], fitted: Fitted | None) -> "Sales":
+    def of(query: Query, schema: Schema, fitted: Fitted | None) -> "Sales":
         """From the training rows. Without a fit there are none."""
         query = query if fitted else query.take(np.arange(0))
-        rows, photos = query.rows, query.photos
+        rows, photos, kinds = query.rows, query.photos, schema.facts
         names = [[_name_hash(name) for name in files] for files in photos.files] if photos else None
         about = rows.about.select(KEPT).with_columns(
             *(_numbered(rows.about[name]) for name in ("home", "host")),
+            id=pl.col("id") if schema.shows_ids else pl.lit(None, pl.String),
             group=pl.Series(fitted.groups if fitted else [], dtype=pl.Int64),
             estimate=pl.Series(np.exp(fitted.out_of_fold.log) if fitted else [], dtype=pl.Float64),
             photos=pl.Series(names, dtype=pl.List(pl.String)) if names else pl.lit(None, pl.List(pl.String)),
