@@ -142,7 +142,7 @@ class _Reader:
         )
         places, self.about = training.read_places(self.surveys, self._read_about())
         private += [places.parts["line"]] if places.has_addresses else []
-        shown = options.id is not None or shows_ids(self.surveys, places)
+        shown = options.id is not None or shows_ids(self.surveys, places, self.about)
         self.schema = replace(self.schema, places=places, private=tuple(private), shows_ids=shown)
         self.facts = FactSet(self.surveys, self.columns, self.notes, self.schema.private)
         for fact in forced_facts(facts, options):

@@ -196,3 +196,10 @@ def test_a_list_that_helps_loses_its_items_with_a_contact(homes):
     items = pl.format('["{}", "Call 212-555-0142"]', "district")
     lists = protected(read_sales([homes.with_columns(tags=items)])).rows.facts["tags"]
     assert lists[0].to_list() == [homes["district"][0].lower()]
+
+
+def test_an_id_that_stays_with_a_home_when_it_is_resold_is_the_homes(homes):
+    ids = [f"K{n}" for n in np.random.default_rng(0).integers(10**7, 10**8, ROWS)]
+    first = homes.drop("id").with_columns(STRAP=pl.Series(ids))
+    again = first.head(20).with_columns(pl.col("sale_date").dt.offset_by("-2y"), pl.col("price") - 9000)
+    assert read_sales([pl.concat([first, again])]).schema.shows_ids
