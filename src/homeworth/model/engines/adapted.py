@@ -104,6 +104,9 @@ class AdaptedModel(Engine):
         scale = self.calibration.slope if self.calibration else self.market.spread
         return formula_curves(self.portable.predictor, scale, names)
 
+    def sale_index(self) -> Floats:
+        return self.local.sale_index() if self.local else super().sale_index()
+
     def index_points(self) -> list[dict[str, Any]]:
         return self.local.index_points() if self.local else []
 

@@ -115,6 +115,9 @@ class EnsembleModel(Engine):
             self.predictor, float(np.mean([each.spread for each in self.encoder.markets])), names
         )
 
+    def sale_index(self) -> Floats:
+        return self._money(self.memory.registry.fingerprints.market)[1] * self.memory.known.index
+
     def index_points(self) -> list[dict[str, Any]]:
         return list(map(asdict, price_index(self.predictor)))
 

@@ -58,6 +58,10 @@ class Engine(ABC):
         """The effect of each named fact at each of its values. `facts` are those of the training rows."""
         return probed_curves(self.estimate, names, facts)
 
+    def sale_index(self) -> Floats:
+        """For each training row, the log price that its estimate owes to its date."""
+        raise HomeworthError("This model has no price index of its own. `fit` one on the dated sales.")
+
     def index_points(self) -> list[dict[str, Any]]:
         """The price index, for a model that has one."""
         return []

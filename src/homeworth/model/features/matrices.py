@@ -11,6 +11,7 @@ from homeworth.model.features.scaling import Scaler
 
 MOST_LEVELS = 60  # category levels that get a column of their own
 MOST_TERMS = 60  # and terms of text
+EFFECT_SCALE = 4.0  # which gives a main effect a deviation of about 1
 TURNS = np.exp(1j * np.pi * np.arange(4) / 4)  # trees cut along axes, which streets and shores do not follow
 
 
@@ -79,23 +80,27 @@ class Effects:
         return np.hstack(columns, dtype=np.float32)
 
     def for_kernel(self) -> tuple[Floats, Ints]:
-        """Scaled columns without blanks, and the fact of each (-1 for those that are always kept)."""
+        """Scaled columns without blanks, and the fact of each (-1 for those that are always kept).
+
+        A number of one direction is given as its effect, so that where that is flat nothing moves.
+        """
         encoder, inputs = self.encoder, self.inputs
         numbers, others = self.scaler(inputs.numbers), np.arange(len(encoder.numbers), len(encoder.facts))
+        blanks, directed = np.isnan(numbers), np.flatnonzero(self.directions)
+        numbers[:, directed] = EFFECT_SCALE * self.by_fact[:, directed]
         columns = [
             np.nan_to_num(numbers),
-            np.isnan(numbers),
-            self.by_fact[:, others] * 4,
+            blanks,
+            self.by_fact[:, others] * EFFECT_SCALE,
             self.indicators.of_levels(inputs),
             np.nan_to_num(inputs.place / encoder.radii[inputs.market, None]).clip(-6, 6),
             self.by_fact.sum(axis=1, keepdims=True),
-            self.by_fact[:, np.flatnonzero(self.directions)].sum(axis=1, keepdims=True),
         ]
         owners = [
             encoder.number_owners,
             encoder.number_owners,
             others,
             encoder.code_owners[self.indicators.levels[:, 0]],
-            np.full(4, -1),
+            np.full(3, -1),
         ]
         return np.hstack(columns, dtype=np.float32), np.concatenate(owners)

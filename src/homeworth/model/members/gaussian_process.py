@@ -6,12 +6,14 @@ import numpy as np
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
+from homeworth.model.features.matrices import EFFECT_SCALE
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.member import Readout
 
 LANDMARKS = 1000
 MOST_ROWS = 100_000
 MOST_COLUMNS = 100
+STEEPEST = 0.6  # its usual slope along an effect of one direction, where -1 would undo that effect
 CHUNK = 2000
 CLIP = 1.5  # robust standard deviations; what lies past that is taken for noise
 
@@ -40,14 +42,14 @@ class GaussianProcess:
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess | None", Readout]:
-        """It sees the facts that matter most, and those of one direction only as the sum of their effects."""
+        """It sees the facts that matter most. Along one of one direction it may bend only gently, so that
+        it takes back no more than a part of what the formula gave."""
         if training.effort != "full" or not training.tuned or training.without_facts:
             return None, readout
         from homeworth.model.members.length_scales import learn_length_scales
 
         some, (every, owners) = training.sample(50_000), readout.formula.for_kernel()
         deviation = every[some].std(axis=0)
-        deviation[np.flatnonzero(readout.formula.directions)] = 0
         matter = np.concatenate([readout.formula.by_fact[some].std(axis=0), [1e3]])[owners] * np.minimum(
             deviation, 1
         )
@@ -57,8 +59,10 @@ class GaussianProcess:
             return None, readout
         progress.report("Fitting the Gaussian process")
         scale, (residuals, size) = 1 / np.maximum(deviation[columns], 0.3), _residuals(training, readout)
+        directed = np.isin(columns, np.flatnonzero(readout.formula.directions))
+        steepest = np.where(directed, STEEPEST / (size * scale * EFFECT_SCALE), np.inf)
         lengths, noise = learn_length_scales(
-            every[:, columns] * scale, residuals / size, training.groups, training.seed
+            every[:, columns] * scale, residuals / size, training.groups, steepest, training.seed
         )
         return cls(columns, scale, lengths, np.empty(0), np.empty(0), noise).refit(training, readout)
 

@@ -35,10 +35,13 @@ def _gradient(logs: jax.Array, inputs: jax.Array, residuals: jax.Array, groups: 
 
 
 @on_processor()
-def learn_length_scales(inputs: Floats, residuals: Floats, groups: Ints, seed: int) -> tuple[Floats, float]:
+def learn_length_scales(
+    inputs: Floats, residuals: Floats, groups: Ints, steepest: Floats, seed: int
+) -> tuple[Floats, float]:
     """Return the inverse length scales, and the noise over the signal.
 
-    Half of the batches are rows near one another, to show the short distances of a large table.
+    `steepest` bounds the signal's deviation over each length scale. Half of the batches are rows near one
+    another, to show the short distances of a large table.
     """
     random = np.random.default_rng(seed)
     pool = random.permutation(len(residuals))[:20_000]
@@ -62,5 +65,6 @@ def learn_length_scales(inputs: Floats, residuals: Floats, groups: Ints, seed: i
         mean, square = 0.8 * mean + 0.2 * gradient, 0.95 * square + 0.05 * gradient**2
         stride = mean / (1 - 0.8**step) / (np.sqrt(square / (1 - 0.95**step)) + 1e-6)
         logs = logs - 2 * RATE * (1 - step / (STEPS + 5)) * stride
+        logs[3:] = np.minimum(logs[3:], np.log(steepest) - logs[0] / 2)
     signal, shared, noise = np.exp(logs[:3])
     return np.exp(logs[3:]).astype(np.float32), float((shared + noise + 0.02) / signal)
