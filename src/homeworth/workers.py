@@ -27,7 +27,13 @@ def cores() -> int:
 
 @contextmanager
 def scheduler(address: str | None) -> Iterator[None]:
-    """Inside the block, photo encoding, a fit's folds and `predict` run on the Dask cluster at `address`."""
+    """Inside the block, photo encoding, a fit's folds and `predict` run on the Dask cluster at `address`.
+
+    Parameters
+    ----------
+    address : str or None
+        The scheduler's address, such as `"tcp://127.0.0.1:8786"`. With None, the work stays in this process.
+    """
     if address is None:
         yield
         return

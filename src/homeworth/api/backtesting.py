@@ -13,7 +13,7 @@ from homeworth import progress
 from homeworth.api.asking import PredictOptions, read_rows, with_photos
 from homeworth.api.calls import public
 from homeworth.api.fitting import fit
-from homeworth.api.results import Result
+from homeworth.api.results import Page, Result
 from homeworth.api.sources import read_options
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
@@ -50,11 +50,11 @@ class Backtest(Result):
 
         return backtest_view(self)
 
-    def report(self) -> str:
+    def report(self) -> Page["Backtest"]:
         """The result with its charts, as one self-contained HTML page."""
         from homeworth.report.pages import render
 
-        return render("backtest", {"result": self})
+        return Page.of(render("backtest", {"result": self}), self, ())
 
 
 @public

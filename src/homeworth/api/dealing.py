@@ -18,12 +18,15 @@ from homeworth.api.asking import (
     with_photos,
 )
 from homeworth.api.predicting import answers, like_input
+from homeworth.api.results import Shown
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.deals import doubt, judge, reasons
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
 from homeworth.model.uncertainty.conformal import check_level
+from homeworth.report.summaries.deals import flagged_lines
+from homeworth.report.views import View, paragraphs
 from homeworth.tables import Rows, Schema, Table, number_column, with_answers
 from homeworth.workers import spread
 
@@ -35,14 +38,18 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Deals:
-    """A table's rows in their own order, and their ranking."""
+class Deals(Shown):
+    """A table's rows in their own order, their ranking, and the counts of their verdicts as `summary`."""
 
     cells: pl.DataFrame
     answers: pl.DataFrame
     about: pl.DataFrame  # id, label and price
     order: Ints  # best deal first, then the prices to check, then the rows without a verdict
     summary: dict[str, Any]
+
+    def view(self) -> View:
+        flagged = flagged_lines(self.about.hstack(self.answers)[self.order], self.summary["currency"])
+        return paragraphs([*describe(self.summary), *flagged])
 
     def ranked(self, source: Any = None) -> Any:
         """Every row with its answers, best deal first: in pandas if the source was."""

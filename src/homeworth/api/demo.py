@@ -3,7 +3,6 @@
 import json
 import shutil
 import tempfile
-from dataclasses import dataclass
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,14 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress, town
+from homeworth.api.calls import public
+from homeworth.api.results import Result
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike, atomic_path
+from homeworth.money import money
+from homeworth.report.summaries.figures import figure_lines
+from homeworth.report.summaries.statement import statement_lines
+from homeworth.report.views import View, paragraphs
 
 AMES = "Real sales in Ames, Iowa, 2006 to 2010 (Dean De Cock, Journal of Statistics Education 19(3), 2011)."
 SIMULATED = (
@@ -32,8 +37,7 @@ FILES = {
 }
 
 
-@dataclass(frozen=True)
-class Demo:
+class Demo(Result):
     """What the demo found."""
 
     source: str
@@ -41,6 +45,22 @@ class Demo:
     figures: dict[str, Any]
     statement: dict[str, Any]
     price: float  # of the home in the statement
+
+    def view(self) -> View:
+        learned = f"Learned from {self.trained:,} earlier sales, and then priced the later ones."
+        sold = f"It sold for {money(self.price, self.statement['currency'])}."
+        return paragraphs(
+            [
+                self.source,
+                learned,
+                "",
+                *figure_lines(self.figures),
+                "",
+                *statement_lines(self.statement),
+                "",
+                sold,
+            ]
+        )
 
 
 def demo_tables() -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -70,8 +90,22 @@ def town_tables(photos: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     return sales[: TOWN_SALES * 4 // 5], sales[TOWN_SALES * 4 // 5 :]
 
 
+@public
 def run_demo(output: PathLike, *, photos: bool = False, fast: bool = False) -> Demo:
-    """Write `FILES` into a folder. Only an earlier demo's files are replaced, and only if unchanged."""
+    """Fit real Ames sales, score the later ones, and write the tables, the model and its pages.
+
+    Parameters
+    ----------
+    output : path
+        The folder to write. Only an earlier demo's files are replaced, and only if they are unchanged.
+    photos : bool
+        Show photos at work, on a simulated town.
+
+    Returns
+    -------
+    Demo
+        The errors on the later sales, and one statement.
+    """
     folder = Path(output)
     try:
         with tempfile.TemporaryDirectory(prefix="homeworth-demo-") as scratch:
@@ -114,7 +148,11 @@ def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, 
     report_page.write_text(report(state, scored, source), encoding="utf-8")
     valuation_page.write_text(valuation(home, source), encoding="utf-8")
     return Demo(
-        source, state.sales.about.height, figures(state, scored), home["statement"], float(prices[row])
+        source=source,
+        trained=state.sales.about.height,
+        figures=figures(state, scored),
+        statement=home["statement"],
+        price=float(prices[row]),
     )
 
 

@@ -195,6 +195,7 @@ class Evaluation(Result):
     mdape: float
     log_mae: float
     ppe10: float
+    ppe20: float
     bias: float
     side_of_mean: float
     level: float

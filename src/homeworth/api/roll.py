@@ -10,7 +10,7 @@ import polars as pl
 from homeworth.api.asking import PredictOptions, read_rows
 from homeworth.api.explaining import statement
 from homeworth.api.finding import find_row
-from homeworth.api.results import Shown
+from homeworth.api.results import Page, Shown
 from homeworth.api.roll_parcels import ParcelTable
 from homeworth.api.rolling import RollOptions, for_model, make_roll
 from homeworth.api.subjects import Asked, ask_subject
@@ -82,13 +82,15 @@ class Roll(Shown):
         formats = dict.fromkeys(AMOUNTS, amount) | {"change": "+0.0%;-0.0%;0.0%"}
         write_table(self.table, check_table_output(path, self._inputs, force=force, columns=AMOUNTS), formats)
 
-    def page(self) -> str:
+    def page(self) -> Page[dict[str, Any]]:
         """The roll as one HTML page or, after `find`, that parcel's valuation."""
         from homeworth.report.pages import render
 
         if self._asked is not None:
-            return render("appeal", self._appeal(self._asked))
-        return render("roll", {"roll": self.summary, "first": self._first(), "points": self._points()})
+            text = render("appeal", self._appeal(self._asked))
+        else:
+            text = render("roll", {"roll": self.summary, "first": self._first(), "points": self._points()})
+        return Page.of(text, self.summary, self._inputs)
 
     def _appeal(self, asked: Asked) -> dict[str, Any]:
         state, parcel, key = self._state, self._parcels.row(0, named=True), self._given.key

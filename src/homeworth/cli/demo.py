@@ -9,7 +9,6 @@ from typer import Option
 
 from homeworth.cli import options as opt
 from homeworth.cli.console import say, say_json, say_view, showing_progress
-from homeworth.cli.evaluate import say_figures
 
 
 def demo(
@@ -22,8 +21,6 @@ def demo(
 ) -> None:
     """Try it on real Ames sales: fit, score later sales, and show one statement."""
     from homeworth.api.demo import FILES, run_demo
-    from homeworth.api.results import Statement
-    from homeworth.money import money
 
     dating = logging.getLogger("homeworth.api.asking")  # each step would say again which date it prices for
     dating.setLevel(logging.WARNING)
@@ -34,14 +31,10 @@ def demo(
         dating.setLevel(logging.NOTSET)
     if as_json:
         files = [str(output / name) for name in FILES]
-        say_json(vars(found) | {"simulated": photos, "files": files})
+        say_json(found | {"simulated": photos, "files": files})
         return
-    say(found.source)
-    say(f"Learned from {found.trained:,} earlier sales, and then priced the later ones.\n")
-    say_figures(found.figures)
-    say()
-    say_view(Statement(found.statement).view())
-    say(f"\nIt sold for {money(found.price, found.statement['currency'])}.\n\nWrote into {output}:")
+    say_view(found.view())
+    say(f"\nWrote into {output}:")
     for name, what in FILES.items():
         say(f"  {name:<18} {what}")
     model, table, pictures = (str(output / name) for name in ("model.homeworth", "later-sales.csv", "photos"))

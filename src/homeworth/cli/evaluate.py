@@ -6,10 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from homeworth.cli import options as opt
-from homeworth.cli.console import notice, say_result, say_view, showing_progress
+from homeworth.cli.console import notice, say_result, showing_progress
 from homeworth.cli.ratios import By
 from homeworth.files import check_page, joined_files
-from homeworth.report.views import paragraphs
 
 
 def evaluate(
@@ -45,10 +44,3 @@ def evaluate(
     say_result(found, as_json)
     if html:
         notice(f"Wrote {html}.")
-
-
-def say_figures(figures: dict[str, Any]) -> None:
-    """Print the errors beside the baseline's."""
-    from homeworth.report.summaries.figures import figure_lines
-
-    say_view(paragraphs(figure_lines(figures)))

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from homeworth import workers
 from homeworth.cli import options as opt
-from homeworth.cli.console import say, say_json, showing_progress
+from homeworth.cli.console import say_json, say_view, showing_progress
 from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
 from homeworth.files import check_output, joined_files
 
@@ -135,25 +135,8 @@ def check_model_output(output: Path, inputs: list[Path | None]) -> None:
 
 def say_fit(model: "Model", output: Path, as_json: bool) -> None:
     """Print what a fit used and set aside, and how well it does on rows that it had not seen."""
-    from homeworth.cli.evaluate import say_figures
-    from homeworth.cli.inspect import say_reading
-
-    reading, figures = model.state.reading, model.evaluate() if model.state.holdout else None
     if as_json:
-        say_json({"model": str(output), "reading": reading, "held_out": figures})
-        return
-    if reading:
-        say_reading(reading, brief=True)
-    if counts := reading.get("photos"):
-        say(
-            f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; "
-            f"{counts['rows_without']:,} rows have none; "
-            f"{counts['broken']:,} broken, {counts['placeholders']:,} placeholders and "
-            f"{counts['graphics']:,} plans, maps, logos or screenshots passed over."
-        )
-    say()
-    if figures:
-        say_figures(figures)
+        figures = model.evaluate() if model.state.holdout else None
+        say_json({"model": str(output), "reading": model.state.reading, "held_out": figures})
     else:
-        say("No local row had both facts and a price, so no error is measured. `evaluate` can, later.")
-    say(f"\nWrote {output}.")
+        say_view([*model.view(), f"Wrote {output}."])

@@ -1,13 +1,12 @@
 """`homeworth inspect`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from homeworth.cli import options
-from homeworth.cli.console import notice, say_result, say_view, showing_progress
-from homeworth.report.views import paragraphs
+from homeworth.cli.console import notice, say_result, showing_progress
 
 
 def inspect(
@@ -44,9 +43,3 @@ def inspect(
     say_result(summary, json)
     if save_columns:
         notice(f"Wrote {save_columns}. Edit it, and give it to `fit --columns`.")
-
-
-def say_reading(summary: dict[str, Any], brief: bool) -> None:
-    from homeworth.report.summaries.reading import reading_lines
-
-    say_view(paragraphs(reading_lines(summary, brief)))
