@@ -48,6 +48,13 @@ def test_the_price_and_its_date(sales, columns, price, date):
     assert all(column.why for column in reading.columns)
 
 
+def test_day_numbers_are_told_by_their_weekends(sales):
+    serial = DATE.cast(pl.Int32) + 25_569
+    table = sales.select("area", "price", z=serial)
+    assert read_sales([table]).schema.column("date") is None
+    assert read_sales([table.filter(sales["sale_date"].dt.weekday() < 6)]).schema.column("date") == "z"
+
+
 def test_an_offer_is_judged_and_never_an_earlier_sale(sales):
     schema = read_sales([sales]).schema
     old = {"Last Sold Price": 100_000, "Last Sold Date": "2004-01-02", "area": 90}

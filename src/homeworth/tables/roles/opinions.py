@@ -7,7 +7,7 @@ import polars as pl
 
 from homeworth.arrays import Floats
 from homeworth.tables.roles.leaks import LEAK, OPINION, Verdict, is_measure
-from homeworth.tables.roles.pilot import ROWS, Pilot, rank_correlation, scatter
+from homeworth.tables.roles.pilot import ROWS, TIME, Pilot, rank_correlation, scatter
 from homeworth.tables.values.headers import says, without
 
 _CAPITAL = 5000  # few measures of a home are this large
@@ -41,7 +41,7 @@ class _Study:
         self.numbers = {
             column.name: column.to_numpy()
             for column in self.facts
-            if column.dtype != pl.String and column.name != "(date)" and column.name not in areas
+            if column.dtype != pl.String and column.name != TIME and column.name not in areas
             if not is_measure(column.name)
         }
         self.amounts = may_be_money(self.facts.select(list(self.numbers)), self.price, money)
@@ -150,7 +150,7 @@ class _Study:
         sized = bool(self.areas)
         causes = []
         for name in varied:
-            alone = self._error([name, "(date)"]) <= max(1.5 * error, 0.015)
+            alone = self._error([name, TIME]) <= max(1.5 * error, 0.015)
             explained = ordinary < 0.8 * self._error([])  # a size may be all that a table has
             if self._error([*honest, name]) <= ordinary / 2.5 and (sized or (alone and explained)):
                 causes.append(name)

@@ -12,6 +12,7 @@ import polars as pl
 from homeworth.arrays import Floats, Ints
 
 ROWS = 2500
+PLACE, TIME = " place", " time"  # no header begins with a space
 _WIDTH = 320  # the most columns of the design
 _LEVELS = 120
 
@@ -164,4 +165,4 @@ def place_and_time(rows: pl.DataFrame) -> list[pl.Series]:
     side = int(np.clip(np.sqrt(min(rows.height, ROWS) / 25), 2, 9))
     bands = [(pl.col(axis).rank("min") - 1) * side // pl.col(axis).count() for axis in ("lat", "lon")]
     cell = (bands[0] * side + bands[1]).cast(pl.String)
-    return rows.select(cell.alias("(place)"), pl.col("date").alias("(date)")).get_columns()
+    return rows.select(cell.alias(PLACE), pl.col("date").alias(TIME)).get_columns()

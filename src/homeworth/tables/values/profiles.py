@@ -173,10 +173,16 @@ class Profile:
     @cached_property
     def days(self) -> list[Day | None]:
         """Each of `cells` as a date. Bare numbers count only under a header that speaks of a date."""
-        numeric = self.says("date") and not self.says("count")
+        numeric = (self.says("date") and not self.says("count")) or self._skips_weekends()
         if self.whole and not numeric and self.share(r"^(19|20)\d{6}$") < 0.5:
             return [None] * len(self.cells)
         return [read_labelled_day(cell, numeric) for cell in self.cells]
+
+    def _skips_weekends(self) -> bool:
+        """A spreadsheet's day numbers, under any header: deals are closed on working days."""
+        if self.distinct < 50 or self.share(r"^[34]\d{4}([.,]0+)?$") < 0.98 or self.money:
+            return False
+        return self.weigh(amount and amount.dot % 7 < 2 for amount in self.amounts) < 0.05
 
     @cached_property
     def dated(self) -> bool:
