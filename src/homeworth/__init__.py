@@ -15,7 +15,7 @@ from homeworth.workers import scheduler
 if TYPE_CHECKING:
     from homeworth.api.backtesting import Backtest, backtest
     from homeworth.api.dealing import Deals
-    from homeworth.api.demo import run_demo
+    from homeworth.api.demo import Demo, run_demo
     from homeworth.api.fitting import fit
     from homeworth.api.formula_reading import formula_of
     from homeworth.api.formula_suggesting import suggest_formula
@@ -23,11 +23,12 @@ if TYPE_CHECKING:
     from homeworth.api.grid_workbook import write_grid
     from homeworth.api.inspecting import inspect
     from homeworth.api.model import Model, load
-    from homeworth.api.photo_comparing import compare_photos
+    from homeworth.api.photo_comparing import PhotoComparison, compare_photos
     from homeworth.api.photo_features import photo_features
     from homeworth.api.photo_fetching import fetch_photos
-    from homeworth.api.photo_showing import show_photo
+    from homeworth.api.photo_showing import PhotoRegions, show_photo
     from homeworth.api.photo_tuning import tune_photos
+    from homeworth.api.photo_words import PhotoDescriptions, PhotoRanking, describe_photos, rank_photos
     from homeworth.api.ratio_study import ratios
     from homeworth.api.regressor import PriceRegressor
     from homeworth.api.results import (
@@ -48,6 +49,7 @@ __all__ = [
     "Backtest",
     "Coefficients",
     "Deals",
+    "Demo",
     "Evaluation",
     "FittedFormula",
     "HomeworthError",
@@ -55,6 +57,10 @@ __all__ = [
     "Inspection",
     "Model",
     "Page",
+    "PhotoComparison",
+    "PhotoDescriptions",
+    "PhotoRanking",
+    "PhotoRegions",
     "PriceRegressor",
     "RatioStudy",
     "Roll",
@@ -62,6 +68,7 @@ __all__ = [
     "Suggestion",
     "backtest",
     "compare_photos",
+    "describe_photos",
     "fetch_photos",
     "fit",
     "fit_formula",
@@ -69,6 +76,7 @@ __all__ = [
     "inspect",
     "load",
     "photo_features",
+    "rank_photos",
     "ratios",
     "run_demo",
     "scheduler",
@@ -81,7 +89,7 @@ __all__ = [
 _MODULES = {
     "api.backtesting": "Backtest backtest",
     "api.dealing": "Deals",
-    "api.demo": "run_demo",
+    "api.demo": "Demo run_demo",
     "api.fitting": "fit",
     "api.formula_reading": "formula_of",
     "api.formula_suggesting": "suggest_formula",
@@ -89,11 +97,12 @@ _MODULES = {
     "api.grid_workbook": "write_grid",
     "api.inspecting": "inspect",
     "api.model": "Model load",
-    "api.photo_comparing": "compare_photos",
+    "api.photo_comparing": "PhotoComparison compare_photos",
     "api.photo_features": "photo_features",
     "api.photo_fetching": "fetch_photos",
-    "api.photo_showing": "show_photo",
+    "api.photo_showing": "PhotoRegions show_photo",
     "api.photo_tuning": "tune_photos",
+    "api.photo_words": "PhotoDescriptions PhotoRanking describe_photos rank_photos",
     "api.ratio_study": "ratios",
     "api.regressor": "PriceRegressor",
     "api.results": "Adjustments Coefficients Evaluation Improvements Inspection "

@@ -238,7 +238,7 @@ def test_a_curve_in_rows_that_the_sample_misses():
 
 def test_the_compiled_steps_agree_with_the_plain_ones(sales, monkeypatch):
     plain = fit_formula(sales, LINEAR, bounds={"land": (200, None)})
-    monkeypatch.setattr(interior, "on_accelerator", lambda: True)
+    monkeypatch.setattr(interior, "gpu_for", lambda formula_rows: jax.devices("cpu")[0])
     assert fit_formula(sales, LINEAR, bounds={"land": (200, None)}).loss == pytest.approx(
         plain.loss, rel=1e-9
     )

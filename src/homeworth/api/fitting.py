@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from homeworth import progress
+from homeworth.api.calls import fields_of, public
+from homeworth.api.glossary import Column, ColumnList
 from homeworth.api.model import Model
 from homeworth.api.photo_input import encode, photo_counts, photo_paths
 from homeworth.api.sources import paths_of, read_options
@@ -25,7 +26,7 @@ from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
-from homeworth.tables import Reading, Source, read_sales, source_list
+from homeworth.tables import Columns, Joins, Reading, ReadOptions, Source, Where, read_sales, source_list
 from homeworth.tables.privacy.protection import protected
 from homeworth.tables.rows import Rows
 
@@ -36,11 +37,25 @@ Tuner = Callable[[Rows, list[list[Path]], Mask, Ints], tuple[Encoding, Mask]]
 log = logging.getLogger(__name__)
 
 
+@public
 def fit(
     tables: Source | Sequence[Source],
     *,
-    price: str | int | None = None,
+    price: Column | None = None,
     photos: PathLike | Sequence[PathLike] | None = None,
+    date: Column | None = None,
+    id: Column | None = None,
+    label: Column | None = None,
+    ignore: ColumnList | None = None,
+    use: ColumnList | None = None,
+    keep: str | Sequence[str] | None = None,
+    where: Where | None = None,
+    market: Column | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
+    columns: Columns | None = None,
+    dayfirst: bool | None = None,
     formula: str | None = None,
     encoder: str | PhotoSettings | None = None,
     tuner: Tuner | None = None,
@@ -48,15 +63,26 @@ def fit(
     falling: str | Sequence[str] | None = None,
     fast: bool = False,
     seed: int = 0,
-    **reading: Any,
 ) -> Model:
-    """Learn prices from one table or several: paths, or pandas or polars frames.
+    """Learn prices from one table or several, and from their photos.
 
-    `photos` is a folder, or one for each table. `rising` and `falling` name facts that may move the price
-    one way only. `reading` takes what `inspect` takes: `date`, `id`, `label`,
-    `ignore`, `use`, `keep`, `where`, `market`, `sheet`, `encoding`, `join` and `dayfirst`.
+    Parameters
+    ----------
+    photos : path or list of paths
+        The folder of photos, or one for each table.
+    market : str or int
+        The column that names each row's market, or `"file"` for one market a table.
+    formula
+        A written formula to fit in place of the automatic model.
+    tuner : function
+        What `tune_photos` gives, to tune the encoder on the way. Leave it out.
+
+    Returns
+    -------
+    Model
+        The model, with its error on rows that it had not seen.
     """
-    sources, options = source_list(tables), read_options(price=price, **reading)
+    options, sources = read_options(**fields_of(ReadOptions, locals())), source_list(tables)
     if formula is not None:
         from homeworth.api.formula_models import fit_formula_model
 
@@ -72,12 +98,12 @@ def fit(
     progress.report("Reading the table")
     sales = protected(read_sales(sources, options))
     summary, kinds, schema = sales.summary(), dict(sales.schema.facts), sales.schema
-    guidance, encoding = Guidance.of(schema, rising or (), falling or ()), None
+    guidance, network = Guidance.of(schema, rising or (), falling or ()), None
     if photos is not None:
-        encoding = Encoding(
+        network = Encoding(
             encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder, fast=fast)
         )
-    query, paths = training_rows(sales, photos, encoding)
+    query, paths = training_rows(sales, photos, network)
     del sales
     rows, found = query.rows, query.photos
     if not (kinds or found or rows.about["lat"].count() or rows.about["date"].count()):
@@ -89,9 +115,9 @@ def fit(
     progress.report("Preparing the rows")
     split = make_split(rows, kinds, found.digests if found else None, seed, guidance)
     if tuner and found:
-        encoding, tuned_on = tuner(rows, paths, split.allowed, split.groups)
+        network, tuned_on = tuner(rows, paths, split.allowed, split.groups)
         found = replace(
-            encode(rows, paths, [], encoding, found.placeholders), files=found.files, tuned_on=tuned_on
+            encode(rows, paths, [], network, found.placeholders), files=found.files, tuned_on=tuned_on
         )
         query = Query(rows, found)
     engine, fitted = train(split, rows.numbers("price"), found, fast, seed)
@@ -101,7 +127,7 @@ def fit(
         log.warning(
             "Fewer than %s of the rows learned from have a photo, so photos are not used.", FEWEST_ROWS
         )
-        encoding, query = None, Query(rows)
+        network, query = None, Query(rows)
     placeholders = query.photos.placeholders if query.photos else []
     known = Sales.of(query, schema, fitted)
     state = ModelState(
@@ -111,9 +137,9 @@ def fit(
         Holdout.of(fitted),
         summary,
         schema.currency,
-        encoding,
+        network,
         placeholders,
-        qualities=learn_qualities(query, fitted, encoding),
+        qualities=learn_qualities(query, fitted, network),
     )
     return Model(state, paths_of(sources, options.join))
 

@@ -11,14 +11,20 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
+from homeworth.api.calls import fields_of, public
+from homeworth.api.glossary import Column, ColumnList
+from homeworth.api.results import Record, Result
+from homeworth.api.sources import read_options
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.svr import SvrGrid, SvrSettings, nested_svr
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, match_photos
+from homeworth.report.summaries.photo_comparison import comparison_lines
+from homeworth.report.views import View, paragraphs
 from homeworth.study.errors import error_figures
 from homeworth.study.folds import group_folds, link_groups
-from homeworth.tables import ReadOptions, Source, read_sales, source_list
+from homeworth.tables import Columns, Joins, ReadOptions, Source, Where, read_sales, source_list
 
 log = logging.getLogger(__name__)
 
@@ -69,26 +75,72 @@ class Protocol:
         return float(found[1])
 
 
+class PhotoComparison(Result):
+    """The errors of each encoder with each kernel, beside those of the median price."""
+
+    rows: int
+    groups: int
+    folds: int
+    set_aside: dict[str, int]
+    currency: str
+    mean_price: float
+    target: str
+    baseline: Record
+    results: list[Record]
+    curve: list[Record]
+
+    def view(self) -> View:
+        return paragraphs(comparison_lines(self))
+
+
+@public
 def compare_photos(
     tables: Source | Sequence[Source],
     photos: PathLike,
     *,
     encoders: Sequence[str] | Mapping[str, PhotoSettings] = ENCODERS,
     protocol: Protocol | None = None,
-    **options: Any,
-) -> dict[str, Any]:
-    """The errors of each encoder with each kernel, beside those of the median price, as plain data.
+    price: Column | None = None,
+    date: Column | None = None,
+    id: Column | None = None,
+    label: Column | None = None,
+    ignore: ColumnList | None = None,
+    use: ColumnList | None = None,
+    keep: str | Sequence[str] | None = None,
+    where: Where | None = None,
+    market: Column | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
+    columns: Columns | None = None,
+    dayfirst: bool | None = None,
+) -> PhotoComparison:
+    """Compare encoders and kernels at pricing from photos alone.
 
-    `encoders` are names, or settings by the label that they are to have. The options are those of `inspect`.
+    Parameters
+    ----------
+    photos : path
+        The folder of photos.
+    encoders : list of str, or dict
+        Their names, or `PhotoSettings` by the label that each is to have.
+    protocol : Protocol
+        The kernels, their grids and the folds' seed, from `homeworth.api.photo_comparing`.
+    market : str or int
+        The column that names each row's market, or `"file"` for one market a table.
+
+    Returns
+    -------
+    PhotoComparison
+        What `homeworth photos compare --json` prints.
     """
-    protocol = protocol or Protocol()
+    options, protocol = read_options(**fields_of(ReadOptions, locals())), protocol or Protocol()
     grids, sigmas = protocol.grids(), protocol.sigmas()
     if not isinstance(encoders, Mapping):
         names = [encoders] if isinstance(encoders, str) else encoders
         encoders = {name: PhotoSettings.choose(name, fast=protocol.fast) for name in names}
     if not encoders:
         raise HomeworthError("Name at least one encoder.")
-    reading = read_sales(source_list(tables), ReadOptions(**options))
+    reading = read_sales(source_list(tables), options)
     set_aside = dict(reading.reasons.drop_nulls().value_counts().sort(reading.reasons.name).iter_rows())
     everyone = reading.rows.about
     # Matched among all rows, or `17_2.jpg` would go to row 17 whenever row `17_2` is set aside.
@@ -113,18 +165,20 @@ def compare_photos(
             points = holdout.curve(values, grids[kernel], f"Learning curve of {encoder}")
             whole = next(one for one in results if (one["encoder"], one["kernel"]) == (encoder, kernel))
             curve += [*({"encoder": encoder, "kernel": kernel} | point for point in points), whole]
-    return {
-        "rows": len(prices),
-        "groups": len(np.unique(groups)),
-        "folds": FOLDS,
-        "set_aside": {reason: count for reason, count in set_aside.items() if count},
-        "currency": reading.schema.currency,
-        "mean_price": float(prices.mean()),
-        "target": "money" if protocol.plain_money else "log",
-        "baseline": holdout.baseline(),
-        "results": results,
-        "curve": curve,
-    }
+    return PhotoComparison(
+        {
+            "rows": len(prices),
+            "groups": len(np.unique(groups)),
+            "folds": FOLDS,
+            "set_aside": {reason: count for reason, count in set_aside.items() if count},
+            "currency": reading.schema.currency,
+            "mean_price": float(prices.mean()),
+            "target": "money" if protocol.plain_money else "log",
+            "baseline": holdout.baseline(),
+            "results": results,
+            "curve": curve,
+        }
+    )
 
 
 def _encode(

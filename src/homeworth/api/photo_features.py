@@ -1,10 +1,12 @@
 """`photos features`: what the encoder makes of photos, as a table for other tools."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
+from homeworth.api.calls import fields_of, public
+from homeworth.api.glossary import Column, ColumnList
 from homeworth.api.photo_input import encode, photo_paths
 from homeworth.api.sources import read_options
 from homeworth.errors import HomeworthError
@@ -12,21 +14,50 @@ from homeworth.files import PathLike
 from homeworth.photos import Encoding, PhotoSettings, encode_listings
 from homeworth.photos.listings import ListingPhotos
 from homeworth.photos.match import photos_under
-from homeworth.tables import Source, read_sales, source_list
+from homeworth.tables import Columns, Joins, ReadOptions, Source, Where, read_sales, source_list
 
 
+@public
 def photo_features(
     photos: PathLike,
     table: Source | None = None,
     *,
     encoder: str | PhotoSettings | Encoding | None = None,
-    **reading: Any,
+    price: Column | None = None,
+    date: Column | None = None,
+    id: Column | None = None,
+    label: Column | None = None,
+    ignore: ColumnList | None = None,
+    use: ColumnList | None = None,
+    keep: str | Sequence[str] | None = None,
+    where: Where | None = None,
+    market: Column | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
+    columns: Columns | None = None,
+    dayfirst: bool | None = None,
 ) -> pl.DataFrame:
-    """A row for each photo in a folder or, with a table of prices, for each of its rows.
+    """Export what the encoder makes of photos, for other tools.
 
-    The columns are `photo` (or `row`, `id`, `price` and `photos`), `note`, and `feature_1` onwards, which
-    are null where no photo could be used. `encoder` may be a model's `core.encoding`, tuned or not.
+    Parameters
+    ----------
+    photos : path
+        The folder of photos.
+    table
+        A table of prices, to get features for each of its rows. Without it, each photo gets a row.
+    encoder : str, PhotoSettings or Encoding
+        The encoder. It may be a model's `state.encoding`, tuned or not.
+    market : str or int
+        The column that names each row's market, or `"file"` for one market a table.
+
+    Returns
+    -------
+    polars frame
+        `photo` (or `row`, `id`, `price` and `photos`), `note`, and `feature_1` onwards. The features are null
+        where no photo could be used.
     """
+    options = read_options(**fields_of(ReadOptions, locals()))
     if not isinstance(encoder, Encoding):
         encoder = Encoding(encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder))
     folder = Path(photos)
@@ -38,7 +69,7 @@ def photo_features(
         found = encode_listings([[folder / file] for file in files], encoder, folder=folder, placeholders=())
         about = pl.DataFrame({"photo": [file.as_posix().encode(errors="replace").decode() for file in files]})
     else:
-        rows = read_sales(source_list(table), read_options(**reading)).rows
+        rows = read_sales(source_list(table), options).rows
         found = encode(rows, *photo_paths(rows, folder), encoder, None)
         about = rows.about.select(
             "row", "id", "price", photos=pl.Series(found.files, dtype=pl.List(pl.String))

@@ -4,27 +4,54 @@ from pathlib import Path
 
 import numpy as np
 
+from homeworth.api.calls import public
+from homeworth.api.glossary import Column
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.photos.fetch_client import FetchLimits
 from homeworth.photos.fetching.downloading import Fetched, fetch_wanted
 from homeworth.photos.fetching.names import name_photos
-from homeworth.tables import Joins, Source, Table, Where, id_column, read_table, text_column, wanted_rows
+from homeworth.tables import (
+    Joins,
+    Source,
+    Table,
+    Where,
+    id_column,
+    read_table,
+    text_column,
+    wanted_rows,
+)
 
 
+@public
 def fetch_photos(
     table: Source,
-    column: str,
+    column: Column,
     folder: PathLike,
     *,
-    id: str | None = None,
+    id: Column | None = None,
     where: Where | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     join: Joins | None = None,
     limits: FetchLimits | None = None,
 ) -> Fetched:
-    """Save each link of `column` in `folder`, named by its row's id. Photos already there are kept."""
+    """Download the photos that a table links to, each named by its row's id. Those already there are kept.
+
+    Parameters
+    ----------
+    column : str or int
+        The column of links.
+    folder : path
+        Where the photos go.
+    limits : FetchLimits
+        Limits on size, time and rate, from `homeworth.photos.fetch_client`.
+
+    Returns
+    -------
+    Fetched
+        The counts `fetched` and `already_there`, and the links that `failed` or were `postponed`.
+    """
     given = read_table(table, sheet=sheet, encoding=encoding, join=join)
     header = given.find(column)
     rows = np.flatnonzero(wanted_rows([given], where))

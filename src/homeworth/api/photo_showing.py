@@ -7,24 +7,71 @@ from typing import Any
 import numpy as np
 
 from homeworth import progress
+from homeworth.api.calls import public
 from homeworth.api.model import Model
+from homeworth.api.results import Record, Result
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike, atomic_path, check_output
+from homeworth.money import money
 from homeworth.photos import encode_listings, is_photo, load_photo, region_effects
 from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import load_encoder, pixels_of
 from homeworth.photos.views import WHOLE
 from homeworth.report.photo_figure import FORMATS, draw_photo_figure, is_own_figure
+from homeworth.report.views import Grid, View
 
 log = logging.getLogger(__name__)
 
 
+class PhotoRegions(Result):
+    """One photo's estimate, the regions that raise and lower it, and the listings that look like it."""
+
+    photo: str
+    estimate: float | None
+    low: float | None
+    high: float | None
+    note: str
+    currency: str
+    encoder: str
+    regions: list[list[float]]
+    look_alikes: list[Record]
+
+    def view(self) -> View:
+        rows = [
+            (
+                row["label"] or row["id"] or "",
+                money(row["price"], self.currency),
+                f"{row['likeness']:.2f}",
+                f"{row['file']}, row {row['row']}",
+            )
+            for row in self.look_alikes
+        ]
+        return [Grid(["Look-alike", "Price", "Likeness", "From"], rows, " rr")] if rows else []
+
+
+@public
 def show_photo(
     model: Model, photo: PathLike, output: PathLike, *, photos: PathLike | None = None, look_alikes: int = 5
-) -> dict[str, Any]:
-    """Draw a photo's regions, feature maps and look-alikes in `output`, and return them as plain data.
+) -> PhotoRegions:
+    """Draw a photo's feature maps, the regions that raise and lower its price, and its look-alikes.
 
-    `photos` is the folder that the model was fitted with: the model itself holds no pictures.
+    Parameters
+    ----------
+    model
+        A model that learned from photos.
+    photo : path
+        The photo to look at.
+    output : path
+        The figure to write: a .png, .svg or .pdf file.
+    photos : path
+        The folder that the model was fitted with. The model itself holds no pictures.
+    look_alikes
+        How many to give.
+
+    Returns
+    -------
+    PhotoRegions
+        What the figure shows, as plain data.
     """
     state, output = model.state, check_output(output, [photo])
     if output.suffix.lower() not in FORMATS:
@@ -64,7 +111,7 @@ def show_photo(
     maps = encoder.feature_maps(pixels_of(encoder, picture, WHOLE))
     with atomic_path(output) as temporary:
         draw_photo_figure(temporary, result, picture, maps, pictures)
-    return result
+    return PhotoRegions(result)
 
 
 def _closest(files: list[Path], features: np.ndarray, model: Model) -> Any:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from homeworth.api.calls import fields_of, public
 from homeworth.api.fitting import fit
+from homeworth.api.glossary import Column, ColumnList
 from homeworth.api.model import Model
 from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
@@ -16,13 +18,14 @@ from homeworth.photos import Encoding, PhotoSettings
 from homeworth.photos.tuning.blocks import Examples, Plan, tune_blocks
 from homeworth.photos.weights import TRANSFORMERS
 from homeworth.study.folds import sample_groups
-from homeworth.tables import Source
+from homeworth.tables import Columns, Joins, ReadOptions, Source, Where
 from homeworth.tables.rows import Rows
 
 TUNING_SHARE = 0.6  # the other rows blend and calibrate, which rows that the encoder has seen cannot do
 MOST_PHOTOS = 20_000  # 2 to 3 GB of tokens on disk
 
 
+@public
 def tune_photos(
     tables: Source | Sequence[Source],
     photos: PathLike | Sequence[PathLike],
@@ -31,11 +34,44 @@ def tune_photos(
     blocks: int = Plan.blocks,
     epochs: int = Plan.epochs,
     rate: float = Plan.rate,
+    price: Column | None = None,
+    date: Column | None = None,
+    id: Column | None = None,
+    label: Column | None = None,
+    ignore: ColumnList | None = None,
+    use: ColumnList | None = None,
+    keep: str | Sequence[str] | None = None,
+    where: Where | None = None,
+    market: Column | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    join: Joins | None = None,
+    columns: Columns | None = None,
+    dayfirst: bool | None = None,
     fast: bool = False,
     seed: int = 0,
-    **reading: Any,
 ) -> Model:
-    """Like `fit`, after tuning the encoder's last blocks. `model.state.reading["tuning"]` has the outcome."""
+    """Tune the encoder's last blocks on these prices, and then `fit` a model with it.
+
+    Parameters
+    ----------
+    photos : path or list of paths
+        The folder of photos, or one for each table.
+    blocks
+        How many of the encoder's last blocks to tune.
+    epochs
+        Passes over the photos. The best one is kept.
+    rate
+        The highest learning rate.
+    market : str or int
+        The column that names each row's market, or `"file"` for one market a table.
+
+    Returns
+    -------
+    Model
+        Its `state.reading["tuning"]` has the outcome.
+    """
+    reading = fields_of(ReadOptions, locals())
     settings = encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder, fast=fast)
     if not set(settings.names) <= set(TRANSFORMERS):
         raise HomeworthError(

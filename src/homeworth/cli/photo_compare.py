@@ -1,14 +1,13 @@
 """`homeworth photos compare`."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from homeworth.cli import options, photo_options
-from homeworth.cli.console import say, say_json, say_table, showing_progress
+from homeworth.cli.console import say_result, showing_progress
 from homeworth.errors import HomeworthError
 
 if TYPE_CHECKING:
@@ -66,7 +65,6 @@ def compare(
     grid = _numbers(cost, "--c"), _numbers(epsilon, "--epsilon")
     protocol = Protocol(_items(kernel), *grid, plain_money, outliers, curve, fast, seed)
     encoders = _encoders(encoder or list(ENCODERS), layer or [], weights or [], views, fast)
-    reading = {"price": price, "date": date, "id": id, "ignore": ignore, "keep": keep, "where": where}
     with showing_progress():
         result = compare_photos(
             tables,
@@ -77,12 +75,14 @@ def compare(
             encoding=encoding,
             join=join,
             dayfirst=dayfirst,
-            **reading,
+            price=price,
+            date=date,
+            id=id,
+            ignore=ignore,
+            keep=keep,
+            where=where,
         )
-    if json:
-        say_json(result)
-    else:
-        _say_comparison(result)
+    say_result(result, json)
 
 
 def _items(given: Many) -> list[str]:
@@ -138,59 +138,3 @@ def _by_encoder(values: list[str], names: list[str], option: str) -> dict[str, l
                 f"or write {option} {names[0]}={rest or value}."
             )
     return found
-
-
-def _say_comparison(result: dict[str, Any]) -> None:
-    from homeworth.money import money
-
-    baseline, results, currency = result["baseline"], result["results"], result["currency"]
-
-    def amount(value: float) -> str:
-        return money(value, currency, result["mean_price"])
-
-    def cell(figures: dict[str, Any]) -> str:
-        return f"{amount(figures['mae'])}  {figures['side_of_mean']:.1%}"
-
-    say(f"{result['rows']:,} listings with a photo, at a mean price of {amount(result['mean_price'])}.")
-    if result["set_aside"]:
-        say(
-            "Set aside: "
-            + ", ".join(f"{count:,} ({why})" for why, count in result["set_aside"].items())
-            + "."
-        )
-    say("Mean absolute error, and share on the right side of the mean, on held-out listings:")
-    say()
-    _say_grid(results, "kernel", "Kernel", cell, ("baseline", cell(baseline)))
-    say()
-    say("The baseline gives every listing the median price, and always guesses the commoner side.")
-    best = min(results, key=lambda one: one["mae"])
-    if best["gain"] > best["gain_margin"]:
-        say(
-            f"{best['encoder']} with {best['kernel']} errs least: {amount(best['gain'])} "
-            f"({best['gain'] / baseline['mae']:.1%}) less than the baseline, "
-            f"give or take {amount(best['gain_margin'])}."
-        )
-    else:
-        say("None beats the baseline by more than chance: these photos say little about the price.")
-    if result["curve"]:
-        say()
-        say(f"Learning curve ({result['curve'][0]['kernel']}):")
-        say()
-        _say_grid(result["curve"], "training_rows", "Listings learned from", cell)
-
-
-def _say_grid(
-    results: list[dict[str, Any]],
-    key: str,
-    title: str,
-    cell: Callable[[dict[str, Any]], str],
-    last: tuple[str, str] | None = None,
-) -> None:
-    """A column for each encoder, and a row for each value of `key`."""
-    encoders = list(dict.fromkeys(one["encoder"] for one in results))
-    rows: dict[Any, list[str]] = {}
-    for one in results:
-        rows.setdefault(one[key], []).append(cell(one))
-    if last:
-        rows[last[0]] = [last[1]] * len(encoders)
-    say_table([title, *encoders], [[name, *cells] for name, cells in rows.items()], "l" + "r" * len(encoders))

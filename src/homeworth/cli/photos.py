@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from homeworth.cli import options as opt
 from homeworth.cli import photo_compare, photo_fetch, photo_words
-from homeworth.cli.console import notice, say, say_json, say_table, showing_progress
+from homeworth.cli.console import notice, say, say_json, say_view, showing_progress
 from homeworth.cli.fit import Output, check_model_output, say_fit
 from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
 from homeworth.errors import HomeworthError
@@ -156,7 +156,6 @@ def show(
     check_output(output, [model, photo])
     import homeworth
     from homeworth.api.photo_showing import show_photo
-    from homeworth.money import money
 
     with showing_progress():
         result = show_photo(homeworth.load(model), photo, output, photos=photos)
@@ -165,15 +164,4 @@ def show(
         return
     if result["note"]:
         notice(result["note"])
-    rows = [
-        (
-            row["label"] or row["id"] or "",
-            money(row["price"], result["currency"]),
-            f"{row['likeness']:.2f}",
-            f"{row['file']}, row {row['row']}",
-        )
-        for row in result["look_alikes"]
-    ]
-    if rows:
-        say_table(["Look-alike", "Price", "Likeness", "From"], rows, "lrrl")
-    say(f"\nWrote {output}.")
+    say_view([*result.view(), f"Wrote {output}."])

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
+from homeworth.devices import on_processor
 from homeworth.formula.applied import Applied
 from homeworth.formula.language import Node, evaluate
 from homeworth.formula.layout import Layout
@@ -50,7 +51,7 @@ class WrittenCurve(Applied):
         codes = np.array(list(self.positions.values()), dtype=np.intp).reshape(-1, rows)
         compiled = _row_slopes(self.written.tree, singles, tuple(self.positions), tuple(self.inputs))
         slopes = np.empty((len(self.written.slots), rows))
-        with jax.enable_x64():
+        with jax.enable_x64(), on_processor():
             for start in range(0, rows, CHUNK):
                 piece, count = slice(start, start + CHUNK), min(CHUNK, rows - start)
                 given = np.ones((len(slopes) + len(self.inputs), CHUNK))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homeworth import progress
+from homeworth import devices, progress
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import unusable
@@ -84,6 +84,8 @@ class Fitting:
         used, set_aside = _usable(prices, left_out, unusable(written, columns))
         if set_aside:
             columns, prices = columns.take(used), prices[used]
+        if Loss(settings.loss).kinked:
+            devices.gpu_for(formula_rows=len(prices))  # wakes it, before the slopes start on the processor
         curve = WrittenCurve(written, layout := lay_out(written, columns, settings.bounds), columns)
         references = reference_levels(curve)
         limits = Limits.of(layout, settings.start, settings.fix, settings.bounds).held_at_zero(references)

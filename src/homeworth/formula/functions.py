@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
+from homeworth.devices import on_processor
 from homeworth.errors import HomeworthError
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.curves import without_nan
@@ -44,7 +45,7 @@ def survey(
         found[name] = values = read(name)
         return jnp.asarray(values.codes if isinstance(values, Labels) else values)
 
-    with jax.enable_x64():
+    with jax.enable_x64(), on_processor():
         known = {name: jnp.ones(np.shape(v)) for one in given for name, v in one.items() if "[" not in name}
         params = _OnDemand(lambda name: jnp.ones(()), known)
         try:
@@ -98,7 +99,7 @@ class FunctionCurve:
             compiled = jax.jit(job)
 
             def call(values: Floats) -> jax.Array:
-                with jax.enable_x64():
+                with jax.enable_x64(), on_processor():
                     try:
                         return compiled(values, arrays)
                     except (TypeError, IndexError, KeyError) as error:
@@ -106,7 +107,7 @@ class FunctionCurve:
 
             return call
 
-        with jax.enable_x64():
+        with jax.enable_x64(), on_processor():
             codes = {name: labels.codes for name, labels in columns.labels.items()}
             arrays = jax.device_put({**columns.numbers, **codes})
         return cls(

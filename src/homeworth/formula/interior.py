@@ -12,6 +12,7 @@ import jax
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.devices import gpu_for
 from homeworth.formula.absorbed import Absorbed
 from homeworth.formula.slopes import Slopes
 
@@ -65,11 +66,6 @@ class _Point(NamedTuple):
     dual: tuple[Any, Any, Any]  # the multiplier of each of those
 
 
-def on_accelerator() -> bool:
-    """On a CPU, the same step in NumPy is done before it would have been compiled, and in less memory."""
-    return jax.default_backend() != "cpu"
-
-
 def least_absolute(program: Program) -> tuple[Floats, bool]:
     """The best z, and whether it is proved to be the best."""
     target, clear = program.target, np.maximum(program.room, 1.0)
@@ -81,8 +77,9 @@ def least_absolute(program: Program) -> tuple[Floats, bool]:
     advance = _advance
     best, least = point.z, np.inf
     with jax.enable_x64():
-        if on_accelerator() and not program.absorbed:
-            advance, (program, point) = _compiled_advance, jax.device_put((program, point))
+        # On the processor, the same step in NumPy is done before it would have been compiled.
+        if not program.absorbed and (gpu := gpu_for(formula_rows=len(target))):
+            advance, (program, point) = _compiled_advance, jax.device_put((program, point), gpu)
         for _ in range(MAX_STEPS):
             try:
                 point, error = advance(program, point)

@@ -15,7 +15,8 @@ def model_lines(reading: dict[str, Any], figures: dict[str, Any] | None) -> Line
         yield (
             f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; "
             f"{counts['rows_without']:,} rows have none; "
-            f"{counts['broken']:,} broken and {counts['placeholders']:,} placeholders passed over."
+            f"{counts['broken']:,} broken, {counts['placeholders']:,} placeholders and "
+            f"{counts.get('graphics', 0):,} plans, maps, logos or screenshots passed over."
         )
     yield ""
     if figures:
