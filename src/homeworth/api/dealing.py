@@ -62,6 +62,8 @@ def find_deals(state: ModelState, source: Any, asking: PredictOptions, level: fl
     check_level(level)
     tables, asking = tables_of(state, source, asking, whole=True)
     table = next(tables)
+    if asking.price is None:
+        asking = replace(asking, price=state.schema.offered(table))
     query = read_rows(state, table, asking)
     header, price = _prices(state, table, query, asking)
     announce(state, table, query, asking)

@@ -112,6 +112,14 @@ class Schema:
         matched = self.places.sources(addresses, self._localities) | matched
         return matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
 
+    def offered(self, table: Table) -> str | None:
+        """The asking price's header, in a table whose own price is absent, blank or an earlier sale's."""
+        own = self._match(table)[1].get("price")
+        if own and not says(own, "earlier") and filled(table.cells[own]).count():
+            return None
+        others = [name for name in table.cells.columns if name != own and table.assigned.get(name) != ""]
+        return price_to_judge([name for name in others if says(name, "asking")])
+
     def photo_column(self, table: Table) -> str | None:
         """The table's column of photo paths, which the training table need not have had."""
         return _photo_column(table, *self._match(table))

@@ -68,6 +68,14 @@ def test_an_offer_is_judged_and_never_an_earlier_sale(sales):
     assert (asked["price"][0], asked["date"].count()) == (100_000, 1)
 
 
+def test_listings_in_the_layout_of_the_sales_are_judged_by_their_list_price(sales):
+    for sold in ("Last Sold Price", "Sold Price"):
+        table = sales.select("area", "district", NEAR.alias("List Price"), PRICE.alias(sold))
+        schema = read_sales([table]).schema
+        assert schema.offered(read_table(table)) == ("List Price" if "Last" in sold else None)
+        assert schema.offered(read_table(table.with_columns(pl.lit("").alias(sold)))) == "List Price"
+
+
 @pytest.mark.parametrize("header", ["assessed_value", "value", "ღირებულება"])
 def test_a_roll_is_not_pooled_with_sales(sales, saved, header):
     roll = sales.select("id", "area", "district", NEAR.alias(header))
