@@ -52,7 +52,9 @@ def measure(model: homeworth.Model, homes: pl.DataFrame, prices: np.ndarray) -> 
         sales = found["comparables"]
         for name, names in (("kind", traits.kinds), ("place", traits.places)):
             if names and (own := facts[names[0]][row]) in state.sales.facts[names[0]]:
-                count(f"same_{name}", *(each[name] == own for each in sales))
+                count(
+                    f"same_{name}", *(state.sales.facts[names[0]][each["position"]] == own for each in sales)
+                )
         if sales and traits.size and (own := facts[traits.size][row]):
             sizes = state.sales.facts[traits.size].gather([each["position"] for each in sales]).fill_null(own)
             count("size_bracketed", sizes.min() <= own <= sizes.max())

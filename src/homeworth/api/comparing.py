@@ -7,7 +7,15 @@ import numpy as np
 from homeworth.model.appraisal.choices import Choices, sale_id
 from homeworth.model.appraisal.grid import DATE, PLACE, Grid, GridRow, compare
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import noun, step_of, to_step, written, written_date, written_distance
+from homeworth.model.appraisal.wording import (
+    is_hashed,
+    noun,
+    step_of,
+    to_step,
+    written,
+    written_date,
+    written_distance,
+)
 from homeworth.model.explain.statement import shown
 from homeworth.money import iso_date, rounded
 
@@ -56,6 +64,7 @@ def _comparable(subject: Subject, grid: Grid, at: int) -> dict[str, Any]:
     sale = _sale(subject, grid, position)
     cells = state.sales.facts.row(position, named=True) if state.sales.facts.width else {}
     amounts = [row.amounts[at] for row in grid.rows]
+    cells = {name: None if is_hashed(cell) else cell for name, cell in cells.items()}
     facts = {name: cells[name] for name in state.pool.importance if name in cells}
     facts = dict(list(facts.items())[:COMPARED_FACTS])
     kinds, places = state.traits.kinds, subject.places or state.traits.places
@@ -66,7 +75,7 @@ def _comparable(subject: Subject, grid: Grid, at: int) -> dict[str, Any]:
         "differences": [
             f"{name} {shown(cell)} (here {shown(subject.known[name])})"
             for name, cell in facts.items()
-            if name in subject.known and cell != subject.known[name]
+            if name in subject.known and cell != subject.known[name] and not is_hashed(subject.known[name])
         ],
         "adjustments": [
             {"label": row.label, "amount": amount, "fact": row.fact}
@@ -85,29 +94,15 @@ def _row(subject: Subject, grid: Grid, row: GridRow) -> dict[str, Any]:
     """A row as it is shown: its name, then the subject's cell and each comparable's."""
     state, name = subject.state, row.label
     own, cells = "", [""] * len(grid.positions)
-    if fact := row.fact:
-        name, value = state.schema.label(fact), subject.known[fact]
-        if state.schema.facts[fact] == "list":
-            value = [item for item in value if item.lower() in state.pool.items[fact]]
-        own = written(state.schema, fact, value)
-        cells = [
-            written(state.schema, fact, cell)
-            for cell in state.sales.column(fact).gather(grid.positions).to_list()
-        ]
+    if row.fact:
+        name, (own, *cells) = state.schema.label(row.fact), _cells(subject, row.fact, grid.positions)
     elif row.label == DATE:
         name, own = f"Date of {noun(state.schema)}", written_date(subject.day)
         cells = [written_date(day) for day in state.pool.day[grid.positions]]
     elif row.label == PLACE:
         if subject.places:
-            own = shown(subject.known[subject.places[0]])
-            cells = [
-                shown(cell or "") for cell in state.sales.facts[subject.places[0]].gather(grid.positions)
-            ]
-        away = [written_distance(grid.km[at]) if at in grid.km else "" for at in grid.positions]
-        cells = [
-            ", ".join(filter(None, (far, "" if far and cell == own else cell)))
-            for cell, far in zip(cells, away, strict=True)
-        ]
+            own, *cells = _cells(subject, subject.places[0], grid.positions)
+        cells = [_where(subject, at, cell, own) for at, cell in zip(grid.positions, cells, strict=True)]
     return {
         "label": row.label,
         "name": name,
@@ -118,6 +113,35 @@ def _row(subject: Subject, grid: Grid, row: GridRow) -> dict[str, Any]:
         "cells": cells,
         "amounts": row.amounts,
     }
+
+
+def _cells(subject: Subject, fact: str, positions: list[int]) -> list[str]:
+    """The subject's value and the sales'. Of a hash, all that is known is whether it is equal."""
+    state, own = subject.state, subject.known[fact]
+    if fact in state.pool.items:
+        own = [item for item in own if item.lower() in state.pool.items[fact]]
+    cells = state.sales.column(fact).gather(positions).to_list()
+    return [
+        "as given" if is_hashed(own) else written(state.schema, fact, own),
+        *(
+            ("the same" if cell == own else "another")
+            if is_hashed(cell)
+            else written(state.schema, fact, cell)
+            for cell in cells
+        ),
+    ]
+
+
+def _where(subject: Subject, position: int, place: str, own: str) -> str:
+    """How near a sale is, and its place's name unless that is the subject's too."""
+    shared = [
+        level
+        for level in ("building", "street")
+        if level in subject.neighbours and subject.neighbours[level][position]
+    ]
+    km = subject.km[position]
+    near = f"same {shared[0]}" if shared else "" if np.isnan(km) else written_distance(km)
+    return ", ".join(filter(None, (near, "" if near and place == own else place)))
 
 
 def _reconciliation(subject: Subject, grid: Grid, indicated: float) -> str:

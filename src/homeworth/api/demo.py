@@ -125,9 +125,11 @@ def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, 
     from homeworth.api.asking import PredictOptions
     from homeworth.api.dealing import find_deals
     from homeworth.api.evaluating import figures, score
+    from homeworth.api.explaining import statement
     from homeworth.api.fitting import fit
     from homeworth.api.reporting import report
-    from homeworth.api.valuing import valuation, valuation_data
+    from homeworth.api.subjects import ask_subject
+    from homeworth.api.valuing import page_data, valuation
     from homeworth.model.deals import LEVEL
     from homeworth.tables import write_table
 
@@ -144,7 +146,8 @@ def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, 
     progress.report("Drawing the pages")
     prices = later[price].to_numpy()
     row = int(np.argsort(prices, kind="stable")[len(prices) * 3 // 4])  # chosen by its price, not by its miss
-    home = valuation_data(state, after, asking, row + 1, 0.8)
+    asked = ask_subject(state, after, asking, row + 1)
+    home = page_data(state, statement(state, asked, 0.8), asked.photos, asked.folder)
     report_page.write_text(report(state, scored, source), encoding="utf-8")
     valuation_page.write_text(valuation(home, source), encoding="utf-8")
     return Demo(

@@ -14,8 +14,9 @@ from homeworth.api.subjects import Asked, Names
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.accuracy import accuracy
 from homeworth.model.appraisal.choices import Choices
+from homeworth.model.appraisal.grid import PHOTOS
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import readable, written
+from homeworth.model.appraisal.wording import is_hashed, readable, written
 from homeworth.model.deals import verdict
 from homeworth.model.engine import Explanation, Line, Query
 from homeworth.model.explain.statement import shown
@@ -82,6 +83,7 @@ def statement(
     subject, found = appraised(state, asked, level)
     [explanation] = state.engine.explanations(asked.query)
     found |= _balanced(subject, explanation)
+    _open_photos(subject, found["lines"])
     return found | {
         "reasons": reasons(found),
         "ask_for": explanation.ask_for[:3],
@@ -90,6 +92,14 @@ def statement(
         "accuracy": accuracy(subject, level),
         **comparison(subject, comparables, choices or Choices()),
     }
+
+
+def _open_photos(subject: Subject, lines: list[dict[str, Any]]) -> None:
+    """Give the Photos line its `parts`: what the photos show, where the model has words for that."""
+    photos, qualities = subject.query.photos, subject.state.qualities
+    for line in lines:
+        if line["label"] == PHOTOS and not line["fact"] and qualities and photos and photos.seen:
+            line["parts"] = qualities.parts(photos.seen[0], line["amount"], subject.estimate, len(lines) > 1)
 
 
 def _what_if(subject: Subject, asked: Asked) -> dict[str, Any] | None:
@@ -110,8 +120,11 @@ def _verdict(subject: Subject, found: dict[str, Any], sold: bool) -> dict[str, A
     """On the row's own price, at the statement's level, by an `estimate` that did not see it."""
     if (price := subject.about["price"]) is None:
         return None
-    blind = answers(estimate(subject.state, replace(subject.query, judging=True)), found["level"])
-    worth, low, high = blind.select("estimate", "low", "high").row(0)
+    blind = found
+    if subject.twin >= 0 or len(subject.own_sales):
+        judged = estimate(subject.state, replace(subject.query, judging=True))
+        blind = answers(judged, found["level"]).row(0, named=True)
+    worth, low, high = (blind[name] for name in ("estimate", "low", "high"))
     said = verdict(price, worth, low, high, found["level"])
     return asdict(said) | {"price": price, "kind": "sale" if sold else "asking", "estimate": worth}
 
@@ -120,7 +133,9 @@ def _facts(subject: Subject) -> list[dict[str, str]]:
     """The facts by which a person would know the home."""
     schema = subject.state.schema
     names = dict.fromkeys([*subject.places[:1], *subject.customary, *subject.features])
-    given = [name for name in names if subject.known[name] is not None and schema.facts[name] != "list"]
+    given = [
+        name for name in names if isinstance(cell := subject.known[name], str | float) and not is_hashed(cell)
+    ]
     return [
         {"fact": name, "name": schema.label(name), "value": written(schema, name, subject.known[name])}
         for name in given[:OWN_FACTS]
@@ -133,6 +148,8 @@ def _worded(subject: Subject, line: Line, facts: pl.DataFrame) -> dict[str, str]
     if fact not in schema.facts or not line.label.startswith(f"{fact}: "):
         return {"label": line.label, "name": readable(schema, line.label)}
     cell, kind = facts[fact].to_list()[0], schema.facts[fact]
+    if is_hashed(cell):
+        return {"label": fact, "name": schema.label(fact)}
     value = written(schema, fact, cell) if kind != "text" else shown(cell)
     label = f"{fact}: {value}" if kind == "flag" and cell is not None else line.label
     held = readable(schema, line.label.partition(f"{fact}: {shown(cell)}")[2])

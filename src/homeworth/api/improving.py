@@ -7,7 +7,7 @@ from homeworth.api.explaining import appraised
 from homeworth.api.subjects import Asked
 from homeworth.model.appraisal.changeable import Option
 from homeworth.model.appraisal.choices import kept_fact
-from homeworth.model.appraisal.improvements import improvements
+from homeworth.model.appraisal.improvements import UNCLEAR, improvements
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import noun, written
 from homeworth.model.engine import Query
@@ -19,6 +19,7 @@ ASSOCIATIONS = (
     "Homes that have a feature often differ in other ways too, so the work itself may add less. "
     "Its cost is not counted."
 )
+AMOUNTS = ("amount", "low", "high", "what_if")
 REFIT = "This model file holds no {}. Fit it again to have them ranked."
 
 
@@ -35,18 +36,40 @@ def improve(
     notes = [REFIT.format(" or ".join(lists))] if lists and len(state.pool.price) else []
     if not len(state.pool.price):
         notes.append(f"The model holds no {noun(state.schema)}s of this market to go by.")
+    changes = [
+        _described(subject, each.option)
+        | {name: getattr(each, name) for name in (*AMOUNTS, "rows", "groups")}
+        for each in found.found
+    ]
+    left_out = [_described(subject, option) | {"why": why} for option, why in found.left_out.items()]
+    for each in _in_photos(subject, level):
+        if each["low"] > 0:
+            changes.append(each | {"what_if": None, "groups": None})
+        else:
+            left_out.append(
+                {name: each[name] for name in ("label", "name", "fact", "set")} | {"why": UNCLEAR}
+            )
     return head | {
         "changes": [
-            _described(subject, each.option)
-            | {name: round(getattr(each, name), places) for name in ("amount", "low", "high", "what_if")}
-            | {"rows": each.rows, "groups": each.groups}
-            for each in found.found
+            each | {name: round(each[name], places) for name in AMOUNTS if each[name] is not None}
+            for each in sorted(changes, key=lambda each: -each["amount"])
         ],
-        "left_out": [_described(subject, option) | {"why": why} for option, why in found.left_out.items()],
+        "left_out": left_out,
         "not_given": [{"fact": name, "name": state.schema.label(name)} for name in found.not_given],
         "caveat": ASSOCIATIONS,
         "notes": notes,
     }
+
+
+def _in_photos(subject: Subject, level: float) -> list[dict[str, Any]]:
+    """What the home's photos show that could be mended, beyond what its facts say."""
+    photos, qualities = subject.query.photos, subject.state.qualities
+    found = (
+        qualities.changes(photos.seen[0], subject.estimate, level)
+        if qualities and photos and photos.seen
+        else []
+    )
+    return [{"name": each["label"], "fact": None, "set": None} | each for each in found]
 
 
 def _described(subject: Subject, option: Option) -> dict[str, Any]:

@@ -138,7 +138,7 @@ def reasons(statement: dict[str, Any]) -> list[dict[str, Any]]:
     """The largest lines of the statement and then the rest together, each with a sentence."""
     lines = sorted(statement["lines"], key=lambda line: -abs(line["amount"]))
     main = [line for line in lines[:REASONS] if abs(line["amount"]) >= LEAST_REASON * statement["estimate"]]
-    amounts = {_cause(line["name"]): line["amount"] for line in main}
+    amounts = {_cause(line["name"]) + _showing(line): line["amount"] for line in main}
     rest = statement["estimate"] - statement["base"] - sum(amounts.values())
     if abs(rest) >= 0.002 * statement["estimate"]:
         amounts["everything else together" if main else "all that is known of it"] = rest
@@ -149,6 +149,12 @@ def reasons(statement: dict[str, Any]) -> list[dict[str, Any]]:
         }
         for cause, amount in amounts.items()
     ]
+
+
+def _showing(line: dict[str, Any]) -> str:
+    """The qualities that do most for a Photos line. Its last part is the remainder."""
+    labels = [part["label"] for part in line.get("parts", ())[:-1] if part["amount"] * line["amount"] > 0]
+    return f" ({', '.join(labels[:3])})" if labels else ""
 
 
 def _cause(name: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 import homeworth
 from homeworth.model.appraisal.changeable import can_change
-from homeworth.town import simulate
+from homeworth.town import draw_photos, simulate
 
 
 def test_parking_is_worth_what_the_town_pays_and_nothing_else_is_offered(town_model, new_town):
@@ -72,3 +72,20 @@ def test_a_grade_is_known_by_its_values_and_place_and_age_never_change():
     assert offered == {"bedrooms", "parking", "kitchen_quality", "has_pool"}
     best = model.improve(sales.filter(kitchen_quality="Fair"))["changes"][0]
     assert best["label"] == "kitchen_quality: Fair to Good"
+
+
+@pytest.mark.slow
+def test_photos_are_adjusted_for_named_in_the_statement_and_ranked(worded, tmp_path):
+    known, new = simulate(200, 1, finish=2), simulate(30, 2, finish=2)
+    for town in (known, new):
+        draw_photos(town, tmp_path)
+    model = homeworth.fit(known.sales, photos=tmp_path, encoder=worded, fast=True)
+    homes, worn = new.sales.drop("price", "sale_date"), int(new.finish.argsort()[1]) + 1
+    found = model.explain(homes, worn, photos=tmp_path, include=f"row {known.finish.argmax() + 1}")
+    [line] = [line for line in found["lines"] if line["label"] == "Photos"]
+    assert line["parts"][0]["label"] == "worn paint"
+    assert sum(part["amount"] for part in line["parts"]) == pytest.approx(line["amount"])
+    assert any("its photos (worn paint)" in reason["sentence"] for reason in found["reasons"])
+    last = next(each for each in found["comparables"] if each["included"])["adjustments"][-1]
+    assert last["label"] == "Photos" and last["amount"] < -0.3 * found["estimate"]
+    assert model.improve(homes, worn, photos=tmp_path)["changes"][0]["label"] == "Repaint"

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.model.appraisal.subject import Subject
+from homeworth.model.appraisal.wording import is_hashed
 from homeworth.model.state import ModelState
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import fold, header_key
@@ -103,7 +104,7 @@ def options(subject: Subject, facts: Collection[str]) -> Iterator[Option]:
             )  # a grade may run either way
         else:
             values = [float(f"{own * (1 + STEP):.3g}")]
-        yield from (Option(name, value) for value in values if value != own)
+        yield from (Option(name, value) for value in values if value != own and not is_hashed(value))
 
 
 def _commonest(column: pl.Series) -> list[Any]:

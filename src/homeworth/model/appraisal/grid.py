@@ -17,7 +17,8 @@ MOST_COMPARABLES = 50
 FACT_ROWS = 12
 OTHERS = 5  # runners-up
 TREND_YEARS, TREND_POINTS = 3, 13
-UNEXPLAINED = 1.0  # the cost of what the model sees in a sale that no adjustment accounts for
+ATYPICAL = 1.0  # the cost of a price's distance from its own estimate: appraisers take typical sales
+UNEXPLAINED = 0.5  # the cost of what the model sees in a sale that no adjustment accounts for
 HALF_WEIGHT = 0.1  # the gross adjustment at which a comparable has half the weight of one that needs none
 
 
@@ -67,6 +68,7 @@ def compare(subject: Subject, count: int, choices: Choices) -> Grid:
     unexplained = np.nan_to_num(np.abs(np.log(np.maximum(expected / priced.value, 0.01))))
     gross = np.abs(amounts).sum(axis=1) / np.minimum(pool.price[at], priced.value)
     cost = gross + listed.remoteness + 0.5 * listed.unlikeness + UNEXPLAINED * unexplained
+    cost += ATYPICAL * np.nan_to_num(np.abs(np.log(pool.price[at] / pool.expected[at])))
 
     picked = pick(cost, listed.sides, fixed, count)
     rows = _rows(subject, priced, pool.price[at], picked)

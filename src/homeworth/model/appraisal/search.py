@@ -19,8 +19,8 @@ OTHER_STYLE = 0.06  # a finer kind
 OTHER_PLACE = 0.35  # where only its name says where the subject is
 OTHER_PLACE_NEARBY = 0.08  # where the distance is known too
 OTHER_STREET, OTHER_STREET_NEARBY = 0.1, 0.03  # and as much again for another building
-FAR = 0.08  # for each doubling of the distance
-A_YEAR, OVER_A_YEAR = 0.06, 0.08
+FAR, OVER_A_MILE = 0.11, 0.08  # the first for each doubling of the distance
+A_YEAR, OVER_A_YEAR = 0.1, 0.1
 SAME_HOST = 0.3
 UNBRACKETED = 0.1  # for size and for price
 
@@ -68,7 +68,7 @@ def _remoteness(subject: Subject, at: Ints) -> Floats:
     for rank, mask in enumerate(inside):
         cost += (OTHER_PLACE_NEARBY if located else OTHER_PLACE) / (1 + 2 * rank) * ~mask[at]
     if located:
-        cost += _far(km[at])
+        cost += _far(km[at]) + OVER_A_MILE * (km[at] > USUAL_KM)
     elif places and (centre := state.sales.about.select("lat", "lon").filter(inside[0]).median().row(0))[0]:
         cost += _far(state.sales.distances(*centre)[at]) * ~inside[0][at]
     for level in subject.neighbours.keys() & {"street", "building"}:
@@ -107,7 +107,7 @@ def _unlikeness(subject: Subject, at: Ints) -> Floats:
         )
     described = subject.known or subject.photo is not None or subject.about["lat"] is not None
     worth = (pool.expected if described else pool.price)[at]
-    return cost + 0.3 * np.nan_to_num(np.abs(np.log(worth / subject.estimate)))
+    return cost + (0.2 if described else 1) * np.nan_to_num(np.abs(np.log(worth / subject.estimate)))
 
 
 def _sides(subject: Subject, at: Ints) -> Mask:

@@ -147,6 +147,8 @@ class Subject:
             names = [name for name in self.known if name in sales.facts.columns] if len(at) else []
             agree = np.sum([self.shares(name)[at] for name in names], axis=0) >= len(names) / 2
             same = same | np.isin(home, home[at[agree & ~(self.km[at] > SAME_SPOT)]])
+            if self.twin >= 0 and not self.state.schema.shows_ids:  # only the engine knows the ids, as hashes
+                same = same | (home == home[self.twin])
         return np.flatnonzero(np.isin(home, home[same]))
 
 
@@ -233,15 +235,13 @@ def _with_cells(frame: pl.DataFrame, changes: list[dict[str, Any]]) -> pl.DataFr
     if not frame.width:
         return frame
     first = frame.row(0, named=True)
-    columns: dict[str, list[Any]] = {}
+    values: dict[str, list[Any]] = {}
+    picks: dict[str, Ints] = {}
     for row, change in enumerate(changes):
         for name, value in change.items():
-            if name not in columns:
-                columns[name] = [first[name]] * len(changes)
-            columns[name][row] = value
-    return pl.DataFrame(
-        [
-            pl.Series(each.name, columns[each.name], each.dtype) if each.name in columns else each
-            for each in frame
-        ]
-    )
+            if name not in values:
+                values[name], picks[name] = [first[name]], np.zeros(len(changes), np.int64)
+            picks[name][row] = len(values[name])
+            values[name].append(value)
+    changed = {name: pl.Series(name, values[name], frame[name].dtype).gather(picks[name]) for name in values}
+    return pl.DataFrame([changed.get(each.name, each) for each in frame])

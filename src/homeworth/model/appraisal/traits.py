@@ -156,14 +156,19 @@ def _size(schema: Schema, facts: pl.DataFrame, numbers: list[str], price: pl.Ser
 
 
 def _copies(facts: pl.DataFrame, numbers: list[str]) -> dict[str, list[str]]:
-    """Columns that share a word, are mostly equal and rise together. The shortest header leads."""
+    """Columns that share a word, rise together, and are mostly equal, or half the time if one header has
+    all the words of the other. The shortest header leads."""
     found: dict[str, list[str]] = {}
     taken: set[str] = set()
     for first, second in combinations(sorted(numbers, key=len), 2):
-        if taken & {first, second} or not {*header_words(first).split()} & {*header_words(second).split()}:
+        words, others = ({*header_words(name).split()} for name in (first, second))
+        if taken & {first, second} or not words & others:
             continue
         pair = pl.DataFrame({"first": facts[first], "second": facts[second]}).drop_nulls()
-        if (pair["first"] == pair["second"]).sum() >= max(COPY * pair.height, 10) and _together(pair) >= COPY:
+        share = 0.5 if words <= others else COPY
+        if (pair["first"] == pair["second"]).sum() >= max(share * pair.height, 10) and _together(
+            pair
+        ) >= COPY:
             found.setdefault(first, []).append(second)
             taken.add(second)
     return found

@@ -8,6 +8,7 @@ from typing import Any
 from homeworth.model.explain.statement import shown
 from homeworth.money import money
 from homeworth.tables import Schema
+from homeworth.tables.hashing import UNNAMED
 from homeworth.tables.values.headers import says
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -17,6 +18,11 @@ YEARS = (1500, 2200)
 def noun(schema: Schema) -> str:
     """What one of the model's rows is."""
     return "sale" if schema.price_kind == "sale" else "listing"
+
+
+def is_hashed(cell: Any) -> bool:
+    """Whether a cell is a category that the model knows only as a hash."""
+    return isinstance(cell, str) and cell.startswith(UNNAMED)
 
 
 def written(schema: Schema, fact: str, cell: Any) -> str:
@@ -31,7 +37,7 @@ def written(schema: Schema, fact: str, cell: Any) -> str:
     if spec.kind == "list":
         return f"{len(cell)} listed"
     if spec.kind != "number":
-        return shown(cell)
+        return "name not stored" if is_hashed(cell) else shown(cell)
     unit = schema.unit(fact)
     is_year = not unit and YEARS[0] <= cell <= YEARS[1] and not says(fact, "area")
     if unit and unit == schema.currency:
@@ -59,7 +65,12 @@ def in_sentence(label: str) -> str:
 
 
 def readable(schema: Schema, text: str) -> str:
-    """A text of the model's, with readable names in place of the headers in it."""
+    """A text of the model's, with readable names and dates in place of headers and ISO dates."""
+    text = re.sub(
+        r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b",
+        lambda day: f"{int(day[3])} {MONTHS[int(day[2]) - 1]} {day[1]}",
+        text,
+    )
     names = sorted((name for name in schema.facts if name in text), key=len, reverse=True)
     if not names:
         return text

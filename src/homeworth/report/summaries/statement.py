@@ -42,7 +42,13 @@ def statement_lines(statement: dict[str, Any]) -> Lines:
     if statement["verdict"]:
         yield words.verdict(statement)
     yield ""
-    lines = [(line["name"], cash(line["amount"], True)) for line in short["lines"]]
+    lines = []
+    for line in short["lines"]:
+        lines.append((line["name"], cash(line["amount"], True)))
+        lines += [
+            (f"  of which {part['label'].lower()}: {cash(part['amount'], True)}", "")
+            for part in line.get("parts", ())
+        ]
     yield Grid(
         ["Statement", "Amount"],
         [(short["base_label"], cash(short["base"])), *lines, ("Estimate", cash(short["estimate"]))],
