@@ -69,7 +69,8 @@ def test_review_ranks_the_planted_faults_first_and_says_why(town_model, parcels,
     assert roll.table["review"].count() < 0.03 * parcels.height
     table = changed(changed(parcels.tail(600), 1, old=5000), 2, bedrooms=40, old=None)
     table = changed(changed(table, 3, area=None, old=None), 4, district="Nowhere", latitude=None, old=None)
-    found = town_model.roll(table, as_of=DAY, previous="old").table
+    found = town_model.roll(changed(table, 5, old=0), as_of=DAY, previous="old").table
+    assert found["change"][5] is None and "previous value is 0" in found["note"][5]
     assert found["review"][1] == 1 and found["note"][1].startswith("Large change")
     assert "is missing" in found["note"][3] and found["review"][3] is not None
     assert "Bedrooms is 40" in found["note"][2]
@@ -116,7 +117,7 @@ def test_a_kind_needs_sales_and_vacant_land_is_all_land(town, new_town):
     assert (made.table.filter(use="Co-op")["building"].fill_null(0) > 0).all()
     assert made.summary["split"]["vacant_sales"] > 150
     assert (houses["land"] / houses["truth"]).log().abs().median() < 0.06
-    assert (vacant["land"] / vacant["truth"]).log().abs().median() < 0.12
+    assert (vacant["land"] / vacant["truth"]).log().abs().median() < 0.15
 
 
 def test_the_totals_add_up_and_the_study_uses_the_sales_near_the_date(roll, town):

@@ -12,21 +12,18 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.api.asking import PredictOptions, announce, estimate, read_rows, with_photos
-from homeworth.api.ratio_study import group_names, positive_amounts
+from homeworth.api.ratio_study import group_names
 from homeworth.api.roll_parcels import ParcelTable
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Query
 from homeworth.model.roll.parcels import Layout
 from homeworth.model.roll.review import review
-from homeworth.model.roll.sold import parcel_of_sales, roll_study
-from homeworth.model.roll.totals import totals, totals_by
+from homeworth.model.roll.summary import summarise
 from homeworth.model.roll.valuation import Valuer, as_unsold
 from homeworth.model.state import ModelState
 from homeworth.model.uncertainty.conformal import check_level
-from homeworth.money import iso_date
-from homeworth.study.ratios import ratio_figures
-from homeworth.tables import Table, parse_date, text_column
+from homeworth.tables import Table, number_column, parse_date, text_column
 from homeworth.tables.table import listed
 from homeworth.workers import spread
 
@@ -68,7 +65,9 @@ def make_roll(
     rows = given.wanted if found is None else np.array([found])
     table = replace(whole, cells=whole.cells[rows]) if len(rows) < len(whole) else whole
     previous = _previous(state, whole, options.previous)[rows]
-    districts = None if options.by is None else group_names(text_column(table, options.by))
+    headers = {"district": _district(state, layout, table, options.by), "kind": given.kind}
+    # By the table's own cells, since the model may hold a name only as a hash.
+    names = {role: group_names(text_column(table, header)) for role, header in headers.items() if header}
 
     first = read_rows(state, replace(table, cells=table.cells.head(1000)), asking)
     if found is None:  # asking for one parcel has said all this
@@ -86,47 +85,27 @@ def make_roll(
 
     parts: list[pl.DataFrame] = []
     progress.report("Valuing the parcels", 0, len(table))
-    for part in spread(partial(_value, state, asking, valuer, (given.kind, given.own_kind)), _batches(table)):
+    for part in spread(partial(_value, state, asking, valuer, given.kind), _batches(table)):
         parts.append(part)
         progress.report("Valuing the parcels", sum(map(len, parts)), len(table))
-    parcels = pl.concat(parts).with_columns(previous=pl.Series(previous, nan_to_null=True))
-    parcels = parcels.with_columns(change=(pl.col("value") / pl.col("previous") - 1).round(4))
-    if districts is not None:
-        parcels = parcels.with_columns(district=districts)
-    parcels, checks = _reviewed(parcels, ranked=found is None)
-
-    by = layout.district if districts is None else districts.name
-    study = None
-    if given.key is not None and found is None:
-        sales = layout.parcels(state.sales.facts, state.sales.about).hstack(
-            state.sales.about["row", "price", "date"]
-        )
-        study = roll_study(
-            sales, parcels, parcel_of_sales(state, table.cells[given.key]), as_of, by, given.kind
-        )
+    parcels, checks = _reviewed(
+        _compared(pl.concat(parts), previous).with_columns(**names), ranked=found is None
+    )
+    ids = None if given.key is None or found is not None else table.cells[given.key]
     return parcels, {
         "file": whole.name,
         "id": given.key,
-        "as_of": iso_date(as_of),
-        "currency": state.currency,
-        "level": options.level,
-        "rounded_to": valuer.step,
         "previous": None if options.previous is None else whole.find(options.previous),
-        **totals(parcels),
-        "not_valued": dict(parcels["reason"].drop_nulls().value_counts().sort("reason").iter_rows()),
+        **summarise(state, valuer, parcels, ids, as_of, headers["district"], given.kind),
         "checks": checks,
-        "split": valuer.land and valuer.land.summary() | {"lot": layout.lot, "area": layout.area},
-        "by": by,
-        "districts": totals_by(parcels, "district") if by else [],
-        "kind": given.kind,
-        "kinds": totals_by(parcels, "kind") if given.kind else [],
-        "sales": state.sales.about.height,
-        "later_sales": int((state.sales.about["date"] > as_of).sum()),
-        "ratios": study,
-        "held_out": _held_out(state),
-        "caution": state.caution,
         "notes": given.notes,
     }
+
+
+def _district(state: ModelState, layout: Layout, table: Table, given: str | int | None) -> str | None:
+    if given is not None:
+        return table.find(given)
+    return layout.district and state.schema.matched(table).get(state.schema.source(layout.district))
 
 
 def for_model(state: ModelState, table: Table, options: RollOptions) -> Table:
@@ -157,13 +136,11 @@ def _batches(table: Table) -> Iterator[Table]:
 
 
 def _value(
-    state: ModelState, asking: PredictOptions, valuer: Valuer, kind: tuple[str | None, bool], table: Table
+    state: ModelState, asking: PredictOptions, valuer: Valuer, kind: str | None, table: Table
 ) -> pl.DataFrame:
-    query, (header, own) = as_unsold(with_photos(state, read_rows(state, table, asking), asking)), kind
+    query = as_unsold(with_photos(state, read_rows(state, table, asking), asking))
     _market(state, query, valuer.market)
-    return valuer.value(
-        query, estimate(state, query), text_column(table, header) if header else None, not own
-    )
+    return valuer.value(query, estimate(state, query), text_column(table, kind) if kind else None)
 
 
 def _market(state: ModelState, query: Query, known: str | None = None) -> str | None:
@@ -185,7 +162,17 @@ def _previous(state: ModelState, table: Table, column: str | int | None) -> Floa
             f"The model learned from {header!r}, so the previous values would move the new ones. "
             f"Fit it again with --ignore {header}."
         )
-    return positive_amounts(table, header)
+    return number_column(table, header).to_numpy()
+
+
+def _compared(parcels: pl.DataFrame, previous: Floats) -> pl.DataFrame:
+    """A parcel that was at 0, such as a common area, has no change, but somebody should look at it."""
+    old = pl.lit(pl.Series(previous, nan_to_null=True))
+    return parcels.with_columns(
+        previous=pl.when(old > 0).then(old),
+        change=pl.when(old > 0).then(pl.col("value") / old - 1).round(4),
+        odd=pl.coalesce("odd", pl.when(old == 0).then(pl.lit("Its previous value is 0."))),
+    )
 
 
 def _reviewed(parcels: pl.DataFrame, *, ranked: bool) -> tuple[pl.DataFrame, dict[str, int]]:
@@ -199,18 +186,3 @@ def _reviewed(parcels: pl.DataFrame, *, ranked: bool) -> tuple[pl.DataFrame, dic
         note=pl.concat_str(said, separator=" ", ignore_nulls=True),
     )
     return parcels, found.drop("review", "sentence").sum().row(0, named=True)
-
-
-def _held_out(state: ModelState) -> dict[str, Any] | None:
-    """The four figures of the sales that the model was checked on, and of guessing the median price."""
-    if state.holdout is None or state.market_names:
-        return None
-    estimates, prices = (
-        np.exp(state.holdout.estimates.log),
-        state.sales.about["price"].to_numpy()[state.holdout.rows],
-    )
-    priced = ~np.isnan(estimates)
-    return ratio_figures(estimates[priced], prices[priced]) | {
-        "method": state.holdout.method,
-        "baseline": ratio_figures(state.holdout.baseline[priced], prices[priced]),
-    }

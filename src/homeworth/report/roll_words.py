@@ -48,7 +48,8 @@ def held_out(roll: dict[str, Any]) -> str:
     if blind is None or blind["cod"] is None:
         return ""
     return (
-        f"On {blind['rows']:,} {blind['method']}, the model had a median ratio of "
+        f"On {blind['rows']:,} {blind['method'].rstrip(',')}, of built parcels and untrimmed, "
+        "the model had a median ratio of "
         f"{ratio_figure('median_ratio', blind['median_ratio'])} and a COD of "
         f"{ratio_figure('cod', blind['cod'])}; guessing the median price had a COD of "
         f"{ratio_figure('cod', blind['baseline']['cod'])}."

@@ -14,6 +14,7 @@ from homeworth.tables.values.spelling import level_key
 FEWEST_SOLD = 5  # different parcels of a kind
 WORST_MISS = 2.0  # the factor by which the model's blind estimates of a kind may typically be off
 TOO_LARGE = {"area": 3, "lot": 10}  # times the largest that sold
+WIDEST = 12.0  # an 80% range's high end over its low end, for a building of unknown size
 ODD = 1.5  # how far past nearly all sales a number is odd, as a factor on its distance from their median
 CHECKED_FACTS, NEEDED_FACTS = 8, 4  # the most important numbers
 
@@ -71,13 +72,19 @@ class Scope:
         return ~pl.col("vacant") & ~pl.col("kind").is_in(self.unmeasured).fill_null(False)
 
     def refusals(self, parcels: pl.DataFrame) -> pl.DataFrame:
-        """For each parcel that gets no value, a short `reason` and a `sentence`. Null for the others."""
-        kinds = parcels["kind"].drop_nulls().unique().to_list() if self.kinds else []
+        """For each parcel that gets no value, a short `reason` and a `sentence`. Null for the others.
+
+        Besides the layout's view, `parcels` has `name`, which is the kind as the table spells it, and `span`,
+        which is the high end of the 80% range over the low end.
+        """
+        names = parcels.select("kind", "name").drop_nulls().unique("kind").rows() if self.kinds else []
         said = {
-            kind: _too_little(repr(kind[:60]), *self.kinds.get(level_key(kind), (0, 1))) for kind in kinds
+            kind: _too_little(repr(name[:60]), *self.kinds.get(level_key(kind), (0, 1)))
+            for kind, name in names
         }
         by_kind = pl.col("kind").replace_strict(said, default=None, return_dtype=pl.String)
         no_land = _too_little("vacant land", *self.vacant)
+        unsized = pl.col("area").is_null() & ~pl.col("vacant")
         sentences = {
             "a kind that the sales do not cover": by_kind,
             "no facts of a building": pl.when("bare", self._measured()).then(
@@ -100,6 +107,9 @@ class Scope:
                     )
                     for role, largest in self.largest.items()
                 ),
+            ),
+            "too uncertain": pl.when(unsized, pl.col("span").fill_nan(0) > WIDEST).then(
+                pl.lit(f"It has no floor area, and its range spans more than a factor of {WIDEST:g}.")
             ),
         }
         return parcels.with_columns(

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from homeworth.arrays import Floats
+from homeworth.arrays import Floats, Mask
 from homeworth.model.engine import Estimates, Query
 from homeworth.model.roll.land import LandShare, LandValues
 from homeworth.model.roll.parcels import Layout
 from homeworth.model.roll.scope import Scope
-from homeworth.model.state import ModelState
+from homeworth.model.state import Holdout, ModelState
 
 DECLINED = "declined by the model"
 AMOUNTS = ("value", "low", "high", "land", "building")
@@ -38,6 +38,7 @@ class Valuer:
     step: float
     level: float
     market: str | None
+    own_kinds: pl.Series | None  # of the model's sales, where the kind is none of its facts
 
     @staticmethod
     def learn(
@@ -66,19 +67,22 @@ class Valuer:
             step or usual_step(sold.filter(here)["price"]),
             level,
             market,
+            kinds,
         )
 
-    def value(self, query: Query, found: Estimates, kinds: pl.Series | None, learned: bool) -> pl.DataFrame:
+    def value(self, query: Query, found: Estimates, kinds: pl.Series | None) -> pl.DataFrame:
         """The layout's view of the rows, then `street`, the amounts, `reason`, `odd` and `note`.
 
         `kinds` are the table's own cells, which name a kind even if the model has never met it. If the
-        model `learned` from that column, its own spelling is used where it has one.
+        model learned from that column, it knows the kinds by its own spelling, or by a hash.
         """
         rows = query.rows
         parcels = self.layout.parcels(rows.facts, rows.about).with_columns(rows.about["street"])
         if kinds is not None:
-            parcels = parcels.with_columns(kind=pl.coalesce("kind", kinds) if learned else kinds)
-        refused = self.scope.refusals(parcels)
+            parcels = parcels.with_columns(
+                kind=pl.coalesce("kind", kinds) if self.own_kinds is None else kinds
+            )
+        refused = self._refusals(parcels, found, kinds)
         exact = np.where(refused["reason"].is_null().to_numpy(), np.exp(found.log), np.nan)
         low, high = found.bounds(self.level)
         value = np.maximum(np.round(exact / self.step), 1)  # in steps, as are the other amounts
@@ -97,6 +101,19 @@ class Valuer:
             .then("No value. " + pl.coalesce(refused["sentence"], notes))
             .otherwise(notes),
         )
+
+    def covers(self, state: ModelState, holdout: Holdout) -> Mask:
+        """The held-out sales that are of built parcels, and that a roll would give a value."""
+        sold = self.layout.parcels(state.sales.facts, state.sales.about)[holdout.rows]
+        if self.own_kinds is not None:
+            sold = sold.with_columns(kind=self.own_kinds.gather(holdout.rows))
+        valued = self._refusals(sold, holdout.estimates, None)["reason"].is_null() & ~sold["vacant"]
+        return valued.to_numpy() & ~np.isnan(holdout.estimates.log)
+
+    def _refusals(self, parcels: pl.DataFrame, found: Estimates, names: pl.Series | None) -> pl.DataFrame:
+        low, high = found.bounds(0.8)
+        name = pl.col("kind") if names is None else pl.coalesce(names, "kind")
+        return self.scope.refusals(parcels.with_columns(name=name, span=high / low))
 
     def _money(self, steps: Floats) -> pl.Series:
         amounts = pl.Series(steps * self.step, nan_to_null=True)
