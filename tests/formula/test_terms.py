@@ -116,6 +116,7 @@ def test_periods_are_levels_and_a_later_date_takes_the_last(sales, tmp_path):
         ("C(district, ref='Docks')", "It has Harbour"),
         ("year(age)", "column of dates"),
         ("log(district)", "holds no numbers"),
+        ("age | age", "Two terms"),
         ("area | street", "no column of addresses"),
         ("log(price) ~ price", "itself"),
         ("__import__('os')", "not a function"),

@@ -4,6 +4,7 @@ Each term gets a coefficient named after it, so the result is an ordinary writte
 parsed here and not by formulaic, which runs it as Python: a formula may come out of a stranger's model file.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
@@ -53,6 +54,9 @@ def read_terms(text: str, headers: Sequence[str], is_category: Callable[[str], b
         terms.insert(0, ())
     if not terms + absorbed:
         raise HomeworthError(f"No term is left to fit. Write some such as {EXAMPLE}.")
+    names = Counter(map(_name, terms + absorbed))
+    for name in (name for name, count in names.items() if count > 1):
+        raise HomeworthError(f"Two terms would be called {name}. Leave one out, or write I(...) around one.")
     nodes = [*map(_node, terms), *parser.offsets, *map(_node, absorbed)]
     written = Written(
         text.strip(),
