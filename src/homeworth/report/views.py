@@ -59,10 +59,9 @@ def as_html(view: View) -> str:
     def block(one: str | Grid) -> str:
         if isinstance(one, str):
             return f"<p>{'<br>'.join(map(escape, one.splitlines()))}</p>"
+        head = f"<thead><tr>{line('th', one.header, one.align)}</tr></thead>"
         body = "".join(f"<tr>{line('td', row, one.align)}</tr>" for row in one.rows)
-        return (
-            f"<table><thead><tr>{line('th', one.header, one.align)}</tr></thead><tbody>{body}</tbody></table>"
-        )
+        return f"<table style='margin:1em 0'>{head}<tbody>{body}</tbody></table>"
 
     # The classes keep MathJax from reading the text between two dollar signs as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(block, view))}</div>'
