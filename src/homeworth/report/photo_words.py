@@ -22,7 +22,7 @@ def description_view(result: Mapping[str, Any]) -> View:
         if photo["also_seen"]:
             view.append(f"With no known effect on the price: {'; '.join(photo['also_seen'])}.")
         elif not rows:
-            view.append(photo["note"] or "It clearly shows no quality that the model has a word for.")
+            view.append(photo["note"] or "No quality that the model has a word for stands out.")
     amounts = f"The amounts are for a listing at the typical price of {money(typical, currency)}."
     return [*view, f"{amounts}\n{result['note']}"]
 

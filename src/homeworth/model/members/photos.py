@@ -1,17 +1,19 @@
 """Photos: one support vector regressor for the price, and one for what the table leaves unexplained."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from homeworth import progress
-from homeworth.arrays import Floats, Mask
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.weights import nonnegative_weights
 from homeworth.model.svr import Svr, SvrSettings, cross_fit_svr, tune_svr
+from homeworth.model.svr.machine import blocks
 
 FEWEST_ROWS = 15
 SHRINK = 30.0  # rows of evidence that photos do nothing, against a gain that is only luck
+WIDENING_SHRINK = 200.0  # likewise, that the error does not depend on how familiar the photos are
 AVERAGED = 3  # settings of each regressor
 GALLERY = 3000  # training photos against which a new one is judged familiar or strange
 
@@ -23,6 +25,7 @@ class PhotoScores:
     score: Floats
     residual: Floats
     strange: Mask
+    widening: Floats | float = 1.0  # the factor on the spread, for how unfamiliar the photos are
 
     @staticmethod
     def none(size: int) -> "PhotoScores":
@@ -46,19 +49,44 @@ class PhotoMember:
     mix: Floats
     gallery: Floats
     familiar: float  # nearly every training photo is at least this like one of another group
+    # Where nothing like a row's photos was learned from, as with a new brand, its error is larger.
+    widening: Floats = field(
+        default_factory=lambda: np.array([[0.0, 1.0], [1.0, 1.0]])
+    )  # likenesses, factors
 
     def predict(self, features: Floats) -> PhotoScores:
         """Judge pooled photo features."""
         score = self.price.predict(features)
         residual = self.residual.predict(features) if self.residual else score * 0
-        zero = np.zeros(features.shape[1])
-        parts = np.array_split(directions(features, zero), len(features) // 2000 + 1)
-        likeness = np.concatenate([(part @ self.gallery.T.astype(np.float32)).max(axis=1) for part in parts])
-        return PhotoScores(score, residual, likeness < self.familiar)
+        likeness = _nearest(features, self.gallery)
+        widening = np.nan_to_num(np.interp(likeness, *self.widening), nan=1)
+        return PhotoScores(score, residual, likeness < self.familiar, widening)
 
     def effect(self, photo_scores: PhotoScores, table: Floats) -> Floats:
         """What the photos add to the table's estimate."""
         return np.nan_to_num(_columns(photo_scores, table, self.line) @ self.mix) * ~photo_scores.strange
+
+
+def _nearest(features: Floats, gallery: Floats, apart: tuple[Ints, Ints] | None = None) -> Floats:
+    """Each row's likeness to the nearest in the gallery, of those with another number in `apart`."""
+    likeness, known = np.empty(len(features), np.float32), gallery.T.astype(np.float32)
+    for block in blocks(len(features)):
+        products = directions(features[block], np.zeros(features.shape[1])) @ known
+        if apart:
+            products[apart[0][block, None] == apart[1][None]] = -1
+        likeness[block] = products.max(axis=1)
+    return likeness
+
+
+def _learn_widening(likeness: Floats, residuals: Floats, weights: Floats) -> Floats:
+    """A line through the residuals' sizes, which is drawn toward the level and never rises with likeness."""
+    ends = np.quantile(likeness, [0.02, 0.98])
+    middle = np.average(likeness.clip(*ends), weights=weights)
+    away = likeness.clip(*ends) - middle
+    sizes = np.minimum(np.abs(residuals), 3 * robust_std(residuals))
+    sizes = sizes / (np.average(sizes, weights=weights) + 1e-12)
+    slope = (weights * away) @ sizes / (weights @ away**2 + WIDENING_SHRINK * away.var() + 1e-12)
+    return np.array([ends, np.clip(1 + min(slope, 0) * (ends - middle), 0.6, 1.6)])
 
 
 def _columns(photo_scores: PhotoScores, table: Floats, line: Floats) -> Floats:
@@ -127,6 +155,14 @@ def fit_photo_member(
 
     some = training.sample(GALLERY)
     gallery, groups = directions(features[some], np.zeros(features.shape[1])), training.groups[some]
-    nearest = np.where(groups[:, None] == groups[None], -1, gallery @ gallery.T).max(axis=1)
+    nearest = _nearest(features[some], gallery, (groups, groups))
     familiar = float(min(np.quantile(nearest, 0.005), 1 - 1.5 * (1 - np.median(nearest))))
-    return PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar), photo_scores
+    member = PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar)
+    if earlier or table is None:
+        return replace(member, widening=(earlier or member).widening), photo_scores
+    likeness = _nearest(features, gallery, (training.folds, training.folds[some]))
+    missed = (training.target - table)[judged] - columns @ mix
+    member = replace(member, widening=_learn_widening(likeness[judged], missed, training.weights[judged]))
+    widening = np.ones(len(shown))
+    widening[shown] = np.interp(likeness, *member.widening)
+    return member, replace(photo_scores, widening=widening)
