@@ -74,6 +74,20 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The data folder. Each test's servers share one, which does not exist yet."""
+    folder = tmp_path_factory.mktemp("data") / "homeworth"
+    monkeypatch.setenv("HOMEWORTH_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def plain_model():
+    """A quick model of 80 sales, without photos."""
+    return homeworth.fit(simulate(80, 9).sales, fast=True)
+
+
 @pytest.fixture
 def connect(scratch):
     """Make an app, and a client that calls it in this process."""
@@ -87,7 +101,7 @@ def connect(scratch):
 
 @pytest.fixture
 def client(connect, village):
-    return connect(village.model, photos=village.photos)
+    return connect(village.file, photos=village.photos)
 
 
 @contextmanager

@@ -6,25 +6,36 @@ import shutil
 
 import polars as pl
 import pytest
+from web_pages import rounded
 
 import homeworth
 from homeworth.api import demo
 from homeworth.errors import HomeworthError
 from homeworth.money import money
+from homeworth.report.valuation_words import about
 
 sync_api = pytest.importorskip("playwright.sync_api")
+Axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe
+pytestmark = pytest.mark.slow
 expect = sync_api.expect
 expect.set_options(timeout=30_000)
 PHONE = {"viewport": {"width": 360, "height": 740}}
 FIT = 180_000
+AREA = "[name='fact.area']"
 
 
-def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+def check(page):
+    """What must hold on every page: its width, axe's rules on contrast and labels, and its language."""
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    expect(page.locator(".busy, [aria-busy=true]")).to_have_count(0)
+    page.wait_for_function("() => !document.getAnimations().length")
+    found = Axe().run(page).response["violations"]
+    assert [(rule["id"], [node["target"] for node in rule["nodes"][:3]]) for rule in found] == []
+    assert not re.search(r"(?<![\w-])--[a-z]|`|\wError\b", page.locator("body").inner_text())
 
 
 def estimate(village, row, photos=()):
-    return money(village.model.predict(row, photos=[photos] if photos else None)["estimate"][0])
+    return rounded(village.model.predict(row, photos=[photos] if photos else None)["estimate"][0])
 
 
 def test_price_one(serve, visit, village):
@@ -48,17 +59,15 @@ def test_price_one(serve, visit, village):
 
     page.locator(".asks a").first.click()
     expect(page.locator("[name^='fact.']:focus")).to_have_count(1)
-    page.get_by_text("more facts").click()
-    page.get_by_label("District").select_option(village.hostile)
-    page.get_by_label("Area", exact=True).fill("100")
+    page.locator("[name='fact.district']").select_option(village.hostile)
+    page.locator(AREA).fill("100")
     row = {"district": village.hostile, "area": 100}
     expect(shown).to_have_text(estimate(village, row, [photo]))
-    page.get_by_label("Area", exact=True).fill("160")
+    page.locator(AREA).fill("160")
     expect(shown).to_have_text(larger := estimate(village, row | {"area": 160}, [photo]))
-    expect(page.locator(".moved")).to_contain_text("+")
     expect(page.locator("#glance")).to_contain_text(larger)
-    expect(page.get_by_label("Area", exact=True)).to_be_focused()
-    expect(page.locator("#waterfall")).to_contain_text("area: 160")
+    expect(page.locator(AREA)).to_be_focused()
+    expect(page.locator("#waterfall")).to_contain_text("Area: 160")
     expect(page.locator("#places svg")).to_be_visible()
     expect(page.locator("#comparables")).to_contain_text("<script>window.hacked=1</script>")
 
@@ -68,17 +77,104 @@ def test_price_one(serve, visit, village):
     expect(page.locator("#verdict")).to_contain_text("Under-priced")
     page.reload()
     expect(shown).to_have_text(larger)
-    assert fits_the_screen(page)
+    check(page)
 
     with page.expect_popup() as opened:
         page.get_by_role("button", name="Print the valuation").click()
-    expect(opened.value.locator("main")).to_contain_text(f"{round(int(larger.replace(',', '')), -3):,}")
+    expect(opened.value.locator("main")).to_contain_text("The asking price of")
+    check(opened.value)
     expect(opened.value.get_by_role("button", name="Print")).to_be_visible()
     opened.value.emulate_media(media="print")
     expect(opened.value.get_by_role("navigation")).to_be_hidden()
 
-    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Remove <img").click()
     expect(shown).to_have_text(estimate(village, row | {"area": 160}))
+
+
+def test_a_change_is_measured_from_the_last_finished_value(serve, visit, village):
+    page = visit(serve(village.model))
+    field = page.locator(AREA)
+
+    def worth(area):
+        return village.model.predict({"area": area})["estimate"][0]
+
+    def type_slowly(text):
+        """Each half-typed number gets its answer before the next key."""
+        for char in text:
+            with page.expect_response(lambda answer: answer.url.endswith("/")):
+                field.press(char)
+            expect(page.locator(".busy")).to_have_count(0)
+
+    def moved(before, after):
+        change = rounded(worth(after), worth(after) - worth(before))
+        expect(page.locator(".moved")).to_have_text(f"{change} with that change")
+
+    type_slowly("100")
+    expect(page.locator("#estimate")).to_have_text(rounded(worth(100)))
+    expect(page.locator(".moved")).to_have_count(0)
+    type_slowly(["Backspace", "Backspace", "6", "0"])
+    moved(100, 160)
+    with page.expect_response(lambda answer: answer.url.endswith("/")):
+        field.press("Enter")
+    moved(100, 160)
+    field.select_text()
+    type_slowly("135")
+    moved(160, 135)
+
+
+def test_an_impossible_value_is_marked_and_the_rest_of_the_form_stays(serve, visit, village):
+    page = visit(serve(village.model))
+    page.locator("[name='fact.bedrooms']").fill("3")
+    page.locator(AREA).fill("-120")
+    expect(page.locator(AREA)).to_have_attribute("aria-invalid", "true")
+    expect(page.locator("#estimate")).to_have_count(0)
+    check(page)
+    page.locator(AREA).fill("120")
+    expect(page.locator("#estimate")).to_have_text(estimate(village, {"area": 120, "bedrooms": 3}))
+    expect(page.locator("[aria-invalid]")).to_have_count(0)
+
+
+def test_comparables_are_dropped_and_added_and_the_valuation_is_saved(serve, visit, village):
+    page, row = visit(serve(village.model, photos=village.photos)), {"area": 120}
+    page.locator(AREA).fill("120")
+    first = village.model.explain(row)
+    dropped, added = first["comparables"][0]["id"], first["others"][-1]["id"]
+    expect(page.locator(".grid img")).to_have_count(5)
+    page.locator(f"[name=add][value='{added}']").click()
+    expect(page.locator(f"[name=drop][value='{added}']")).to_be_visible()
+    page.locator(f"[name=drop][value='{dropped}']").click()
+    expect(page.locator(f"[name=drop][value='{dropped}']")).to_have_count(0)
+    chosen = village.model.explain(row, include=added, exclude=dropped)
+    page.reload()
+    expect(page.locator("#indicated b")).to_have_text(about(chosen["indicated"], chosen))
+    expect(page.locator("#estimate")).to_have_text(rounded(first["estimate"]))
+    page.get_by_text("Choose them yourself").click()
+    another = page.get_by_label("Another sale to compare with")
+    another.fill("nowhere")
+    another.press("Enter")
+    expect(another).to_have_accessible_description(re.compile("no such sale"))
+    expect(page.locator("#indicated b")).to_have_text(about(chosen["indicated"], chosen))
+    check(page)
+
+    page.get_by_text("For the printed valuation").click()
+    page.get_by_label("Title").fill("The old mill")
+    page.get_by_label("Prepared by").fill("Harbour Estates")
+    page.get_by_label("Your logo").set_input_files(village.photo(1))
+    expect(page.get_by_role("button", name="Remove the logo")).to_be_visible()
+    page.get_by_role("button", name="Save it").click()
+    expect(page.locator("main")).to_contain_text("Harbour Estates")
+
+    page = visit(serve())  # after a restart
+    expect(page.locator("#preparer")).to_have_value("Harbour Estates")
+    page.get_by_role("link", name="My models").click()
+    for summary in page.locator("summary").all():
+        summary.click()
+    check(page)
+    page.get_by_role("link", name="The old mill").click()
+    expect(page.get_by_alt_text("logo")).to_be_visible()
+    expect(page.locator("main")).to_contain_text(about(chosen["indicated"], chosen))
+    page.get_by_role("link", name="Change it under Price one").click()
+    expect(page.locator(f"[name=drop][value='{added}']")).to_be_visible()
 
 
 @pytest.mark.parametrize("script", [True, False])
@@ -103,12 +199,25 @@ def test_price_many(serve, visit, village, tmp_path):
     expect(page.get_by_label("Your table")).to_have_accessible_description(
         re.compile("a picture, not a table")
     )
+    check(page)
+    foreign = pl.read_csv(table).select(Sleutel="id", Oppervlak="area", Bod="price")
+    foreign.write_csv(tmp_path / "foreign.csv")
+    page.get_by_label("Your table").set_input_files(tmp_path / "foreign.csv")
+    page.get_by_role("button", name="Price the table").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing that this model prices by")
+    check(page)
+    page.get_by_label("Oppervlak", exact=True).select_option("Area")
+    page.get_by_label("Asking price").select_option("Bod")
+    page.get_by_role("button", name="Price it with these columns").click()
+    expect(page.get_by_role("heading", name="Deals in foreign.csv")).to_be_visible()
+    page.get_by_role("button", name="Forget it now").click()
+
     page.get_by_label("Your table").set_input_files(table)
     page.get_by_role("button", name="Price the table").click()
     rows = page.locator("tbody")
     expect(rows.first).to_contain_text(str(cheap))
     expect(rows.first).to_contain_text("</td><script>")
-    assert fits_the_screen(page)
+    check(page)
     page.get_by_role("link", name="Next").click()
     expect(rows).to_have_count(20)
 
@@ -120,13 +229,16 @@ def test_price_many(serve, visit, village, tmp_path):
     page.get_by_label("Verdict").select_option("under")
     page.get_by_label("Find in any column").fill(str(cheap))
     expect(page.locator("#count")).to_have_text("1 of 70 rows")
+    expect(page.locator("#summary")).to_contain_text("1 of 1 in view")
+    expect(page.locator("#map > svg .mark")).to_have_count(1)
     for name, read in (("CSV", pl.read_csv), ("Excel", pl.read_excel)):
         with page.expect_download() as started:
             page.get_by_role("link", name=f"Download {name}").click()
         started.value.save_as(saved := tmp_path / started.value.suggested_filename)
         assert read(saved).select("id", "verdict").rows() == [(cheap, "under")]
     page.get_by_role("link", name="Valuation of row 6").click()
-    expect(page.locator("main")).to_contain_text(money(village.model.predict(table)["estimate"][5]))
+    found = village.model.explain(table, 6)
+    expect(page.locator("main")).to_contain_text(about(found["estimate"], found))
 
 
 def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_encoder, tmp_path):
@@ -136,14 +248,24 @@ def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_enco
         shutil.make_archive(tmp_path / "all", "zip", village.folder, "photos")
     )
     page.get_by_role("button", name="Read the table").click()
+    expect(page.locator("#matched")).to_contain_text("140 of 210 photos found a row")
+    expect(page.locator("#matched img").first).not_to_have_js_property("naturalWidth", 0)
+    page.get_by_label("Name of area").fill("Floor space")
+    page.get_by_label("Unit of area").fill("m2")
     survey = page.locator(".column", has_text="survey_1")
     expect(survey.locator(".tag")).to_have_text("Fact")
-    survey.get_by_role("combobox").select_option("Leave out")
+    survey.locator("select").select_option("Leave out")
     expect(survey.locator(".tag")).to_have_text("Left out")
     page.reload()
-    expect(survey.get_by_role("combobox")).to_have_value("ignore")
-    assert fits_the_screen(page)
+    expect(survey.locator("select")).to_have_value("ignore")
+    check(page)
 
+    other = page.context.new_page()  # a later upload in another tab is a table of its own
+    other.goto("/learn")
+    check(other)
+    other.get_by_label("Your table").set_input_files(village.folder / "new.csv")
+    other.get_by_role("button", name="Read the table").click()
+    expect(other.get_by_role("heading", name="Check how new.csv was read")).to_be_visible()
     page.get_by_label("A quick first look").check()
     page.get_by_role("button", name="Learn the prices").click()
     page.get_by_role("button", name="Cancel").click()
@@ -153,15 +275,18 @@ def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_enco
     page.reload()
     expect(page.get_by_role("heading", name="Your model is ready")).to_be_visible(timeout=FIT)
 
+    expect(page.locator("#verdict")).to_contain_text("The photos")
+    check(page)
     with page.expect_download() as started:
         page.get_by_role("link", name="Download the model").click()
     state = homeworth.load(started.value.path()).state
     assert state.encoding is not None
+    assert (state.reading["files"], state.schema.label("area")) == (["sales.csv"], "Floor space")
     assert "survey_1" not in state.schema.facts
     page.get_by_role("link", name="Read the report").click()
     expect(page.get_by_role("link", name="How good is it?")).to_have_attribute("aria-current", "page")
     expect(page.locator("main svg").first).to_be_visible()
-    assert fits_the_screen(page)
+    check(page)
 
 
 def test_the_demo_works_without_its_extra(serve, visit, monkeypatch):

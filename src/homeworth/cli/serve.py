@@ -15,7 +15,7 @@ from homeworth.errors import HomeworthError
 
 def serve(
     model: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="A model file. Without one, learn it in the browser.")
+        Path | None, Argument(metavar="[MODEL]", help="A model file. Without one, the model last in use.")
     ] = None,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[
@@ -32,6 +32,8 @@ def serve(
 ) -> None:
     """Start the web app and its API.
 
+    Models are kept in HOMEWORTH_HOME, or else in your data folder.
+
     The token is a new one at each start, unless HOMEWORTH_TOKEN gives it.
     """
     token = os.environ.get("HOMEWORTH_TOKEN") or None
@@ -42,24 +44,21 @@ def serve(
     from homeworth.web.memory import share_heaps
 
     share_heaps()
-    import homeworth
     from homeworth.photos import PhotoSettings
     from homeworth.web import server
     from homeworth.web.app import create_app
-    from homeworth.web.intake.guard import LOOPBACK, Access
+    from homeworth.web.intake.guard import Access
 
     if encoder:
         PhotoSettings.choose(encoder)
     access = Access(host, token)
     with server.listen(host, port) as listener:
-        app = create_app(
-            homeworth.load(model) if model else None,
-            name=model.name if model else "",
-            photos=photos.resolve() if photos else None,
-            encoder=encoder,
-            access=access,
-        )
+        app = create_app(model, photos=photos.resolve() if photos else None, encoder=encoder, access=access)
         if served := app.state.site.models.current:
+            if model is None:
+                notice(f"Pricing with {served.name}, as last time.")
+            if served.record.unkept:
+                notice(f"The model is not kept for the next start. {served.record.unkept}")
             if photos and not served.sees_photos:
                 notice("The model did not learn from photos, so it does not use them.")
             logging.getLogger("homeworth.api").setLevel(logging.WARNING)
@@ -70,7 +69,7 @@ def serve(
         link = server.address(listener, access)
         say(f"homeworth is at {link}")
         sys.stdout.flush()
-        if host not in LOOPBACK:
+        if access.public:
             notice("Anyone with this link can use and download the model. The connection is not encrypted.")
         notice("Press Ctrl-C to stop.")
         if show:

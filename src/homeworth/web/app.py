@@ -1,5 +1,6 @@
 """The FastAPI app, put together."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -18,22 +19,23 @@ from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
 from homeworth.web.intake.guard import Access, Guard
 from homeworth.web.intake.refusals import refusal_of
-from homeworth.web.models.served import Served
-from homeworth.web.routes import endpoints, learn, many, one, pages
+from homeworth.web.models.library import Library
+from homeworth.web.routes import endpoints, learn, many, models, one, pages, quality, valuations
 from homeworth.web.site import Site
 
 _SWEEP_SECONDS = 3
 
+log = logging.getLogger(__name__)
+
 
 def create_app(
-    model: Model | None = None,
+    model: Model | Path | None = None,
     *,
-    name: str = "model.homeworth",
     photos: Path | None = None,
     encoder: str | None = None,
     access: Access | None = None,
 ) -> FastAPI:
-    """`photos` is the only folder that the app reads, and `encoder` is for fits that are started in it."""
+    """Without a `model`, the one last in use. `photos` is its folder, and `encoder` is for new fits."""
     app = FastAPI(
         title="homeworth",
         summary="What is it worth, and why?",
@@ -42,18 +44,33 @@ def create_app(
         redoc_url=None,
         lifespan=_lifespan,
     )
-    app.state.site = site = Site(photos, encoder)
-    if model is not None:
-        site.models.add(Served(model, name, photos))
+    access = access or Access()
+    app.state.site = site = Site(photos, encoder, public=access.public)
+    site.tidy()
+    _begin(site.models, model, str(photos) if photos else None)
     app.include_router(endpoints.router)
-    for router in (one.router, many.router, learn.router):
+    for router in (one.router, valuations.router, many.router, learn.router, models.router, quality.router):
         app.include_router(router, include_in_schema=False)
     app.add_api_route("/api", _api_page, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("homeworth.web", "static")]))
     for kind in (HomeworthError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _failed)
-    app.add_middleware(Guard, access=access or Access(), refuse=_refuse_stranger)
+    app.add_middleware(Guard, access=access, refuse=_refuse_stranger)
     return app
+
+
+def _begin(library: Library, model: Model | Path | None, folder: str | None) -> None:
+    given: dict[str, Any] = {"origin": "given", "photo_folder": folder}
+    if isinstance(model, Model):
+        library.use(library.keep_model(model, "model", **given))
+    elif model:
+        library.use(library.keep(model, model.name, file=model.name, **given))
+    else:
+        try:
+            if (served := library.resume()) and folder:
+                library.amend(served.key, photo_folder=folder)
+        except HomeworthError as error:
+            log.warning("%s", error)
 
 
 @asynccontextmanager
@@ -71,7 +88,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
             yield
             tasks.cancel_scope.cancel()
     finally:
-        site.workshop.close()
+        site.close()
 
 
 async def _api_page(request: Request) -> Response:
@@ -89,7 +106,7 @@ def _problem(request: Request, status: int, message: str, field: str = "", **val
 
 def _refuse_stranger(request: Request, status: int, message: str) -> Response:
     """The page tells nothing of the model, not even its name."""
-    return _problem(request, status, message, served=None, stranger=status != 413)
+    return _problem(request, status, message, current=None, stranger=status != 413)
 
 
 async def _failed(request: Request, error: Exception) -> Response:
@@ -103,7 +120,7 @@ async def _failed(request: Request, error: Exception) -> Response:
         return response
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        return _problem(request, 422, f"The address is wrong in {first['loc'][-1]}: {first['msg']}.")
+        return _problem(request, 422, f"This address has a wrong {first['loc'][-1]}. Go back and try again.")
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     return _problem(request, 500, "Something went wrong in homeworth. The server's terminal has the details.")

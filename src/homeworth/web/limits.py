@@ -18,7 +18,7 @@ HOME_PHOTOS = 40
 TABLE_PHOTOS = 20_000
 PHOTOS_UNPACKED_BYTES = 2000 * MB
 
-FIELDS = 5_000  # of a form; a table may have 2,000 columns
+FIELDS = 7_000  # of a form; a table may have 2,000 columns, each with three
 
 # What is held in memory between requests.
 HELD_SECONDS = 3600
@@ -26,6 +26,8 @@ HELD_PHOTO_BYTES = 110 * MB  # room for the largest set of one home
 HELD_PHOTOS = 200
 HELD_TABLE_BYTES = 500 * MB
 HELD_TABLES = 8
+DRAFTS = 4  # uploads that wait under Learn
+DRAFT_FILES = 12  # tables of one of them
 DRAFT_SECONDS = 12 * 3600  # an upload that nobody has learned from
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import uvicorn
 from fastapi import FastAPI
 from PIL import Image
+from starlette.datastructures import FormData
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
@@ -50,7 +51,7 @@ def warm_up(served: Served) -> None:
     state = served.model.state
     typed = {field.name: str(field.example) for field in served.form.leading if field.example}
     with suppress(HomeworthError):
-        waterfall_svg(Home.of(served, typed, []).appraise())
+        waterfall_svg(Home.of(served, FormData(typed), []).appraise())
     if state.encoding is None:
         return
     progress.report("Loading the photo encoder")
@@ -80,7 +81,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     )  # fmt: skip
     server = uvicorn.Server(config)
     # A closed terminal must also end in the removal of the uploads.
-    for name in ("SIGTERM", "SIGHUP"):
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
     with suppress(KeyboardInterrupt):

@@ -2,6 +2,7 @@
 
 import hashlib
 import ipaddress
+import re
 import secrets
 import socket
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from homeworth.web import limits
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
-_UPLOADS = ("/many", "/learn/upload", "/learn/open")
+_UPLOADS = re.compile(r"/many|/learn/(upload|open|[\w-]+/files)")
 _HEADERS = {
     # Charts carry their own styles. No script is ever inline.
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -38,15 +39,20 @@ class Access:
     token: str | None = None
 
     def __post_init__(self) -> None:
-        if self.host not in LOOPBACK and not self.token:
+        if self.public and not self.token:
             object.__setattr__(self, "token", secrets.token_urlsafe(24))
+
+    @property
+    def public(self) -> bool:
+        """Whether other machines may reach the server."""
+        return self.host not in LOOPBACK
 
     @cached_property
     def _names(self) -> set[str]:
         machine = socket.gethostname().lower()
         return {
             *LOOPBACK,
-            *([] if self.host in LOOPBACK else [self.host.lower(), machine, f"{machine}.local"]),
+            *([self.host.lower(), machine, f"{machine}.local"] if self.public else []),
         }
 
     @property
@@ -65,7 +71,7 @@ class Access:
             ipaddress.ip_address(parts.hostname or "")  # a number cannot be pointed elsewhere
         except ValueError:
             return False
-        return self.host not in LOOPBACK
+        return self.public
 
     def opens(self, given: str | None) -> bool:
         """Whether this is the token."""
@@ -158,7 +164,7 @@ def is_multipart(request: Request) -> bool:
 def _most_bytes(request: Request) -> int:
     path = request.scope["path"]
     if is_multipart(request):
-        return limits.UPLOAD_BYTES if path in _UPLOADS else limits.REQUEST_BYTES
+        return limits.UPLOAD_BYTES if _UPLOADS.fullmatch(path) else limits.REQUEST_BYTES
     return limits.JSON_BYTES if path.startswith("/api/") else limits.FORM_BYTES
 
 

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from PIL import Image
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 
 from homeworth.arrays import Floats
+from homeworth.errors import HomeworthError
 from homeworth.model.state import ModelState
 from homeworth.photos import BrokenPhoto, region_effects, thumbnail_jpeg
 from homeworth.web import limits
-from homeworth.web.intake.refusals import Refusal
-from homeworth.web.intake.uploads import check_size, private_folder, shown_name
+from homeworth.web.intake.holding import Held
+from homeworth.web.intake.refusals import Refusal, refusal_of
+from homeworth.web.intake.uploads import check_size, files_of, private_folder, shown_name
 
 THUMBNAIL = 480
 
@@ -33,7 +35,12 @@ class Photo:
         """Refuses what is not a photo, or is too large."""
         name = shown_name(file, "without a name")
         check_size(file.size, limits.PHOTO_BYTES, f"The photo {name}", "photos")
-        photo = Photo(name, file.file.read(), b"")
+        return Photo.read(name, file.file.read())
+
+    @staticmethod
+    def read(name: str, content: bytes) -> "Photo":
+        """Refuses what is not a photo."""
+        photo = Photo(name, content, b"")
         try:
             with as_files([photo]) as [path]:
                 photo.thumbnail = thumbnail_jpeg(path, THUMBNAIL)
@@ -54,6 +61,33 @@ class Photo:
             with as_files([self]) as [path]:
                 self._effects[model_key] = region_effects(path, state.encoding, state.photo_score)
         return self._effects[model_key]
+
+
+def gather_photos(held: Held[Photo], form: FormData) -> tuple[dict[str, Photo], list[Refusal]]:
+    """By key, the photos that a form sent before and those that come now. A bad one costs no other."""
+    photos, refused = {}, []
+    for key in (key for key in form.getlist("photo") if isinstance(key, str)):
+        if key == form.get("remove"):
+            held.drop(key)
+        elif photo := held.get(key):
+            photos[key] = photo
+        else:
+            refused.append(Refusal("The server no longer has a photo from earlier. Add it again.", "photos"))
+    for file in files_of(form, "photos"):
+        try:
+            check_count(len(photos) + 1)
+            total = (file.size or 0) + sum(len(photo.content) for photo in photos.values())
+            check_size(total, limits.REQUEST_BYTES, "The set of photos", "photos")
+            photo = Photo.of(file)
+            photos[hold(held, photo)] = photo
+        except HomeworthError as error:
+            refused.append(refusal_of(error))
+    return photos, refused
+
+
+def hold(held: Held[Photo], photo: Photo) -> str:
+    """Hold a photo, and return its key."""
+    return held.put(photo, len(photo.content) + len(photo.thumbnail))
 
 
 def check_count(count: int) -> None:

@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from homeworth.web import limits
@@ -12,10 +13,12 @@ Item = TypeVar("Item")
 
 
 class Held(Generic[Item]):
-    """The item that has gone unused for longest makes room for a new one."""
+    """The item that has gone unused for longest makes room for a new one. `release` gets each that goes."""
 
-    def __init__(self, most_items: int, most_bytes: int) -> None:
-        self._most_items, self._most_bytes = most_items, most_bytes
+    def __init__(
+        self, most_items: int, most_bytes: int, release: Callable[[Item], None] | None = None
+    ) -> None:
+        self._most_items, self._most_bytes, self._release = most_items, most_bytes, release
         self._items: OrderedDict[str, tuple[Item, int, float]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -26,7 +29,9 @@ class Held(Generic[Item]):
             self._items[key] = (item, size, time.monotonic())
             total = sum(size for _, size, _ in self._items.values())
             while len(self._items) > 1 and (len(self._items) > self._most_items or total > self._most_bytes):
-                total -= self._items.popitem(last=False)[1][1]
+                oldest = next(iter(self._items))
+                total -= self._items[oldest][1]
+                self._drop([oldest])
         return key
 
     def get(self, key: str) -> Item | None:
@@ -41,11 +46,20 @@ class Held(Generic[Item]):
     def drop(self, key: str) -> None:
         """Forget an item."""
         with self._lock:
-            self._items.pop(key, None)
+            self._drop([key])
 
     def sweep(self) -> None:
         """Forget what has not been used for a while."""
         oldest = time.monotonic() - limits.HELD_SECONDS
         with self._lock:
-            for key in [key for key, (_, _, used) in self._items.items() if used <= oldest]:
-                del self._items[key]
+            self._drop([key for key, (_, _, used) in self._items.items() if used <= oldest])
+
+    def clear(self) -> None:
+        """Forget everything."""
+        with self._lock:
+            self._drop(list(self._items))
+
+    def _drop(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if (held := self._items.pop(key, None)) and self._release:
+                self._release(held[0])

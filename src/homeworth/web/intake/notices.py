@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from homeworth.web.intake.refusals import renamed
+
 _gathered: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
@@ -30,3 +32,14 @@ def gathering() -> Iterator[list[str]]:
         yield notices
     finally:
         _gathered.reset(token)
+
+
+@contextmanager
+def renaming_notices() -> Iterator[dict[str, str]]:
+    """Yield a dict for our temporary names and the user's, which replace them in the gathered notices."""
+    names: dict[str, str] = {}
+    try:
+        yield names
+    finally:
+        if notices := _gathered.get():
+            notices[:] = [renamed(notice, names) for notice in notices]

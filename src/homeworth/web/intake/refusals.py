@@ -1,30 +1,9 @@
 """A user's mistake, with the field that it belongs beside."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from homeworth.errors import HomeworthError
-
-# The library's messages name command-line options. These are the controls that stand for them on a page.
-_CONTROLS = {
-    "price": "the Price choice",
-    "date": "the Date choice",
-    "id": "the Id choice",
-    "label": "the Name choice",
-    "market": "the Market choice",
-    "use": "the Fact choice",
-    "ignore": "the Leave out choice",
-    "keep": "the Keep boxes",
-    "where": "the row filter",
-    "sheet": "the Sheet field",
-    "photos": "photos",
-    "as-of": "the date",
-    "level": "range",
-    "dayfirst": "day first",
-    "monthfirst": "month first",
-}
-_OPTION = re.compile(rf"(?<![\w-])--({'|'.join(_CONTROLS)})\b(?: (?:COL|DIR|NAME|DATE)\b)?")
 
 
 class Refusal(HomeworthError):
@@ -55,8 +34,3 @@ def renamed(message: str, names: Mapping[str, str]) -> str:
     for ours, theirs in names.items():
         message = message.replace(ours, theirs)
     return message
-
-
-def for_pages(message: str) -> str:
-    """A message in the words of a page instead of the command line's."""
-    return _OPTION.sub(lambda option: _CONTROLS[option[1]], message)

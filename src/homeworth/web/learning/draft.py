@@ -1,106 +1,218 @@
-"""An uploaded table on its way to a fit: how it is read, and what the user has corrected."""
+"""Uploaded tables on their way to a fit: how they are read, and what the user has corrected."""
 
+import os
+import secrets
+import shutil
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-from homeworth.api.inspecting import inspect
-from homeworth.errors import HomeworthError
-from homeworth.tables import Table
-from homeworth.tables.options import KEEPABLE
-from homeworth.tables.values.cells import as_text
-from homeworth.web.intake.notices import gathering
-from homeworth.web.intake.refusals import Refusal, blaming, refusal_of, renamed
-from homeworth.web.intake.uploads import SavedTable
+from starlette.datastructures import UploadFile
 
-# What a column may be told to be. Each is an option of `fit`.
-ROLES = {
-    "price": "Price",
-    "date": "Date",
-    "id": "Id",
-    "label": "Name",
-    "market": "Market",
-    "use": "Fact",
-    "ignore": "Leave out",
-}
-DAY_ORDERS = {"day": True, "month": False}
-_EXAMPLES = 3
+from homeworth.api.photo_input import some
+from homeworth.api.sources import read_options
+from homeworth.errors import HomeworthError
+from homeworth.tables import Reading, Table, read_sales
+from homeworth.web import limits
+from homeworth.web.intake.albums import save_photos
+from homeworth.web.intake.notices import gathering
+from homeworth.web.intake.refusals import Refusal, refusal_of, renamed
+from homeworth.web.intake.uploads import (
+    OPENING,
+    SavedTable,
+    examples_of,
+    joined_tables,
+    private_folder,
+    save_table,
+)
+from homeworth.web.learning.corrections import (
+    carried_over,
+    corrections_in,
+    headers_of,
+    options_of,
+    read_names,
+)
+from homeworth.web.learning.fit_job import FitJob
+from homeworth.web.learning.photo_preview import PhotoPreview
+from homeworth.web.models.records import ModelRecord
 
 
 @dataclass(eq=False)
 class Draft:
-    """`typed` is the page's form as it was last sent, which is how a reload loses nothing."""
+    """Its key is in its page's address, so a tab only ever acts on the table that it shows."""
 
-    folder: "TemporaryDirectory[str]"
-    table: SavedTable
-    photos: Path | None
+    server_photos: Path | None = None
+    earlier: ModelRecord | None = None  # the model whose corrections it began with
+    is_backtest: bool = False  # of that model, in place of a fit
+    after_fit: bool = False  # whether that model has just been learned from it
     demo: str = ""
-    typed: dict[str, str] = field(default_factory=dict)
+    key: str = field(default_factory=lambda: secrets.token_urlsafe(9))
+    folder: "TemporaryDirectory[str]" = field(default_factory=private_folder)
+    tables: list[SavedTable] = field(default_factory=list)
+    joins: list[SavedTable] = field(default_factory=list)
+    uploaded_photos: Path | None = None
+    version: int = 0  # counts the changes of its files
+    job: FitJob | None = None
+    touched: float = field(default_factory=time.monotonic)
+
+    typed: dict[str, str] = field(default_factory=dict)  # the form as last sent, so a reload loses nothing
     examples: dict[str, list[str]] = field(default_factory=dict)  # some cells of each column
-    options: dict[str, Any] = field(default_factory=dict)  # for `inspect` and `fit`
-    reading: dict[str, Any] | None = None
+    read_names: dict[str, str] = field(default_factory=dict)  # for each of them, its name in the reading
+    reading: Reading | None = None
+    summary: dict[str, Any] | None = None
+    preview: PhotoPreview | None = None
     notices: list[str] = field(default_factory=list)
     refusal: Refusal | None = None
-    touched: float = 0.0
-    _read: tuple[str | None, Table] | None = None
+    _opened: tuple[object, list[Table], list[str]] | None = None  # what it hangs on, the tables, notices
+    _options: dict[str, Any] | None = None
+
+    @property
+    def name(self) -> str:
+        """Of its first table."""
+        return self.tables[0].name
+
+    @property
+    def photos(self) -> Path | None:
+        """The folder that the fit would learn from."""
+        return self.uploaded_photos or (self.server_photos if self.typed.get("folder") else None)
 
     @property
     def names(self) -> dict[str, str]:
         """What the user calls the things that a message may name."""
-        return self.table.names | ({str(self.photos): "the upload"} if self.photos else {})
+        names = {ours: theirs for one in self.tables + self.joins for ours, theirs in one.names.items()}
+        return names | ({str(self.uploaded_photos): "the upload"} if self.uploaded_photos else {})
+
+    @property
+    def addresses(self) -> list[str]:
+        """The column that stands for the address, if there is one."""
+        line = self.reading.schema.places.parts.get("line") if self.reading else None
+        return [header for header in self.examples if line and self.read_names.get(header) == line]
+
+    @property
+    def label_choices(self) -> list[tuple[str, str]]:
+        """The columns that may name comparables, with the addresses first."""
+        first = [(header, f"The address ({header})") for header in self.addresses]
+        return first + [(header, header) for header in self.examples if header not in self.addresses]
+
+    @property
+    def reminders(self) -> list[str]:
+        """What the earlier model had and this upload lacks. Its own files were deleted long since."""
+        if (earlier := self.earlier) is None:
+            return []
+        said, summary = [], self.summary or {}
+        later = (summary.get("first_date") or "") > (earlier.first_date or "9")
+        if summary and self.is_backtest and summary["used"] != earlier.rows:
+            said.append(
+                f"{earlier.name} learned from {earlier.rows:,} rows, and this has {summary['used']:,}."
+            )
+        elif summary and (later or summary["used"] < earlier.rows):
+            since = f", from {earlier.first_date} on" * later
+            said.append(
+                f"{earlier.name} learned from {earlier.rows:,} rows{since}. The new model learns only from "
+                f"the {summary['used']:,} here, so add the earlier file too if it should count."
+            )
+        if len(self.joins) < len(earlier.joined):
+            said.append(
+                f"{earlier.name} was joined with {', '.join(earlier.joined)}. Add the same files below."
+            )
+        if earlier.sees_photos and not self.photos:
+            said.append(f"{earlier.name} learned from photos too. Add them below.")
+        if missing := carried_over(self.typed, list(self.examples))[1]:
+            said.append(f"You had corrected columns that this table lacks: {some(missing)}.")
+        return said
+
+    def add(
+        self, tables: Sequence[UploadFile], joins: Sequence[UploadFile], photos: Sequence[UploadFile]
+    ) -> None:
+        """Take in more sales, files to join, and photos in place of any earlier ones: all, or none."""
+        if len(self.tables + self.joins) + len(tables) + len(joins) > limits.DRAFT_FILES:
+            message = f"There are more than the limit of {limits.DRAFT_FILES} tables. Put some together."
+            raise Refusal(message, "table" if tables else "join", 413)
+        folder, kept = Path(mkdtemp(dir=self.folder.name)), {"table": self.tables[:], "join": self.joins[:]}
+        try:
+            for name, files in (("table", tables), ("join", joins)):
+                for file in files:
+                    saved = save_table([file], folder, name)
+                    saved.read(self.typed if name == "table" else {}, name)
+                    kept[name].append(_named_apart(saved, kept["table"] + kept["join"]))
+            album = save_photos(photos, folder)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        if album:
+            self._remove_photos()
+        self.tables, self.joins, self.uploaded_photos = (
+            kept["table"],
+            kept["join"],
+            album or self.uploaded_photos,
+        )
+        self.version += 1
+
+    def remove(self, name: str) -> None:
+        """Take out a table by its name, or with no name the photos."""
+        if [table.name for table in self.tables] == [name]:
+            raise Refusal("That is the only table. Discard it instead.")
+        for table in (table for table in self.tables + self.joins if table.name == name):
+            table.path.unlink()
+        self.tables, self.joins = (
+            [one for one in own if one.name != name] for own in (self.tables, self.joins)
+        )
+        if not name:
+            self._remove_photos()
+        self.version += 1
+
+    def _remove_photos(self) -> None:
+        if self.uploaded_photos:
+            upload, album = self.uploaded_photos.relative_to(self.folder.name).parts[:2]
+            shutil.rmtree(Path(self.folder.name, upload, album), ignore_errors=True)
+        self.uploaded_photos = None
+
+    def touch(self) -> None:
+        """Somebody still wants it. Other servers tell by the folder's date."""
+        self.touched = time.monotonic()
+        os.utime(self.folder.name)
 
     def revise(self, typed: Mapping[str, str]) -> None:
-        """Read the table as the form says. What goes wrong is kept in `refusal`, for the user to correct."""
-        sheet, self.touched = typed.get("sheet") or None, time.monotonic()
-        if self._read and self._read[0] != sheet:  # another sheet has other columns
-            typed = {name: text for name, text in typed.items() if not name.startswith("role.")}
-        self.typed = dict(typed)
+        """Read the tables as the form says. What goes wrong is kept in `refusal`, for the user to correct."""
+        self.typed, self.refusal = corrections_in(typed), None
+        self.touch()
         try:
-            with gathering() as notices:
-                table = self._table(sheet)
-                options = self._options(table)
-                if options != self.options or self.reading is None:
-                    self.reading, self.options = inspect(table, **options), options
-            self.notices = [renamed(notice, self.names) for notice in notices] or self.notices
-            self.refusal = None
+            tables, notices = self._tables()
+            if (options := options_of(self.typed, tables)) != self._options or self.reading is None:
+                with gathering() as more:
+                    self.reading = read_sales(tables, read_options(**options))
+                self.summary, self._options = self.reading.summary(), options
+                self.read_names = read_names(tables, options["columns"])
+                self.notices = [renamed(notice, self.names) for notice in notices + more]
+            self.preview = PhotoPreview.of(self.reading, self.photos) if self.photos else None
         except HomeworthError as error:
-            self.reading, self.refusal = None, refusal_of(error)
+            self.reading = self.summary = self.preview = None
+            self.refusal = refusal_of(error)
 
-    def _table(self, sheet: str | None) -> Table:
-        if self._read is None or self._read[0] != sheet:
-            table = self.table.read(sheet)
-            self._read, self.notices = (sheet, table), []
-            self.examples = {
-                column.name: [cell for cell in as_text(column).unique(maintain_order=True) if cell][
-                    :_EXAMPLES
-                ]
-                for column in table.cells.head(100).iter_columns()
-            }
-        return self._read[1]
+    def _tables(self) -> tuple[list[Table], list[str]]:
+        how = {name: text for name, text in self.typed.items() if name.partition(".")[0] in (*OPENING, "key")}
+        if self._opened is None or self._opened[0] != (self.version, how):
+            self._opened = self._options = None
+            with gathering() as notices:
+                tables = [table.read(how) for table in self.tables]
+                self.examples = _examples(tables)
+                tables = joined_tables(tables, [table.read() for table in self.joins], how)
+            self._opened, self.examples = ((self.version, how), tables, notices), _examples(tables)
+        return self._opened[1:]
 
-    def _options(self, table: Table) -> dict[str, Any]:
-        typed = self.typed
-        options: dict[str, Any] = {"use": [], "ignore": [], "where": []}
-        for position, header in enumerate(table.cells.columns):
-            role = typed.get(name := f"role.{position}", "")
-            if role in ("use", "ignore"):
-                options[role].append(header)
-            elif role in options or (role and role not in ROLES):
-                taken = f"{options[role]} is already the {ROLES[role]}." if role in ROLES else ""
-                raise Refusal(f"{taken} Choose another use for one of them.".lstrip(), name)
-            elif role:
-                options[role] = header
-        if where := typed.get("where"):
-            with blaming("where"):
-                if "=" not in where:
-                    raise Refusal("Write a column, = or !=, and a value, such as type=House.")
-                table.find(where.partition("=")[0].removesuffix("!").strip())
-            options["where"] = [where]
-        return options | {
-            "keep": [kind for kind in KEEPABLE if typed.get(f"keep.{kind}")],
-            "sheet": typed.get("sheet") or None,
-            "dayfirst": DAY_ORDERS.get(typed.get("order", "")),
-        }
+
+def _examples(tables: Sequence[Table]) -> dict[str, list[str]]:
+    found = {header: cells for table in reversed(tables) for header, cells in examples_of(table).items()}
+    return {header: found[header] for header in headers_of(tables)}
+
+
+def _named_apart(table: SavedTable, others: Sequence[SavedTable]) -> SavedTable:
+    """Two downloads from one portal often have the same name."""
+    name, copy = table.name, 1
+    while name in [other.name for other in others]:
+        copy += 1
+        name = f"{table.name} ({copy})"
+    return replace(table, name=name)

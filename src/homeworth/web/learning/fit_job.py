@@ -6,27 +6,33 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+# Ctrl-C is for the server, which then ends the fit. Each system ignores the other's way to say so.
+_APART: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class FitJob:
     """Starts at once. `ended` is called, on another thread, once the process is gone for whatever reason."""
 
-    def __init__(self, job: dict[str, Any], ended: Callable[["FitJob"], None]) -> None:
+    def __init__(self, job_file: Path, ended: Callable[["FitJob"], None]) -> None:
         self.stages = ["Starting"]
         self.steps = (0, 0)  # done and total, of the last stage
-        self.notices: list[str] | None = None  # set by a fit that ends well
+        self.outcome: dict[str, Any] | None = None  # set by a job that ends well
         self.error = ""
         self.cancelled = False
         self._started = time.monotonic()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "homeworth.web.learning.learner"],
-            stdin=subprocess.PIPE,
+            [sys.executable, "-P", "-m", "homeworth.web.learning.learner", str(job_file)],
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            text=True,
-            start_new_session=True,  # Ctrl-C is for the server, which then ends the fit
+            **_APART,
         )
-        self._watcher = threading.Thread(target=self._watch, args=(job, ended), daemon=True)
+        self._watcher = threading.Thread(target=self._watch, args=(ended,), daemon=True)
         self._watcher.start()
 
     @property
@@ -45,19 +51,15 @@ class FitJob:
         self._process.kill()
         self._watcher.join()
 
-    def _watch(self, job: dict[str, Any], ended: Callable[["FitJob"], None]) -> None:
+    def _watch(self, ended: Callable[["FitJob"], None]) -> None:
         try:
             with self._process as process:
-                assert process.stdin and process.stdout
-                process.stdin.write(json.dumps(job) + "\n")
-                process.stdin.flush()
+                assert process.stdout
                 for line in process.stdout:
-                    if line.endswith("\n"):
+                    if line.endswith(b"\n"):
                         self._hear(json.loads(line))
-        except BrokenPipeError:
-            pass  # it was ended before it had read the job
         finally:
-            if self.notices is None and not (self.error or self.cancelled):
+            if self.outcome is None and not (self.error or self.cancelled):
                 self.error = (
                     f"The fit stopped unexpectedly (exit status {self._process.returncode}), perhaps for "
                     "want of memory. Try a quick fit, or fewer rows. The server's terminal may say more."
@@ -68,4 +70,5 @@ class FitJob:
         if "stage" in message:
             self.stages = [*(stage for stage in self.stages if stage != message["stage"]), message["stage"]]
             self.steps = (message["done"], message["total"])
-        self.notices, self.error = message.get("notices"), message.get("error", "")
+        self.outcome = message.get("outcome", self.outcome)
+        self.error = message.get("error", self.error)

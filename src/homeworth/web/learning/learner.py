@@ -1,51 +1,55 @@
 """The process in which a fit runs, so that the server stays responsive and can end it at any moment.
 
-It reads a job as one line of JSON, and writes lines of JSON: progress, then the notices or an error.
-It ends when its input is closed, so it never outlives the server.
+It reads its job from a JSON file, and writes lines of JSON: progress, then the outcome or an error. Nothing
+waits on its standard input, since on Windows a thread that does so hangs the import of compiled modules.
 """
 
 import json
 import os
+import shutil
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
 
+_PULSE_SECONDS = 0.5
 
-def main() -> None:
-    """Run the job."""
-    channel = os.fdopen(os.dup(1), "w", buffering=1)
+
+def main(job_file: Path) -> None:
+    """Run the job. Its file lies in the folder of the uploads."""
+    channel, turn = os.fdopen(os.dup(1), "w", buffering=1, encoding="ascii"), threading.Lock()
     os.dup2(2, 1)  # what a library prints must not get among the messages
-    job = json.loads(sys.stdin.readline())
-    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(5)
+    job = json.loads(job_file.read_bytes())
 
     def tell(**message: Any) -> None:
-        channel.write(json.dumps(message) + "\n")
+        try:
+            with turn:
+                channel.write(json.dumps(message) + "\n")
+        except OSError:  # nobody listens: the server was killed, and cannot remove the uploads itself
+            shutil.rmtree(job_file.parent, ignore_errors=True)
+            os._exit(1)
 
+    def pulse() -> None:
+        while True:
+            tell()
+            time.sleep(_PULSE_SECONDS)
+
+    threading.Thread(target=pulse, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(5)
     try:
         with progress.listening(lambda stage, done, total: tell(stage=stage, done=done, total=total)):
-            tell(notices=_fit(job))
+            from homeworth.web.learning.task import Task
+
+            tell(outcome=Task(**job).run())
     except HomeworthError as error:
         tell(error=str(error))
-
-
-def _fit(job: dict[str, Any]) -> list[str]:
-    import homeworth
-    from homeworth.web.intake.notices import gathering
-    from homeworth.web.intake.uploads import SavedTable
-
-    table = SavedTable(Path(job["table"]), job["name"]).read(job["options"].get("sheet"))
-    with gathering() as notices:
-        model = homeworth.fit(table, **job["options"])
-    progress.report("Writing the model")
-    model.save(job["model"])
-    return notices
+    turn.acquire()  # no pulse is cut off by the interpreter's end
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -1,26 +1,30 @@
-"""Learning a model in the browser: the one draft, its fit, and the model that comes of it."""
+"""Learning models in the browser: the drafts, the one fit at a time, and the model that comes of it."""
 
+import json
 import re
 import shutil
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import polars as pl
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 
 from homeworth import town
 from homeworth.api import demo
-from homeworth.api.model import load
 from homeworth.errors import HomeworthError
 from homeworth.web import limits
 from homeworth.web.intake.refusals import Refusal, blaming, renamed
-from homeworth.web.intake.uploads import SavedTable, private_folder, save_photos, save_table, shown_name
+from homeworth.web.intake.uploads import NO_TABLE, SavedTable, files_of, private_folder, shown_name, texts_of
+from homeworth.web.learning.corrections import carried_over, corrections_in, corrections_of
 from homeworth.web.learning.draft import Draft
 from homeworth.web.learning.fit_job import FitJob
-from homeworth.web.models.served import Models, Served
+from homeworth.web.learning.task import Task
+from homeworth.web.models.library import Library
 
 _MODEL = "model.homeworth"
 
@@ -37,107 +41,172 @@ def demo_sales() -> tuple[pl.DataFrame, pl.DataFrame, str]:
 class Workshop:
     """A draft's files stay until it is learned from or discarded, so a failed fit can be tried again."""
 
-    def __init__(self, models: Models, photos: Path | None, encoder: str | None) -> None:
+    def __init__(self, models: Library, photos: Path | None, encoder: str | None) -> None:
         self.models, self.photos, self.encoder = models, photos, encoder
-        self.draft: Draft | None = None
-        self.job: FitJob | None = None
+        self.drafts: dict[str, Draft] = {}
+        self.finished: dict[str, str] = {}  # for a draft that is gone, the address of what came of it
         self._lock = threading.RLock()
 
     @property
-    def fitting(self) -> bool:
-        """Whether a fit is running."""
-        job = self.job
-        return job is not None and job.running
+    def fitting(self) -> Draft | None:
+        """The draft whose fit is running."""
+        return next((one for one in list(self.drafts.values()) if one.job and one.job.running), None)
+
+    def find(self, key: str) -> Draft:
+        """A draft by its key."""
+        if draft := self.drafts.get(key):
+            return draft
+        if key in self.finished:
+            raise Refusal(
+                "That table has been learned from already. Its model is under My models.", status=409
+            )
+        raise Refusal("That table was discarded, or waited too long. Upload it again.", status=409)
 
     @contextmanager
-    def _idle(self) -> Iterator[None]:
+    def _resting(self, key: str) -> Iterator[Draft]:
         with self._lock:
-            if self.fitting:
-                raise Refusal("A fit is running. Wait for it, or cancel it.", status=409)
-            yield
+            if (draft := self.find(key)) is self.fitting:
+                raise Refusal("Its fit is running. Wait for it, or cancel it.", status=409)
+            yield draft
 
-    def upload(
-        self, table: Sequence[UploadFile], photos: Sequence[UploadFile], typed: Mapping[str, str]
-    ) -> None:
-        """Start a draft. A file that is no table at all is refused, and an earlier draft then stays."""
-        with self._idle():
-            folder = private_folder()
+    @contextmanager
+    def _new(self, **fields: Any) -> Iterator[Draft]:
+        """The draft is listed if the block ends well, and leaves no file if not."""
+        with self._lock:
+            if len(self.drafts) >= limits.DRAFTS:
+                raise Refusal(f"{limits.DRAFTS} tables are waiting already. Discard one first.", status=409)
+            draft = Draft(self.photos, **fields)
             try:
-                saved = save_table(table, Path(folder.name))
-                draft = Draft(folder, saved, save_photos(photos, Path(folder.name)))
-                draft.revise({"sheet": typed.get("sheet", "")})
-                if draft.refusal and not draft.examples:
-                    raise draft.refusal
+                yield draft
             except BaseException:
-                folder.cleanup()
+                draft.folder.cleanup()
                 raise
-            self.discard()
-            self.draft = draft
+            self.drafts[draft.key] = draft
 
-    def start_demo(self) -> None:
-        """A quick fit of the demo's earlier sales."""
-        with self._idle():
-            if self.draft:
-                raise Refusal("A table is waiting to be learned from. Discard it first.", status=409)
-            earlier, _, source = demo_sales()
-            folder = private_folder()
-            saved = SavedTable(Path(folder.name, "demo-sales.csv"), "demo-sales.csv")
-            earlier.write_csv(saved.path)
-            self.draft = Draft(folder, saved, None, source)
-            self.revise({"fast": "on"}, start=True)
+    def upload(self, form: FormData) -> Draft:
+        """Start a draft, with an earlier model's corrections if the form names one."""
+        typed, tables = texts_of(form), files_of(form, "table")
+        if not tables:
+            raise Refusal(NO_TABLE, "table")
+        earlier = self.models.record(typed["earlier"]) if typed.get("earlier") else None
+        corrections = {}
+        if earlier and earlier.origin == "learned":
+            corrections = earlier.corrections
+        elif earlier:
+            corrections = corrections_of(self.models.find(earlier.key).model.state)
+        with self._new(earlier=earlier, is_backtest=bool(earlier and typed.get("only_test"))) as draft:
+            draft.typed = corrections | corrections_in(typed)
+            draft.add(tables, files_of(form, "join"), files_of(form, "photos"))
+            draft.revise(draft.typed)
+            draft.revise(carried_over(draft.typed, list(draft.examples))[0])
+        return draft
 
-    def revise(self, typed: Mapping[str, str], *, start: bool) -> Draft:
-        """Take the user's corrections and, with `start`, fit if they are in order."""
-        with self._idle():
-            if (draft := self.draft) is None:
-                raise Refusal("No table is waiting to be learned from. Upload one.", status=409)
-            self.job = None
-            draft.revise(typed)
-            if start and not draft.refusal:
-                self.models.check_room()
-                self._start(draft)
-            return draft
+    def start_demo(self, tested: str = "") -> Draft:
+        """A quick fit of the demo's earlier sales, or their backtest for the model with the key `tested`."""
+        earlier, _, source = demo_sales()
+        record = self.models.record(tested) if tested else None
+        with self._new(demo=source, earlier=record, is_backtest=bool(record)) as draft:
+            draft.tables = [SavedTable(Path(draft.folder.name, "demo-sales.csv"), "demo-sales.csv")]
+            earlier.write_csv(draft.tables[0].path)
+            draft.revise({"fast": "on"})
+            self._start(draft, with_photos=False)
+        return draft
 
-    def _start(self, draft: Draft) -> None:
-        options = draft.options | {"fast": bool(draft.typed.get("fast"))}
-        own_folder = self.photos if draft.typed.get("folder") and not draft.photos else None
-        if photos := draft.photos or own_folder:
-            options |= {"photos": str(photos), "encoder": self.encoder}
-        file = Path(draft.folder.name, _MODEL)
+    def change_files(self, key: str, form: FormData) -> None:
+        """Add tables to a draft, replace its photos, or take something out."""
+        with self._resting(key) as draft:
+            if isinstance(name := form.get("remove"), str):
+                draft.remove(name)
+            else:
+                draft.add(*(files_of(form, field) for field in ("table", "join", "photos")))
+            draft.job = None
+            draft.revise(draft.typed)
+
+    def revise(self, key: str, typed: Mapping[str, str]) -> None:
+        """Take the user's corrections and, if they pressed a button to `start`, fit."""
+        with self._resting(key) as draft:
+            if typed.get("version") != str(draft.version):
+                message = "The files were changed in another tab. Check them as they are now, then go on."
+                raise Refusal(message, status=409)
+            draft.job = None
+            # A correction of a column that is not on the page stays, for when its file is joined.
+            hidden = carried_over(draft.typed, list(draft.examples))[1]
+            waiting = {name: text for name, text in draft.typed.items() if name.partition(".")[2] in hidden}
+            draft.revise(waiting | dict(typed))
+            if draft.refusal:
+                raise draft.refusal
+            if start := typed.get("start"):
+                self._start(draft, with_photos=start != "without photos")
+
+    def _start(self, draft: Draft, *, with_photos: bool) -> None:
+        if other := self.fitting:
+            raise Refusal(f"{other.name} is being learned from. Wait for that fit, or cancel it.", status=409)
+        photos = draft.photos if with_photos else None
+        if photos and draft.preview and not draft.preview.matched:
+            raise Refusal("No photo belongs to a row. Replace the photos, or remove them.", "photos")
+        self._launch(draft, photos)
+
+    def _launch(self, draft: Draft, photos: Path | None) -> None:
+        file, job_file = Path(draft.folder.name, _MODEL), Path(draft.folder.name, "job.json")
+        tables, joins = ([(str(one.path), one.name) for one in own] for own in (draft.tables, draft.joins))
+        folder, model = str(photos) if photos else None, None if draft.is_backtest else str(file)
+        task = Task(tables, joins, draft.typed, folder, self.encoder, model)
+        job_file.write_text(json.dumps(asdict(task)), encoding="ascii")
+
+        follows_fit = draft.after_fit
 
         def ended(job: FitJob) -> None:
-            job.error, draft.touched = renamed(job.error, draft.names), time.monotonic()
-            if job.notices is None or job.cancelled:
-                return
-            notices = [renamed(notice, draft.names) for notice in job.notices]
-            stem = re.sub(r"[^\w-]+", "-", draft.table.name.split(".")[0]).strip("-") or "model"
+            job.error = renamed(job.error, draft.names)
+            draft.touch()
             try:
-                served = Served(load(file), f"{stem}.homeworth", own_folder, False, notices, draft.demo)
+                if job.outcome and not job.cancelled:
+                    self._take_outcome(draft, job.outcome, file, photos)
             except HomeworthError as error:
                 job.error = renamed(str(error), {str(file): "The new model"})
-                return
-            self.models.add(served)
-            self.draft = None
-            draft.folder.cleanup()
+            if follows_fit and draft.earlier:  # the model stands, whatever became of its backtest
+                if job.error:
+                    with suppress(HomeworthError):
+                        notices = [*draft.earlier.notices, f"There is no backtest. {job.error}"]
+                        self.models.amend(draft.earlier.key, notices=notices)
+                self._finish(draft, f"/models/{draft.earlier.key}")
 
-        job = {
-            "table": str(draft.table.path),
-            "name": draft.table.name,
-            "options": options,
-            "model": str(file),
-        }
-        self.job = FitJob(job, ended)
+        draft.job = FitJob(job_file, ended)
 
-    def cancel(self) -> None:
-        """End a fit that is running. Its draft stays."""
-        if (job := self.job) and job.running:
+    def _take_outcome(self, draft: Draft, outcome: dict[str, Any], file: Path, photos: Path | None) -> None:
+        if draft.is_backtest and draft.earlier:
+            self.models.amend(draft.earlier.key, backtest=outcome["backtest"])
+            return self._finish(draft, f"/models/{draft.earlier.key}{'' if draft.after_fit else '/backtest'}")
+        served = self.models.keep(
+            file,
+            draft.earlier.name if draft.earlier else re.sub(r"(\.[A-Za-z]\w{1,6})+$", "", draft.name),
+            origin="learned",
+            joined=[one.name for one in draft.joins],
+            demo=draft.demo,
+            corrections=draft.typed,
+            notices=[renamed(notice, draft.names) for notice in outcome["notices"]],
+            photo_folder=str(photos) if photos and photos == self.photos else None,
+        )
+        self.models.offer(served)
+        if not draft.typed.get("backtest"):
+            return self._finish(draft, f"/models/{served.key}")
+        draft.earlier, draft.is_backtest, draft.after_fit = served.record, True, True
+        self._launch(draft, photos)
+
+    def _finish(self, draft: Draft, address: str) -> None:
+        self.finished[draft.key] = address
+        draft.folder.cleanup()
+        self.drafts.pop(draft.key, None)
+
+    def cancel(self, key: str) -> None:
+        """End a draft's fit, if it is running. The draft stays."""
+        while (draft := self.drafts.get(key)) and (job := draft.job) and job.running:
             job.cancel()
 
-    def discard(self) -> None:
-        """Remove the draft and its files."""
-        with self._idle():
-            draft, self.draft, self.job = self.draft, None, None
-            if draft:
+    def discard(self, key: str) -> None:
+        """Remove a draft and its files, unless that has been done."""
+        if key in self.drafts:
+            with self._resting(key) as draft:
+                del self.drafts[key]
                 draft.folder.cleanup()
 
     def open_model(self, files: Sequence[UploadFile]) -> None:
@@ -145,27 +214,28 @@ class Workshop:
         if len(files) != 1:
             raise Refusal("Choose one model file.", "model")
         name = shown_name(files[0], _MODEL)
-        self.models.check_room()
-        with private_folder() as folder, blaming("model", {str(path := Path(folder, _MODEL)): name}):
+        # The server's folder is its first model's. A later one's photos may merely have the same names.
+        folder: dict[str, Any] = (
+            {"photo_folder": str(self.photos)} if self.photos and not self.models.current else {}
+        )
+        with private_folder() as upload, blaming("model", {str(path := Path(upload, _MODEL)): name}):
             with path.open("xb") as saved:
                 shutil.copyfileobj(files[0].file, saved)
-            # The server's folder is the first model's. A later one's photos may merely have the same names.
-            served = Served(load(path), name, None if self.models.all else self.photos)
-        self.models.add(served)
-        self.models.current = served
+            self.models.use(self.models.keep(path, name, origin="opened", file=name, **folder))
 
     def sweep(self) -> None:
-        """Remove a draft that was abandoned."""
+        """Remove the drafts that were abandoned."""
         with self._lock:
-            if (
-                self.draft
-                and not self.fitting
-                and time.monotonic() - self.draft.touched >= limits.DRAFT_SECONDS
-            ):
-                self.discard()
+            for draft in list(self.drafts.values()):
+                if draft is self.fitting:
+                    with suppress(OSError):  # its fit has just ended
+                        draft.touch()
+                elif time.monotonic() - draft.touched >= limits.DRAFT_SECONDS:
+                    self.discard(draft.key)
 
     def close(self) -> None:
         """Leave no process and no file behind."""
         with self._lock:
-            self.cancel()
-            self.discard()
+            for key in list(self.drafts):
+                self.cancel(key)
+                self.discard(key)

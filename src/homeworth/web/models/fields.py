@@ -1,7 +1,8 @@
 """The form for one home, drawn up from what a model knows, and the check of what was typed into it."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,12 +15,22 @@ from homeworth.model.state import ModelState
 from homeworth.tables import Schema, read_table
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.facts import Fact
+from homeworth.tables.values.headers import says
+from homeworth.tables.values.spelling import header_words
+from homeworth.web.models.streets import Streets
 
-LEADING = 6  # facts that are not folded away
+LEADING = 8  # facts that are not folded away
+PLACE_NAMES = 2  # of those
 LONGEST_MENU = 60
 MOST_SUGGESTIONS = 500
 NONE = "NA"  # a blank like those of the training table, which is not the same as a fact that is not given
 _PLACE_ROLES = ("latitude", "longitude", "point", "x", "y")
+_ROOMS = (  # bedrooms, then bathrooms
+    r"bed ?r|^(?:no of |num |total )?beds?$|^br$|^bhk$|bdrm|chambre|dormit|quarto|habitaci|schlafz|slaapk|"
+    r"sovrum|camere|спал|卧室|寝室|침실",
+    r"bath|^ba$|salles? d|\bbanos?\b|banheiro|badez|badkamer|badrum|\bbagni|ванн|浴室|卫生间|욕실",
+)
+_ANY_ROOMS = r"rooms?\b|zimmer|pieces|kamers|\brum\b|locali|комнат"
 _EXPECTED = {
     "number": "Enter a number.",
     "flag": "Choose yes or no.",
@@ -27,7 +38,7 @@ _EXPECTED = {
     "place": "Enter a coordinate, written as in the table that the model learned from.",
 }
 
-Control = Literal["number", "flag", "date", "category", "text", "list", "place"]
+Control = Literal["number", "flag", "date", "category", "text", "list", "place", "address"]
 
 
 @dataclass(frozen=True)
@@ -35,13 +46,15 @@ class Field:
     """One column of the training table."""
 
     column: str
+    label: str
     kind: Control
     weight: float
     unit: str = ""
     hint: str = ""
     choices: tuple[tuple[str, str], ...] = ()  # value and label
-    signed: bool = False  # a phone's number pad has no minus
+    signed: bool = False  # whether it may be negative; a phone's number pad has no minus
     example: str | float | None = None
+    locates: bool = False  # whether it says where the home is
 
     @property
     def name(self) -> str:
@@ -49,10 +62,9 @@ class Field:
         return f"fact.{self.column}"
 
     @property
-    def label(self) -> str:
-        """The header, as a person would write it."""
-        words = " ".join(self.column.replace("_", " ").split()) or self.column
-        return words[:1].upper() + words[1:]
+    def title(self) -> str:
+        """The label, and the unit where it has one."""
+        return f"{self.label} ({self.unit})" if self.unit else self.label
 
     @property
     def is_menu(self) -> bool:
@@ -62,11 +74,12 @@ class Field:
 
 @dataclass(frozen=True)
 class Form:
-    """The facts that matter most, and the rest."""
+    """What an owner knows, then the facts that matter most, and the rest."""
 
     leading: list[Field]
     folded: list[Field]
     schemas: list[Schema]
+    streets: Streets
 
     @staticmethod
     def of(state: ModelState) -> "Form":
@@ -78,16 +91,26 @@ class Form:
             known = match_headers([field.column for field in own], [field.column for field in fields])
             placed = any(field.kind == "place" for field in fields)
             fields += [one for one in own if one.column not in known and not (placed and one.kind == "place")]
-        places = [field for field in fields if field.kind == "place"]
+        points = [field for field in fields if field.kind == "place"]
         facts = sorted((field for field in fields if field.kind != "place"), key=lambda field: -field.weight)
+        streets = Streets([])
+        leading = _address_field(state.schema, facts) + _known_to_an_owner(state, facts)
         # Few people have a description at hand, however much it counts.
-        leading = [field for field in facts if field.kind not in ("text", "list")][:LEADING] or facts[
-            :LEADING
-        ]
+        short = [
+            field for field in facts if field.kind not in ("text", "list") and not field.locates
+        ] or facts
+        leading += [field for field in short if field not in leading][: max(LEADING - len(leading), 2)]
         folded = sorted(
             (field for field in facts if field not in leading), key=lambda field: field.label.lower()
         )
-        return Form(leading + places, folded, schemas)
+        if any(field.locates for field in leading):
+            return Form(leading, points + folded, schemas, streets)
+        return Form(leading + points, folded, schemas, streets)
+
+    @property
+    def points(self) -> list[Field]:
+        """The fields of the coordinates."""
+        return [field for field in self.leading + self.folded if field.kind == "place"]
 
     @cached_property
     def ids(self) -> dict[str, str]:
@@ -97,9 +120,14 @@ class Form:
     def fields_of(self, facts: list[str]) -> list[Field]:
         """The fields in which these facts are given. The place's is its first coordinate."""
         fields = {one.column: one for one in self.leading + self.folded}
-        if places := [one for one in self.leading if one.kind == "place"]:
-            fields.setdefault(PLACE, places[0])
+        if self.points:
+            fields.setdefault(PLACE, self.points[0])
         return [fields[name] for name in facts if name in fields]
+
+    def suggestions(self, typed: Mapping[str, str]) -> list[str]:
+        """Addresses on known streets that begin like the one being typed."""
+        text = next((typed.get(one.name, "") for one in self.leading if one.kind == "address"), None)
+        return [] if text is None else self.streets.completing(text)
 
     def row(self, typed: Mapping[str, str]) -> dict[str, str]:
         """What was typed, as a row of a table. An empty field is a fact that is not known."""
@@ -113,11 +141,13 @@ class Form:
         """For each field that the model cannot read, what it expects there."""
         if not row:
             return {}
-        table, read, placed = read_table([row]), set(), False
+        table, read, placed, negative = read_table([row]), set(), False, set()
         for schema in self.schemas:
             rows, headers = schema.apply(table), schema.matched(table)
             known = (fact for fact in schema.specs if not rows.unknown[fact.name][0])
             read |= {headers.get(fact.column) for fact in known}
+            numbers = (fact for fact in schema.specs if fact.kind == "number" and not fact.part)
+            negative |= {headers.get(one.column) for one in numbers if (rows.facts[one.name][0] or 0) < 0}
             placed |= rows.about["lat"][0] is not None
         given = [field for field in self.leading + self.folded if field.column in row]
         wrong = {
@@ -125,13 +155,44 @@ class Form:
             for field in given
             if field.kind in _EXPECTED and not (placed if field.kind == "place" else field.column in read)
         }
-        places = [field for field in self.leading if field.kind == "place"]
+        wrong |= {
+            one.name: "It cannot be below zero." for one in given if one.column in negative and not one.signed
+        }
+        places = self.points
         if any(field in given for field in places) and (
             lacking := [one for one in places if one not in given]
         ):
             wrong = {name: text for name, text in wrong.items() if text != _EXPECTED["place"]}
             wrong[lacking[0].name] = "A place needs both coordinates."
         return wrong
+
+
+def _address_field(schema: Schema, facts: list[Field]) -> list[Field]:
+    """One field, however many columns the training table spread an address over."""
+    line = schema.places.parts.get("line")
+    if line is None or line in [field.column for field in facts]:
+        return []
+    return [Field(line, "Address", "address", 0.0, hint="The house number and the street", locates=True)]
+
+
+def _known_to_an_owner(state: ModelState, facts: list[Field]) -> list[Field]:
+    """Where it is, its kind, its bedrooms and bathrooms, and its area. `facts` come by their weight."""
+    traits, source = state.traits, state.schema.source
+    by_column = {field.column: field for field in facts}
+    places = list(dict.fromkeys(map(source, traits.places)))
+    places.sort(key=lambda column: not says(column, "postcode"))
+    counted = [field for field in facts if field.kind in ("number", "category") and not field.locates]
+
+    def named(pattern: str) -> list[str]:
+        found = [one for one in counted if re.search(pattern, header_words(one.label))]
+        lesser = r"half|basement|type|area|size"
+        return [one.column for one in found if not re.search(lesser, header_words(one.label))][:1]
+
+    bedrooms, bathrooms = map(named, _ROOMS)
+    kind, size = (map(source, filter(None, names)) for names in (traits.kinds[:1], [traits.size]))
+    rooms = bedrooms or named(rf"^(?!.*(?:{_ROOMS[1]})).*(?:{_ANY_ROOMS})")
+    columns = dict.fromkeys([*places[:PLACE_NAMES], *kind, *rooms, *bathrooms, *size])
+    return [by_column[column] for column in columns if column in by_column]
 
 
 def _fields(state: ModelState, schema: Schema) -> list[Field]:
@@ -144,21 +205,23 @@ def _fields(state: ModelState, schema: Schema) -> list[Field]:
             if schema is state.schema and fact.name in seen.columns
             else pl.Series()
         )
-        fields.append(_fact_field(fact, weight, values))
+        locates = schema is state.schema and fact.name in state.traits.places
+        fields.append(replace(_fact_field(schema, fact, weight, values), locates=locates))
     about = state.sales.about
     for role in (role for role in _PLACE_ROLES if role in schema.roles):
         hint = "Latitude, longitude" if role == "point" else ""
         if role in ("latitude", "longitude") and len(degrees := about[role[:3]].drop_nulls()):
             hint = f"Such as {np.median(degrees.to_numpy()):.4f}"
-        if schema.roles[role] not in [field.column for field in fields]:
-            fields.append(
-                Field(schema.roles[role], "place", importance.get(PLACE, 0), hint=hint, signed=True)
-            )
+        if (column := schema.roles[role]) not in [field.column for field in fields]:
+            # Degrees are asked for by their own names, whatever the table called them.
+            label = role.capitalize() if role in ("latitude", "longitude") else schema.label(column)
+            weight = importance.get(PLACE, 0)
+            fields.append(Field(column, label, "place", weight, hint=hint, signed=True, locates=True))
     return fields
 
 
-def _fact_field(fact: Fact, weight: float, values: pl.Series) -> Field:
-    hint, choices, signed, example = "", [], False, None
+def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) -> Field:
+    hint, choices, signed, example = "", [], not len(values), None
     if fact.kind == "number" and len(values):
         low, example, high = np.quantile(values.to_numpy(), [0.05, 0.5, 0.95], method="nearest").tolist()
         first = (
@@ -179,7 +242,8 @@ def _fact_field(fact: Fact, weight: float, values: pl.Series) -> Field:
     elif fact.kind == "list":
         hint = "Separated by commas"
     example = choices[0][0] if choices else example
-    return Field(fact.column, fact.kind, weight, fact.unit, hint, tuple(choices), signed, example)
+    label, unit = schema.label(fact.column), schema.unit(fact.name)
+    return Field(fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example)
 
 
 def _natural(level: str) -> tuple[int, str]:

@@ -1,29 +1,32 @@
 """From the form of one home to all that its page shows."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from starlette.datastructures import FormData
 
-from homeworth.api.asking import PredictOptions, ask, estimate
+from homeworth.api.asking import PredictOptions
 from homeworth.api.explaining import statement
-from homeworth.api.predicting import answers
-from homeworth.api.valuing import valuation, valuation_data
+from homeworth.api.improving import improve
+from homeworth.api.subjects import Asked, ask_subject
+from homeworth.api.valuing import Letterhead, page_data, valuation
 from homeworth.errors import HomeworthError
-from homeworth.model import deals
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
 from homeworth.tables import parse_date
 from homeworth.web.intake.held_photos import Photo, as_files
-from homeworth.web.intake.refusals import blaming
+from homeworth.web.intake.refusals import Refusal
+from homeworth.web.intake.uploads import texts_of
 from homeworth.web.models.served import Served
+from homeworth.web.pricing.picks import Picks
 
 LEVELS = {"0.5": "50%", "0.8": "80%", "0.9": "90%", "0.95": "95%"}
 LEVEL = 0.8
-COMPARABLES = 5
 LOOK_ALIKES = 6
+_LASTING = ("fact", "market", "as_of", "level", "asking", "title", "preparer", "remarks")
 ASKING = "typed into the form"  # a header that no training column is taken for
 
 
@@ -54,27 +57,52 @@ class Options:
             options.mistakes["as_of"] = "Enter a date, such as 2024-01-31."
         return options
 
+    def checked(self) -> "Options":
+        """Itself, or a refusal of the first mistake."""
+        for name, message in self.mistakes.items():
+            raise Refusal(message, name)
+        return self
+
 
 @dataclass
 class Home:
     """One home as it was typed in, checked."""
 
     served: Served
+    typed: dict[str, str]
     row: dict[str, str]
     photos: list[Photo]
     options: Options
-    asking_price: float | None
+    picks: Picks
     mistakes: dict[str, str]
 
     @staticmethod
-    def of(served: Served, typed: Mapping[str, str], photos: list[Photo]) -> "Home":
-        """The asking price is kept apart from the row, so the estimate cannot see it."""
-        state, row, price = served.model.state, served.form.row(typed), None
-        options = Options.of(state, typed)
+    def of(served: Served, form: FormData, photos: list[Photo]) -> "Home":
+        """A mistake in the choice of comparables is not among `mistakes`, as it costs no estimate."""
+        typed = texts_of(form)
+        row, options = served.form.row(typed), Options.of(served.model.state, typed)
         mistakes = served.form.mistakes(row) | options.mistakes
-        if typed.get("asking") and (price := served.form.price(typed["asking"])) is None:
+        if typed.get("asking") and served.form.price(typed["asking"]) is None:
             mistakes["asking"] = "Enter a price above zero."
-        return Home(served, row, photos, options, price, mistakes)
+        return Home(served, typed, row, photos, options, Picks.of(form), mistakes)
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        """What the form holds, without what only one sending of it means."""
+        own = [
+            (name, text) for name, text in self.typed.items() if text and name.partition(".")[0] in _LASTING
+        ]
+        return own + self.picks.fields
+
+    @property
+    def title(self) -> str:
+        """What the user calls it, or else its address, or else its first few facts."""
+        given = [one for one in self.served.form.leading if one.column in self.row and one.kind != "place"]
+        address = [self.row[one.column] for one in given if one.kind == "address"]
+        facts = [
+            self.row[one.column] if one.locates else f"{one.label} {self.row[one.column]}" for one in given
+        ]
+        return (self.typed.get("title") or ", ".join(address or facts[:3]) or "Your listing")[:200]
 
     @property
     def is_empty(self) -> bool:
@@ -82,28 +110,49 @@ class Home:
         return not (self.row or self.photos) and bool(self.served.form.leading or self.served.sees_photos)
 
     def appraise(self) -> dict[str, Any]:
-        """The statement, and `look_alikes` and `verdict` where they apply."""
-        state, options = self.served.model.state, self.options
-        with self._asking() as asking:
-            _, query = ask(state, [self.row], asking)
-        found = statement(state, query, options.level or LEVEL, COMPARABLES)
-        return found | {"look_alikes": self._look_alikes(query), "verdict": self._verdict(query)}
+        """The statement, with `look_alikes`. Choices that cannot be met are left out, and said in `picks`."""
+        with self._asked() as asked:
+            try:
+                found = self._statement(asked)
+            except HomeworthError as error:
+                self.picks.fail(error)
+                found = self._statement_after_all(asked)
+        self.picks.name_by_id(found["comparables"])
+        return found | {"look_alikes": self._look_alikes(asked.query)}
 
-    def valuation(self, typed: Mapping[str, str]) -> str:
-        """A whole page, to print, with the verdict on the asking price if there is one."""
-        row, price = self.row, None
-        if self.asking_price is not None:
-            row, price = row | {ASKING: typed["asking"]}, ASKING
-        with self._asking(price) as asking:
-            level = self.options.level or LEVEL
-            data = valuation_data(self.served.model.state, [row], asking, 1, level, self.served.folder)
-        data["statement"]["label"] = typed.get("title", "")[:200] or "Your listing"
-        return valuation(data)
+    def improvements(self) -> dict[str, Any]:
+        """What could be changed, by its likely worth."""
+        with self._asked(priced=False) as asked:
+            return improve(self.served.model.state, asked)
+
+    def valuation(self, logo: Photo | None) -> tuple[str, dict[str, Any]]:
+        """A whole page for a client, and the statement on it."""
+        preparer, remarks = (self.typed.get(name, "") for name in ("preparer", "remarks"))
+        with self._asked() as asked, as_files([logo] if logo else []) as logos:
+            head = Letterhead(preparer, logos[0] if logos else None, remarks, self.title)
+            found = self._statement(asked)
+            return valuation(
+                page_data(self.served.model.state, found, asked.photos, self.served.folder, head)
+            ), found
+
+    def _statement(self, asked: Asked) -> dict[str, Any]:
+        count, choices = self.picks.checked()
+        return statement(self.served.model.state, asked, self.options.level or LEVEL, count, choices)
+
+    def _statement_after_all(self, asked: Asked) -> dict[str, Any]:
+        """With the earlier choices if only the last addition failed, and else with none."""
+        with suppress(HomeworthError):
+            if self.picks.added:
+                return self._statement(asked)
+        return statement(self.served.model.state, asked, self.options.level or LEVEL)
 
     @contextmanager
-    def _asking(self, price: str | None = None) -> Iterator[PredictOptions]:
+    def _asked(self, *, priced: bool = True) -> Iterator[Asked]:
+        price = {ASKING: self.typed["asking"]} if priced and self.typed.get("asking") else {}
         with as_files(self.photos) as files:
-            yield PredictOptions([files] if files else None, self.options.as_of, self.options.market, price)
+            photos, options = [files] if files else None, self.options
+            asking = PredictOptions(photos, options.as_of, options.market, ASKING if price else None)
+            yield ask_subject(self.served.model.state, [self.row | price], asking)
 
     def _look_alikes(self, query: Query) -> list[dict[str, Any]]:
         state = self.served.model.state
@@ -111,18 +160,3 @@ class Home:
             return []
         alike = state.look_alikes(np.asarray(query.photos.features[0]), LOOK_ALIKES).to_dicts()
         return [sale for sale in alike if sale["position"] in self.served.sale_photos]
-
-    def _verdict(self, query: Query) -> dict[str, Any] | None:
-        """By the same range as `deals`, whichever range the page shows."""
-        if self.asking_price is None:
-            return None
-        with blaming("asking"):  # a model of a handful of prices has no such range
-            worth, low, high = answers(estimate(self.served.model.state, query), deals.LEVEL).row(0)[:3]
-        said = deals.verdict(self.asking_price, worth, low, high)
-        return {
-            "word": said.word,
-            "sentence": said.sentence,
-            "price": self.asking_price,
-            "low": low,
-            "high": high,
-        }

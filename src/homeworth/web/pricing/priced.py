@@ -2,27 +2,30 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from homeworth.api.asking import PredictOptions
-from homeworth.api.dealing import describe, find_deals
+from homeworth.api.asking import PredictOptions, read_rows
+from homeworth.api.dealing import count_verdicts, describe, find_deals
+from homeworth.api.finding import address_lines
 from homeworth.api.predicting import predict_batches
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model import deals
-from homeworth.model.state import ModelState
+from homeworth.model.appraisal.wording import readable
 from homeworth.tables import Table, number_column, with_answers
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.cells import as_text
 from homeworth.web.models.served import Served
 from homeworth.web.pricing.appraisal import LEVEL
+from homeworth.web.pricing.matching import matched_columns
 
 PAGE = 50
-SHOWN_FACTS = 3
+SHOWN_FACTS = 5
 
 
 class View(BaseModel):
@@ -47,46 +50,67 @@ class Priced:
     level: float
     answers: pl.DataFrame
     order: Ints
+    places: pl.DataFrame  # lat and lon
     prices: pl.Series | None = None  # that were judged
-    summary: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    explainable: bool = True  # not once the photos that it was priced with are gone
+    summary: dict[str, Any] = field(default_factory=dict)  # of the deals
 
     @staticmethod
-    def of(
-        served: Served, table: Table, asking: PredictOptions, level: float | None, *, judge: bool
-    ) -> "Priced":
-        """With `judge`, deals if the table has prices; else estimates."""
+    def of(served: Served, table: Table, asking: PredictOptions, level: float | None) -> "Priced":
+        """Deals if `asking` names a column of prices, else estimates."""
         state = served.model.state
-        if judge and (asking.price or _has_prices(state, table)):
+        places = read_rows(state, table, asking).rows.about.select("lat", "lon")
+        if asking.price:
             level = level or deals.LEVEL
             found = find_deals(state, table, asking, level)
-            prices, summary = found.about["price"], describe(found.summary)
-            return Priced(served, table, asking, level, found.answers, found.order, prices, summary)
+            prices = found.about["price"]
+            return Priced(
+                served, table, asking, level, found.answers, found.order, places, prices, found.summary
+            )
         level = level or LEVEL
         answers = pl.concat(found for _, found in predict_batches(state, table, asking, level))
-        return Priced(served, table, asking, level, answers, np.arange(len(table)))
+        return Priced(served, table, asking, level, answers, np.arange(len(table)), places)
 
-    @property
-    def size(self) -> int:
-        """In bytes."""
-        return int(self.table.cells.estimated_size() + self.answers.estimated_size())
+    @cached_property
+    def addresses(self) -> pl.Series | None:
+        """Each row's address as the table gives it, if it does."""
+        lines = address_lines(self.served.model.state, self.table)
+        return lines.fill_null("") if lines.count() else None
 
-    def own_columns(self) -> tuple[list[int], list[int]]:
-        """The positions of the columns worth showing: those that name a row, and its main facts."""
+    @cached_property
+    def own_columns(self) -> tuple[dict[int, str], dict[int, str]]:
+        """By position, the titles of the columns worth showing: those that name a row, and its main facts."""
         schema, headers = self.served.model.state.schema, self.table.cells.columns
-        naming = [name for name in (schema.column("id"), schema.column("label"), *schema.private[:1]) if name]
-        facts = [one.column for one in self.served.form.leading if one.kind != "place"]
-        matched = match_headers([*naming, *facts], headers) | schema.matched(self.table)
-        names = list(dict.fromkeys(headers.index(matched[name]) for name in naming if name in matched))
-        main = [headers.index(matched[name]) for name in facts if name in matched]
-        return names, [position for position in main if position not in names][:SHOWN_FACTS]
+        naming = [name for name in (schema.column("label"), schema.column("id"), *schema.private[:1]) if name]
+        free = [header for header in headers if header not in self.table.assigned]
+        matched = match_headers(naming, free) | matched_columns(self.served, self.table)
+
+        def titled(columns: list[str]) -> dict[int, str]:
+            return {headers.index(matched[name]): schema.label(name) for name in columns if name in matched}
+
+        names = titled(naming) if self.addresses is None else {}
+        short = [one.column for one in self.served.form.leading if one.kind in ("number", "flag", "category")]
+        facts = [item for item in titled(short).items() if item[0] not in names]
+        return names, dict(facts[:SHOWN_FACTS])
+
+    def figures(self, positions: Ints) -> dict[str, Any]:
+        """What stands above the table, of the rows in view alone."""
+        answers = self.answers[positions]
+        found = {"priced": answers["estimate"].count(), "median": answers["estimate"].median()}
+        if self.prices is None:
+            return found | {"least": answers["estimate"].min(), "most": answers["estimate"].max()}
+        summary = self.summary | count_verdicts(answers["verdict"], self.level)
+        return found | {
+            "gap": answers["gap"].median(),
+            "counts": summary["counts"],
+            "sentences": describe(summary),
+        }
 
     def select(self, view: View) -> tuple[Ints, dict[str, str]]:
         """The positions of the rows in view, and what is wrong with the view's fields."""
         wanted, mistakes = np.ones(len(self.table), bool), {}
         if text := view.find.strip().lower():
             columns = [*self.table.cells.iter_columns(), self.answers["note"]]
+            columns += [] if self.addresses is None else [self.addresses]
             holds = (as_text(one).str.to_lowercase().str.contains(text, literal=True) for one in columns)
             wanted &= np.logical_or.reduce([one.fill_null(False).to_numpy() for one in holds])
         if view.verdict and self.prices is not None:
@@ -114,15 +138,22 @@ class Priced:
             return as_text(cells.to_series(int(name))).str.to_lowercase().replace("", None)
         if name in self.answers.columns:
             return self.answers[name]
+        if name == "address" and self.addresses is not None:
+            return self.addresses.str.to_lowercase().replace("", None)
         return {"price": self.prices, "row": pl.Series(np.arange(cells.height))}.get(name)
 
     def rows(self, positions: Ints, columns: list[int]) -> list[dict[str, Any]]:
         """For a page: the answers, with `row`, `price` and some of the row's own `cells` by position."""
+        schema = self.served.model.state.schema
         own = {at: as_text(self.table.cells.to_series(at).gather(positions)).to_list() for at in columns}
         return [
             answer
             | {
                 "row": position + 1,
+                "remarks": [
+                    readable(schema, answer[name]) for name in ("reasons", "note") if answer.get(name)
+                ],
+                "address": "" if self.addresses is None else self.addresses[position],
                 "price": None if self.prices is None else self.prices[position],
                 "cells": {at: cells[number] or "" for at, cells in own.items()},
             }
@@ -134,10 +165,3 @@ class Priced:
     def frame(self, positions: Ints) -> pl.DataFrame:
         """For a download: every column, as the command line writes them."""
         return with_answers(self.table.cells, self.answers)[positions]
-
-
-def _has_prices(state: ModelState, table: Table) -> bool:
-    schema = state.schema
-    return schema.column("price") in schema.matched(table) and bool(
-        schema.apply(table).about["price"].count()
-    )

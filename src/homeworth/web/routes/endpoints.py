@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +15,7 @@ from homeworth.api.asking import PredictOptions
 from homeworth.api.dealing import find_deals
 from homeworth.api.predicting import predict_batches
 from homeworth.tables import Table, read_table
+from homeworth.web.intake.albums import save_photos
 from homeworth.web.intake.guard import is_multipart
 from homeworth.web.intake.held_photos import Photo, as_files, check_count
 from homeworth.web.intake.notices import gathering
@@ -25,16 +25,17 @@ from homeworth.web.intake.uploads import (
     files_of,
     form_of,
     private_folder,
-    save_photos,
-    save_table,
+    read_uploaded,
     texts_of,
 )
 from homeworth.web.models.served import Served
+from homeworth.web.pricing.folder_photos import FolderPhotos
 from homeworth.web.routes import shapes
 from homeworth.web.site import Site, TheSite
 
 Call = TypeVar("Call", bound=shapes.PredictCall)
 _QUICK_BYTES = 20_000  # a JSON call of this size has a few rows
+_LISTS = ("include", "exclude", "same", "change")  # fields that a form may repeat
 _REFUSALS = {
     401: "The server needs its token.",
     403: "The request names a foreign host, or comes from another site.",
@@ -53,6 +54,11 @@ def _described(call: type[shapes.PredictCall], answer: type) -> dict[str, Any]:
     rows = {"type": "string", "description": "The rows as a JSON array. Give this or `table`."}
     files = {
         "table": file | {"description": "A CSV, Excel, Parquet or JSON lines file."},
+        "join": {
+            "type": "array",
+            "items": file,
+            "description": "Tables to match to `table` by a shared key.",
+        },
         "photos": {
             "type": "array",
             "items": file,
@@ -60,9 +66,14 @@ def _described(call: type[shapes.PredictCall], answer: type) -> dict[str, Any]:
             "zip of them. Without rows, each photo is a row of its own; in `explain` they are one home's.",
         },
     }
-    multipart = schema | {"properties": schema["properties"] | {"rows": rows} | files}
+    as_json = {"rows": rows}
+    if "set" in schema["properties"]:
+        as_json["set"] = {"type": "string", "description": "The changes as a JSON object."}
+    multipart = schema | {"properties": schema["properties"] | as_json | files}
     content = {
-        "application/json": {"schema": schema | {"required": ["rows"]}},
+        "application/json": {
+            "schema": schema | {"required": [] if issubclass(call, shapes.HomeCall) else ["rows"]}
+        },
         "multipart/form-data": {"schema": multipart},
     }
     return {
@@ -77,7 +88,7 @@ def _described(call: type[shapes.PredictCall], answer: type) -> dict[str, Any]:
 @router.get("/health")
 async def health(site: TheSite) -> shapes.Health:
     """Whether the server is up, and has a model."""
-    return shapes.Health(status="ok", model=site.models.current is not None, fitting=site.workshop.fitting)
+    return shapes.Health(status="ok", model=bool(site.models.current), fitting=bool(site.workshop.fitting))
 
 
 @router.post("/predict", **_described(shapes.PredictCall, shapes.Predictions))
@@ -95,16 +106,32 @@ async def predict(request: Request, site: TheSite) -> Response:
 
 @router.post("/explain", **_described(shapes.ExplainCall, shapes.Statement))
 async def explain(request: Request, site: TheSite) -> Response:
-    """One row's estimate, with a statement that adds up and comparables."""
+    """One home's estimate, with a statement that adds up and a grid of adjusted comparables."""
 
     def work(
-        served: Served, call: shapes.ExplainCall, table: Table, asking: PredictOptions
+        served: Served, call: shapes.ExplainCall, table: Table | None, asking: PredictOptions
     ) -> dict[str, Any]:
-        return served.model.explain(
-            table, call.row, level=call.level, comparables=call.comparables, **asdict(asking)
-        )
+        own = call.model_dump(include={"comparables", "include", "exclude", "within", "since", "same"})
+        return served.model.explain(table, **own, **_of_one_home(call, asking))
 
     return await _answer(request, site, shapes.ExplainCall, work)
+
+
+@router.post("/improve", **_described(shapes.ImproveCall, shapes.Improvements))
+async def improve(request: Request, site: TheSite) -> Response:
+    """What one home's owner or host could change, by its likely worth."""
+
+    def work(
+        served: Served, call: shapes.ImproveCall, table: Table | None, asking: PredictOptions
+    ) -> dict[str, Any]:
+        return served.model.improve(table, change=call.change, **_of_one_home(call, asking))
+
+    return await _answer(request, site, shapes.ImproveCall, work)
+
+
+def _of_one_home(call: shapes.HomeCall, asking: PredictOptions) -> dict[str, Any]:
+    given = {name: value for name, value in vars(asking).items() if value is not None}
+    return given | call.model_dump(include={"row", "find", "set", "level"})
 
 
 @router.post("/deals", **_described(shapes.DealsCall, shapes.Deals))
@@ -122,7 +149,7 @@ async def _answer(
     request: Request,
     site: Site,
     shape: type[Call],
-    work: Callable[[Served, Call, Table, PredictOptions], dict[str, Any]],
+    work: Callable[[Served, Call, Any, PredictOptions], dict[str, Any]],
 ) -> Response:
     served = site.models.need()
 
@@ -152,9 +179,16 @@ def _parsed(shape: type[Call], body: bytes | None, form: FormData) -> Call:
         if body is not None:
             return shape.model_validate_json(body)
         given: dict[str, Any] = {name: text for name, text in texts_of(form).items() if text}
-        given |= {name: "a file" for name in form if name not in ("table", "photos") and files_of(form, name)}
+        given |= {
+            name: "a file"
+            for name in form
+            if name not in ("table", "join", "photos") and files_of(form, name)
+        }
         if "rows" in given:
             given["rows"] = shapes.PredictCall.model_validate_json(f'{{"rows": {given["rows"]}}}').rows
+        if "set" in given:
+            given["set"] = shapes.HomeCall.model_validate_json(f'{{"set": {given["set"]}}}').set
+        given |= {name: [text for text in form.getlist(name) if text] for name in _LISTS if name in given}
         return shape.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
@@ -175,31 +209,37 @@ def _parsed(shape: type[Call], body: bytes | None, form: FormData) -> Call:
 @contextmanager
 def _inputs(
     served: Served, call: shapes.PredictCall, form: FormData
-) -> Iterator[tuple[Table, PredictOptions, dict[str, str]]]:
+) -> Iterator[tuple[Table | None, PredictOptions, dict[str, str]]]:
     """The table, its photos, and the user's names for their files, which last as long as the block."""
     tables, uploads, names = files_of(form, "table"), files_of(form, "photos"), {}
-    rows, photos = call.rows, served.folder if call.folder else None
-    if uploads and not served.sees_photos and rows is None and not tables:
+    rows = call.rows
+    one_home = call if isinstance(call, shapes.HomeCall) else None
+    described = bool(one_home and (one_home.set or one_home.find is not None)) and rows is None and not tables
+    if uploads and not served.sees_photos and rows is None and not (tables or described):
         raise Refusal("This model did not learn from photos, so it cannot price one.", "photos")
-    if (rows is None) == (not tables) and (tables or not uploads):
-        raise Refusal('Give either rows, as in {"rows": [{"area": 120}]}, or a table, or photos.', "rows")
+    if (rows is None) == (not tables) and (tables or not (uploads or described)):
+        others = "or photos, or `set`, or `find`" if one_home else "or photos"
+        raise Refusal(f'Give either rows, as in {{"rows": [{{"area": 120}}]}}, or a table, {others}.', "rows")
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(private_folder()) if tables or uploads else "")
+        table: Table | None = None
         if tables:
-            saved = save_table(tables, folder)
-            table, names = saved.read(call.sheet), saved.names
-        else:
-            apart = rows is None and not isinstance(call, shapes.ExplainCall)
-            rows = [{}] * (len(uploads) if apart else 1) if rows is None else rows
+            table = read_uploaded(form, {"sheet": call.sheet, "encoding": call.encoding})
+        elif not described:
+            rows = [{}] * (1 if one_home else len(uploads)) if rows is None else rows
             check_shape(len(rows), len({column for row in rows for column in row}), "The request", "rows")
             table = read_table(rows)
-        given: Any = photos
-        if uploads and not tables and (call.rows is None or len(table) == 1):
+        given: Any = None
+        count = 1 if table is None else len(table)
+        if uploads and not tables and (call.rows is None or count == 1):
             check_count(len(uploads))
             files = stack.enter_context(as_files([Photo.of(upload) for upload in uploads]))
-            given = [files] if len(table) == 1 else [[file] for file in files]
+            given = [files] if count == 1 else [[file] for file in files]
         elif uploads:
-            given = save_photos(uploads, folder)
-            names = names | {str(given): "the upload"}
-        price = call.price if isinstance(call, shapes.DealsCall) else None
+            given = save_photos(uploads, Path(stack.enter_context(private_folder())))
+            names = {str(given): "the upload"}
+        elif table is None:  # only a home that the model holds has photos in the folder
+            given = served.folder if call.folder and one_home and one_home.find is not None else None
+        elif call.folder and count and (found := FolderPhotos.of(served, table)):
+            given = found.for_pricing()
+        price = call.price if isinstance(call, shapes.DealsCall | shapes.ExplainCall) else None
         yield table, PredictOptions(given, call.as_of, call.market, price, dayfirst=call.dayfirst), names

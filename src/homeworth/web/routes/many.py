@@ -1,6 +1,5 @@
 """The pages that price a table."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
@@ -9,15 +8,15 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
-from homeworth.api.asking import PredictOptions
 from homeworth.errors import HomeworthError
+from homeworth.photos import thumbnail_jpeg
 from homeworth.tables import write_table
-from homeworth.web.intake.notices import gathering
-from homeworth.web.intake.refusals import Refusal, blaming, refusal_of, renamed
-from homeworth.web.intake.uploads import files_of, form_of, private_folder, save_photos, save_table, texts_of
-from homeworth.web.learning.draft import DAY_ORDERS
-from homeworth.web.models.served import Served
+from homeworth.web.intake.refusals import Refusal, refusal_of
+from homeworth.web.intake.uploads import form_of, private_folder, texts_of
 from homeworth.web.pricing.appraisal import Options
+from homeworth.web.pricing.batch import Batch
+from homeworth.web.pricing.deal_map import DealMap
+from homeworth.web.pricing.matching import column_choices
 from homeworth.web.pricing.priced import PAGE, Priced, View
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
@@ -29,92 +28,118 @@ router = APIRouter(prefix="/many")
 async def show(request: Request, site: TheSite) -> Response:
     """The form."""
     if site.models.current is None:
-        return RedirectResponse("/learn", 303)
-    return pages.page(request, "many.html", typed={"judge": "on", "folder": "on"})
+        return pages.without_model(request)
+    return await site.quickly(lambda: pages.page(request, "many.html", typed={"judge": "on"}))
 
 
 @router.post("")
 async def price(request: Request, site: TheSite) -> Response:
-    """Price the table, and go to its page. The upload is gone by then."""
-    served = site.models.need()
+    """Price the table, and go to its page."""
+    async with form_of(request) as form:
+        return await site.slowly(lambda: _upload(request, site, form))
+
+
+def _upload(request: Request, site: Site, form: FormData) -> Response:
+    typed = texts_of(form)
+    served = site.models.need(typed.get("model", ""))
+    try:
+        Options.of(served.model.state, typed).checked()
+        batch = Batch.of(served, form)
+    except HomeworthError as error:
+        refusal = refusal_of(error)
+        errors = {refusal.field: str(error)}
+        return pages.page(request, "many.html", refusal.status, served=served, typed=typed, errors=errors)
+    return RedirectResponse(f"/many/{site.tables.put(batch, batch.size)}", 303)
+
+
+def _held(site: Site, key: str) -> Batch:
+    if (batch := site.tables.get(key)) is None:
+        raise Refusal("The server no longer has that table. Upload it again under Price many.", status=404)
+    return batch
+
+
+def _priced(site: Site, key: str) -> Priced:
+    if (priced := _held(site, key).outcome.priced) is None:
+        raise Refusal("That table has not been priced. Correct its columns first.", status=409)
+    return priced
+
+
+@router.post("/{key}/columns")
+async def correct(request: Request, site: TheSite, key: str) -> Response:
+    """Price it again, with the columns as the user says."""
+    batch = _held(site, key)
     async with form_of(request) as form:
         typed = texts_of(form)
-        options = Options.of(served.model.state, typed)
-        if options.mistakes:
-            return pages.page(request, "many.html", 422, typed=typed, errors=options.mistakes)
-        try:
-            priced = await site.slowly(lambda: _price(served, form, options))
-        except HomeworthError as error:
-            refusal = refusal_of(error)
-            return pages.page(
-                request, "many.html", refusal.status, typed=typed, errors={refusal.field: str(error)}
-            )
-    return RedirectResponse(f"/many/{site.tables.put(priced, priced.size)}", 303)
+    await site.slowly(lambda: batch.price(typed, confirmed=True))
+    return RedirectResponse(f"/many/{key}", 303)
 
 
-def _price(served: Served, form: FormData, options: Options) -> Priced:
-    typed = texts_of(form)
-    with private_folder() as folder, gathering() as notices:
-        saved = save_table(files_of(form, "table"), Path(folder))
-        table = saved.read(typed.get("sheet") or None)
-        if not len(table):
-            raise Refusal(f"{table.name} has no data rows.", "table")
-        with blaming("price"):
-            column = table.find(typed["price"]) if typed.get("price") else None
-        uploaded = save_photos(files_of(form, "photos"), Path(folder))
-        asking = PredictOptions(
-            photos=uploaded or (served.folder if typed.get("folder") else None),
-            as_of=options.as_of,
-            market=options.market,
-            price=column,
-            dayfirst=DAY_ORDERS.get(typed.get("order", "")),
-        )
-        with blaming("table"):
-            priced = Priced.of(served, table, asking, options.level, judge=bool(typed.get("judge")))
-    priced.notices = [renamed(notice, saved.names) for notice in notices] + table.notes
-    priced.explainable = uploaded is None
-    return priced
-
-
-def _held(site: Site, key: str) -> Priced:
-    if (priced := site.tables.get(key)) is None:
-        raise Refusal("The server no longer has that table. Upload it again under Price many.", status=404)
-    return priced
+@router.post("/{key}/forget")
+async def forget(site: TheSite, key: str) -> Response:
+    """Let go of the table and its photos now."""
+    await site.quickly(lambda: site.tables.drop(key))
+    return RedirectResponse("/many", 303)
 
 
 @router.get("/{key}")
 async def results(request: Request, site: TheSite, key: str, view: Annotated[View, Query()]) -> Response:
-    """One page of the rows in view."""
-    priced = _held(site, key)
+    """How the columns were matched, and one page of the rows in view."""
+    batch = _held(site, key)
+    outcome = batch.outcome
 
     def link(ending: str = "", **changes: Any) -> str:
         query = view.model_copy(update={"page": 1} | changes).model_dump(exclude_defaults=True)
         return f"/many/{key}{ending}?{urlencode(query)}".rstrip("?")
 
     def render() -> Response:
-        positions, errors = priced.select(view)
-        last = max(1, -(-len(positions) // PAGE))
-        number = min(view.page, last)
-        names, facts = priced.own_columns()
+        shown, errors = _in_view(outcome.priced, view) if outcome.priced else ({}, {})
+        if refusal := outcome.refusal:
+            errors = {refusal.field: str(refusal)}
         return pages.page(
             request,
             "priced.html",
             422 if errors else 200,
+            served=batch.served,
             key=key,
-            priced=priced,
+            table=batch.table,
+            outcome=outcome,
+            choices=column_choices(batch.served),
             view=view,
-            typed=view.model_dump(),
+            typed=outcome.typed | view.model_dump(),
             errors=errors,
             link=link,
-            names=names,
-            facts=facts,
-            rows=priced.rows(positions[(number - 1) * PAGE : number * PAGE], names + facts),
-            count=len(positions),
-            number=number,
-            last=last,
+            **shown,
         )
 
     return await site.quickly(render)
+
+
+def _in_view(priced: Priced, view: View) -> tuple[dict[str, Any], dict[str, str]]:
+    positions, errors = priced.select(view)
+    last = max(1, -(-len(positions) // PAGE))
+    number = min(view.page, last)
+    names, facts = priced.own_columns
+    shown = {
+        "priced": priced,
+        "names": names,
+        "facts": facts,
+        "rows": priced.rows(positions[(number - 1) * PAGE : number * PAGE], [*names, *facts]),
+        "figures": priced.figures(positions),
+        "map": DealMap.of(priced, positions),
+        "count": len(positions),
+        "number": number,
+        "last": last,
+    }
+    return shown, errors
+
+
+@router.get("/{key}/folder/{row}.jpg")
+async def folder_photo(site: TheSite, key: str, row: int) -> Response:
+    """The photo in the server's folder that a row would get, for the user to check."""
+    found = _held(site, key).outcome.folder_photos
+    if found is None or row not in found.rows:
+        raise Refusal("That row has no photo here.", status=404)
+    return pages.picture(await site.quickly(lambda: thumbnail_jpeg(found.inside().files[row][0])))
 
 
 @router.get("/{key}/download.{ending}")
@@ -122,7 +147,7 @@ async def download(
     site: TheSite, key: str, ending: Literal["csv", "xlsx"], view: Annotated[View, Query()]
 ) -> Response:
     """All the rows in view, with all their columns."""
-    priced = _held(site, key)
+    priced = _priced(site, key)
     name = f"{'estimates' if priced.prices is None else 'deals'}.{ending}"
 
     def write() -> bytes:
@@ -136,11 +161,14 @@ async def download(
 @router.get("/{key}/rows/{row}")
 async def valuation(request: Request, site: TheSite, key: str, row: int) -> Response:
     """The valuation of one row, counted from 1."""
-    priced = _held(site, key)
-    if not priced.explainable:
-        raise Refusal(
-            "The photos of this table have been removed. Price the row under Price one.", status=404
+    priced = _priced(site, key)
+    model, options = (
+        priced.served.model,
+        {name: value for name, value in vars(priced.asking).items() if value is not None},
+    )
+    html = await site.slowly(
+        lambda: model.valuation(
+            priced.table, row, level=priced.level, known_photos=priced.served.folder, **options
         )
-    model, options = priced.served.model, asdict(priced.asking)
-    html = await site.slowly(lambda: model.valuation(priced.table, row, level=priced.level, **options))
+    )
     return pages.document(request, html, "many", printable=True)

@@ -1,108 +1,126 @@
 """The page that prices one home, and its pictures."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
-from homeworth.web import limits
-from homeworth.web.intake.held_photos import Photo, check_count
+from homeworth.web.intake.held_photos import Photo, gather_photos
 from homeworth.web.intake.refusals import Refusal, refusal_of
-from homeworth.web.intake.uploads import check_size, files_of, form_of, texts_of
-from homeworth.web.models.served import Served
+from homeworth.web.intake.uploads import files_of, form_of, texts_of
 from homeworth.web.pricing.appraisal import Home
+from homeworth.web.pricing.picks import COUNTS
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
 
 router = APIRouter()
-_KEEP = {"cache-control": "private, max-age=3600"}  # for pictures whose address says what they show
 _LONGEST_ADDRESS = 6000
 
 
 @router.get("/")
 async def show(request: Request, site: TheSite) -> Response:
     """The form, filled in from the address, so that a reload or a bookmark keeps it."""
-    if site.models.current is None:
-        return RedirectResponse("/learn", 303)
-    return await site.quickly(lambda: _page(request, site, FormData([*request.query_params.multi_items()])))
+    if site.models.current is None and not request.query_params.get("model"):
+        return pages.without_model(request)
+    return await site.quickly(lambda: answer(request, site, FormData([*request.query_params.multi_items()])))
 
 
 @router.post("/")
 async def price(request: Request, site: TheSite) -> Response:
     """The form, with new photos or without."""
     async with form_of(request) as form:
-        return await site.quickly(lambda: _page(request, site, form))
+        return await site.quickly(lambda: answer(request, site, form))
 
 
-@router.post("/valuation")
-async def valuation(request: Request, site: TheSite) -> Response:
-    """The page to print."""
+@router.post("/improve")
+async def improve(request: Request, site: TheSite) -> Response:
+    """The part of the page on what could be changed. It is asked for after the estimate."""
+
+    def part() -> Response:
+        home, _, refused = _home(site, form)
+        found = None if refused or home.is_empty or home.mistakes else _improvements(home)
+        return pages.page(request, "improve.html", served=home.served, improvements=found)
+
     async with form_of(request) as form:
-        return await site.slowly(lambda: _page(request, site, form, to_print=True))
+        return await site.slowly(part)
 
 
-def _page(request: Request, site: Site, form: FormData, *, to_print: bool = False) -> Response:
-    served, typed = site.models.need(), texts_of(form)
-    photos, refused = _photos(site, served, form)
-    errors, status, result = {each.field: str(each) for each in refused}, 200, None
+def _improvements(home: Home) -> dict[str, Any] | None:
+    with suppress(HomeworthError):  # which the estimate has met too, and shown
+        return home.improvements()
+    return None
+
+
+def _home(site: Site, form: FormData) -> tuple[Home, dict[str, Photo], list[Refusal]]:
+    served = site.models.need(texts_of(form).get("model", ""))
+    photos, refused = gather_photos(site.photos, form) if served.sees_photos else ({}, [])
+    if files_of(form, "photos") and not served.sees_photos:
+        refused = [Refusal("This model did not learn from photos, so it cannot use one.")]
+    return Home.of(served, form, list(photos.values())), photos, refused
+
+
+def _take_logo(site: Site, form: FormData) -> list[Refusal]:
     try:
-        home = Home.of(served, typed, list(photos.values()))
-        errors |= home.mistakes
-        if not (home.is_empty or home.mistakes):
-            if to_print and not errors:
-                return pages.document(request, home.valuation(typed), "", printable=True)
+        for file in files_of(form, "logo")[:1]:
+            site.valuations.remember_logo(Photo.of(file))
+    except Refusal as refusal:
+        return [Refusal(str(refusal), "logo", refusal.status)]
+    if form.get("no_logo"):
+        site.valuations.remember_logo(None)
+    return []
+
+
+def answer(
+    request: Request, site: Site, form: FormData, instead: Callable[[Home], Response] | None = None
+) -> Response:
+    """The page of Price one. If the form is in order, `instead` may make another of it."""
+    home, photos, refused = _home(site, form)
+    refused += _take_logo(site, form) if request.method == "POST" else []
+    served, result, improvements = home.served, None, None
+    errors = {each.field: str(each) for each in refused} | home.mistakes
+    if not (home.is_empty or home.mistakes):
+        try:
+            if instead and not errors:
+                return instead(home)
+        except HomeworthError as error:
+            errors[""] = str(error)
+        try:
             result = home.appraise()
-    except HomeworthError as error:
-        errors[refusal_of(error).field or "result"] = str(error)
-    if errors:
-        status = max((each.status for each in refused), default=422)
-    kept = [
-        (name, text) for name, text in typed.items() if text and name not in ("photo", "remove", "previous")
-    ]
-    address = "/?" + urlencode([*kept, *(("photo", key) for key in photos)])
+            improvements = _improvements(home) if home.typed.get("improve") else None
+        except HomeworthError as error:
+            errors[refusal_of(error).field or "result"] = str(error)
+    errors |= home.picks.mistakes
+    own = [] if served is site.models.current else [("model", served.key)]
+    kept = [*home.fields, *(("photo", key) for key in photos)]
     return pages.page(
         request,
         "one.html",
-        status,
-        typed=typed,
+        max((each.status for each in refused), default=422) if errors else 200,
+        served=served,
+        typed={"preparer": site.valuations.preparer} | home.typed,
+        picks=home.picks,
+        counts=COUNTS,
+        improvements=improvements,
+        suggestions=served.form.suggestions(home.typed),
         errors=errors,
         photos=photos,
         result=result,
-        moved=_moved(typed, result),
-        address=address.rstrip("?") if len(address) < _LONGEST_ADDRESS else "/",
+        moved=_moved(home.typed, result),
+        address=_address(own + kept),
+        address_in_use=_address(kept),
     )
 
 
-def _photos(site: Site, served: Served, form: FormData) -> tuple[dict[str, Photo], list[Refusal]]:
-    """The photos that were sent before and those that come now. One bad photo does not cost the others."""
-    photos, refused = {}, []
-    for key in form.getlist("photo") if served.sees_photos else ():
-        if not isinstance(key, str):
-            continue
-        if key == form.get("remove"):
-            site.photos.drop(key)
-        elif photo := site.photos.get(key):
-            photos[key] = photo
-        else:
-            refused.append(Refusal("The server no longer has a photo from earlier. Add it again.", "photos"))
-    for file in files_of(form, "photos"):
-        try:
-            if not served.sees_photos:
-                raise Refusal("This model did not learn from photos, so it cannot use one.")
-            check_count(len(photos) + 1)
-            total = (file.size or 0) + sum(len(photo.content) for photo in photos.values())
-            check_size(total, limits.REQUEST_BYTES, "The set of photos", "photos")
-            photo = Photo.of(file)
-            photos[site.photos.put(photo, len(photo.content) + len(photo.thumbnail))] = photo
-        except HomeworthError as error:
-            refused.append(refusal_of(error))
-    return photos, refused
+def _address(fields: list[tuple[str, str]]) -> str:
+    address = f"/?{urlencode(fields)}".rstrip("?")
+    return address if len(address) < _LONGEST_ADDRESS else "/"
 
 
 def _moved(typed: dict[str, str], result: dict[str, Any] | None) -> float:
@@ -117,14 +135,14 @@ def _moved(typed: dict[str, str], result: dict[str, Any] | None) -> float:
 @router.get("/models/{key}/sales/{position}.jpg")
 async def sale_photo(site: TheSite, key: str, position: int) -> Response:
     """A small copy of a training row's photo. No name in an address ever leads to a file."""
-    served = site.models.find(key)
 
     def shrink() -> bytes:
+        served = site.models.find(key)
         if position not in served.sale_photos:
             raise Refusal("That sale has no photo here.", status=404)
         return thumbnail_jpeg(served.sale_photos[position], 320)
 
-    return Response(await site.quickly(shrink), media_type="image/jpeg", headers=_KEEP)
+    return pages.picture(await site.quickly(shrink), lasting=True)
 
 
 def _held(site: Site, key: str) -> Photo:
@@ -133,16 +151,24 @@ def _held(site: Site, key: str) -> Photo:
     return photo
 
 
+@router.get("/logo.jpg")
+async def logo(site: TheSite) -> Response:
+    """The preparer's."""
+    if site.valuations.logo is None:
+        raise Refusal("There is no logo.", status=404)
+    return pages.picture(site.valuations.logo.thumbnail)
+
+
 @router.get("/photos/{key}.jpg")
 async def own_photo(site: TheSite, key: str) -> Response:
     """A small copy of an uploaded photo."""
-    return Response(_held(site, key).thumbnail, media_type="image/jpeg", headers=_KEEP)
+    return pages.picture(_held(site, key).thumbnail, lasting=True)
 
 
 @router.get("/models/{model}/regions/{key}.svg")
 async def regions(site: TheSite, model: str, key: str) -> Response:
     """A layer to lay over an uploaded photo: the regions that raise its price, and those that lower it."""
-    served, photo = site.models.find(model), _held(site, key)
+    served, photo = await site.quickly(lambda: site.models.find(model)), _held(site, key)
     effects = np.expm1(await site.slowly(lambda: photo.effects(served.model.state, served.key)))
     drawn = pages.render("regions.svg", effects=effects.tolist(), most=np.abs(effects).max(), size=photo.size)
-    return Response(drawn, media_type="image/svg+xml", headers=_KEEP)
+    return pages.picture(drawn.encode(), "svg+xml", lasting=True)

@@ -8,6 +8,11 @@ from homeworth.web import limits
 
 Cell = StrictStr | StrictInt | StrictFloat | StrictBool | list[StrictStr] | None
 Level = Annotated[float, Field(gt=0, lt=1, description="The share of prices that a range should hold.")]
+Name = Annotated[str, Field(max_length=500, coerce_numbers_to_str=True)]
+Names = Annotated[list[Name], Field(max_length=50)]
+Price = Annotated[
+    str | None, Field(max_length=500, description="The column of prices, if it has another name.")
+]
 
 
 class PredictCall(BaseModel):
@@ -27,25 +32,55 @@ class PredictCall(BaseModel):
     )
     dayfirst: bool | None = Field(None, description="How to read 01/02/2024, where the rows cannot tell.")
     sheet: str | None = Field(None, max_length=500, description="The sheet of an uploaded workbook.")
+    encoding: str | None = Field(None, max_length=60, description="Of an uploaded text file, such as cp1252.")
     folder: bool = Field(
         True, description="Whether to look for the rows' photos in the server's photo folder."
     )
 
 
-class ExplainCall(PredictCall):
-    """A row to explain."""
+class HomeCall(PredictCall):
+    """One home: a row, a home that the model holds, or a few facts in `set`."""
 
-    row: int = Field(1, ge=1, le=limits.TABLE_ROWS, description="Which of the rows, counted from 1.")
+    row: int | None = Field(
+        None,
+        ge=1,
+        le=limits.TABLE_ROWS,
+        description="Which of the rows, counted from 1. The first, by default.",
+    )
+    find: Name | None = Field(
+        None, description="The home's id or address: among the rows or, without any, the model's own sales."
+    )
+    set: dict[str, Cell] | None = Field(
+        None,
+        max_length=limits.FIELDS,
+        description="Facts to change, for `what_if` to give the difference; without rows, the whole home.",
+    )
+
+
+class ExplainCall(HomeCall):
+    """A home to explain. The choice of comparables moves `indicated`, and never the estimate."""
+
     comparables: int = Field(5, ge=0, le=50, description="How many comparables to give.")
+    include: Names = Field([], description="Sales to take as comparables, by id or label.")
+    exclude: Names = Field([], description="Sales not to take.")
+    within: float | None = Field(None, gt=0, description="Only comparables within so many km.")
+    since: str | None = Field(None, max_length=60, description="Only comparables from this date on.")
+    same: Names = Field([], description="Columns in which a comparable must equal the home.")
+    price: Price = None
+
+
+class ImproveCall(HomeCall):
+    """A home whose possible changes are to be ranked. `level` is also that of their intervals."""
+
+    level: Level = 0.9
+    change: Names = Field([], description="Further facts that could be changed, such as the floor area.")
 
 
 class DealsCall(PredictCall):
     """Rows whose prices are to be judged."""
 
     level: Level = 0.9
-    price: str | None = Field(
-        None, max_length=500, description="The column of prices, if it has another name."
-    )
+    price: Price = None
 
 
 class Answer(BaseModel):
@@ -84,7 +119,9 @@ class Deals(BaseModel):
 
 
 class Line(BaseModel):
-    """One line of a statement."""
+    """One line of a statement, or one adjustment of a comparable."""
+
+    model_config = ConfigDict(extra="allow")
 
     label: str
     amount: float
@@ -92,12 +129,18 @@ class Line(BaseModel):
 
 
 class Comparable(BaseModel):
-    """A training row like the one that is explained."""
+    """A sale like the home. `price` plus the adjustments is `adjusted_price`."""
 
     model_config = ConfigDict(extra="allow")
 
     id: str
     price: float
+    date: str | None
+    adjustments: list[Line]
+    adjusted_price: float
+    net: float = Field(description="The adjustments' sum, as a share of the price.")
+    gross: float = Field(description="The same without their signs.")
+    weight: float = Field(description="The weights add up to 1.")
 
 
 class Statement(Answer):
@@ -106,6 +149,27 @@ class Statement(Answer):
     base: float
     lines: list[Line]
     comparables: list[Comparable]
+    indicated: float | None = Field(description="The weighted mean of the adjusted prices.")
+    what_if: dict[str, Any] | None = Field(description="With `set`: `changes`, `before` and `difference`.")
+    notices: list[str]
+
+
+class Change(BaseModel):
+    """What one change goes with, in money, and its interval."""
+
+    model_config = ConfigDict(extra="allow")
+
+    label: str
+    amount: float
+    low: float
+    high: float
+    rows: int = Field(description="How many listings show it.")
+
+
+class Improvements(Answer):
+    """As `homeworth improve --json` gives it, the most valuable change first."""
+
+    changes: list[Change]
     notices: list[str]
 
 

@@ -5,6 +5,7 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const UNTYPED = ["previous", "photo", "include", "exclude", "another"]; // filled in by the server, or sent by a button
 const UNREACHABLE = "The server cannot be reached. Is homeworth still running?";
 
 function complain(text) {
@@ -13,6 +14,7 @@ function complain(text) {
 
 function mark(error) {
   const control = byId(error.dataset.for);
+  if (!control) return;
   if (!error.textContent) return control.removeAttribute("aria-invalid");
   control.setAttribute("aria-invalid", "true");
   control.closest("details")?.setAttribute("open", "");
@@ -21,7 +23,11 @@ function mark(error) {
 function swap(page) {
   for (const fresh of all("[data-swap]", page)) {
     const old = byId(fresh.id);
-    if (old && old.innerHTML !== fresh.innerHTML) old.replaceChildren(...fresh.childNodes);
+    if (old && old.innerHTML !== fresh.innerHTML) {
+      const opened = all("details[id][open]", old).map(({ id }) => id);
+      old.replaceChildren(...fresh.childNodes);
+      for (const id of opened) byId(id)?.setAttribute("open", "");
+    }
     if (old && fresh.dataset.for) mark(old);
     if (old && fresh.dataset.address) history.replaceState(null, "", fresh.dataset.address);
   }
@@ -46,29 +52,46 @@ function withinLimits(form) {
   return true;
 }
 
+// Whether `text` can be had from `start` by typing more, anywhere in it.
+function growsFrom(start, text) {
+  let found = 0;
+  for (const char of text) found += char === start[found];
+  return found === start.length && text.length > start.length;
+}
+
 // One request at a time, so that the last answer is always to the last change.
 function live(form) {
-  let queue = Promise.resolve(), waiting = 0, timer, sent = typed();
+  const shown = () => form.elements.previous?.value ?? "";
+  let queue = Promise.resolve(), waiting = 0, timer, sent = typed(), latest = sent, edit = {};
+  // "With that change" is measured from the last estimate whose form was finished. A value is so once the
+  // user leaves it, or starts to take it back; never while it only grows, as 2 and 25 do on the way to 2500.
+  let answer = { estimate: shown(), finished: true }, baseline = "";
 
   function typed() {
-    return JSON.stringify([...new FormData(form)].filter(([name]) => !["previous", "photo"].includes(name)).map(([, value]) => value.name ?? value));
+    const fields = [...new FormData(form)].filter(([name, value]) => !UNTYPED.includes(name) && value.name !== "");
+    return JSON.stringify(fields.map(([name, value]) => [name, value.name ?? value]));
   }
 
   async function send(button) {
-    if ((!button && typed() === sent) || !withinLimits(form)) return;
+    const changed = typed() !== sent || button?.name;
+    if (!(button || changed) || !withinLimits(form)) return;
     const data = new FormData(form);
     if (button?.name) data.append(button.name, button.value);
+    if (changed && answer.finished && answer.estimate) baseline = answer.estimate;
+    if (form.id === "home") data.set("previous", baseline);
     for (const input of all("input[type=file]", form)) input.value = "";
-    sent = typed();
+    sent = latest = typed();
+    answer = { finished: !changed && answer.finished };
     try {
       const response = await (form.method === "get"
         ? fetch(`${form.action}?${new URLSearchParams(data)}`)
         : fetch(form.action, { method: "POST", body: data }));
       const page = parse(await response.text());
-      const other = (name) => all("label", name).map((label) => label.textContent).join();
-      // Another model, or another sheet, has other fields.
-      if (response.ok && (page.body.dataset.page !== document.body.dataset.page || other(page) !== other(document))) return location.reload();
+      // Another model, sheet or set of files has other fields.
+      if (page.body.dataset.form && page.body.dataset.form !== document.body.dataset.form) return location.reload();
       swap(page);
+      answer.estimate = shown();
+      after();
       if (button) (document.querySelector("[aria-invalid]") ?? byId(button.dataset.then))?.focus();
     } catch {
       sent = "";
@@ -76,23 +99,60 @@ function live(form) {
     }
   }
 
-  function update(button) {
+  // The slower part of the page follows the answer: one request at a time, and none that has been overtaken.
+  let turn = 0, following = Promise.resolve();
+  function after() {
+    const part = document.querySelector("[data-after-part]"), own = ++turn;
+    if (!part) return;
+    part.ariaBusy = String(Boolean(shown()));
+    if (!shown()) return part.replaceChildren();
+    const data = new FormData(form);
+    for (const input of all("input[type=file]", form)) data.delete(input.name);
+    following = following.then(async () => {
+      await new Promise((resolve) => setTimeout(resolve, 300));
+      if (own !== turn) return;
+      const page = await fetch(form.dataset.after, { method: "POST", body: data }).then((response) => response.text(), () => "");
+      if (own !== turn) return;
+      part.replaceChildren(...(parse(page).getElementById(part.id)?.childNodes ?? []));
+      part.ariaBusy = "false";
+    });
+  }
+  after();
+
+  function update(button, finished) {
     clearTimeout(timer);
     waiting += 1;
     document.body.classList.add("busy");
-    queue = queue.then(() => send(button)).finally(() => document.body.classList.toggle("busy", --waiting > 0));
+    const wanted = typed(), withFiles = all("input[type=file]", form).some(({ files }) => files.length);
+    queue = queue
+      .then(() => send(button))
+      .then(() => (answer.finished ||= finished && (wanted === sent || withFiles)))
+      .finally(() => document.body.classList.toggle("busy", --waiting > 0));
   }
 
-  form.addEventListener("input", (event) => {
+  // Controls outside the form belong to it too, by their `form` attribute.
+  const listen = (type, handle) => addEventListener(type, (event) => event.target.form === form && handle(event.target, event));
+  listen("input", (control) => {
+    const before = edit.control === control ? edit : { text: "", grew: false };
+    const grew = growsFrom(before.text, control.value);
+    if (before.grew && !grew && latest === sent) answer.finished = true;
+    edit = { control, text: control.value, grew: grew || !growsFrom(control.value, before.text) };
+    latest = typed();
     clearTimeout(timer);
     if (!("patient" in form.dataset)) timer = setTimeout(update, 350);
   });
-  form.addEventListener("change", () => update());
+  listen("keydown", (control, event) => {
+    if (event.key !== "Enter" || control.name !== "another") return;
+    event.preventDefault();
+    form.requestSubmit(form.elements.add_another);
+  });
+  listen("focusin", (control) => (edit = { control, text: control.value, grew: false }));
+  listen("change", () => update(null, true));
   form.addEventListener("submit", (event) => {
     const button = event.submitter;
     if (button?.matches("[formaction], [data-leave]")) return;
     event.preventDefault();
-    update(button);
+    update(button, true);
   });
 }
 
@@ -109,8 +169,8 @@ function upload(form) {
     request.onloadend = () => {
       button.disabled = false;
       bar.remove();
-      if (request.status === 200) return location.assign(request.responseURL);
       if (!request.status) return complain(UNREACHABLE);
+      if (request.responseURL !== form.action) return location.assign(request.responseURL);
       swap(parse(request.responseText));
       (form.querySelector("[aria-invalid]") ?? button).focus();
     };
@@ -134,6 +194,7 @@ function dropZone(zone) {
   const input = zone.querySelector("input");
   zone.addEventListener("click", (event) => event.target.matches("input, label") || input.click());
   zone.addEventListener("dragover", () => zone.classList.add("hovered"));
+  input.addEventListener("change", () => input.closest("details")?.setAttribute("open", ""));
   zone.addEventListener("dragleave", () => zone.classList.remove("hovered"));
 }
 
@@ -182,6 +243,15 @@ all("form[data-upload]").forEach(upload);
 all("[data-poll]").forEach((form) => setTimeout(poll, 700, form.dataset.poll));
 all(".drop").forEach(dropZone);
 if (all(".drop").length) catchDrops(all(".drop"));
+addEventListener("click", ({ target }) => {
+  const control = target.dataset?.try && byId(target.dataset.try);
+  if (!control) return;
+  const choices = [...(control.options ?? [])].map(({ value }) => value);
+  control.value = choices.includes("yes") && !choices.includes(target.value) ? (target.value === "0" ? "no" : "yes") : target.value;
+  control.closest("details")?.setAttribute("open", "");
+  control.dispatchEvent(new Event("change", { bubbles: true }));
+  byId("result").focus();
+});
 addEventListener("click", (event) => {
   const control = event.target.matches(".asks a") && byId(event.target.hash.slice(1));
   if (!control) return;

@@ -53,6 +53,38 @@ def test_explain_equals_the_command_line(client, village, cli):
     )
 
 
+def test_find_set_and_the_choices_equal_the_command_line(client, village, cli):
+    table, home = village.folder / "new.csv", str(village.new["id"][4])
+    usual = client.post("/api/explain", json={"rows": typed_rows(village), "find": int(home)}).json()
+    dropped, added = usual["comparables"][0]["id"], usual["others"][0]["id"]
+    call = {"find": home, "set": {"area": 150}, "comparables": 4, "within": 6, "since": "2021-03-01"}
+    call |= {"exclude": [dropped], "include": [added], "same": ["district"]}
+    options = ["--set", "area=150", "--exclude", dropped, "--include", added, "--same", "district"]
+    options += [
+        part for name in ("find", "comparables", "within", "since") for part in (f"--{name}", call[name])
+    ]
+    expected = json.loads(
+        cli("explain", village.file, table, *options, "--photos", village.photos, "--json").out
+    )
+    assert expected["what_if"]["difference"]
+    form = {"data": call | {"set": '{"area": 150}'}, "files": {"table": ("new.csv", table.read_bytes())}}
+    for sent in ({"json": call | {"rows": typed_rows(village)}}, form):
+        answer = client.post("/api/explain", **sent).json()
+        assert answer | {"file": "new.csv"} == expected | {"notices": answer["notices"]}
+
+
+@pytest.mark.parametrize("command", ["explain", "improve"])
+def test_a_home_needs_no_rows(client, village, cli, command):
+    home = str(village.sales["id"][7])
+    for call, options in (
+        ({"set": {"area": 120, "parking": 0}}, ("--set", "area=120", "--set", "parking=0")),
+        ({"find": home}, ("--find", home, "--photos", village.photos)),
+    ):
+        answer = client.post(f"/api/{command}", json=call).json()
+        expected = json.loads(cli(command, village.file, *options, "--json").out)
+        assert answer == expected | {"notices": answer["notices"]}
+
+
 def test_deals_equal_the_command_line(client, village, cli):
     table, names = village.folder / "new.csv", (*ANSWER, "gap", "verdict", "table_row")
     expected = json.loads(cli("deals", village.file, table, "--photos", village.photos, "--json").out)["rows"]
@@ -117,6 +149,10 @@ def test_an_unreadable_cell_keeps_its_row_with_a_note(client):
         ("predict", b'{"rows": [{"area": 1}], "as_of": "soon"}', "not a date"),
         ("predict", b'{"rows": [{"colour": "red"}], "folder": false}', "none of the columns"),
         ("explain", b'{"rows": [{"area": 1}], "row": 2}', "no row 2"),
+        ("explain", b'{"find": "nobody"}', "nobody"),
+        ("explain", b'{"set": {"colour": "red"}}', "colour"),
+        ("explain", b'{"set": {"area": 120}, "since": "2090-01-01"}', "No comparable is left"),
+        ("improve", b"{}", "or `set`, or `find`"),
         ("deals", b'{"rows": [{"area": 100}]}', "no prices"),
     ],
     ids=lambda value: str(value)[:30],
@@ -127,9 +163,10 @@ def test_bad_calls_are_told_why(client, path, body, said):
     assert said in answer.json()["detail"]
 
 
-def test_health_and_a_server_without_a_model(client, connect):
-    assert client.get("/api/health").json() == {"status": "ok", "model": True, "fitting": False}
+def test_health_and_a_server_without_a_model(connect, village):
     empty = connect()
+    health = connect(village.file).get("/api/health").json()
+    assert health == {"status": "ok", "model": True, "fitting": False}
     assert empty.get("/api/health").json()["model"] is False
     assert empty.post("/api/predict", json={"rows": [{"area": 1}]}).status_code == 409
 
@@ -139,6 +176,7 @@ def test_the_example_on_the_api_page_works(client):
     assert client.post("/api/predict", content=example).json()["rows"][0]["estimate"] > 0
 
 
+@pytest.mark.slow
 def test_generated_calls_get_no_500_and_answers_match_the_document(serve, village):
     schemathesis = pytest.importorskip("schemathesis")
     from hypothesis import HealthCheck, given, settings

@@ -13,6 +13,7 @@ import httpx
 import polars as pl
 import pytest
 from PIL import Image
+from web_pages import correct, upload
 
 from homeworth.web import limits
 from homeworth.web.intake.guard import Access
@@ -39,7 +40,7 @@ def test_foreign_hosts_are_refused(client, host):
     for path in ("/", "/api/health", "/static/app.css"):
         answer = client.get(path, headers={"host": host})
         assert answer.status_code == 403
-        assert "model.homeworth" not in answer.text
+        assert "village" not in answer.text
 
 
 @pytest.mark.parametrize("host", ["localhost:9000", "LOCALHOST", "127.0.0.1", "[::1]:8000"])
@@ -60,7 +61,7 @@ def test_loopback_names_are_served(client, host):
     ],
 )
 def test_cross_site_posts_are_refused(client, headers):
-    for path in ("/", "/api/predict", "/learn/demo", "/learn/discard", "/many"):
+    for path in ("/", "/api/predict", "/learn/demo", "/models/forget", "/many"):
         assert client.post(path, json=CALL, headers=headers).status_code == 403
 
 
@@ -177,13 +178,14 @@ def test_uploaded_names_choose_no_path(connect, village, tmp_path, scratch):
     files = [("photos", (name, content)) for name in names]
     files += [("photos", ("all.zip", zipped(dict.fromkeys(names, content))))]
     files += [("table", ("../../../sales.csv", (village.folder / "sales.csv").read_bytes()))]
-    assert "Check how sales.csv was read" in client.post("/learn/upload", files=files).text
+    page = client.post("/learn/upload", files=files)
+    assert "Check how sales.csv was read" in page.text
     [private] = scratch.iterdir()
     stored = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert len(stored) == 2 * len(names) + 1
     assert all(path.is_relative_to(private) for path in stored)
     assert private.stat().st_mode & 0o077 == 0
-    client.post("/learn/discard")
+    client.post(f"{page.url}/discard")
     assert not list(scratch.iterdir())
 
 
@@ -247,8 +249,8 @@ def test_serve_prints_a_link_with_its_token_and_leaves_nothing_behind(village, s
             ) as client:
                 assert client.get("/learn").status_code == 401
                 assert "Try the demo" in client.get(link).text
-                client.post("/learn/upload", files={"table": (village.folder / "sales.csv").read_bytes()})
-                assert "Cancel" in client.post("/learn/columns", data={"start": "yes"}).text
+                page = upload(client, (village.folder / "sales.csv").read_bytes())
+                assert "Cancel" in correct(client, page, {"start": "yes"}).text
                 assert list(scratch.iterdir())
         finally:
             server.send_signal(signal.SIGHUP)

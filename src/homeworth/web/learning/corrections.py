@@ -1,0 +1,134 @@
+"""What the user may say of a table under Learn. It is kept with the model, as the page's form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from homeworth.model.state import ModelState
+from homeworth.tables import Table, wanted_rows
+from homeworth.tables.options import KEEPABLE
+from homeworth.tables.overrides.entries import ColumnsFile, Entry
+from homeworth.tables.roles.matching import match_headers
+from homeworth.web.intake.refusals import Refusal, blaming
+from homeworth.web.intake.uploads import DAY_ORDERS
+
+# What a column may be told to be. Each is an option of `fit`.
+ROLES = {
+    "price": "Price",
+    "date": "Date",
+    "id": "Id",
+    "market": "Market",
+    "use": "Fact",
+    "ignore": "Leave out",
+}
+_OF_A_COLUMN = ("role", "name", "unit")  # fields such as `role.area`
+_OF_THE_TABLE = (
+    "label",
+    "currency",
+    "where",
+    "sheet",
+    "encoding",
+    "order",
+    "keep",
+    "key",
+    "fast",
+    "folder",
+    "backtest",
+)
+
+
+def corrections_in(typed: Mapping[str, str]) -> dict[str, str]:
+    """The fields of a form that are corrections, and are filled in."""
+    kinds = (*_OF_A_COLUMN, *_OF_THE_TABLE)
+    return {name: text for name, text in typed.items() if text and name.partition(".")[0] in kinds}
+
+
+def corrections_of(state: ModelState) -> dict[str, str]:
+    """For a model that was fitted elsewhere: what its file tells of how its table was read."""
+    schema, reading = state.schema, state.reading
+    roles = {column["name"]: "ignore" for column in reading.get("columns", []) if column["role"] == "ignored"}
+    roles |= {column["name"]: "use" for column in reading.get("forced", [])}
+    roles |= {schema.roles[role]: role for role in ("price", "date", "market") if role in schema.roles}
+    typed = {f"role.{header}": role for header, role in roles.items()}
+    typed |= {f"name.{header}": name for header, name in schema.labels.items()}
+    typed |= {f"unit.{header}": unit for header, unit in schema.shown_units.items()}
+    return corrections_in(typed | {"label": schema.roles.get("label", ""), "currency": schema.currency})
+
+
+def carried_over(corrections: Mapping[str, str], headers: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Earlier corrections in a new table's spelling, and the corrected columns that it lacks."""
+    parts = {name: name.partition(".") for name in corrections}
+    columns = {name: header for name, (kind, _, header) in parts.items() if kind in _OF_A_COLUMN}
+    label = corrections.get("label")
+    wanted = list(dict.fromkeys(filter(None, [*columns.values(), label])))
+    spelled = match_headers(wanted, headers)
+    typed = {
+        f"{parts[name][0]}.{spelled.get(columns[name], columns[name])}" if name in columns else name: text
+        for name, text in corrections.items()
+    }
+    if label:
+        typed["label"] = spelled.get(label, label)
+    return typed, [header for header in wanted if header not in spelled]
+
+
+def headers_of(tables: Sequence[Table]) -> list[str]:
+    """Each column of any of the tables once, as the first that has it spells it."""
+    headers: list[str] = []
+    for table in tables:
+        known = set(match_headers(headers, table.cells.columns).values())
+        headers += [header for header in table.cells.columns if header not in known]
+    return headers
+
+
+def columns_of(typed: Mapping[str, str], headers: Sequence[str]) -> ColumnsFile:
+    """The user's names, units and currency."""
+    entries: dict[str, Entry] = {}
+    for header in headers:
+        name, unit = (_short(typed, f"{kind}.{header}", most) for kind, most in (("name", 80), ("unit", 20)))
+        if name and (other := next((own for own, one in entries.items() if one.name == name), None)):
+            raise Refusal(f"{other} has that name already.", f"name.{header}")
+        if name or unit:
+            entries[header] = Entry(name=name, unit=unit)
+    return ColumnsFile(entries, _short(typed, "currency", 8), source="your correction")
+
+
+def _short(typed: Mapping[str, str], field: str, most: int) -> str | None:
+    if len(text := " ".join(typed.get(field, "").split())) > most:
+        raise Refusal(f"Keep it to {most} characters.", field)
+    return text or None
+
+
+def read_names(tables: Sequence[Table], columns: ColumnsFile) -> dict[str, str]:
+    """What each column is called in the reading: a table without a header takes the user's names."""
+    names = {header: header for header in headers_of(tables)}
+    for table in reversed(tables):
+        names |= dict(zip(table.cells.columns, columns.name_columns(table).cells.columns, strict=True))
+    return names
+
+
+def options_of(typed: Mapping[str, str], tables: Sequence[Table]) -> dict[str, Any]:
+    """The options of `inspect` and `fit`. A correction of a column that no table has is passed over."""
+    headers = headers_of(tables)
+    columns = columns_of(typed, headers)
+    names = read_names(tables, columns)
+    options: dict[str, Any] = {"use": [], "ignore": []}
+    for header in headers:
+        role = typed.get(name := f"role.{header}", "")
+        if role in ("use", "ignore"):
+            options[role].append(names[header])
+        elif role and role not in ROLES:
+            raise Refusal("Choose one of the uses.", name)
+        elif role in options:
+            raise Refusal(f"{options[role]} is already the {ROLES[role]}. Change one of the two.", name)
+        elif role:
+            options[role] = names[header]
+    where = [condition.strip() for condition in typed.get("where", "").splitlines() if condition.strip()]
+    dayfirst = DAY_ORDERS.get(typed.get("order", ""))
+    with blaming("where"):
+        wanted_rows(list(map(columns.name_columns, tables)), where, dayfirst)
+    return options | {
+        "label": names.get(typed.get("label", "")),
+        "columns": columns,
+        "where": where,
+        "keep": [kind for kind in KEEPABLE if typed.get(f"keep.{kind}")],
+        "dayfirst": dayfirst,
+    }

@@ -1,0 +1,41 @@
+"""A fit or a backtest as plain data, which the server writes and the fit's process runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import homeworth
+from homeworth import progress
+from homeworth.web.intake.notices import gathering
+from homeworth.web.intake.uploads import SavedTable, joined_tables
+from homeworth.web.learning.corrections import options_of
+
+
+@dataclass(frozen=True)
+class Task:
+    """Each table is its path and the user's name for it."""
+
+    tables: list[tuple[str, str]]
+    joins: list[tuple[str, str]]
+    corrections: dict[str, str]
+    photos: str | None
+    encoder: str | None
+    model: str | None  # the file to write; None for a backtest
+
+    def run(self) -> dict[str, Any]:
+        """Returns the `notices`, and the `backtest` if it is one."""
+        typed = self.corrections
+        progress.report("Reading the table")
+        own = [SavedTable(Path(path), name).read(typed) for path, name in self.tables]
+        tables = joined_tables(own, [SavedTable(Path(path), name).read() for path, name in self.joins], typed)
+        options: dict[str, Any] = options_of(typed, tables) | {"fast": bool(typed.get("fast"))}
+        if self.photos:
+            options |= {"photos": [self.photos] * len(tables), "encoder": self.encoder}
+        with gathering() as notices:
+            if self.model is None:
+                del options["label"]
+                return {"backtest": homeworth.backtest(tables, **options), "notices": notices}
+            model = homeworth.fit(tables, **options)
+        progress.report("Writing the model")
+        model.save(self.model)
+        return {"notices": notices}

@@ -1,0 +1,74 @@
+"""The user's say in the comparables of Price one: those dropped and added by a click, and the filters."""
+
+from dataclasses import dataclass, field
+
+from starlette.datastructures import FormData
+
+from homeworth.api.explaining import COMPARABLES, choices_of
+from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.choices import Choices
+from homeworth.web.intake.refusals import Refusal, blaming, refusal_of
+from homeworth.web.intake.uploads import texts_of
+
+COUNTS = ("3", "4", "6", "8", "10")
+_FILTERS = ("count", "within", "since")
+_MOST_NAMED = 50
+
+
+@dataclass
+class Picks:
+    """`include` and `exclude` come back in hidden fields, changed by the button that sent the form."""
+
+    include: list[str]
+    exclude: list[str]
+    same: list[str]
+    filters: dict[str, str]
+    added: str = ""  # by this sending
+    mistakes: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def of(form: FormData) -> "Picks":
+        """From the form and its button."""
+        typed = texts_of(form)
+        include, exclude, same = (
+            [text for text in form.getlist(name) if isinstance(text, str) and text][:_MOST_NAMED]
+            for name in ("include", "exclude", "same")
+        )
+        if typed.get("undo"):
+            include, exclude = [], []
+        if dropped := typed.get("drop"):
+            include, exclude = [name for name in include if name != dropped], [*exclude, dropped]
+        added = typed.get("add") or (typed.get("another", "") if typed.get("add_another") else "")
+        if added:
+            include, exclude = [*include, added], [name for name in exclude if name != added]
+        filters = {name: typed[name] for name in _FILTERS if typed.get(name)}
+        return Picks(list(dict.fromkeys(include)), list(dict.fromkeys(exclude)), same, filters, added)
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        """As a form or an address holds them."""
+        lists = {"include": self.include, "exclude": self.exclude, "same": self.same}
+        return [*self.filters.items(), *((name, text) for name, texts in lists.items() for text in texts)]
+
+    def checked(self) -> tuple[int, Choices]:
+        """How many comparables to give, and how to choose them."""
+        count, within = self.filters.get("count"), self.filters.get("within")
+        if count and count not in COUNTS:
+            raise Refusal("Choose one of the numbers.", "count")
+        try:
+            km = float(within.lower().removesuffix("km").replace(",", ".")) if within else None
+        except ValueError:
+            raise Refusal("Enter a distance in km, such as 1.5.", "within") from None
+        with blaming("since"):
+            choices = choices_of(self.include, self.exclude, km, self.filters.get("since"), self.same)
+        return int(count or COMPARABLES), choices
+
+    def fail(self, error: HomeworthError) -> None:
+        """Note why the choices cannot be met. A sale that could not be added is not asked for again."""
+        self.mistakes = {refusal_of(error).field or ("another" if self.added else "choices"): str(error)}
+        self.include = [name for name in self.include if name != self.added]
+
+    def name_by_id(self, comparables: list[dict]) -> None:
+        """A sale that was added by its address is dropped by its id, so from now on it goes by that."""
+        if self.added and not self.mistakes:
+            self.include = [sale["id"] for sale in comparables if sale["included"]]

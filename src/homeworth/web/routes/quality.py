@@ -1,0 +1,56 @@
+"""How good is it? A model's report, its price index and its backtest."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from homeworth.api.backtesting import Backtest
+from homeworth.web.models.records import ModelRecord
+from homeworth.web.routes import pages
+from homeworth.web.site import Site, TheSite
+
+router = APIRouter()
+
+
+@router.get("/report")
+async def current_report(request: Request, site: TheSite) -> Response:
+    """How good the model is that gives the prices."""
+    if site.models.current is None:
+        return pages.without_model(request)
+    return await site.slowly(lambda: _report(request, site, ""))
+
+
+@router.get("/models/{key}/report")
+async def report(request: Request, site: TheSite, key: str) -> Response:
+    """How good any of the models is."""
+    return await site.slowly(lambda: _report(request, site, key))
+
+
+def _report(request: Request, site: Site, key: str) -> Response:
+    served = site.models.need(key)
+    if served.model.state.holdout is None:
+        return pages.page(
+            request, "unmeasured.html", served=served, **_among_views(site, served.record, "report")
+        )
+    return pages.document(request, served.report, **_among_views(site, served.record, "report"))
+
+
+@router.get("/models/{key}/backtest")
+async def backtest(request: Request, site: TheSite, key: str) -> Response:
+    """How it would have done, or else the way to find that out."""
+
+    def page() -> Response:
+        record = site.models.record(key)
+        if record.backtest is None:
+            return pages.page(request, "untested.html", **_among_views(site, record, "backtest"))
+        return pages.document(
+            request, Backtest(record.backtest).report(), **_among_views(site, record, "backtest")
+        )
+
+    return await site.quickly(page)
+
+
+def _among_views(site: Site, record: ModelRecord, view: str) -> dict[str, Any]:
+    """For the bar, which leads from one view of a model's quality to the others."""
+    in_use = site.models.current is not None and site.models.current.key == record.key
+    return {"section": "report" if in_use else "models", "judged": record, "quality_view": view}

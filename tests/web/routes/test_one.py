@@ -1,0 +1,193 @@
+"""Price one without a browser, and so without its script."""
+
+import html
+import io
+import re
+
+import openpyxl
+import polars as pl
+import pytest
+from web_pages import error_beside, rounded, text_of, words_of
+
+import homeworth
+from homeworth.money import money
+from homeworth.town import simulate
+from homeworth.web import limits
+from homeworth.web.models.fields import Form
+
+
+@pytest.fixture(scope="module")
+def kinds(village):
+    """A model of each kind, and what to type into its form."""
+    sales = simulate(70, 5).sales
+    markets = pl.concat(
+        [sales.with_columns(city=pl.lit("Ash")), simulate(70, 6).sales.with_columns(city=pl.lit("Elm"))]
+    )
+    several = homeworth.fit(markets, market="city", fast=True)
+    area = {"fact.area": "120"}
+    return {
+        "no date or place": (homeworth.fit(sales.select("area", "age", "price"), fast=True), area),
+        "no facts": (homeworth.fit(sales.select("price"), fast=True), {}),
+        "formula": (homeworth.fit(sales, formula="price ~ a * area + b * lot"), area | {"fact.lot": "400"}),
+        "markets": (several, area | {"market": "Elm"}),
+        "adapted": (several.adapt(simulate(40, 7).sales, fast=True), area),
+        "adapted by quartiles": (several.adapt(quartiles=(100, 150, 220)), area),
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "kind", ["no date or place", "no facts", "formula", "markets", "adapted", "adapted by quartiles"]
+)
+def test_every_page_works_for_every_kind_of_model(connect, kinds, kind):
+    model, typed = kinds[kind]
+    client = connect(model)
+    row = {name.removeprefix("fact."): text for name, text in typed.items() if name != "market"}
+    expected = model.predict([row], market=typed.get("market"))["estimate"][0]
+    page = client.post("/", data=typed | {"asking": str(round(expected))})
+    assert text_of(page, "estimate") == rounded(expected)
+    assert text_of(page, "verdict").startswith("Fairly priced")
+    printed = client.post(
+        "/valuation", data=typed | {"asking": str(round(expected)), "title": "Mill <b>"}
+    ).text
+    assert all(text in printed for text in ("inside the 80% range", "Mill &lt;b&gt;"))
+    assert client.get(html.unescape(re.search('data-address="(.*?)"', page.text)[1])).text == page.text
+    for path in ("/", "/many", "/learn", "/report", "/models", "/api"):
+        assert client.get(path).status_code == 200
+    table = simulate(20, 8).sales.write_csv().encode()
+    priced = client.post(
+        "/many", data={"judge": "on", "market": typed.get("market", "")}, files={"table": table}
+    )
+    assert text_of(priced, "count").startswith("20 rows")
+    assert client.get(f"{priced.url}/rows/1").status_code == 200
+
+
+@pytest.mark.slow
+def test_the_form_starts_with_what_an_owner_knows():
+    sales = simulate(120, 5).sales.rename({"area": "sqft_living", "lot": "sqft_lot"})
+    kind = (
+        pl.when(pl.col("sqft_lot") < 400).then(pl.lit("Terraced house")).otherwise(pl.lit("Detached house"))
+    )
+    sales = sales.with_columns(
+        PropertyType=kind, baths=1 + pl.col("bedrooms") // 3, half_baths=pl.col("id") % 2
+    )
+    form = Form.of(homeworth.fit(sales, fast=True).state)
+    titles = [one.title for one in form.leading]
+    assert titles[:5] == ["District", "Property type", "Bedrooms", "Baths", "Living area (sq ft)"]
+    assert [one.label for one in form.folded[:2]] == ["Latitude", "Longitude"]
+    assert {value for value, _ in form.leading[0].choices} == set(sales["district"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "field", "said"),
+    [
+        ({"fact.bedrooms": "-2"}, "fact.bedrooms", "It cannot be below zero."),
+        ({"fact.age": "old"}, "fact.age", "Enter a number."),
+        ({"fact.latitude": "52.2"}, "fact.longitude", "A place needs both coordinates."),
+        ({"fact.latitude": "152", "fact.longitude": "5"}, "fact.latitude", "Enter a coordinate"),
+        ({"asking": "-5"}, "asking", "Enter a price above zero."),
+        ({"as_of": "soon"}, "as_of", "Enter a date"),
+        ({"level": "2"}, "level", "Choose one"),
+    ],
+)
+def test_bad_input_is_shown_beside_its_field_with_the_form_kept(client, typed, field, said):
+    page = client.post("/", data={"fact.area": "123"} | typed)
+    assert page.status_code == 422
+    assert error_beside(page, field).startswith(said)
+    assert all(f'"{text}"' in page.text or f">{text}<" in page.text for text in ("123", *typed.values()))
+    assert text_of(page, "estimate") is None
+
+
+def test_photos_stay_between_posts_and_a_bad_one_costs_no_other(client, village, scratch):
+    files = [("photos", ("front.jpg", village.photo(0).read_bytes())), ("photos", ("notes.jpg", b"text"))]
+    page = client.post("/", files=files)
+    assert "notes.jpg: it is not an image" in error_beside(page, "photos")
+    assert not list(scratch.iterdir())
+    [key] = re.findall(r'name="photo" value="(.*?)"', page.text)
+    typed = {"photo": key, "fact.area": "120"}
+    expected = village.model.predict({"area": 120}, photos=[[village.photo(0)]])["estimate"][0]
+    assert text_of(client.post("/", data=typed), "estimate") == rounded(expected)
+    printed = client.post("/valuation", data=typed).text
+    assert rounded(expected) in printed
+    assert printed.count("data:image/jpeg") == 1 + 5
+    without = village.model.predict({"area": 120})["estimate"][0]
+    assert text_of(client.post("/", data=typed | {"remove": key}), "estimate") == rounded(without)
+    assert client.get(f"/photos/{key}.jpg").status_code == 404
+    assert "Add it again" in error_beside(client.post("/", data=typed), "photos")
+
+
+def test_one_homes_photos_are_limited_however_many_posts_bring_them(client, village, monkeypatch):
+    content = village.photo(0).read_bytes().ljust(600_000)
+    monkeypatch.setattr(limits, "REQUEST_BYTES", limits.MB)
+    [key] = re.findall(r'name="photo" value="(.*?)"', client.post("/", files={"photos": content}).text)
+    page = client.post("/", data={"photo": key}, files={"photos": content})
+    assert page.status_code == 413
+    assert "limit of 1 MB" in error_beside(page, "photos")
+    assert text_of(page, "estimate")
+
+
+@pytest.mark.slow
+def test_a_model_of_photos_alone_asks_for_nothing_else(connect, village, tiny_encoder):
+    sales = village.sales.select("id", "price")
+    model = homeworth.fit(sales, photos=village.photos, encoder=str(tiny_encoder), fast=True)
+    client = connect(model, photos=village.photos)
+    assert 'name="fact.' not in client.get("/").text
+    page = client.post("/", files={"photos": village.photo(0).read_bytes()})
+    expected = model.predict(village.photo(0))["estimate"][0]
+    assert text_of(page, "estimate") == rounded(expected)
+    table = {"table": village.new.select("id", "price").write_csv()}
+    assert money(expected) in client.post("/many", data={"folder": "on"}, files=table).text
+    assert "prices photos alone" in text_of(client.post("/many", files=table), "problem")
+
+
+def test_other_photos_of_the_same_names_are_not_shown_as_look_alikes(connect, village, tmp_path):
+    names = sorted(village.photos.iterdir())
+    for name, other in zip(names, reversed(names), strict=True):
+        (tmp_path / name.name).write_bytes(other.read_bytes())
+    page = connect(village.model, photos=tmp_path).post("/", files={"photos": village.photo(0).read_bytes()})
+    assert text_of(page, "estimate")
+    assert "/sales/" not in page.text
+
+
+def test_the_choice_of_comparables_moves_what_they_indicate_and_never_the_estimate(client, village):
+    row, typed = {"area": 120, "district": "Orchard"}, {"fact.area": "120", "fact.district": "Orchard"}
+    usual = village.model.explain(row)
+    dropped = usual["comparables"][0]["id"]
+    typed |= {"exclude": dropped, "count": "3", "since": "2021-06-01", "same": "district"}
+    chosen = village.model.explain(row, exclude=dropped, comparables=3, since="2021-06-01", same="district")
+    page = client.post("/", data=typed)
+    assert text_of(page, "estimate") == rounded(usual["estimate"])
+    assert re.findall(r'name="drop" value="(.*?)"', page.text) == [
+        each["id"] for each in chosen["comparables"]
+    ]
+    assert "You chose the comparables" in words_of(page)
+    sheet = openpyxl.load_workbook(io.BytesIO(client.post("/grid.xlsx", data=typed).content)).active
+    assert {each["price"] for each in chosen["comparables"]} <= {
+        cell for line in sheet.values for cell in line
+    }
+
+    page = client.post("/", data=typed | {"since": "2090-01-01"})
+    assert text_of(page, "estimate") == rounded(usual["estimate"])
+    assert "No comparable is left by the earliest date 2090-01-01" in words_of(page)
+    assert error_beside(client.post("/", data=typed | {"within": "near"}), "within")
+
+
+@pytest.mark.slow
+def test_what_could_be_changed_comes_with_or_without_the_script(connect, town_model):
+    client, row = connect(town_model), {"area": 120, "parking": 0, "age": 30, "district": "Orchard"}
+    typed, found = {f"fact.{name}": str(cell) for name, cell in row.items()}, town_model.improve(row)
+    [first, *_] = found["changes"]
+    for page in (client.post("/improve", data=typed), client.post("/", data=typed | {"improve": "yes"})):
+        assert f"{first['name']} {rounded(found['estimate'], first['amount'])}" in words_of(page)
+        assert found["caveat"] in words_of(page)
+
+
+def test_a_tab_goes_on_pricing_with_its_own_model(client, village, plain_model):
+    own = re.search('name="model" value="(.*?)"', client.get("/").text)[1]
+    library = client.app.state.site.models
+    library.use(library.keep_model(plain_model, "another town"))
+    page = client.post("/", data={"model": own, "fact.area": "120"})
+    assert text_of(page, "estimate") == rounded(village.model.predict({"area": 120})["estimate"][0])
+    assert "prices with village, but the model in use is another town" in text_of(page, "other-model")
+    client.post(f"/models/{own}/remove")
+    assert "has been removed" in text_of(client.post("/", data={"model": own, "fact.area": "120"}), "problem")
