@@ -8,6 +8,7 @@ from homeworth.model.appraisal.choices import Choices, sale_id
 from homeworth.model.appraisal.grid import DATE, PLACE, Grid, GridRow, compare
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import (
+    in_sentence,
     is_hashed,
     noun,
     step_of,
@@ -101,6 +102,7 @@ def _row(subject: Subject, grid: Grid, row: GridRow) -> dict[str, Any]:
         cells = [written_date(day) for day in state.pool.day[grid.positions]]
     elif row.label == PLACE:
         if subject.places:
+            name = f"{PLACE} ({in_sentence(state.schema.label(subject.places[0]))})"
             own, *cells = _cells(subject, subject.places[0], grid.positions)
         cells = [_where(subject, at, cell, own) for at, cell in zip(grid.positions, cells, strict=True)]
     return {

@@ -16,10 +16,11 @@ from homeworth.model.appraisal.accuracy import accuracy
 from homeworth.model.appraisal.choices import Choices
 from homeworth.model.appraisal.grid import PHOTOS
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import is_hashed, readable, written
+from homeworth.model.appraisal.wording import in_sentence, is_hashed, readable, written
 from homeworth.model.deals import verdict
 from homeworth.model.engine import Explanation, Line, Query
 from homeworth.model.explain.statement import shown
+from homeworth.model.features.encoding import ADDRESS, PLACE
 from homeworth.model.state import ModelState
 from homeworth.model.uncertainty.conformal import check_level
 from homeworth.money import decimals, iso_date
@@ -27,6 +28,7 @@ from homeworth.report.valuation_words import reasons
 from homeworth.tables import parse_date
 
 COMPARABLES = 5
+NEARBY = "Prices of similar listings nearby"  # the label of that line of a statement
 OWN_FACTS = 12
 
 
@@ -56,6 +58,7 @@ def appraised(state: ModelState, asked: Asked, level: float) -> tuple[Subject, d
     if answer["estimate"] is None:
         raise HomeworthError(f"Row {query.rows.about['row'][0]} has no estimate to explain. {answer['note']}")
     subject = Subject.of(state, query, answer["estimate"], market, int(found.twin[0]))
+    subject = replace(subject, sale=asked.sale)
     return subject, {
         "caution": state.caution,
         **answer,
@@ -85,13 +88,23 @@ def statement(
     found |= _balanced(subject, explanation)
     _open_photos(subject, found["lines"])
     return found | {
-        "reasons": reasons(found),
+        "reasons": reasons(found, _causes(state)),
         "ask_for": explanation.ask_for[:3],
         "facts": _facts(subject),
         "verdict": _verdict(subject, found, asked.sold),
         "accuracy": accuracy(subject, level),
         **comparison(subject, comparables, choices or Choices()),
     }
+
+
+def _causes(state: ModelState) -> dict[str, str]:
+    """What a client is told for some facts: all that is place is one reason, and a text is not quoted."""
+    schema, traits = state.schema, state.traits
+    texts = [name for name, kind in schema.facts.items() if kind in ("text", "list")]
+    places = [*traits.places, *traits.surroundings, PLACE, ADDRESS, NEARBY]
+    return {name: f"its {in_sentence(schema.label(name))}" for name in texts} | dict.fromkeys(
+        places, "its location"
+    )
 
 
 def _open_photos(subject: Subject, lines: list[dict[str, Any]]) -> None:

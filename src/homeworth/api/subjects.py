@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,12 @@ from homeworth.api.asking import PredictOptions, announce, read_rows, tables_of,
 from homeworth.api.changing import Change, changed, resolved
 from homeworth.api.finding import address_of, find_row, find_sale
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.wording import is_hashed
 from homeworth.model.engine import Query
 from homeworth.model.features.addresses import HOUSES
 from homeworth.model.state import ModelState
-from homeworth.money import iso_date
-from homeworth.tables import Table
+from homeworth.photos.listings import ListingPhotos
+from homeworth.tables import Rows, Table
 
 Changes = Mapping[str, Any] | Sequence[str]  # column: value, or `COL=VALUE`
 Names = str | int | Sequence[str | int]  # one, or several
@@ -38,6 +38,7 @@ class Asked:
     folder: Path | None = None  # in which they were looked for
     before: Query | None = None  # the home without the changes, and without a price
     changes: list[Change] = field(default_factory=list)
+    sale: int | None = None  # its position among the model's own sales, if it was picked from them
 
 
 def ask_subject(
@@ -56,7 +57,7 @@ def ask_subject(
             "Give a table, or describe the home with --set COL=VALUE, or --find one of the model's own."
         )
     query: Query | None
-    place: dict[str, Any] = {}
+    sale = None
     if source is not None:
         tables, asking = tables_of(state, source, asking, whole=True)
         whole = next(tables)
@@ -66,11 +67,12 @@ def ask_subject(
         query = query.take(np.array([at]))
         if isinstance(asking.photos, list | tuple):
             asking = replace(asking, photos=asking.photos[at : at + 1])
+    elif find is not None:
+        sale, typed = find_sale(state, str(find))
+        table = _stored(state, sale, typed)
+        query = _with_facts(state, read_rows(state, table, asking), sale)
     else:
-        table = Table(pl.DataFrame(), "the description")
-        if find is not None:
-            table, place = _stored(state, str(find))
-        query = None if find is None else read_rows(state, table, asking)
+        table, query = Table(pl.DataFrame(), "the description"), None
 
     cells = resolved(state, table, changes or {})
     before, made = None, list[Change]()
@@ -79,18 +81,18 @@ def ask_subject(
         table, query, made = changed(state, table, query, cells, asking)
     assert query is not None
     announce(state, table, query, asking)
-    query = with_photos(state, _placed(query, place), asking)
+    query = with_photos(state, _placed(state, query, sale), asking)
     about, matched = query.rows.about.row(0, named=True), state.schema.matched(table)
     price = matched.get(state.schema.column("price") or "")
     dated = state.schema.column("date") in matched and about["date"] is not None
     sold = state.schema.price_kind == "sale" and dated and asking.price is None and price not in cells
     if before and made:
-        before = _placed(before, place)
+        before = _placed(state, before, sale)
         unpriced = before.rows.about.with_columns(price=pl.lit(None, pl.Float64))
         before = replace(before, rows=replace(before.rows, about=unpriced), photos=query.photos)
     folder = Path(asking.photos) if isinstance(asking.photos, str | os.PathLike) else None
     files = _photo_files(query, asking)
-    return Asked(query, address_of(state, table), sold, files, folder, before if made else None, made)
+    return Asked(query, address_of(state, table), sold, files, folder, before if made else None, made, sale)
 
 
 def _position(table: Table, row: int | None) -> int:
@@ -100,45 +102,53 @@ def _position(table: Table, row: int | None) -> int:
     return row - 1
 
 
-def _stored(state: ModelState, name: str) -> tuple[Table, dict[str, Any]]:
-    """A home that the model learned from, as it last sold but without the price and date, and its place."""
+def _stored(state: ModelState, at: int, cells: dict[str, Any]) -> Table:
+    """One of the model's own sales as a row, without its price and its date."""
     schema, sales = state.schema, state.sales
-    at, known = find_sale(state, name)
     about = sales.about.row(at, named=True)
-    cells = {
-        schema.column(role): about[key]
-        for role, key in (("id", "id"), ("label", "label"), ("market", "market"))
-    }
-    place = {axis: about[axis] for axis in ("lat", "lon")}
-    if sales.addresses:
-        street, tens = sales.addresses.keys.select("name", "number").row(at)
-        place |= {"street": street, "house_number": tens * HOUSES if street else None}
-    facts = sales.facts.row(at, named=True) if sales.facts.width else {}
-    facts |= {} if sales.items is None else sales.items.row(at, named=True)
+    own = {schema.column(role): about[role] for role in ("id", "label", "market")}
     for spec in schema.specs:
-        if (cell := facts.get(spec.name)) is not None and spec.column != schema.column("date"):
-            if not spec.part:
-                cells[spec.column] = date.fromisoformat(iso_date(cell) or "") if spec.kind == "date" else cell
-            elif spec.part == "words":
-                cells[spec.column] = f"{cells.get(spec.column, '')} {cell}"
-        elif spec.blanks == "spelled":
-            cells.setdefault(spec.column, "NA")
+        if spec.name in state.pool.importance and not spec.part:
+            cell = sales.column(spec.name).gather([at]).to_list()[0]
+            own[spec.column] = None if is_hashed(cell) else cell
+    given = {header: [cell] for header, cell in (own | cells).items() if header and cell is not None}
     log.info("Its facts are those that the model keeps of row %s of %s.", about["row"], about["file"])
-    given = {header: [cell] for header, cell in (cells | known).items() if header and cell is not None}
-    return Table(pl.DataFrame(given), about["file"], first_row=about["row"], typed=True), place
+    return Table(
+        pl.DataFrame(given or {"row": [about["row"]]}), about["file"], first_row=about["row"], typed=True
+    )
 
 
-def _placed(query: Query, place: dict[str, Any]) -> Query:
-    """With these columns of `about` wherever it has none of its own."""
+def _with_facts(state: ModelState, query: Query, at: int) -> Query:
+    """With that sale's facts exactly as they were learned, which cells cannot always say."""
+    rows, kept = query.rows, state.sales.facts
+    facts = rows.facts.with_columns(column[at : at + 1] for column in kept)
+    unknown = rows.unknown.with_columns(pl.Series(name, [False]) for name in kept.columns)
+    return replace(query, rows=Rows(facts, unknown, rows.about.with_columns(note=pl.lit(None, pl.String))))
+
+
+def _placed(state: ModelState, query: Query, at: int | None) -> Query:
+    """At that sale's place, wherever the row gives none of its own."""
+    if at is None:
+        return query
+    place = state.sales.about.select("lat", "lon").row(at, named=True)
+    if state.sales.addresses:
+        street, tens = state.sales.addresses.keys.select("name", "number").row(at)
+        place |= {"street": street, "house_number": tens * HOUSES if street else None}
     filled = (pl.col(name).fill_null(cell) for name, cell in place.items() if cell is not None)
-    rows = replace(query.rows, about=query.rows.about.with_columns(filled))
-    return replace(query, rows=rows) if place else query
+    return replace(query, rows=replace(query.rows, about=query.rows.about.with_columns(filled)))
+
+
+def outside_first(photos: ListingPhotos, row: int) -> list[str]:
+    """A row's usable photos, led by those of the exterior where the encoder can tell."""
+    files, seen = photos.files[row], photos.seen[row] if photos.seen else []
+    outside = [file for file, photo in zip(files, seen, strict=False) if photo.scene == "exterior"]
+    return list(dict.fromkeys([*outside, *files]))
 
 
 def _photo_files(query: Query, asking: PredictOptions) -> list[Path]:
     if query.photos is None or asking.photos is None:
         return []
-    used = query.photos.files[0]
+    used = outside_first(query.photos, 0)
     if isinstance(asking.photos, str | os.PathLike):
         return [Path(asking.photos) / name for name in used]
     given = [Path(file) for file in asking.photos[0]]

@@ -12,7 +12,7 @@ import numpy as np
 from homeworth import photos as photo_tools
 from homeworth.api.asking import PredictOptions
 from homeworth.api.explaining import statement
-from homeworth.api.subjects import ask_subject
+from homeworth.api.subjects import ask_subject, outside_first
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.state import ModelState
@@ -53,6 +53,8 @@ def page_data(
     head = letterhead or Letterhead()
     if head.logo is not None and not Path(head.logo).is_file():
         raise HomeworthError(f"There is no logo at {head.logo}.")
+    if not found["currency"] and found["market"] is None:
+        log.info("The table named no currency. To show one, name it in a columns file: `fit --columns`.")
     return {
         "statement": found,
         "title": head.title,
@@ -93,9 +95,9 @@ def _comparable_photos(
     found = photo_tools.encode_listings(
         files, state.encoding, folder=Path(folder), placeholders=state.placeholders
     )
-    for at in np.flatnonzero(found.present):
+    for at in np.flatnonzero(found.present).tolist():
         if state.sales.likeness(found.features[at])[positions[at]] >= SAME_PHOTOS:
-            pictures[at] = _embedded(Path(folder) / found.files[at][0], 240)
+            pictures[at] = _embedded(Path(folder) / outside_first(found, at)[0], 240)
     if not any(pictures):
         log.info("The comparables' photos are not in %s. Name their folder with --known-photos.", folder)
     return pictures

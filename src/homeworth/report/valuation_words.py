@@ -1,6 +1,8 @@
 """A statement in a client's words and round figures, for the page, the workbook and the terminal."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -96,8 +98,8 @@ def accuracy(statement: dict[str, Any]) -> str:
     things = "sales" if statement["price_kind"] == "sale" else "listings"
     band = " to ".join(about(found[end], statement) for end in ("from", "to"))
     return (
-        f"The model was tested on {found['rows']:,} {things} that it had not seen, of "
-        f"{'this kind and ' * bool(found['kind'])}about this value ({band}). Half of its estimates came "
+        f"The model was tested on {found['rows']:,} {things} that it had not seen, "
+        f"{'of this kind and ' * bool(found['kind'])}valued at {band}. Half of its estimates came "
         f"within {found['mdape']:.0%} of the price, against {found['baseline']:.0%} for guessing the "
         f"market's median, and its {100 * statement['level']:g}% range held "
         f"{found['coverage']:.0%} of the prices."
@@ -131,17 +133,28 @@ def rate(row: dict[str, Any], statement: dict[str, Any]) -> str:
     if not (row["rate"] and any(row["amounts"])):
         return ""
     amount = money(row["rate"], statement["currency"], 0 if row["rate"] % 1 == 0 else row["rate"])
-    return f"{amount} per {row['unit']}" if row["unit"] else f"{amount} each"
+    if row["unit"]:
+        return f"{amount} per {row['unit']}"
+    digits = len(row["subject"].partition(".")[0])  # a year is written without a comma
+    return f"{amount} {'each' if digits <= 2 else 'a year' if digits == 4 else 'per unit'}"
 
 
-def reasons(statement: dict[str, Any]) -> list[dict[str, Any]]:
-    """The largest lines of the statement and then the rest together, each with a sentence."""
-    lines = sorted(statement["lines"], key=lambda line: -abs(line["amount"]))
-    main = [line for line in lines[:REASONS] if abs(line["amount"]) >= LEAST_REASON * statement["estimate"]]
-    amounts = {_cause(line["name"]) + _showing(line): line["amount"] for line in main}
+def reasons(statement: dict[str, Any], causes: Mapping[str, str]) -> list[dict[str, Any]]:
+    """The largest lines of the statement and then the rest together, each with a sentence.
+
+    `causes` has the words for some facts or labels. Lines with the same words are one reason.
+    """
+    totals: dict[str, float] = defaultdict(float)
+    for line in statement["lines"]:
+        cause = causes.get(line["fact"] or line["label"]) or _cause(line["name"]) + _showing(line)
+        totals[cause] += line["amount"]
+    main = sorted(totals, key=lambda cause: -abs(totals[cause]))[:REASONS]
+    amounts = {
+        each: totals[each] for each in main if abs(totals[each]) >= LEAST_REASON * statement["estimate"]
+    }
     rest = statement["estimate"] - statement["base"] - sum(amounts.values())
     if abs(rest) >= 0.002 * statement["estimate"]:
-        amounts["everything else together" if main else "all that is known of it"] = rest
+        amounts["everything else together" if amounts else "all that is known of it"] = rest
     return [
         {
             "amount": round(amount, 6),
@@ -160,9 +173,7 @@ def _showing(line: dict[str, Any]) -> str:
 def _cause(name: str) -> str:
     fact, colon, value = in_sentence(name).partition(": ")
     value = re.sub(r" \((for the same .*)\)$", r", \1", value)
-    if value in ("yes", "no"):
-        return f"{fact} ({value})"
-    return f"its {fact} ({value})" if colon else f"its {fact}" if len(fact.split()) == 1 else fact
+    return f"{fact} ({value})" if colon else "its photos" if fact == "photos" else fact
 
 
 def grid_notes(statement: dict[str, Any]) -> list[str]:

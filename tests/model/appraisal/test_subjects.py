@@ -196,3 +196,10 @@ def test_the_workbooks_sums_are_formulas_that_give_the_statements_figures(
     assert cli(*explain, path).code == 0 and ".xlsx" in cli(*explain, tmp_path / "grid.csv").err
     pl.DataFrame({"mine": [1]}).write_excel(path)
     assert cli(*explain, path).code == 2 and pl.read_excel(path).columns == ["mine"]
+
+
+def test_a_stored_sale_without_an_id_is_not_its_own_comparable(town):
+    model = homeworth.fit(town.sales.head(60).drop("id", "latitude", "longitude"), fast=True)
+    found = model.explain(find="row 7", set={"area": town.sales["area"][6] + 30}, comparables=50)
+    assert 7 not in [each["row"] for each in found["comparables"]] and found["what_if"]["difference"] > 0
+    assert [each["price"] for each in found["earlier_sales"]] == [town.sales["price"][6]]

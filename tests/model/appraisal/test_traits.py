@@ -27,3 +27,11 @@ def test_the_size_is_a_floor_area_and_only_true_repeats_are_copies(town):
     )
     found = traits_of(table)
     assert (found.size, found.copies) == ("area", {"parking": ["parking_spaces"]})
+
+
+def test_without_coordinates_a_category_that_holds_places_is_a_place(town):
+    north = pl.col("district").is_in(["Northfield", "Orchard", "Hillside"])
+    table = town.sales.drop("latitude", "longitude").with_columns(
+        c1=pl.when(north).then(pl.lit("Upper")).otherwise(pl.lit("Lower"))
+    )
+    assert traits_of(table).places == ["district", "c1"]

@@ -15,7 +15,7 @@ from homeworth.model.appraisal.wording import noun, written, written_date
 from homeworth.model.sales import Sales
 from homeworth.model.state import ModelState
 from homeworth.tables import Table
-from homeworth.tables.values.spelling import fold
+from homeworth.tables.values.spelling import DAMAGED_ID, fold
 
 ADDRESS = "address"  # the header under which any model reads a whole address
 
@@ -42,7 +42,7 @@ class Eligible:
 
 def sale_id(sale: dict) -> str:
     """The name by which a row of `Sales.about` can be included or excluded."""
-    return sale["id"] or f"row {sale['row']}"
+    return sale["id"] if sale["id"] and not re.match(DAMAGED_ID, sale["id"]) else f"row {sale['row']}"
 
 
 def named(about: pl.DataFrame, name: str) -> Ints:

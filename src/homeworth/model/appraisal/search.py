@@ -7,7 +7,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.appraisal.choices import Eligible
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import noun, written, written_date, written_distance
+from homeworth.model.appraisal.wording import in_sentence, noun, written, written_date, written_distance
 
 SHORTLIST = 16  # sales whose differences the model prices
 MOST_FACTS = 20  # on which the shortlist is matched
@@ -16,7 +16,7 @@ USUAL_KM, USUAL_DAYS = 1.6, 366  # a mile and a year, beyond which an appraiser 
 
 OTHER_KIND = 10.0
 OTHER_STYLE = 0.06  # a finer kind
-OTHER_PLACE = 0.35  # where only its name says where the subject is
+OTHER_PLACE = 0.8  # where only its name says where the subject is
 OTHER_PLACE_NEARBY = 0.08  # where the distance is known too
 OTHER_STREET, OTHER_STREET_NEARBY = 0.1, 0.03  # and as much again for another building
 FAR, OVER_A_MILE = 0.11, 0.08  # the first for each doubling of the distance
@@ -66,7 +66,7 @@ def _remoteness(subject: Subject, at: Ints) -> Floats:
     places, located = subject.places, not np.isnan(km).all()
     inside = [subject.shares(name) for name in places]
     for rank, mask in enumerate(inside):
-        cost += (OTHER_PLACE_NEARBY if located else OTHER_PLACE) / (1 + 2 * rank) * ~mask[at]
+        cost += (OTHER_PLACE_NEARBY if located else OTHER_PLACE) / (1 + rank) * ~mask[at]
     if located:
         cost += _far(km[at]) + OVER_A_MILE * (km[at] > USUAL_KM)
     elif places and (centre := state.sales.about.select("lat", "lon").filter(inside[0]).median().row(0))[0]:
@@ -145,7 +145,7 @@ def widenings(subject: Subject, chosen: Ints, sides: Mask) -> list[str]:
         if (farthest := np.nanmax(km[chosen])) > USUAL_KM:
             beyond.append(f"to {written_distance(farthest)} away")
     elif subject.places and (other := int((~subject.shares(place := subject.places[0])[chosen]).sum())):
-        beyond.append(f"beyond {written(schema, place, subject.known[place])} ({other} of them)")
+        beyond.append(f"beyond this home's {in_sentence(schema.label(place))} ({other} of them)")
     if (
         subject.day is not None
         and (oldest := pool.day[chosen].min(initial=np.inf)) < subject.day - USUAL_DAYS

@@ -35,6 +35,7 @@ class Subject:
     known: dict[str, Any]  # the facts that were given and can be compared, the most important first
     day: float | None  # the valuation date
     twin: int  # the training row that it was recognised as, or -1
+    sale: int | None = None  # the one that the user picked it by
 
     @staticmethod
     def of(state: ModelState, query: Query, estimate: float, market: str | None, twin: int = -1) -> "Subject":
@@ -142,6 +143,8 @@ class Subject:
         same = self.neighbours.get("address", np.zeros(len(home), bool))
         if len(np.unique(home[same])) > 1:
             same = np.zeros(len(home), bool)
+        if self.sale is not None:
+            same = home == home[self.sale]
         if self.about["id"] is not None:
             at = with_id(sales.about, self.about["id"])
             names = [name for name in self.known if name in sales.facts.columns] if len(at) else []

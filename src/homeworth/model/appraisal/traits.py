@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints
 from homeworth.tables import Schema
+from homeworth.tables.places.parts import hints
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import fold, header_key, header_words
 
@@ -20,7 +22,7 @@ FOLLOWS_PLACE = 0.97  # the rank correlation between neighbours of a number that
 COPY = 0.7  # the share of rows in which a copy of a fact equals it, and their least rank correlation
 
 DISTRICT = re.compile(
-    r"neighbou?r|nbhd|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|"
+    r"neighbou?r|nbhd|district|borough|suburb|\bward|township|city|citi\b|town|municip|county|region|localit|^location$|"
     r"quartier|commune|barrio|bairro|freguesia|stadt|bezirk|wijk|buurt|kommun|район|区|區"
 )
 _SORT = r"typ|tipo|kind|class|categor|\buse|\bart\b|soort|種類|类型|類型|тип"
@@ -90,16 +92,39 @@ def _explained(column: pl.Series, values: Floats) -> float:
 
 
 def _places(schema: Schema, facts: pl.DataFrame, categories: list[str], points: Floats) -> list[str]:
-    order = {}
-    for name in categories:
-        column, header = facts[name], schema.source(name)
-        compact = _explained(column, points)
-        if compact >= COMPACT or says(header, "postcode") or DISTRICT.search(header_words(header)):
-            levels = column.drop_nulls().n_unique()
-            peopled = column.drop_nulls().is_duplicated().sum() >= 0.6 * len(column)
-            gaps = column.null_count() > len(column) / 50
-            order[name] = (compact < COMPACT, not peopled, gaps, -np.nan_to_num(compact), -levels)
-    return sorted(order, key=order.__getitem__)
+    """By the coordinates of their rows, by their part in an address or their header, or as holding others."""
+    compact = {name: _explained(facts[name], points) for name in categories}
+    coded = {spec.column for spec in schema.specs if spec.part in ("district", "area")}
+    found = [
+        name
+        for name, header in zip(categories, map(schema.source, categories), strict=True)
+        if compact[name] >= COMPACT
+        or header in (*coded, *schema.places.parts.values())
+        or says(header, "postcode")
+        or hints(header, "town")
+        or DISTRICT.search(header_words(header))
+    ]
+    found += [
+        name
+        for name in categories
+        if name not in found and any(_holds(facts[name], facts[each]) for each in found)
+    ]
+
+    def rank(name: str) -> tuple[Any, ...]:
+        column = facts[name]
+        peopled = column.drop_nulls().is_duplicated().sum() >= 0.6 * len(column)
+        gaps = column.null_count() > len(column) / 50
+        return compact[name] < COMPACT, not peopled, gaps, -np.nan_to_num(compact[name]), -column.n_unique()
+
+    return sorted(found, key=rank)
+
+
+def _holds(outer: pl.Series, inner: pl.Series) -> bool:
+    """Whether rows of one `inner` place nearly always agree on `outer`, as the postcodes of a county do."""
+    pairs = pl.DataFrame({"outer": outer, "inner": inner}).drop_nulls().sort("inner", maintain_order=True)
+    same = pairs.select(pl.all() == pl.all().shift()).filter("inner")["outer"].to_numpy()
+    chance = np.sum((np.unique_counts(_codes(pairs["outer"])).counts / max(pairs.height, 1)) ** 2)
+    return bool(len(same) >= 30 and chance < 0.8 and 1 - same.mean() < 0.05 * (1 - chance))
 
 
 def _surroundings(facts: pl.DataFrame, numbers: list[str], points: Floats) -> list[str]:
