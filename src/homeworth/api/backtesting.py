@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from homeworth.api.asking import PredictOptions, read_rows, with_photos
 from homeworth.api.calls import public
 from homeworth.api.fitting import fit
 from homeworth.api.results import Page, Result
-from homeworth.api.sources import read_options
+from homeworth.api.sources import paths_of, read_options
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
@@ -44,6 +45,7 @@ class Backtest(Result):
     level: float
     periods: list[dict[str, Any]]
     overall: dict[str, Any]
+    _inputs: Sequence[Path] = ()
 
     def view(self) -> View:
         from homeworth.report.history import backtest_view
@@ -54,7 +56,7 @@ class Backtest(Result):
         """The result with its charts, as one self-contained HTML page."""
         from homeworth.report.pages import render
 
-        return Page.of(render("backtest", {"result": self}), self, ())
+        return Page.of(render("backtest", {"result": self}), self, self._inputs)
 
 
 @public
@@ -135,7 +137,7 @@ def backtest(
         own = {"cutoff": str(period.cutoff), "end": str(period.end), "learned": state.sales.about.height}
         results.append(own | _figures(rows) | {"local_by": place})
         scored.append(rows)
-    return Backtest(
+    result = Backtest(
         files=[table.name for table in reading.tables],
         price=reading.schema.column("price"),
         months=months,
@@ -143,6 +145,8 @@ def backtest(
         periods=results,
         overall=_figures(pl.concat(scored)),
     )
+    result._inputs = paths_of(source_list(tables), join)
+    return result
 
 
 class _History:

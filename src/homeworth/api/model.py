@@ -23,6 +23,7 @@ from homeworth.tables import Columns, Joins, ReadOptions, Source, Where
 
 if TYPE_CHECKING:
     from homeworth.api.dealing import Deals
+    from homeworth.api.indexing import PriceIndex
     from homeworth.api.roll import Roll
 
 
@@ -254,6 +255,24 @@ class Model(Shown):
         scored = score(self.state, table, picked(PredictOptions, locals()), level, by)
         inputs = [*self._inputs, *paths_of([table], join)]
         return Page.of(report(self.state, scored), Evaluation(figures(self.state, scored)), inputs)
+
+    @public
+    def index(self, *, by: Column | None = None) -> "PriceIndex":
+        """Show how prices have moved, with a band.
+
+        Parameters
+        ----------
+        by
+            A fact, for each of whose values an index is given.
+
+        Returns
+        -------
+        PriceIndex
+            What `homeworth index --json` prints. It has a `table()`, a `chart()` and a `report()`.
+        """
+        from homeworth.api.indexing import index
+
+        return index(self.state, by, self._inputs)
 
     @public
     def deals(

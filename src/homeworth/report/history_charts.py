@@ -1,15 +1,18 @@
-"""Charts of a backtest. Each takes plain data and gives inline SVG."""
+"""Charts of a backtest and of a price index. Each takes plain data and gives inline SVG."""
 
 from typing import Any
 
 import numpy as np
-from matplotlib import ticker
+from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from homeworth.report.canvas import BLUE, INK, MUTED, SKY, svg
+from homeworth.report.canvas import BLUE, INK, MUTED, PALE, SKY, short, svg
 from homeworth.report.charts import HALF
+from homeworth.report.price_levels import Points, by_group
 from homeworth.report.words import change
+
+MOST_PANELS = 24
 
 
 def _by_cutoff(figure: Figure, periods: list[dict[str, Any]]) -> Axes:
@@ -50,3 +53,39 @@ def period_bias_svg(periods: list[dict[str, Any]]) -> str:
         axes.yaxis.set_major_formatter(lambda share, _: change(share))
 
     return svg(draw, HALF, f"The bias of the estimates in each of {len(periods)} periods.")
+
+
+def _lines(points: Points, *names: str) -> list[Any]:
+    days = np.array([point["date"] for point in points], "datetime64[D]")
+    return [days, *([point[name] for point in points] for name in names)]
+
+
+def price_levels_svg(points: Points, overall: Points) -> str:
+    """An index in its band; or a small chart for each group, on one scale, with the whole market dashed."""
+    groups = list(by_group(points).items())[:MOST_PANELS]
+    across = min(len(groups), 3 if len(groups) != 4 else 2)
+    down = -(-len(groups) // across)
+    low, high = (
+        pick(point[end] for _, own in groups for point in own) for pick, end in ((min, "low"), (max, "high"))
+    )
+
+    def draw(figure: Figure) -> None:
+        for at, (name, own) in enumerate(groups):
+            axes = figure.add_subplot(down, across, at + 1, ylim=(min(low, 95) * 0.98, max(high, 105) * 1.02))
+            axes.fill_between(*_lines(own, "low", "high"), color=PALE, linewidth=0)
+            axes.plot(*_lines(own, "level"), color=BLUE)
+            if overall:
+                axes.plot(*_lines(overall, "level"), color=INK, linewidth=0.7, linestyle="--")
+            locator = dates.AutoDateLocator(minticks=2, maxticks=5 if across > 1 else 11)
+            axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+            axes.set_title(short(name, 32), loc="left", fontsize=9, fontweight="bold")
+            axes.tick_params(labelleft=at % across == 0)
+            axes.grid()
+        figure.supylabel("Price level (latest = 100)", fontsize=9)
+
+    what = (
+        f"of {len(groups)} groups"
+        if groups[0][0]
+        else f"from {points[0]['level']:.0f} on {points[0]['date']} to 100"
+    )
+    return svg(draw, (8.6, 1.75 * down if down > 1 else 3.2), f"Price index {what}, with its band.")

@@ -14,6 +14,7 @@ from homeworth.report import (
     charts,
     history,
     history_charts,
+    price_levels,
     roll_words,
     statement_charts,
     valuation_words,
@@ -49,6 +50,7 @@ def _environment() -> Environment:
     environment.globals.update(
         words=words,
         history=history,
+        price_levels=price_levels,
         valuation_words=valuation_words,
         assessment=assessment_words,
         rolling=roll_words,

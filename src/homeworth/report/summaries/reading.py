@@ -70,12 +70,13 @@ def _columns_briefly(columns: list[dict[str, Any]]) -> Lines:
     def some(names: list[str]) -> str:
         return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
 
-    roles = {"Place": ("latitude", "longitude"), "Id": ("id",), "Host": ("host",), "Photos": ("photos",)}
+    roles = {"Place": ("latitude", "longitude"), "Address": ("address",), "Id": ("id",)}
+    roles |= {"Host": ("host",), "Photos": ("photos",)}
     found = [f"{title}: {some(names)}" for title, wanted in roles.items() if (names := named(*wanted))]
     yield "; ".join([f"Facts: {len(named('feature'))} columns", *found])
     aside = [f"{one['name']} {one['why']}" for one in columns if one["role"] in ("leak", "opinion", "terms")]
     for role, why in (
-        ("personal", "names, contacts or addresses"),
+        ("personal", "names, contacts or mailing addresses"),
         ("unused", "empty, constant, ids or links"),
     ):
         aside += [f"{some(names)}: {why}"] if (names := named(role)) else []

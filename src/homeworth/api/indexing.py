@@ -1,0 +1,110 @@
+"""`index`: how prices have moved, overall or for each value of a fact."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from homeworth.api.glossary import Column
+from homeworth.api.results import Page, Result
+from homeworth.errors import HomeworthError
+from homeworth.model.explain.index import FEWEST_SALES, price_index
+from homeworth.model.state import ModelState
+from homeworth.report.views import View
+from homeworth.tables.roles.matching import match_headers
+from homeworth.tables.table import listed
+
+BAND = 0.8  # the chance that the true level is between `low` and `high`
+
+
+class PriceIndex(Result):
+    """The price of an unchanging home at each date, as a share of its price at the last sale."""
+
+    price: str
+    by: str | None
+    band: float
+    points: list[dict[str, Any]]
+    overall: list[dict[str, Any]]
+    left_out: int
+    _inputs: Sequence[Path] = ()
+
+    def view(self) -> View:
+        from homeworth.report.price_levels import index_view
+
+        return index_view(self)
+
+    def table(self) -> pl.DataFrame:
+        """The points: `group` where there are groups, then `date`, `level`, `low` and `high`."""
+        frame = pl.DataFrame(self.points).with_columns(pl.col("date").str.to_date())
+        return frame.select(name for name in ("group", "date", "level", "low", "high") if name in frame)
+
+    def chart(self) -> str:
+        """The index with its band, as SVG."""
+        from homeworth.report.history_charts import price_levels_svg
+
+        return price_levels_svg(self.points, self.overall)
+
+    def report(self) -> "Page[PriceIndex]":
+        """The chart and the table, as one self-contained HTML page."""
+        from homeworth.report.pages import render
+
+        return Page.of(render("price_index", {"result": self}), self, self._inputs)
+
+
+def index_columns(state: ModelState) -> list[str]:
+    """The facts that an index can go by: those whose values are mostly shared by enough sales."""
+    shared = state.sales.facts.select(
+        (pl.len().over(name) >= FEWEST_SALES).filter(pl.col(name).is_not_null()).mean().alias(name)
+        for name in state.sales.facts.columns
+    )
+    kinds = state.schema.facts
+    return [one.name for one in shared if (one[0] or 0) > (0 if kinds[one.name] == "category" else 0.9)]
+
+
+def _fact(state: ModelState, by: Column) -> str | None:
+    """The fact that `by` names. None for the column of markets, which have an index each anyway."""
+    schema, name = state.schema, str(by)
+    if name.isdecimal() and 1 <= int(name) <= len(schema.headers) and name not in schema.facts:
+        name = schema.headers[int(name) - 1]
+    markets = [schema.column("market") or "market"] if state.market_names else []
+    choices = [*markets, *index_columns(state)]
+    if not (found := list(match_headers(choices, [name]))):
+        advice = f"Choose {listed(choices, 'or')}." if choices else "Leave out --by."
+        raise HomeworthError(
+            f"The model has no fact {name!r} whose values {FEWEST_SALES} sales share. {advice}"
+        )
+    return None if found[0] in markets else found[0]
+
+
+def index(state: ModelState, by: Column | None, inputs: Sequence[Path]) -> PriceIndex:
+    """With `by`, `overall` has the index of a single market, for comparison."""
+    whole = price_index(state)
+    fact = None if by is None else _fact(state, by)
+    points, values = whole, 0
+    if fact is not None:
+        if not (points := price_index(state, fact)):
+            raise HomeworthError(
+                f"No value of {fact!r} has {FEWEST_SALES} dated sales. Choose a broader column."
+            )
+        values = (
+            state.sales.about.select("market", value=state.sales.facts[fact]).drop_nulls("value").n_unique()
+        )
+        if (kind := state.schema.facts[fact]) != "category":
+            points = [point | {"group": _plain(point["group"], kind)} for point in points]
+    result = PriceIndex(
+        price=state.schema.column("price"),
+        by=fact,
+        band=BAND,
+        points=points,
+        overall=whole if fact and not state.market_names else [],
+        left_out=values and values - len({point["group"] for point in points}),
+    )
+    result._inputs = inputs
+    return result
+
+
+def _plain(group: str, kind: str) -> str:
+    """`3` for `3.0`, and `yes` for a flag's `1.0`, after any market's name."""
+    market, colon, value = group.removesuffix(".0").rpartition(": ")
+    return market + colon + ({"1": "yes", "0": "no"}[value] if kind == "flag" else value)
