@@ -21,6 +21,7 @@ from homeworth.web.intake.guard import Access, Guard
 from homeworth.web.intake.refusals import refusal_of
 from homeworth.web.models.library import Library
 from homeworth.web.routes import endpoints, learn, many, models, one, pages, quality, valuations
+from homeworth.web.routes import photos as photos_page
 from homeworth.web.site import Site
 
 _SWEEP_SECONDS = 3
@@ -49,7 +50,15 @@ def create_app(
     site.tidy()
     _begin(site.models, model, str(photos) if photos else None)
     app.include_router(endpoints.router)
-    for router in (one.router, valuations.router, many.router, learn.router, models.router, quality.router):
+    for router in (
+        one.router,
+        photos_page.router,
+        valuations.router,
+        many.router,
+        learn.router,
+        models.router,
+        quality.router,
+    ):
         app.include_router(router, include_in_schema=False)
     app.add_api_route("/api", _api_page, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("homeworth.web", "static")]))

@@ -54,6 +54,9 @@ def warm_up(served: Served) -> None:
         waterfall_svg(Home.of(served, FormData(typed), []).appraise())
     if state.encoding is None:
         return
+    if not served.download.ready:
+        log.warning("The photo encoder is not on this computer yet. The pages show how its download goes.")
+        return
     progress.report("Loading the photo encoder")
     try:
         with private_folder() as folder:

@@ -10,6 +10,7 @@ from homeworth.api.model import Model
 from homeworth.api.valuing import SAME_PHOTOS
 from homeworth.errors import HomeworthError
 from homeworth.photos import encode_listings
+from homeworth.web.models.encoder_download import EncoderDownload
 from homeworth.web.models.fields import Form
 from homeworth.web.models.records import ModelRecord
 
@@ -67,8 +68,17 @@ class Served:
         return {file: position for position, own in self.sale_files.items() for file in own}
 
     @cached_property
+    def download(self) -> EncoderDownload:
+        """Of its photo encoder. Until that is `ready`, pages do without photos."""
+        return EncoderDownload(self.model.state.encoding)
+
+    @property
     def sale_photos(self) -> dict[int, Path]:
         """By position, a photo of each training row that has one in the folder."""
+        return self._sale_photos if self.download.ready else {}
+
+    @cached_property
+    def _sale_photos(self) -> dict[int, Path]:
         found = self.sale_files
         return {position: own[0] for position, own in found.items()} if self._are_its_own(found) else {}
 

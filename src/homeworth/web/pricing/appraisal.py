@@ -130,9 +130,12 @@ class Home:
         preparer, remarks = (self.typed.get(name, "") for name in ("preparer", "remarks"))
         with self._asked() as asked, as_files([logo] if logo else []) as logos:
             head = Letterhead(preparer, logos[0] if logos else None, remarks, self.title)
-            found = self._statement(asked)
+            found, known_photos = (
+                self._statement(asked),
+                self.served.folder if self.served.sale_photos else None,
+            )
             return valuation(
-                page_data(self.served.model.state, found, asked.photos, self.served.folder, head)
+                page_data(self.served.model.state, found, asked.photos, known_photos, head)
             ), found
 
     def _statement(self, asked: Asked) -> dict[str, Any]:

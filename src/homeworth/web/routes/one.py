@@ -1,4 +1,4 @@
-"""The page that prices one home, and its pictures."""
+"""The page that prices one home."""
 
 import math
 from collections.abc import Callable
@@ -6,12 +6,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
 from homeworth.errors import HomeworthError
-from homeworth.photos import thumbnail_jpeg
 from homeworth.web.intake.held_photos import Photo, gather_photos
 from homeworth.web.intake.refusals import Refusal, refusal_of
 from homeworth.web.intake.uploads import files_of, form_of, texts_of
@@ -63,7 +61,9 @@ def _home(site: Site, form: FormData) -> tuple[Home, dict[str, Photo], list[Refu
     photos, refused = gather_photos(site.photos, form) if served.sees_photos else ({}, [])
     if files_of(form, "photos") and not served.sees_photos:
         refused = [Refusal("This model did not learn from photos, so it cannot use one.")]
-    return Home.of(served, form, list(photos.values())), photos, refused
+    if form.get("retry"):
+        served.download.retry()
+    return Home.of(served, form, list(photos.values()) if served.download.ready else []), photos, refused
 
 
 def _take_logo(site: Site, form: FormData) -> list[Refusal]:
@@ -132,43 +132,9 @@ def _moved(typed: dict[str, str], result: dict[str, Any] | None) -> float:
     return moved if math.isfinite(moved) else 0.0
 
 
-@router.get("/models/{key}/sales/{position}.jpg")
-async def sale_photo(site: TheSite, key: str, position: int) -> Response:
-    """A small copy of a training row's photo. No name in an address ever leads to a file."""
-
-    def shrink() -> bytes:
-        served = site.models.find(key)
-        if position not in served.sale_photos:
-            raise Refusal("That sale has no photo here.", status=404)
-        return thumbnail_jpeg(served.sale_photos[position], 320)
-
-    return pages.picture(await site.quickly(shrink), lasting=True)
-
-
-def _held(site: Site, key: str) -> Photo:
-    if (photo := site.photos.get(key)) is None:
-        raise Refusal("The server no longer has that photo.", status=404)
-    return photo
-
-
 @router.get("/logo.jpg")
 async def logo(site: TheSite) -> Response:
     """The preparer's."""
     if site.valuations.logo is None:
         raise Refusal("There is no logo.", status=404)
     return pages.picture(site.valuations.logo.thumbnail)
-
-
-@router.get("/photos/{key}.jpg")
-async def own_photo(site: TheSite, key: str) -> Response:
-    """A small copy of an uploaded photo."""
-    return pages.picture(_held(site, key).thumbnail, lasting=True)
-
-
-@router.get("/models/{model}/regions/{key}.svg")
-async def regions(site: TheSite, model: str, key: str) -> Response:
-    """A layer to lay over an uploaded photo: the regions that raise its price, and those that lower it."""
-    served, photo = await site.quickly(lambda: site.models.find(model)), _held(site, key)
-    effects = np.expm1(await site.slowly(lambda: photo.effects(served.model.state, served.key)))
-    drawn = pages.render("regions.svg", effects=effects.tolist(), most=np.abs(effects).max(), size=photo.size)
-    return pages.picture(drawn.encode(), "svg+xml", lasting=True)

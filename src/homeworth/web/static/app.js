@@ -190,6 +190,15 @@ async function poll(address) {
   setTimeout(poll, 700, address);
 }
 
+// While the photo encoder is being downloaded. Once it is there, the page is priced again with its photos.
+async function watch(part) {
+  if (part.querySelector("[data-going]")) {
+    swap(parse(await fetch(part.dataset.watch).then((response) => response.text(), () => "")));
+    if (!part.children.length) return part.closest("form").requestSubmit();
+  }
+  setTimeout(watch, 700, part);
+}
+
 function dropZone(zone) {
   const input = zone.querySelector("input");
   zone.addEventListener("click", (event) => event.target.matches("input, label") || input.click());
@@ -241,6 +250,7 @@ function watchAnswer() {
 all("form[data-live]").forEach(live);
 all("form[data-upload]").forEach(upload);
 all("[data-poll]").forEach((form) => setTimeout(poll, 700, form.dataset.poll));
+all("[data-watch]:not(:empty)").forEach(watch);
 all(".drop").forEach(dropZone);
 if (all(".drop").length) catchDrops(all(".drop"));
 addEventListener("click", ({ target }) => {

@@ -1,0 +1,30 @@
+"""One listing's photos in their best order, each with what the model sees in it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from homeworth.api.photo_words import describe_photos, rank_photos
+from homeworth.web.intake.held_photos import Photo, as_files
+from homeworth.web.intake.refusals import blaming, renamed
+from homeworth.web.models.served import Served
+
+
+def advise(served: Served, photos: Mapping[str, Photo], market: str | None) -> dict[str, Any]:
+    """`rank`'s answer, each photo with its `key`, its `name` and, if the model has words, what `describe` says."""
+    model = served.model
+    with as_files(list(photos.values())) as files:
+        keys = dict(zip(map(str, files), photos, strict=True))
+        names = {file: photos[key].name for file, key in reversed(keys.items())}  # 12 is renamed before 1
+        with blaming("photos", names):
+            ranked = rank_photos(model, files)
+        has_words = bool(model.state.qualities) and bool(market or not model.state.market_names)
+        with blaming("market"):
+            described = describe_photos(model, files, market=market) if has_words else {"photos": []}
+    seen = {each["photo"]: each for each in described.pop("photos")}
+    ranked["photos"] = [
+        seen.get(each["photo"], {})
+        | each
+        | {"key": keys[each["photo"]], "name": names[each["photo"]], "reason": renamed(each["reason"], names)}
+        for each in ranked["photos"]
+    ]
+    return ranked | {"described": described}

@@ -1,0 +1,102 @@
+"""The page that ranks and describes one listing's photos, and the pictures of any page."""
+
+from urllib.parse import urlencode
+
+import numpy as np
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import FormData
+
+from homeworth.api.photo_words import NO_CAUSE
+from homeworth.errors import HomeworthError
+from homeworth.photos import thumbnail_jpeg
+from homeworth.web.intake.held_photos import Photo, gather_photos
+from homeworth.web.intake.refusals import Refusal, refusal_of
+from homeworth.web.intake.uploads import form_of, texts_of
+from homeworth.web.pricing.photo_advice import advise
+from homeworth.web.routes import pages
+from homeworth.web.site import Site, TheSite
+
+router = APIRouter()
+
+
+@router.get("/photos")
+async def show(request: Request, site: TheSite) -> Response:
+    """The form, with the photos that its address names."""
+    if site.models.current is None:
+        return pages.without_model(request)
+    return await site.slowly(lambda: _page(request, site, FormData([*request.query_params.multi_items()])))
+
+
+@router.post("/photos")
+async def judge(request: Request, site: TheSite) -> Response:
+    """The form, with new photos or without."""
+    async with form_of(request) as form:
+        return await site.slowly(lambda: _page(request, site, form))
+
+
+def _page(request: Request, site: Site, form: FormData) -> Response:
+    typed = texts_of(form)
+    served, advice = site.models.need(typed.get("model", "")), None
+    photos, refused = gather_photos(site.photos, form) if served.sees_photos else ({}, [])
+    if typed.get("retry"):
+        served.download.retry()
+    try:
+        if photos and served.download.ready:
+            advice = advise(served, photos, typed.get("market") or None)
+    except HomeworthError as error:
+        refused.append(refusal_of(error))
+    held = [("photo", key) for key in photos] + [pair for pair in typed.items() if pair[0] == "market"]
+    own = [] if served is site.models.current else [("model", served.key)]
+    return pages.page(
+        request,
+        "photos.html",
+        max((each.status for each in refused), default=200),
+        served=served,
+        typed=typed,
+        errors={each.field: str(each) for each in refused},
+        photos=photos,
+        advice=advice,
+        caution=NO_CAUSE,
+        query=urlencode(own + held),
+        query_in_use=urlencode(held),
+    )
+
+
+@router.get("/models/{key}/encoder")
+async def encoder(request: Request, site: TheSite, key: str) -> Response:
+    """How far the download of a model's photo encoder has come. The script asks until it is over."""
+    return await site.quickly(lambda: pages.page(request, "encoder.html", served=site.models.find(key)))
+
+
+@router.get("/models/{key}/sales/{position}.jpg")
+async def sale_photo(site: TheSite, key: str, position: int) -> Response:
+    """A small copy of a training row's photo. No name in an address ever leads to a file."""
+
+    def shrink() -> bytes:
+        served = site.models.find(key)
+        if position not in served.sale_photos:
+            raise Refusal("That sale has no photo here.", status=404)
+        return thumbnail_jpeg(served.sale_photos[position], 320)
+
+    return pages.picture(await site.quickly(shrink), lasting=True)
+
+
+def _held(site: Site, key: str) -> Photo:
+    if (photo := site.photos.get(key)) is None:
+        raise Refusal("The server no longer has that photo.", status=404)
+    return photo
+
+
+@router.get("/photos/{key}.jpg")
+async def own_photo(site: TheSite, key: str) -> Response:
+    """A small copy of an uploaded photo."""
+    return pages.picture(_held(site, key).thumbnail, lasting=True)
+
+
+@router.get("/models/{model}/regions/{key}.svg")
+async def regions(site: TheSite, model: str, key: str) -> Response:
+    """A layer to lay over an uploaded photo: the regions that raise its price, and those that lower it."""
+    served, photo = await site.quickly(lambda: site.models.find(model)), _held(site, key)
+    effects = np.expm1(await site.slowly(lambda: photo.effects(served.model.state, served.key)))
+    drawn = pages.render("regions.svg", effects=effects.tolist(), most=np.abs(effects).max(), size=photo.size)
+    return pages.picture(drawn.encode(), "svg+xml", lasting=True)
