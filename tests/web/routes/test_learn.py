@@ -117,6 +117,25 @@ def test_photos_are_counted_before_the_fit_and_can_be_replaced(connect, village,
     assert not list(scratch.rglob("nobody.jpg"))
 
 
+@pytest.mark.slow
+def test_a_fit_whose_encoder_cannot_be_downloaded_can_go_on_without_photos(
+    connect, village, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    for name in ("HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    client, content = connect(), village.photo(0).read_bytes()
+    photos = [("photos", (f"{name}.jpg", content + bytes([at]))) for at, name in enumerate(SALES["id"][:3])]
+    page = learn(client, upload(client, SALES.write_csv(), files=photos))
+    assert re.search(
+        r"Cannot download \S+ from huggingface.co. Check the connection.", text_of(page, "failure")
+    )
+    assert "Learn without the photos" in page.text
+    assert text_of(learn(client, page, {"start": "without photos"}), "verdict").startswith(
+        "Expect an estimate"
+    )
+
+
 def test_uploads_wait_for_a_while_and_only_so_many(connect, scratch, monkeypatch):
     client = connect()
     monkeypatch.setattr(limits, "DRAFTS", 1)

@@ -82,6 +82,8 @@ def test_the_form_starts_with_what_an_owner_knows():
     ("typed", "field", "said"),
     [
         ({"fact.bedrooms": "-2"}, "fact.bedrooms", "It cannot be below zero."),
+        ({"fact.lot": "1e12"}, "fact.lot", "That cannot be right."),
+        ({"fact.area": "0"}, "fact.area", "That cannot be right."),
         ({"fact.age": "old"}, "fact.age", "Enter a number."),
         ({"fact.latitude": "52.2"}, "fact.longitude", "A place needs both coordinates."),
         ({"fact.latitude": "152", "fact.longitude": "5"}, "fact.latitude", "Enter a coordinate"),
@@ -91,10 +93,10 @@ def test_the_form_starts_with_what_an_owner_knows():
     ],
 )
 def test_bad_input_is_shown_beside_its_field_with_the_form_kept(client, typed, field, said):
-    page = client.post("/", data={"fact.area": "123"} | typed)
+    page = client.post("/", data={"fact.area": "123", "fact.parking": "2"} | typed)
     assert page.status_code == 422
     assert error_beside(page, field).startswith(said)
-    assert all(f'"{text}"' in page.text or f">{text}<" in page.text for text in ("123", *typed.values()))
+    assert all(f'"{text}"' in page.text or f">{text}<" in page.text for text in ("2", *typed.values()))
     assert text_of(page, "estimate") is None
 
 
@@ -180,6 +182,25 @@ def test_what_could_be_changed_comes_with_or_without_the_script(connect, town_mo
     for page in (client.post("/improve", data=typed), client.post("/", data=typed | {"improve": "yes"})):
         assert f"{first['name']} {rounded(found['estimate'], first['amount'])}" in words_of(page)
         assert found["caveat"] in words_of(page)
+
+
+@pytest.mark.slow
+def test_an_address_is_suggested_and_enough_to_price_a_home(connect):
+    streets = ["Mill Lane", "Miller Road", "Old Mill Way", "Quay Street"]
+    sales = simulate(120, 5).sales.with_columns(
+        Address=pl.Series(f"{1 + at} {streets[at % 4]}" for at in range(120))
+    )
+    model = homeworth.fit(sales, label="Address", fast=True)
+    client = connect(model)
+    assert Form.of(model.state).leading[0].label == "Address"
+    page = client.post("/", data={"fact.Address": "12 mil"})
+    offered = re.findall('value="(.*?)"', re.search('id="fact-1-values".*?</datalist>', page.text)[0])
+    assert offered == ["12 Mill Ln", "12 Miller Rd", "12 Old Mill Way"]
+    page = client.post("/", data={"fact.Address": "13 Mill Ln"})
+    assert text_of(page, "estimate") == rounded(model.predict({"Address": "13 Mill Lane"})["estimate"][0])
+    assert re.search(r'aria-label="Drop \d+ [A-Z]', page.text)
+    page = client.post("/", data={"fact.Address": "13 Mill Ln", "another": "4 quay st", "add_another": "yes"})
+    assert f'name="include" value="{sales["id"][3]}"' in page.text
 
 
 def test_a_tab_goes_on_pricing_with_its_own_model(client, village, plain_model):

@@ -12,7 +12,7 @@ import polars as pl
 from homeworth.model.explain.statement import shown
 from homeworth.model.features.encoding import PLACE
 from homeworth.model.state import ModelState
-from homeworth.tables import Schema, read_table
+from homeworth.tables import Rows, Schema, read_table
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.headers import says
@@ -54,6 +54,7 @@ class Field:
     choices: tuple[tuple[str, str], ...] = ()  # value and label
     signed: bool = False  # whether it may be negative; a phone's number pad has no minus
     example: str | float | None = None
+    usual: tuple[float, float] = (0, -1)  # the range of most of its numbers
     locates: bool = False  # whether it says where the home is
 
     @property
@@ -65,6 +66,13 @@ class Field:
     def title(self) -> str:
         """The label, and the unit where it has one."""
         return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    @property
+    def refusal(self) -> str:
+        """For a value that the model cannot use."""
+        return (
+            f"That cannot be right. Check the number{f', in {self.unit}' if self.unit else ' and its unit'}."
+        )
 
     @property
     def is_menu(self) -> bool:
@@ -93,7 +101,7 @@ class Form:
             fields += [one for one in own if one.column not in known and not (placed and one.kind == "place")]
         points = [field for field in fields if field.kind == "place"]
         facts = sorted((field for field in fields if field.kind != "place"), key=lambda field: -field.weight)
-        streets = Streets([])
+        streets = Streets(state.sales.addresses.streets if state.sales.addresses else [])
         leading = _address_field(state.schema, facts) + _known_to_an_owner(state, facts)
         # Few people have a description at hand, however much it counts.
         short = [
@@ -132,6 +140,12 @@ class Form:
     def row(self, typed: Mapping[str, str]) -> dict[str, str]:
         """What was typed, as a row of a table. An empty field is a fact that is not known."""
         return {one.column: typed[one.name] for one in self.leading + self.folded if typed.get(one.name)}
+
+    def all_usual(self, rows: Rows) -> bool:
+        """Whether every number of a row is like most training rows', which spares the model a check."""
+        cells = rows.facts.row(0, named=True) if rows.facts.width else {}
+        numbers = ((one, cells.get(one.column)) for one in self.leading + self.folded if one.kind == "number")
+        return all(cell is None or one.usual[0] <= cell <= one.usual[1] for one, cell in numbers)
 
     def price(self, typed: str) -> float | None:
         """An amount above zero, read as the training table's prices were."""
@@ -222,6 +236,7 @@ def _fields(state: ModelState, schema: Schema) -> list[Field]:
 
 def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) -> Field:
     hint, choices, signed, example = "", [], not len(values), None
+    low, high = 0.0, -1.0
     if fact.kind == "number" and len(values):
         low, example, high = np.quantile(values.to_numpy(), [0.05, 0.5, 0.95], method="nearest").tolist()
         first = (
@@ -243,7 +258,9 @@ def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) ->
         hint = "Separated by commas"
     example = choices[0][0] if choices else example
     label, unit = schema.label(fact.column), schema.unit(fact.name)
-    return Field(fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example)
+    return Field(
+        fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example, (low, high)
+    )
 
 
 def _natural(level: str) -> tuple[int, str]:

@@ -9,7 +9,7 @@ import numpy as np
 from starlette.datastructures import FormData
 
 from homeworth.api.asking import PredictOptions
-from homeworth.api.explaining import statement
+from homeworth.api.explaining import COMPARABLES, statement
 from homeworth.api.improving import improve
 from homeworth.api.subjects import Asked, ask_subject
 from homeworth.api.valuing import Letterhead, page_data, valuation
@@ -64,6 +64,14 @@ class Options:
         return self
 
 
+class Impossible(HomeworthError):
+    """`mistakes` says, by field, which of a home's values cannot be right."""
+
+    def __init__(self, mistakes: dict[str, str]) -> None:
+        super().__init__("A value cannot be right.")
+        self.mistakes = mistakes
+
+
 @dataclass
 class Home:
     """One home as it was typed in, checked."""
@@ -112,6 +120,7 @@ class Home:
     def appraise(self) -> dict[str, Any]:
         """The statement, with `look_alikes`. Choices that cannot be met are left out, and said in `picks`."""
         with self._asked() as asked:
+            self._check(asked.query)
             try:
                 found = self._statement(asked)
             except HomeworthError as error:
@@ -138,16 +147,25 @@ class Home:
                 page_data(self.served.model.state, found, asked.photos, known_photos, head)
             ), found
 
-    def _statement(self, asked: Asked) -> dict[str, Any]:
-        count, choices = self.picks.checked()
+    def _statement(self, asked: Asked, *, chosen: bool = True) -> dict[str, Any]:
+        count, choices = self.picks.checked() if chosen else (COMPARABLES, None)
         return statement(self.served.model.state, asked, self.options.level or LEVEL, count, choices)
+
+    def _check(self, query: Query) -> None:
+        """The model would price the home without a value that cannot be right. Here the user can mend it."""
+        if self.served.form.all_usual(query.rows):
+            return
+        faults = self.served.model.state.engine.estimate(query).faults
+        fields = self.served.form.fields_of([fault.fact for fault in faults if fault.unusable])
+        if wrong := {one.name: one.refusal for one in fields if one.column in self.row}:
+            raise Impossible(wrong)
 
     def _statement_after_all(self, asked: Asked) -> dict[str, Any]:
         """With the earlier choices if only the last addition failed, and else with none."""
         with suppress(HomeworthError):
             if self.picks.added:
                 return self._statement(asked)
-        return statement(self.served.model.state, asked, self.options.level or LEVEL)
+        return self._statement(asked, chosen=False)
 
     @contextmanager
     def _asked(self, *, priced: bool = True) -> Iterator[Asked]:

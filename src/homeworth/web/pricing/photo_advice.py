@@ -1,6 +1,7 @@
 """One listing's photos in their best order, each with what the model sees in it."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from homeworth.api.photo_words import describe_photos, rank_photos
@@ -10,7 +11,7 @@ from homeworth.web.models.served import Served
 
 
 def advise(served: Served, photos: Mapping[str, Photo], market: str | None) -> dict[str, Any]:
-    """`rank`'s answer, each photo with its `key`, its `name` and, if the model has words, what `describe` says."""
+    """What `rank` gives, each photo with its `key`, its `name` and what `describe` says, if it can."""
     model = served.model
     with as_files(list(photos.values())) as files:
         keys = dict(zip(map(str, files), photos, strict=True))
@@ -19,12 +20,12 @@ def advise(served: Served, photos: Mapping[str, Photo], market: str | None) -> d
             ranked = rank_photos(model, files)
         has_words = bool(model.state.qualities) and bool(market or not model.state.market_names)
         with blaming("market"):
-            described = describe_photos(model, files, market=market) if has_words else {"photos": []}
-    seen = {each["photo"]: each for each in described.pop("photos")}
-    ranked["photos"] = [
-        seen.get(each["photo"], {})
-        | each
-        | {"key": keys[each["photo"]], "name": names[each["photo"]], "reason": renamed(each["reason"], names)}
-        for each in ranked["photos"]
-    ]
-    return ranked | {"described": described}
+            described = dict(describe_photos(model, files, market=market)) if has_words else {}
+    seen = {each["photo"]: each for each in described.pop("photos", [])}
+    listed = []
+    for each in ranked["photos"]:
+        twin = each["duplicate_of"]
+        reason = renamed(each["reason"], {f"of {Path(twin).name}.": f"of {names[twin]}."} if twin else {})
+        own = {"key": keys[each["photo"]], "name": names[each["photo"]], "reason": reason}
+        listed.append(seen.get(each["photo"], {}) | each | own)
+    return {**ranked, "photos": listed, "described": described}

@@ -13,7 +13,7 @@ from homeworth.errors import HomeworthError
 from homeworth.web.intake.held_photos import Photo, gather_photos
 from homeworth.web.intake.refusals import Refusal, refusal_of
 from homeworth.web.intake.uploads import files_of, form_of, texts_of
-from homeworth.web.pricing.appraisal import Home
+from homeworth.web.pricing.appraisal import Home, Impossible
 from homeworth.web.pricing.picks import COUNTS
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
@@ -87,15 +87,14 @@ def answer(
     errors = {each.field: str(each) for each in refused} | home.mistakes
     if not (home.is_empty or home.mistakes):
         try:
-            if instead and not errors:
-                return instead(home)
-        except HomeworthError as error:
-            errors[""] = str(error)
-        try:
             result = home.appraise()
+            if instead and not (errors or home.picks.mistakes):
+                return instead(home)
             improvements = _improvements(home) if home.typed.get("improve") else None
+        except Impossible as error:
+            errors |= error.mistakes
         except HomeworthError as error:
-            errors[refusal_of(error).field or "result"] = str(error)
+            errors[refusal_of(error).field or ("" if result else "result")] = str(error)
     errors |= home.picks.mistakes
     own = [] if served is site.models.current else [("model", served.key)]
     kept = [*home.fields, *(("photo", key) for key in photos)]

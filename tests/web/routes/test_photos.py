@@ -1,0 +1,75 @@
+"""The page that ranks and describes photos, and the first download of an encoder."""
+
+import html
+import re
+import threading
+
+import pytest
+from web_pages import error_beside, rounded, text_of, words_of
+
+import homeworth
+from homeworth import HomeworthError, progress
+from homeworth.api.photo_words import describe_photos, rank_photos
+from homeworth.photos import Encoding, PhotoSettings
+from homeworth.town import draw_photos, simulate
+from homeworth.web.models import encoder_download
+
+
+def sent(paths):
+    return [("photos", (f"room {number}.jpg", path.read_bytes())) for number, path in enumerate(paths)]
+
+
+def test_photos_are_ranked_under_the_users_names_even_without_words(client, village, scratch):
+    paths = [village.photo(row) for row in range(3)]
+    page = client.post("/photos", files=[*sent([*paths, paths[0]]), ("photos", ("notes.jpg", b"text"))])
+    assert "notes.jpg" in error_beside(page, "photos")
+    order = [int(number) for number in re.findall(r"</span> room (\d)", page.text)]
+    expected = [each["photo"] for each in rank_photos(village.model, paths)["photos"]]
+    assert [str(paths[at]) for at in order if at < 3] == expected
+    assert "It is a duplicate of room 0.jpg." in words_of(page)
+    assert "need not cause" in words_of(page)
+    assert not list(scratch.iterdir())
+    priced = client.get(html.unescape(re.search(r'href="(/\?photo.*?)"', page.text)[1]))
+    assert text_of(priced, "estimate")
+
+
+@pytest.mark.slow
+def test_what_a_photo_shows_is_given_in_money(connect, worded, tmp_path):
+    town = simulate(200, 1, finish=2)
+    draw_photos(town, tmp_path)
+    model = homeworth.fit(town.sales, photos=tmp_path, encoder=worded, fast=True)
+    paths = [tmp_path / f"{town.sales['id'][int(at)]}.jpg" for at in town.finish.argsort()[[1, -2]]]
+    found, shown = describe_photos(model, paths), words_of(connect(model).post("/photos", files=sent(paths)))
+    qualities = [quality for photo in found["photos"] for quality in photo["qualities"]]
+    assert len(qualities) == 2
+    for quality in qualities:
+        assert f"{quality['label']} {rounded(found['typical_price'], quality['amount'])}" in shown
+
+
+def test_the_first_download_shows_its_progress_and_a_failure_a_way_on(client, village, monkeypatch):
+    may_end, tries = threading.Event(), []
+
+    def download(name):
+        tries.append(threading.current_thread())
+        if len(tries) == 1:
+            raise HomeworthError(
+                "Cannot download it (ConnectError). Check the connection, or give --encoder DIR."
+            )
+        progress.report("Downloading the photo encoder (88 MB)", 40, 88)
+        may_end.wait(60)
+
+    monkeypatch.setattr(encoder_download, "published_weights", download)
+    served = client.app.state.site.models.current
+    served.download = encoder_download.EncoderDownload(Encoding(PhotoSettings("dinov2")))
+    page = client.post("/", data={"fact.area": "120"}, files={"photos": village.photo(0).read_bytes()})
+    assert "Cannot download it. Check the connection. Facts alone can still be priced." in words_of(page)
+    assert text_of(page, "estimate") == rounded(village.model.predict({"area": 120})["estimate"][0])
+    assert "Your photos are not in this estimate yet" in words_of(page)
+
+    typed = {"fact.area": "120", "photo": re.search(r'name="photo" value="(.*?)"', page.text)[1]}
+    assert 'value="40" max="88"' in client.post("/", data=typed | {"retry": "yes"}).text
+    may_end.set()
+    tries[-1].join()
+    assert words_of(client.get(f"/models/{served.key}/encoder")) == ""
+    expected = village.model.predict({"area": 120}, photos=[[village.photo(0)]])["estimate"][0]
+    assert text_of(client.post("/", data=typed), "estimate") == rounded(expected)
