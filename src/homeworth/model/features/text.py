@@ -1,6 +1,7 @@
 """What a title, a description or a list of amenities says: its terms, and the quantities in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -120,6 +121,21 @@ class Vocabulary:
 
     def read(self, column: pl.Series) -> tuple[csr_array, Floats]:
         """Which terms each row uses; and its number of words, then its quantities."""
+        if not len(column) or not column.eq_missing(column.head(1)).all():
+            return self._read(column)
+        # A statement prices many variants of one listing, in several calls.
+        cell = repr(column.head(1).to_list())
+        if (found := self._last.get(cell)) is None:
+            self._last.clear()
+            found = self._last[cell] = self._read(column.head(1))
+        rows = np.zeros(len(column), int)
+        return found[0][rows], found[1][rows]
+
+    @cached_property
+    def _last(self) -> dict[str, tuple[csr_array, Floats]]:
+        return {}
+
+    def _read(self, column: pl.Series) -> tuple[csr_array, Floats]:
         tokens, size = _tokens(column), len(column)
         terms = _placed(_terms(tokens, column.dtype != pl.String, self.pairs), self.terms)
         where = terms["index"].to_numpy().astype(np.int32), terms["column"].to_numpy().astype(np.int32)
