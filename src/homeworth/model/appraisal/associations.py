@@ -16,7 +16,7 @@ from homeworth.model.features.scaling import Scaler
 from homeworth.model.state import ModelState
 
 MOST_ROWS, MOST_FACTS, MOST_LEVELS, MOST_CENTRES = 12_000, 60, 80, 100
-ROWS_A_KNOT = 100
+ROWS_A_KNOT, BESIDE_A_KNOT = 100, 150  # in all, and on each side: a bend costs a small table its power
 RIDGE = 0.1
 HUBER = 1.5  # robust standard deviations, beyond which a price counts for less
 
@@ -123,7 +123,7 @@ def _knots(values: Floats, most: int) -> tuple[float, ...]:
         else []
     )
     return tuple(
-        float(knot) for knot in knots if min((values < knot).sum(), (values > knot).sum()) >= ROWS_A_KNOT / 2
+        float(knot) for knot in knots if min((values < knot).sum(), (values > knot).sum()) >= BESIDE_A_KNOT
     )
 
 
