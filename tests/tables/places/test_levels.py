@@ -204,3 +204,9 @@ def test_a_house_number_without_a_street_is_no_fact(homes):
 def test_a_lots_size_is_not_taken_for_its_number(homes):
     sales = table(homes, Block=pl.int_range(ROWS) // 10, Address=ONE_CELL, Lot=pl.col("area").round() * 3)
     assert "Lot" in read_sales([sales]).schema.facts
+
+
+@pytest.mark.parametrize("written", ["2,0{}", "2.0{}", "2 0{}", "20{}.0", "0020{}"])
+def test_a_house_number_that_a_spreadsheet_took_for_a_quantity(homes, written):
+    sales = table(homes, HouseNumber=pl.format(written, "number"), Street=pl.format("{} Road", "name"))
+    assert read_sales([sales]).rows.about["address"][0] == "2012 ashby rd"

@@ -13,7 +13,7 @@ from homeworth.tables.places.streets import (
     names_a_street,
     street_key,
 )
-from homeworth.tables.values.spelling import fold
+from homeworth.tables.values.spelling import fold, plain_code
 
 _UNIT_WORDS = (
     r"apartment|apartamento|appartement|apto?|appt?|ap|unit|flat|suite|ste(?=\.? ?\d)|whg|wohnung|lgh|lok|"
@@ -73,7 +73,7 @@ def _house(first: str, mark: str | None, second: str | None, leading: bool, styl
 
 def read_number(cell: str, style: Style, leading: bool = True) -> Address:
     """A house number that stands alone: before its street if `leading`, else after it."""
-    text = fold(cell).removesuffix(".0")
+    text = plain_code(fold(cell))
     if not (found := _ALONE.fullmatch(text)):
         # A house with a name in place of a number, which may come before one: `Rose Court, 12`.
         last = re.search(r", ?(\d.*)", text)

@@ -58,7 +58,7 @@ _HINTS = {
     "mailing": r"mail\w*|billing|correspondence|forwarding|own|owner(?:addr|city|zip)\w*|office|agency",
 }
 _PARCEL_NUMBER = r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$"
-_HOUSE_NUMBER = r"(?i)^\d{1,6}(?:\.0)?(?:[-/ ]\d{1,5})?(?:[- ]?[a-z])?$"
+_HOUSE_NUMBER = r"(?i)^(?:\d{1,6}(?:[.,]00?)?|\d{1,3}[., ]\d{3})(?:[-/ ]\d{1,5})?(?:[- ]?[a-z])?$"
 
 
 @lru_cache(maxsize=65_536)
