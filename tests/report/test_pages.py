@@ -12,7 +12,7 @@ import homeworth
 from homeworth.api.asking import PredictOptions
 from homeworth.api.evaluating import score
 from homeworth.api.reporting import report_data
-from homeworth.api.valuing import valuation_data
+from homeworth.api.valuing import page_data
 from homeworth.report import places_svg, waterfall_svg
 from homeworth.report.drivers import drivers
 from homeworth.report.words import change, compact
@@ -111,12 +111,14 @@ def test_photos_are_weighed_on_the_scored_rows(pictured):
 
 def test_a_comparable_never_shows_another_homes_photo(pictured, tmp_path):
     sales, folder, model = pictured
-    right = valuation_data(model.state, sales, PredictOptions(photos=folder), 1, 0.8)
-    assert len(right["photos"]) == 1 and all(right["comparable_photos"])
+    found = model.explain(sales, photos=folder)
+    right = page_data(model.state, found, known_photos=folder)
+    assert 'alt="Photo 1 of this home"' in model.valuation(sales, photos=folder)
+    assert all(right["comparable_photos"])
     other = shutil.copytree(folder, tmp_path / "other")
     first, second = (other / f"{each['id']}.jpg" for each in right["statement"]["comparables"][:2])
     shutil.copyfile(second, first)
-    mixed = valuation_data(model.state, sales, PredictOptions(photos=other), 1, 0.8)
+    mixed = page_data(model.state, found, known_photos=other)
     assert [bool(photo) for photo in mixed["comparable_photos"]] == [False, True, True, True, True]
 
 

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from homeworth import photos as photo_tools
-from homeworth.api.asking import PredictOptions
-from homeworth.api.explaining import statement
-from homeworth.api.subjects import ask_subject, outside_first
+from homeworth.api.subjects import outside_first
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.state import ModelState
@@ -66,19 +64,6 @@ def page_data(
         "ask_for": [state.schema.label(name) for name in found["ask_for"]],
         "learned_from": state.sales.about.height,
     }
-
-
-def valuation_data(
-    state: ModelState,
-    source: Any,
-    asking: PredictOptions,
-    row: int,
-    level: float,
-    known_photos: PathLike | None = None,
-) -> dict[str, Any]:
-    """The page of a table's row, with nothing chosen."""
-    asked = ask_subject(state, source, asking, row)
-    return page_data(state, statement(state, asked, level), asked.photos, known_photos or asked.folder)
 
 
 def _comparable_photos(
