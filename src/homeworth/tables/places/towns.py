@@ -13,7 +13,7 @@ from homeworth.tables.values.spelling import level_key, plain_code
 
 Scope = Literal["", "town", "code", "postcode"]  # what tells towns apart; `code` is a town's number
 UNSURE = "?"
-_SEVERAL = 3  # rows that must share a town for its name to be stored
+_SEVERAL = 3  # buildings that must share a town for its name to be stored
 
 
 def _postal_district(cell: str) -> str:
@@ -99,7 +99,9 @@ def learn_towns(rows: pl.DataFrame) -> Towns:
     rows = rows.with_columns(town=pl.col("postcode" if scope == "postcode" else "town")).drop_nulls("town")
     usual = str(rows["town"].mode().min())
     rows = rows.with_columns(
-        town=pl.when(pl.len().over("town") >= _SEVERAL).then("town").otherwise(pl.lit(UNSURE))
+        town=pl.when(pl.struct("street", "number").n_unique().over("town") >= _SEVERAL)
+        .then("town")
+        .otherwise(pl.lit(UNSURE))
     )
     rows = rows.drop_nulls("street")
     sole = pl.when(pl.col("town").n_unique() == 1).then(pl.col("town").first()).otherwise(pl.lit(UNSURE))
