@@ -213,6 +213,9 @@ class Schema:
         else:
             values, states = read_other(column, fact)
             values = fact.as_stored(values, self.salt)
+            for typed, meant in fact.near_matches(values).items():
+                notes.add(header, values.eq_missing(typed).to_numpy(), f"is read as {meant!r}")
+                values = values.replace(typed, meant)
         if not fact.part:
             notes.unreadable(header, states)
         return values, states

@@ -128,7 +128,7 @@ def _assemble(
     medians = market_medians(timeless.target, training.inputs.market, len(encoder.markets))
     effect = photos.effect(known.photo_scores, known.table) if photos else 0
     estimates, spread = known.table + effect, known.spread
-    if earlier_sales := EarlierSales.learn(timeless, estimates):
+    if earlier_sales := EarlierSales.learn(timeless, estimates, readout.formula.free_numbers):
         years = training.inputs.years
         resale = earlier_sales.predict(training.inputs, years - SAME_SALE, years, estimates)
         estimates, spread = estimates + resale.effect, spread * resale.narrowing

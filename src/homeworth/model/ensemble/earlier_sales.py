@@ -1,6 +1,6 @@
 """A home's own earlier sales: how far each lay from its estimate says what the facts do not."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
 from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.members.boosting import Booster, Task, cross_fit_trees
 from homeworth.model.uncertainty.conformal import unit
 
 MOST_SALES = 10  # a key that more rows share is no one home's
@@ -15,9 +16,12 @@ SAME_SALE = 20 / 365  # years within which another price is taken for the same d
 FADING_YEARS = 8.0
 FLIP_YEARS = 1.2
 REBUILT = 0.8  # a change in worth, in z-scores, after which it is hardly the same home
-# For the columns of `_terms`: the coefficients to expect, and how many resales that is worth.
+# For `_History.terms`: the coefficients to expect, and how many resales that is worth.
 PRIOR = np.array([0.2, 0.35, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
 TRUST = 20.0
+NOT_ABSORBED = 0.85  # the members, fitted on all rows, have taken in the rest of an earlier price
+FEWEST_FOR_TREES = 600  # resales
+PARTS = 3  # of the homes; each is served by trees that learned from the others
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,17 @@ class Resale:
 
 
 @dataclass(frozen=True)
+class _History:
+    """Of the rows that have an earlier sale."""
+
+    rows: Ints
+    sale: Ints
+    alike: Floats  # 1, or toward 0 after a rebuild
+    terms: Floats  # for the regression
+    signs: Floats  # for the trees
+
+
+@dataclass(frozen=True)
 class EarlierSales:
     """The training rows by their home's keys. Residuals and estimates are out of fold, without the index."""
 
@@ -39,40 +54,39 @@ class EarlierSales:
     residuals: Floats
     estimates: Floats
     size: float  # of a usual residual
+    numbers: Ints  # the columns of `Features.numbers` that the trees see, such as the year of building
     coefficients: Floats
     narrowing: Floats  # of the spread: without an earlier sale, and with one
+    trees: list[Booster] = field(default_factory=list)
+    centre: float = 0.0  # what resales fetch more on the whole, which the index has taken up
 
     @staticmethod
-    def learn(training: TrainingSet, estimates: Floats) -> "EarlierSales | None":
-        """The target is without the index. Asking prices are no evidence, so they only tell rows of one
-        home."""
+    def learn(training: TrainingSet, estimates: Floats, numbers: Ints) -> "EarlierSales | None":
+        """The target is without the index. Asking prices are no evidence: they only tell rows of one home."""
         inputs, residuals = training.inputs, training.target - estimates
         if not inputs.homes.any():
             return None
         size, none = robust_std(residuals), np.zeros(len(PRIOR))
         found = EarlierSales(
-            inputs.homes, training.groups, inputs.years, residuals, estimates, size, none, np.ones(2)
+            inputs.homes, training.groups, inputs.years, residuals, estimates, size, numbers, none, np.ones(2)
         )
-        terms, sale = found._terms(inputs.homes, inputs.years - SAME_SALE, inputs.years, estimates)
-        resold = sale >= 0
-        if not training.sold or not (resold.any() or inputs.homes[:, 1].any()):
+        history = found._history(inputs, inputs.years - SAME_SALE, inputs.years, estimates)
+        if not training.sold or not (len(history.rows) or inputs.homes[:, 1].any()):
             return found
-        terms, target, coefficients = terms[resold] / size, residuals[resold] / size, PRIOR
-        for _ in range(8):
-            firm = terms * (1 / np.maximum(np.abs(target - terms @ coefficients), 0.5))[:, None]
-            coefficients = np.linalg.solve(
-                firm.T @ terms + TRUST * np.eye(len(PRIOR)), firm.T @ target + TRUST * PRIOR
+        terms, target = history.terms * history.alike[:, None], residuals[history.rows]
+        found = replace(found, coefficients=_regress(terms / size, target / size))
+        if len(target) >= FEWEST_FOR_TREES:
+            parts = training.groups[history.sale] % PARTS
+            found = replace(
+                found, trees=_grow(history.signs, target - terms @ found.coefficients, parts, training.seed)
             )
-        narrowing = np.ones(2)
-        if resold.sum() >= 30 and (~resold).sum() >= 30:
-            ratios = np.array([unit(residuals[~resold]), size * unit(target - terms @ coefficients)]) / unit(
-                residuals
-            )
-            counts = np.array([(~resold).sum(), resold.sum()])
-            narrowing = ratios ** (counts / (counts + 100))
-        if resold.any():  # the index has taken up what resales fetch more on the whole
-            coefficients[-1] -= np.mean(terms @ coefficients) / max(terms[:, -1].mean(), 0.1)
-        return replace(found, coefficients=coefficients, narrowing=narrowing)
+        if len(target):
+            found = replace(found, centre=float(found._effects(history).mean()))
+        counts = np.array([len(training) - len(target), len(target)])
+        if counts.min() < 30:
+            return found
+        units = np.array([unit(np.delete(residuals, history.rows)), unit(target - found._effects(history))])
+        return replace(found, narrowing=(units / unit(residuals)) ** (counts / (counts + 100)))
 
     def own_groups(self, homes: Ints) -> Ints:
         """The group of each row's home, or -1."""
@@ -81,11 +95,20 @@ class EarlierSales:
 
     def predict(self, inputs: Features, before: Floats, today: Floats, estimates: Floats) -> Resale:
         """From the sales dated `before` each row's limit. `today` is the date of a row that has none."""
-        terms, sale = self._terms(
-            inputs.homes, before, np.where(np.isnan(inputs.years), today, inputs.years), estimates
-        )
-        sale = np.where(self.coefficients.any(), sale, -1)
-        return Resale(terms @ self.coefficients, self.narrowing[(sale >= 0) * 1], sale)
+        effect, sale = np.zeros(len(inputs)), np.full(len(inputs), -1)
+        if self.coefficients.any():
+            history = self._history(
+                inputs, before, np.where(np.isnan(inputs.years), today, inputs.years), estimates
+            )
+            effect[history.rows], sale[history.rows] = self._effects(history), history.sale
+        return Resale(effect, self.narrowing[(sale >= 0) * 1], sale)
+
+    def _effects(self, history: _History) -> Floats:
+        effects = history.terms @ self.coefficients - self.centre
+        for part, trees in enumerate(self.trees):
+            if (own := self.groups[history.sale] % PARTS == part).any():
+                effects[own] += trees.predict(history.signs[own])
+        return NOT_ABSORBED * history.alike * effects
 
     @cached_property
     def _sorted(self) -> list[tuple[Ints, Ints]]:
@@ -93,7 +116,7 @@ class EarlierSales:
 
     def _rows(self, homes: Ints) -> Ints:
         """The training rows of each home, each once, or -1."""
-        found = []
+        found = [np.full((len(homes), 1), -1)]
         for keys, (known, order) in zip(homes.T, self._sorted, strict=True):
             first = np.searchsorted(known, keys)
             count = np.searchsorted(known, keys, "right") - first
@@ -108,25 +131,22 @@ class EarlierSales:
         rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
         return rows
 
-    def _terms(self, homes: Ints, before: Floats, years: Floats, estimates: Floats) -> tuple[Floats, Ints]:
-        """A very low price soon before is a flip or a wreck, and says less; so does one from before a
-        rebuild."""
-        rows, terms = self._rows(homes), np.zeros((len(homes), len(PRIOR)))
+    def _history(self, inputs: Features, before: Floats, years: Floats, estimates: Floats) -> _History:
+        """A very low price soon before is a flip or a wreck, and says less."""
+        rows = self._rows(inputs.homes)
         earlier = (rows >= 0) & (self.years[rows] < before[:, None])
-        sale, some = np.full(len(homes), -1), np.flatnonzero(earlier.any(axis=1))
-        if not len(some):
-            return terms, sale
+        some = np.flatnonzero(earlier.any(axis=1))
         rows, earlier = rows[some], earlier[some]
         ages = np.where(earlier, np.maximum(years[some, None] - self.years[rows], 0), np.inf)
         alike = np.exp(-(((np.nan_to_num(estimates[some, None]) - self.estimates[rows]) / REBUILT) ** 4))
         latest = np.arange(len(some)), ages.argmin(axis=1)
-        sale[some], age = rows[latest], ages[latest]
+        sale, age = rows[latest], ages[latest]
         usual = np.clip(self.residuals[rows], -1.5 * self.size, 2 * self.size)
         last, beyond = (
             usual[latest],
             np.clip(self.residuals[rows] - usual, -4 * self.size, 4 * self.size)[latest],
         )
-        older = np.exp(-ages / (2 * FADING_YEARS)) * alike
+        older = np.exp(-ages / (2 * FADING_YEARS))
         older[latest] = 0
         before_that = (older * usual).sum(axis=1) / (older.sum(axis=1) + 0.5)
         fresh, flip, low = (
@@ -134,17 +154,47 @@ class EarlierSales:
             np.exp(-((age / FLIP_YEARS) ** 2)),
             np.minimum(last, 0),
         )
-        columns = [
+        terms = [
             last,
             last * fresh,
             low * fresh,
             low * flip,
             np.minimum(beyond, 0) * fresh,
             np.maximum(beyond, 0),
-            before_that,
-            self.size * flip,
-            self.size * fresh,
-            np.full(len(some), self.size),
         ]
-        terms[some] = np.column_stack(columns) * alike[latest][:, None]
-        return terms, sale
+        terms += [before_that, self.size * flip, self.size * fresh, np.full(len(some), self.size)]
+        signs = [
+            self.residuals[sale],
+            age,
+            before_that,
+            self.years[sale],
+            self.estimates[sale],
+            earlier.sum(axis=1),
+        ]
+        numbers = inputs.numbers[some][:, self.numbers]
+        return _History(some, sale, alike[latest], np.column_stack(terms), np.column_stack([*signs, numbers]))
+
+
+def _regress(terms: Floats, target: Floats) -> Floats:
+    """By least absolute error, drawn toward PRIOR."""
+    coefficients = PRIOR
+    for _ in range(8):
+        firm = terms / np.maximum(np.abs(target - terms @ coefficients), 0.5)[:, None]
+        coefficients = np.linalg.solve(
+            firm.T @ terms + TRUST * np.eye(len(PRIOR)), firm.T @ target + TRUST * PRIOR
+        )
+    return coefficients
+
+
+def _grow(signs: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster]:
+    settings = {
+        "objective": "huber",
+        "alpha": robust_std(target) / 2,
+        "learning_rate": 0.1,
+        "num_leaves": 8,
+        "min_data_in_leaf": 40,
+        "feature_fraction": 0.6,
+    }
+    task = Task(target, np.ones(len(target)), settings, int(np.clip(2 * len(target) ** 0.5, 50, 200)))
+    splits = [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in range(PARTS)]
+    return cross_fit_trees(signs, [task], splits, seed, "Learning from resales")[0][0].boosters

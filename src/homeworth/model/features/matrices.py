@@ -64,6 +64,15 @@ class Effects:
         """What the row's address and coordinates add."""
         return self.by_fact[:, self.encoder.address :].sum(axis=1)
 
+    @property
+    def free_numbers(self) -> Ints:
+        """The user's numbers with which an estimate may jump: no size, no date, and none of one direction."""
+        encoder = self.encoder
+        plain = np.array(
+            [name not in encoder.sizes and name not in encoder.dates for name in encoder.numbers], bool
+        )
+        return np.flatnonzero(plain & (self.directions[: len(plain)] == 0))
+
     @cached_property
     def for_trees(self) -> Floats:
         """The numbers come first."""

@@ -252,11 +252,9 @@ def _learn(gaps: Floats, pulls: Floats, valid: Floats, target: Floats, weights: 
 
 
 def _telling_facts(training: TrainingSet, readout: Readout) -> Ints:
-    """Those that matter most, and those that neighbours share most. Sizes and one-way facts are never matched
-    exactly: the estimate would jump when they change."""
+    """Those that matter most, and those that neighbours share most."""
     encoder, inputs, some = readout.encoder, training.inputs, training.sample(20_000)
-    plain = [name not in encoder.sizes and name not in encoder.dates for name in encoder.numbers]
-    numbers = np.flatnonzero(np.array(plain, bool) & (readout.formula.directions[: len(plain)] == 0))
+    numbers = readout.formula.free_numbers
     few = [len(np.unique(inputs.numbers[some, at])) <= MOST_VALUES for at in numbers]
     numbers = numbers[np.array(few, bool)]
     columns = np.concatenate([numbers, inputs.numbers.shape[1] + np.arange(len(encoder.levels))])

@@ -27,6 +27,7 @@ from homeworth.tables.values.cells import (
     read_items,
 )
 from homeworth.tables.values.dates import read_labelled_day
+from homeworth.tables.values.near_levels import NearLevels
 from homeworth.tables.values.phrases import quantity_of, read_phrase
 from homeworth.tables.values.scrub import scrub, without_names
 from homeworth.tables.values.spelling import level_key, plain_code, tidy
@@ -87,6 +88,17 @@ class Fact:
         }
         known = {one: hidden for one, hidden in others.items() if hidden in self._hashes}
         return categories.replace(known) if known else categories
+
+    def near_matches(self, categories: pl.Series) -> dict[str, str]:
+        """For each of these categories that was never seen, the one clear near match, if there is one."""
+        if self.kind != "category":
+            return {}
+        unseen = set(categories.drop_nulls().unique()) - {*self.levels, *self._hashes}
+        return {typed: meant for typed in sorted(unseen) if (meant := self._near.match(typed))}
+
+    @cached_property
+    def _near(self) -> NearLevels:
+        return NearLevels(self.levels)
 
     def choose(self, amount: Amount, mark: str) -> float:
         """Of the two readings of `1.234`, the one like the training values; `mark` settles a tie."""
