@@ -82,6 +82,7 @@ def test_a_row_is_found_by_its_id_or_its_address_however_typed(street_sales, str
         for name in (home["id"], f"00{home['id']}", typed):
             found = model.explain(street_sales, find=name, comparables=0)
             assert (found["row"], found["address"]) == (101, home["address"])
+    assert town_model.explain({"id": "17.0", "area": 90}, find=17, comparables=0)["row"] == 1
     assert street_model.explain(street_sales, find=street_sales["id"][0])["row"] == 501  # its later sale
 
 

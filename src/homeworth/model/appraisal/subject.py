@@ -156,10 +156,10 @@ class Subject:
 
 
 def with_id(about: pl.DataFrame, name: str) -> Ints:
-    """The rows with this id, or else with one that differs only in its case or its leading zeros."""
+    """The rows with this id, or else with one that differs only in its case or its idle zeros."""
     found = (about["id"] == name.strip()).arg_true()
     if not len(found):
-        plain = about["id"].str.to_lowercase().str.strip_chars_start("0")
+        plain = about["id"].str.to_lowercase().str.replace(r"^(\d+)[.,]00?$", "$1").str.strip_chars_start("0")
         found = (plain == plain_code(name.strip().lower()).lstrip("0")).arg_true()
     return found.to_numpy().astype(np.int64)
 
