@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from homeworth import fit_formula, suggest_formula
 from homeworth.formula.columns import Columns
-from homeworth.formula.selection import candidates, select
+from homeworth.formula.selection import as_terms, candidates, select
 from homeworth.town import simulate
 
 TERMS = "log(area) + age + C(district)"
@@ -79,15 +79,11 @@ def test_selection_finds_the_true_terms_among_idle_ones_despite_wild_prices():
     random = np.random.default_rng(0)
     table = {f"idle{at}": random.lognormal(size=800) for at in range(20)}
     table |= {"area": random.lognormal(4.7, 0.5, 800), "age": random.uniform(0, 90, 800)}
-    table |= {name: random.integers(0, 12, 800) for name in ("zone", "colour")}
-    logs = 0.7 * np.log(table["area"]) + ((table["age"] - 50) / 80) ** 2 + 0.02 * table["zone"]
+    table |= {"zone": random.integers(0, 60, 800), "colour": random.integers(0, 12, 800)}
+    logs = 0.7 * np.log(table["area"]) + ((table["age"] - 50) / 80) ** 2 + 0.005 * table["zone"]
     logs += random.normal(0, 0.05, 800) + 2.3 * (random.random(800) < 0.01)
     offered = candidates(Columns.of(table, list(table)[:-2], ["zone", "colour"]), [])
-    assert {one.text for one in select(offered, logs, np.ones(800))} == {
-        "log(area)",
-        "age + age^2",
-        "C(zone)",
-    }
+    assert as_terms(select(offered, logs, np.ones(800))) == "log(area) + age + age^2 | zone"
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.formula.columns import Columns
 from homeworth.formula.fitting import Fitting, Settings
-from homeworth.formula.selection import Candidate, candidates, select
+from homeworth.formula.selection import Candidate, as_terms, candidates, select
 from homeworth.model.engines.formula import Sources
 from homeworth.model.state import ModelState
 from homeworth.study.folds import group_folds, group_weights
@@ -93,7 +93,7 @@ def suggest_formula(
     for learned, checked in splits:  # in a small table, each fold chooses for itself
         own = chosen if len(splits) == 1 else choose(learned)
         for step in range(len(chosen)):
-            text = " + ".join(one.text for one in own[: step + 1]) or "1"
+            text = as_terms(own[: step + 1])
             logs[step, checked] = _priced(study, text, columns, rows[learned], rows[checked], prices[learned])
 
     full, baseline = state.holdout.estimates.log, np.log(state.holdout.baseline)
@@ -105,7 +105,7 @@ def suggest_formula(
         misses = (estimates - np.log(prices[held]))[both]
         return {"log_mae": float(np.abs(misses).mean()), "mdape": float(np.median(np.abs(np.expm1(misses))))}
 
-    terms = " + ".join(one.text for one in chosen)
+    terms = as_terms(chosen)
     return Suggestion(
         terms=read_written(study.inputs, terms, True, options.price)[0].text,
         loss=LOSS,

@@ -13,7 +13,8 @@ from homeworth.formula.language import Key, quoted
 from homeworth.formula.losses import MAD
 
 MOST_TERMS = 8
-MOST_LEVELS = 400  # of one category; three times as many in all
+MOST_LEVELS = 1000  # of one category; twice as many in all
+MOST_LISTED = 50  # a category with more levels is absorbed
 MOST_DECLINED = 0.03  # the share of new rows that one term may leave without a price
 LEAST_GAIN = 0.015  # of the error's standard deviation
 COST = 2.0  # in degrees of freedom, of one coefficient; above 1, since it was picked from many
@@ -24,6 +25,13 @@ class Candidate(NamedTuple):
     text: str  # as --terms spells it
     column: str
     design: csc_array
+
+
+def as_terms(chosen: Sequence[Candidate]) -> str:
+    """The text for --terms."""
+    listed = " + ".join(one.text for one in chosen if one.design.shape[1] <= MOST_LISTED) or "1"
+    absorbed = " + ".join(one.text[2:-1] for one in chosen if one.design.shape[1] > MOST_LISTED)
+    return f"{listed} | {absorbed}" if absorbed else listed
 
 
 def candidates(columns: Columns, dates: Sequence[str]) -> list[Candidate]:
@@ -50,7 +58,7 @@ def candidates(columns: Columns, dates: Sequence[str]) -> list[Candidate]:
         *(Key(name, period) for name in dates for period in ("year", "quarter")),
     ]
     grouped = sorted(((key, columns.grouped([key])) for key in keys), key=lambda pair: len(pair[1].levels))
-    room = 3 * MOST_LEVELS
+    room = 2 * MOST_LEVELS
     for key, labels in grouped:
         counts = np.bincount(labels.codes[labels.codes >= 0])
         unpriced = ((labels.codes < 0).sum() + (counts == 1).sum()) / columns.height  # by Good and Turing
