@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from homeworth.api.formula_suggesting import suggest_formula
     from homeworth.api.formulas import FittedFormula, fit_formula
     from homeworth.api.grid_workbook import write_grid
+    from homeworth.api.indexing import PriceIndex
     from homeworth.api.inspecting import inspect
     from homeworth.api.model import Model, load
     from homeworth.api.photo_comparing import PhotoComparison, compare_photos
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
         Suggestion,
     )
     from homeworth.api.roll import Roll
+    from homeworth.web.serving import serve
 
 __all__ = [
     "Adjustments",
@@ -61,6 +63,7 @@ __all__ = [
     "PhotoDescriptions",
     "PhotoRanking",
     "PhotoRegions",
+    "PriceIndex",
     "PriceRegressor",
     "RatioStudy",
     "Roll",
@@ -80,6 +83,7 @@ __all__ = [
     "ratios",
     "run_demo",
     "scheduler",
+    "serve",
     "show_photo",
     "suggest_formula",
     "tune_photos",
@@ -95,6 +99,7 @@ _MODULES = {
     "api.formula_suggesting": "suggest_formula",
     "api.formulas": "FittedFormula fit_formula",
     "api.grid_workbook": "write_grid",
+    "api.indexing": "PriceIndex",
     "api.inspecting": "inspect",
     "api.model": "Model load",
     "api.photo_comparing": "PhotoComparison compare_photos",
@@ -108,6 +113,7 @@ _MODULES = {
     "api.results": "Adjustments Coefficients Evaluation Improvements Inspection "
     "Page RatioStudy Statement Suggestion",
     "api.roll": "Roll",
+    "web.serving": "serve",
 }
 
 

@@ -68,7 +68,7 @@ def usage(call: Callable[..., Any]) -> str:
     """The call's parameters with their defaults, and without their types."""
     own = inspect.signature(call).parameters.values()
     bare = [one.replace(annotation=one.empty) for one in own if one.name != "self"]
-    return str(inspect.Signature(bare))[1:-1]
+    return re.sub(r"<built-in function (\w+)>", r"\1", str(inspect.Signature(bare))[1:-1])
 
 
 def _advice(option: str, known: list[str]) -> str:
@@ -105,7 +105,11 @@ def _documented(docstring: str, parameters: Iterable[inspect.Parameter]) -> str:
         kind = kind or usual[0] or re.sub(r"\w+\.", "", inspect.formatannotation(one.annotation))
         kind = kind.removesuffix(" | None").replace(" | ", " or ")
         if one.default is not one.empty:
-            kind += ", optional" if one.default in (None, (), "") else f", default {one.default!r}"
+            kind += (
+                ", optional"
+                if one.default in (None, (), "")
+                else f", default {getattr(one.default, '__name__', None) or repr(one.default)}"
+            )
         entries += [f"{one.name} : {kind}", textwrap.indent(textwrap.fill(text, 100), "    ")]
     summary, heading, rest = _PARAMETERS.sub("", docstring).partition("Returns\n-------")
     section = "\n".join(["Parameters", "----------", *entries]) if entries else ""

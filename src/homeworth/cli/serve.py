@@ -1,16 +1,14 @@
 """`homeworth serve`."""
 
 import logging
-import os
-import re
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from homeworth.cli.console import notice, say, showing_progress
-from homeworth.errors import HomeworthError
 
 
 def serve(
@@ -36,45 +34,19 @@ def serve(
 
     The token is a new one at each start, unless HOMEWORTH_TOKEN gives it.
     """
-    token = os.environ.get("HOMEWORTH_TOKEN") or None
-    if token and not re.fullmatch(r"[A-Za-z0-9_-]{16,200}", token):
-        raise HomeworthError("HOMEWORTH_TOKEN must be 16 to 200 letters, digits, dashes or underscores.")
-    if photos and not photos.is_dir():
-        raise HomeworthError(f"There is no folder of photos at {photos}.")
     from homeworth.web.memory import share_heaps
 
     share_heaps()
-    from homeworth.photos import PhotoSettings
-    from homeworth.web import server
-    from homeworth.web.app import create_app
-    from homeworth.web.intake.guard import Access
+    import homeworth
 
-    if encoder:
-        PhotoSettings.choose(encoder)
-    access = Access(host, token)
-    with server.listen(host, port) as listener:
-        app = create_app(model, photos=photos.resolve() if photos else None, encoder=encoder, access=access)
-        if served := app.state.site.models.current:
-            if model is None:
-                notice(f"Pricing with {served.name}, as last time.")
-            if served.record.unkept:
-                notice(f"The model is not kept for the next start. {served.record.unkept}")
-            if photos and not served.sees_photos:
-                notice("The model did not learn from photos, so it does not use them.")
-            logging.getLogger("homeworth.api").setLevel(logging.WARNING)
-            with showing_progress():
-                server.warm_up(served)
-            logging.getLogger("homeworth.api").setLevel(logging.NOTSET)
-        logging.getLogger("homeworth").handlers = [logging.NullHandler()]  # notices now go to whoever asked
-        link = server.address(listener, access)
-        say(f"homeworth is at {link}")
-        sys.stdout.flush()
-        if access.public:
-            notice("Anyone with this link can use and download the model. The connection is not encrypted.")
-        notice("Press Ctrl-C to stop.")
-        if show:
-            import threading
-            import webbrowser
+    with ExitStack() as starting:
+        starting.enter_context(showing_progress())
 
-            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-        server.run(app, listener)
+        def ready(link: str) -> None:
+            starting.close()
+            logging.getLogger("homeworth").handlers = [logging.NullHandler()]  # notices go to whoever asked
+            say(f"homeworth is at {link}")
+            sys.stdout.flush()
+            notice("Press Ctrl-C to stop.")
+
+        homeworth.serve(model, port=port, host=host, photos=photos, encoder=encoder, open=show, ready=ready)
