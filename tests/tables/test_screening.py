@@ -58,10 +58,9 @@ def test_other_opinions_are_set_aside_unless_asked_for(sales, header):
 
 def test_a_price_per_area_is_not_taken_for_the_price(sales):
     table = sales.with_columns(amount=PRICE, price=PRICE / AREA)
-    summary = read(table).summary()
-    assert (summary["price"], summary["leaks"]) == ("amount", ["price"])
-    with pytest.raises(HomeworthError, match="either could be the price"):
-        read(table.rename({"amount": "z"}))
+    for header in ("amount", "z"):
+        summary = read(table.rename({"amount": header})).summary()
+        assert (summary["price"], summary["leaks"]) == (header, ["price"])
 
 
 def test_a_discount_off_an_appraisal(sales):

@@ -196,7 +196,7 @@ class _Reader:
             ),
             self.options.market is not None,
         )
-        drop_giveaways(facts, kept, self.schema.column("price") if options.price is None else None)
+        drop_giveaways(facts, kept)
         schema = replace(
             self.schema,
             specs=tuple(facts.specs.values()),

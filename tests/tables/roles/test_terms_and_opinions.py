@@ -26,6 +26,7 @@ def read(table, **options):
     "columns",
     [
         {"Sale Condition": cycled("Normal", "Normal", "Partial")},
+        {"salgstype": cycled("Alm. Salg", "Auktion"), "ConcessionsAmount": ROW * 7 % 100 * 50},
         {"xrDeedID": cycled(10, 8, 19)},
         {"z": cycled("Warranty Deed", "Special Warranty Deed")},
         {"DAYS ON MARKET": ROW * 7 % 90, "FAVORITE": cycled("N", "Y", "N")},
@@ -94,6 +95,7 @@ def test_the_year_of_the_sale_is_no_fact(sales):
 @pytest.mark.parametrize(
     ("columns", "role"),
     [
+        ({"COUNTYTOTAL": VALUE}, "opinion"),
         ({"guide": VALUE}, "opinion"),
         ({"z": (VALUE / 1000).round()}, "opinion"),
         ({"market_value": VALUE, "a": LAND, "b": VALUE - LAND, "c": (VALUE * 0.012).round()}, "opinion"),

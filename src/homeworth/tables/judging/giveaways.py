@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints
-from homeworth.errors import HomeworthError
 from homeworth.tables.fact_set import FactSet
 from homeworth.tables.roles import leaks, opinions
 from homeworth.tables.roles.leaks import LEAK, Verdict
@@ -28,18 +27,13 @@ def areas(facts: FactSet) -> list[str]:
     ]
 
 
-def drop_giveaways(facts: FactSet, kept: pl.DataFrame, price: str | None) -> None:
-    """`kept` has the rows to learn from. `price` is the price's header if it was found, and not given."""
+def drop_giveaways(facts: FactSet, kept: pl.DataFrame) -> None:
+    """`kept` has the rows to learn from."""
     found: dict[str, Verdict] = {}
     parts = sorted(kept.partition_by("market"), key=lambda part: (-part.height, part["market"][0]))
     for rows in (part for part in parts[:20] if part.height >= min(30, parts[0].height)):
         found = _verdicts(facts, rows.bottom_k(JUDGED, by="lot").sort("lot")) | found
     for name, verdict in found.items():
-        if verdict.times_area and price is not None and name in facts.specs and not facts.is_forced(name):
-            raise HomeworthError(
-                f"{name!r} is {price!r} times an area, so either could be the price. "
-                "Name it with --price COL."
-            )
         facts.set_aside(name, verdict.role, verdict.why)
     if parts:
         _describe(facts, parts[0].bottom_k(ROWS, by="lot"))

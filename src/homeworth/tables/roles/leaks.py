@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,6 @@ class Verdict:
 
     role: str  # LEAK or OPINION
     why: str
-    times_area: bool = False  # whether it is the price times an area, and so may be the real price
     paired: bool = False  # whether it takes a second column to give the price back
 
 
@@ -237,12 +236,7 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
                 position, other
             ) >= search.derivedness(other, position)
         if derived and (name not in found or (form == "less" and found[name].role == OPINION)):
-            times_area = form == "over" and says(partner_name, "area")
-            found[name] = Verdict(
-                LEAK, f"gives the price back together with {partner_name}", times_area, True
-            )
-        elif form == "over" and says(partner_name, "area") and name in found:
-            found[name] = replace(found[name], times_area=True)
+            found[name] = Verdict(LEAK, f"gives the price back together with {partner_name}", paired=True)
     return found
 
 

@@ -1,6 +1,7 @@
 """Which column is the price: by its header, its cells, and how it stands to its rivals."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
     if len(best := _without_twins(best)) > 1 and len(largest := _largest(best)) == 1:
         best, why = largest, f"{why}; far larger than its rivals"
     if len(best) == 1:
-        if total := _total_of(best[0], [one for one in full if ranks[one.header]], numbers):
+        if total := _total_of(best[0], full):
             return Choice(total.header, f"is {best[0].header} times the area")
         return Choice(best[0].header, why)
     if not required:
@@ -173,14 +174,19 @@ def _largest(rivals: list[Profile]) -> list[Profile]:
     return [one for one, size in zip(rivals, sizes, strict=True) if size > max(sizes) / 5]
 
 
-def _total_of(price: Profile, amounts: list[Profile], numbers: list[Profile]) -> Profile | None:
+def _total_of(price: Profile, numbers: list[Profile]) -> Profile | None:
     """The whole price, where the column called `price` turns out to be a price per area."""
     areas = [one for one in numbers if one.says("area") and not one.money and one.distinct > 5]
-    for total in (one for one in amounts[:6] if one is not price and not one.says("opinion")):
-        for area in areas[:6]:
-            gaps = _gaps([total, price, area], [1, -1, -1])
-            if len(gaps) >= 20 and _steady(gaps, 0.02) and not _steady(_gaps([total, price], [1, -1]), 0.1):
-                return total
+    larger = [
+        one
+        for one in numbers
+        if one is not price and one.distinct > 5 and one not in areas and not one.says("opinion")
+        if price_rank(one.header) or np.median(one.values) > 5 * np.median(price.values)
+    ]
+    for total, area in product(sorted(larger, key=lambda one: -price_rank(one.header))[:6], areas[:6]):
+        gaps = _gaps([total, price, area], [1, -1, -1])
+        if len(gaps) >= 6 and _steady(gaps, 0.02) and not _steady(_gaps([total, price], [1, -1]), 0.1):
+            return total
     return None
 
 

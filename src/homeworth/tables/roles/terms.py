@@ -18,7 +18,7 @@ _SALE = r"sales?|sold|sld|sell|purchase|warranty|valid|qualified|arm ?s? ?length
 _NO_SALE = (
     r"(?:not|non|un|in|dis) ?(?:full )?(?:valid|qualified|arm ?s? ?length|market|use?able)|mortgage\w*|"
     r"gifts?|donation|inherit\w*|quit ?claim|foreclos\w*|sheriff|tax (?:sale|deed)|ex?change|expropriation|"
-    r"adjudication|related part\w+|relatives|affection|divorce|nominal|multi ?(?:sale|parcel)|"
+    r"adjudication|related part\w+|relatives|affection|divorce|short sale|nominal|multi ?(?:sale|parcel)|"
     r"(?:intra|inter) ?family|family (?:sale|transfer)"
 )
 _RENT = r"rent|rental|rented|lease|leased|to let|location|a louer|alquiler|arriendo|aluguel|locacao|affitto|"
@@ -29,7 +29,7 @@ RENT = re.compile(rf"\b(?:{_RENT})\b|賃貸|出租|월세")
 
 # Headers that name terms by themselves, and the words that do so beside `sale` or `price`.
 _NAMES_TERMS = re.compile(
-    r"\b(?:valid\w*|deed|instrument|arm ?s? ?length|qualified|financing|concessions?|foreclos\w*|"
+    r"\b(?:valid\w*|deed|instr(?:ument|typ\w*)?|arm ?s? ?length|qualified|financing|concessions?|foreclos\w*|"
     r"multi ?(?:sale|parcel)|non ?use?\w*|full market)\b|^(?:method|procedure|transaction)(?: \w\w)?$"
 )
 _SORTS = re.compile(
@@ -59,14 +59,20 @@ def by_name_or_values(profile: Profile) -> str:
         return "is another date of the deal" if named else ""
     if _is_price_change(profile):
         return "is a change of the price"
-    if not profile.given or profile.distinct > 80 or profile.says("area"):
+    if not profile.given or profile.says("area"):
         return ""
-    if profile.numeric >= 0.9 and profile.distinct > 2 and not profile.share(r"^\d{1,3}\b") >= 0.9:
+    if _NAMES_TERMS.search(words):
+        return "the header names a deal's terms"
+    coded = profile.numeric < 0.9 or profile.distinct <= 2 or profile.share(r"^\d{1,3}\b") >= 0.9
+    if profile.distinct > 80 or not coded:
         return ""
-    of_sale = profile.says("sale") or (profile.says("price") and profile.numeric < 0.5)
     rest = without(profile.header, "sale", "price")
-    if _NAMES_TERMS.search(words) or (of_sale and rest and all(map(_SORTS.fullmatch, rest))):
-        return "the header names a sort of deal"
+    if profile.says("asking") and rest & {"condition", "conditions", "terms", "status"}:
+        return "the header names a deal's terms"
+    of_sale = profile.says("sale") or (profile.says("price") and profile.numeric < 0.5)
+    compound = profile.says("sale") and kind_of(profile) == "category"  # `salgstype` is all one word
+    if of_sale and (rest or compound) and all(map(_SORTS.fullmatch, rest)):
+        return "the header names a deal's terms"
     status = (
         "status" in rest and profile.share(lambda cell: re.search(r"\bsold\b", header_words(cell))) > 0.01
     )

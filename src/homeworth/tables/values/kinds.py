@@ -76,6 +76,8 @@ def _is_code(profile: Profile) -> bool:
     """Numbers that stand for classes or places, and have no order."""
     if profile.money or profile.says("count") or profile.share(r"^\d+[A-Za-z]?(\.0)?$") < 0.9:
         return False
+    if profile.uniqueness > 0.5 and profile.share(r"\d00(\.0)?$") > 0.8 and profile.distinct > 20:
+        return False  # round amounts, such as a county's total
     if profile.says("code"):
         # Blocks are numbered along the streets, so where there are many the number says more than the class.
         return not profile.says("area") and not (profile.says("block") and profile.uniqueness > 0.2)
