@@ -69,6 +69,7 @@ def calls_for(table: Path, folder: Path | None) -> dict[str, Call]:
             "/api/explain", json={"rows": [rows[at % len(rows)]], "folder": False}
         ),
         "page, with charts": lambda web, at: web.post("/", data=forms[at % len(rows)]),
+        "page, what could change": lambda web, at: web.post("/improve", data=forms[at % len(rows)]),
     }
     if folder:
         photos = phone_photos(folder, 3)
@@ -93,12 +94,17 @@ def timed(call: Call, web: httpx.Client, at: int) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def one_client(address: str, calls: dict[str, Call], repeats: int) -> None:
+def one_client(address: str, calls: dict[str, Call], server: psutil.Process, repeats: int) -> None:
     with httpx.Client(base_url=address, timeout=60, trust_env=False) as web:
         for name, call in calls.items():
-            first, *times = (timed(call, web, at) for at in range(1 + repeats // (4 if "new" in name else 1)))
+            first, before = timed(call, web, 0), sum(server.cpu_times()[:2])
+            times = [timed(call, web, 1 + at) for at in range(repeats // (4 if "new" in name else 1))]
             median, slow = np.quantile(times, [0.5, 0.95])
-            print(f"{name:28} first {first:5.0f} ms, median {median:5.0f} ms, 95% {slow:5.0f} ms")
+            busy = 1000 * (sum(server.cpu_times()[:2]) - before) / len(times)
+            print(
+                f"{name:28} first {first:5.0f} ms, median {median:5.0f} ms, 95% {slow:5.0f} ms, "
+                f"server's CPU {busy:5.0f} ms"
+            )
 
 
 def many_clients(
@@ -150,9 +156,10 @@ def main() -> None:
     given = parser.parse_args()
     calls = calls_for(given.table, given.photos)
     with tempfile.TemporaryDirectory() as cache:
-        os.environ["HOMEWORTH_CACHE"] = cache  # the made-up photos' features are of no use afterwards
+        # Neither the made-up photos' features nor a copy of the model is of any use afterwards.
+        os.environ["HOMEWORTH_CACHE"] = os.environ["HOMEWORTH_HOME"] = cache
         with serving(given.model, given.photos) as (address, server):
-            one_client(address, calls, given.repeats)
+            one_client(address, calls, server, given.repeats)
             if given.seconds:
                 sys.exit(bool(many_clients(address, calls, server, given.clients, given.seconds)))
 

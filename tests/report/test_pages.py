@@ -13,7 +13,7 @@ from homeworth.api.asking import PredictOptions
 from homeworth.api.evaluating import score
 from homeworth.api.reporting import report_data
 from homeworth.api.valuing import page_data
-from homeworth.report import places_svg, waterfall_svg
+from homeworth.report import places_svg
 from homeworth.report.drivers import drivers
 from homeworth.report.words import change, compact
 
@@ -129,13 +129,11 @@ def test_one_bare_photo_gets_a_page(photos_alone):
     assert "What drives the price" not in headings(model.report())
 
 
-def test_the_waterfall_adds_up_and_is_the_same_from_any_thread(town_model, new_town):
+def test_the_map_numbers_the_comparables_and_is_the_same_from_any_thread(town_model, new_town):
     statement = town_model.explain(new_town.sales.head(1))
     with ThreadPoolExecutor(4) as pool:
-        [chart] = set(pool.map(waterfall_svg, [statement] * 8))
-    *parts, total = (float(text.replace(",", "").replace("−", "-")) for text in texts(chart)[1::2])
-    assert sum(parts) == total == round(statement["estimate"])
-    assert set("12345") <= set(texts(places_svg(statement)))
+        [chart] = set(pool.map(places_svg, [statement] * 8))
+    assert set("12345") <= set(texts(chart))
     assert places_svg(statement | {"comparables": []}) == ""
 
 

@@ -68,7 +68,8 @@ def test_price_one(serve, visit, village):
     expect(page.locator("#glance")).to_contain_text(larger)
     expect(page.locator(AREA)).to_be_focused()
     expect(page.locator("#waterfall")).to_contain_text("Area: 160")
-    expect(page.locator("#places svg")).to_be_visible()
+    for chart in page.locator("#places, #trend img").all():
+        expect(chart).not_to_have_js_property("naturalWidth", 0)
     expect(page.locator("#comparables")).to_contain_text("<script>window.hacked=1</script>")
 
     page.get_by_label("Asking price").fill("cheap")
@@ -286,6 +287,19 @@ def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_enco
     page.get_by_role("link", name="Read the report").click()
     expect(page.get_by_role("link", name="How good is it?")).to_have_attribute("aria-current", "page")
     expect(page.locator("main svg").first).to_be_visible()
+    check(page)
+    page.get_by_role("link", name="Price index").click()
+    page.get_by_label("An index for each").select_option("District")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("main")).to_contain_text("Old Town")
+    check(page)
+    page.get_by_role("link", name="Backtest").click()
+    check(page)
+    page.get_by_role("link", name="Photos", exact=True).click()
+    page.get_by_label("Photos").set_input_files([village.photo(0), village.photo(1)])
+    expect(page.locator(".ranking li")).to_have_count(2)
+    page.reload()
+    expect(page.locator(".ranking li")).to_have_count(2)
     check(page)
 
 

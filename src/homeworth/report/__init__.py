@@ -7,13 +7,11 @@ if TYPE_CHECKING:
     from homeworth.model.deals import verdict as verdict
     from homeworth.report.condensing import condensed as condensed
     from homeworth.report.statement_charts import places_svg as places_svg
-    from homeworth.report.statement_charts import waterfall_svg as waterfall_svg
 
 _HOMES = {
     "condensed": "report.condensing",
     "places_svg": "report.statement_charts",
     "verdict": "model.deals",
-    "waterfall_svg": "report.statement_charts",
 }
 
 

@@ -6,47 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, RULE, Sketch, short, svg
-from homeworth.report.condensing import condensed
+from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, RULE, Sketch, svg
 from homeworth.report.maps import corners, furnish, kilometres, span
 from homeworth.report.valuation_words import about, day, trend
-from homeworth.report.words import cash, compact
+from homeworth.report.words import compact
 
 WIDTH = 4.3  # inches
-LINE_HEIGHT = 0.33
-CHARACTERS = 56  # that fit on a line
-
-
-def waterfall_svg(statement: dict[str, Any], most: int = 8) -> str:
-    """From the base to the estimate: a line of text and a bar for each of the `most` largest facts."""
-    brief = condensed(statement, most)
-    lines = [line for line in brief["lines"] if line["amount"]]
-    steps = np.cumsum([brief["base"], *(line["amount"] for line in lines)])
-    labels = [brief["base_label"], *(line["name"] for line in lines), "Estimate"]
-    amounts = [brief["base"], *(line["amount"] for line in lines), brief["estimate"]]
-    last = len(labels) - 1
-    texts = [
-        cash(amount, brief["currency"], brief["estimate"], signed=0 < row < last)
-        for row, amount in enumerate(amounts)
-    ]
-
-    def draw(figure: Figure) -> None:
-        sketch = Sketch.over(figure, [(-0.004, last + 0.5), (1.004, -0.5)])
-        for row, (label, text) in enumerate(zip(labels, texts, strict=True)):
-            font: dict[str, Any] = {"size": 10.5, "weight": "bold" if row in (0, last) else "normal"}
-            sketch.text(0, row, short(label, CHARACTERS - len(text) - 2), **font)
-            sketch.text(1, row, text, ha="right", **font)
-        spots, rows = 0.015 + 0.97 * (steps - steps.min()) / (np.ptp(steps) or 1), np.arange(last + 1) + 0.28
-        sketch.strokes([[(0, row), (1, row)] for row in rows], RULE, 0.6)
-        moves = np.sign(np.diff(steps)) * np.maximum(np.abs(np.diff(spots)), 0.004)
-        bars = [
-            [(spot, row), (spot + move, row)] for spot, move, row in zip(spots, moves, rows[1:], strict=False)
-        ]
-        sketch.strokes(bars, [BLUE if move > 0 else ORANGE for move in moves], 5)
-        sketch.marks([(spots[0], rows[0]), (spots[-1], rows[-1])], "D", INK, 6)
-
-    spoken = "; ".join(f"{label} {text}" for label, text in zip(labels, texts, strict=True))
-    return svg(draw, (WIDTH, LINE_HEIGHT * len(labels)), f"How the estimate adds up. {spoken}.")
 
 
 def range_svg(statement: dict[str, Any]) -> str:

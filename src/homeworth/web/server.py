@@ -15,7 +15,7 @@ from starlette.datastructures import FormData
 from homeworth import progress
 from homeworth.errors import HomeworthError
 from homeworth.photos import region_effects
-from homeworth.report.statement_charts import waterfall_svg
+from homeworth.report.statement_charts import trend_svg
 from homeworth.web.intake.guard import Access
 from homeworth.web.intake.uploads import private_folder
 from homeworth.web.models.served import Served
@@ -51,7 +51,7 @@ def warm_up(served: Served) -> None:
     state = served.model.state
     typed = {field.name: str(field.example) for field in served.form.leading if field.example}
     with suppress(HomeworthError):
-        waterfall_svg(Home.of(served, FormData(typed), []).appraise())
+        trend_svg(Home.of(served, FormData(typed), []).appraise())
     if state.encoding is None:
         return
     if not served.download.ready:

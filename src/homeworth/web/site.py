@@ -16,6 +16,7 @@ from homeworth.web.models.library import Library
 from homeworth.web.models.records import ModelRecord
 from homeworth.web.models.shelf import Shelf, data_folder
 from homeworth.web.pricing.batch import Batch
+from homeworth.web.pricing.charts import Charts
 from homeworth.web.pricing.valuations import ValuationRecord, Valuations
 
 Result = TypeVar("Result")
@@ -31,6 +32,7 @@ class Site:
         self.workshop = Workshop(self.models, photos, encoder)
         self.photos: Held[Photo] = Held(limits.HELD_PHOTOS, limits.HELD_PHOTO_BYTES)
         self.tables: Held[Batch] = Held(limits.HELD_TABLES, limits.HELD_TABLE_BYTES, Batch.release)
+        self.charts = Charts()
         # Few threads keep the memory flat, and with two queues a big table never holds up one home.
         self._quick, self._long = anyio.CapacityLimiter(3), anyio.CapacityLimiter(2)
 
@@ -53,6 +55,7 @@ class Site:
         self.workshop.close()
         self.tables.clear()
         self.photos.clear()
+        self.charts.held.clear()
 
     def forget(self) -> None:
         """Delete all that the pages show as kept."""
@@ -66,6 +69,7 @@ class Site:
     def sweep(self) -> None:
         """Let go of what nobody came back for."""
         self.photos.sweep()
+        self.charts.held.sweep()
         self.tables.sweep()
         self.workshop.sweep()
         memory.give_back()

@@ -91,6 +91,7 @@ UNRELATED = {
     "people": pl.DataFrame({"name": ["A", "B"], "age": [22, 38], "class": [3, 1], "fare": [7.25, 71.3]}),
     "countries": pl.DataFrame({"country": ["Chad", "Peru"], "area": [1_284_000, 1_285_216]}),
     "another city": simulate(9, 2).sales.with_columns(district=pl.lit("Buda"), latitude=47.5, longitude=19.0),
+    "other money": simulate(9, 2).sales.select("area", "bedrooms", pl.col("price") * 390),
     "its districts": simulate(9, 2).sales.drop("latitude", "longitude").with_columns(district=pl.lit("Buda")),
 }
 

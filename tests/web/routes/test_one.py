@@ -31,7 +31,7 @@ def kinds(village):
         "formula": (homeworth.fit(sales, formula="price ~ a * area + b * lot"), area | {"fact.lot": "400"}),
         "markets": (several, area | {"market": "Elm"}),
         "adapted": (several.adapt(simulate(40, 7).sales, fast=True), area),
-        "adapted by quartiles": (several.adapt(quartiles=(100, 150, 220)), area),
+        "adapted by quartiles": (several.adapt(quartiles=(200_000, 300_000, 440_000)), area),
     }
 
 
@@ -52,8 +52,11 @@ def test_every_page_works_for_every_kind_of_model(connect, kinds, kind):
     ).text
     assert all(text in printed for text in ("inside the 80% range", "Mill &lt;b&gt;"))
     assert client.get(html.unescape(re.search('data-address="(.*?)"', page.text)[1])).text == page.text
-    for path in ("/", "/many", "/learn", "/report", "/models", "/api"):
+    for path in ("/", "/many", "/learn", "/report", "/models", "/photos", "/api"):
         assert client.get(path).status_code == 200
+    for view in ("index", "backtest"):
+        assert client.get(f"/models/{client.app.state.site.models.current.key}/{view}").status_code == 200
+    assert client.post("/improve", data=typed).status_code == 200
     table = simulate(20, 8).sales.write_csv().encode()
     priced = client.post(
         "/many", data={"judge": "on", "market": typed.get("market", "")}, files={"table": table}
@@ -201,6 +204,27 @@ def test_an_address_is_suggested_and_enough_to_price_a_home(connect):
     assert re.search(r'aria-label="Drop \d+ [A-Z]', page.text)
     page = client.post("/", data={"fact.Address": "13 Mill Ln", "another": "4 quay st", "add_another": "yes"})
     assert f'name="include" value="{sales["id"][3]}"' in page.text
+
+
+def test_the_statement_adds_up_and_the_charts_follow_the_page(client, village):
+    page = client.post(
+        "/", data={f"fact.{name}": str(cell) for name, cell in village.new.row(0, named=True).items()}
+    )
+    lines = re.search(r'(?s)id="waterfall".*?</ol>', page.text)[0].replace("−", "-").replace(",", "")
+    *parts, whole = map(float, re.findall(r"<span>([-+]?[\d.]+)</span>\s*</li>", lines))
+    assert len(parts) > 3
+    assert (
+        sum(parts)
+        == whole
+        == round(
+            village.model.predict(village.new[:1].drop("id", "price", "sale_date", "owner_name"))["estimate"][
+                0
+            ]
+        )
+    )
+    charts = re.findall(r'src="(/charts/.*?)"', page.text)
+    assert [client.get(chart).text.count('role="img"') for chart in charts] == [1, 1]
+    assert client.get(charts[0].replace("trend", "places")).status_code == 404
 
 
 def test_a_tab_goes_on_pricing_with_its_own_model(client, village, plain_model):

@@ -3,10 +3,20 @@
 import pytest
 from web_pages import correct, learn, text_of, upload, wait_for_fit, words_of
 
+from homeworth.report import price_levels
 from homeworth.report.history import headline
 from homeworth.town import simulate
 
 SALES = simulate(60, 11).sales
+
+
+def test_the_index_is_shown_overall_and_by_a_fact(client, village):
+    address = f"/models/{client.app.state.site.models.current.key}/index"
+    for by in ("", "district"):
+        page = client.get(address, params={"by": by})
+        assert price_levels.headline(village.model.index(by=by or None)) in words_of(page)
+        assert '<option value="district"' in page.text
+    assert "There is no price index" in words_of(client.get(address, params={"by": "colour"}))
 
 
 @pytest.mark.slow

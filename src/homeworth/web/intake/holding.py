@@ -22,10 +22,11 @@ class Held(Generic[Item]):
         self._items: OrderedDict[str, tuple[Item, int, float]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def put(self, item: Item, size: int) -> str:
+    def put(self, item: Item, size: int, key: str = "") -> str:
         """Hold an item of so many bytes, and return its key."""
-        key = secrets.token_urlsafe(12)
+        key = key or secrets.token_urlsafe(12)
         with self._lock:
+            self._items.pop(key, None)
             self._items[key] = (item, size, time.monotonic())
             total = sum(size for _, size, _ in self._items.values())
             while len(self._items) > 1 and (len(self._items) > self._most_items or total > self._most_bytes):

@@ -54,7 +54,7 @@ class Field:
     choices: tuple[tuple[str, str], ...] = ()  # value and label
     signed: bool = False  # whether it may be negative; a phone's number pad has no minus
     example: str | float | None = None
-    usual: tuple[float, float] = (0, -1)  # the range of most of its numbers
+    span: tuple[float, float] = (0, -1)  # of its numbers in the training table
     locates: bool = False  # whether it says where the home is
 
     @property
@@ -73,6 +73,12 @@ class Field:
         return (
             f"That cannot be right. Check the number{f', in {self.unit}' if self.unit else ' and its unit'}."
         )
+
+    def plainly_takes(self, text: str) -> bool:
+        """Whether this is readable at a glance. Reading a whole row takes as long as pricing it."""
+        if self.kind == "number":
+            return bool(re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,2})?", text))
+        return self.kind not in _EXPECTED or (self.kind == "flag" and text in ("yes", "no"))
 
     @property
     def is_menu(self) -> bool:
@@ -125,12 +131,15 @@ class Form:
         """For each column, the id of its control. A header may hold any character."""
         return {one.column: f"fact-{number}" for number, one in enumerate(self.leading + self.folded, 1)}
 
-    def fields_of(self, facts: list[str]) -> list[Field]:
-        """The fields in which these facts are given. The place's is its first coordinate."""
+    def fields_of(self, facts: list[str], typed: Mapping[str, str] | None = None) -> list[Field]:
+        """The fields in which these facts are given. For the place, the first that is still empty."""
         fields = {one.column: one for one in self.leading + self.folded}
-        if self.points:
-            fields.setdefault(PLACE, self.points[0])
-        return [fields[name] for name in facts if name in fields]
+        places = (
+            one for one in self.leading + self.points if one.locates and not (typed or {}).get(one.name)
+        )
+        if place := next(places, None):
+            fields.setdefault(PLACE, place)
+        return list(dict.fromkeys(fields[name] for name in facts if name in fields))
 
     def suggestions(self, typed: Mapping[str, str]) -> list[str]:
         """Addresses on known streets that begin like the one being typed."""
@@ -142,10 +151,10 @@ class Form:
         return {one.column: typed[one.name] for one in self.leading + self.folded if typed.get(one.name)}
 
     def all_usual(self, rows: Rows) -> bool:
-        """Whether every number of a row is like most training rows', which spares the model a check."""
+        """Whether every number of a row lies among the training rows', which spares the model a check."""
         cells = rows.facts.row(0, named=True) if rows.facts.width else {}
         numbers = ((one, cells.get(one.column)) for one in self.leading + self.folded if one.kind == "number")
-        return all(cell is None or one.usual[0] <= cell <= one.usual[1] for one, cell in numbers)
+        return all(cell is None or one.span[0] <= cell <= one.span[1] for one, cell in numbers)
 
     def price(self, typed: str) -> float | None:
         """An amount above zero, read as the training table's prices were."""
@@ -153,6 +162,11 @@ class Form:
 
     def mistakes(self, row: dict[str, str]) -> dict[str, str]:
         """For each field that the model cannot read, what it expects there."""
+        row = {
+            one.column: row[one.column]
+            for one in self.leading + self.folded
+            if one.column in row and not one.plainly_takes(row[one.column])
+        }
         if not row:
             return {}
         table, read, placed, negative = read_table([row]), set(), False, set()
@@ -186,7 +200,16 @@ def _address_field(schema: Schema, facts: list[Field]) -> list[Field]:
     line = schema.places.parts.get("line")
     if line is None or line in [field.column for field in facts]:
         return []
-    return [Field(line, "Address", "address", 0.0, hint="The house number and the street", locates=True)]
+    return [
+        Field(
+            line,
+            "Address",
+            "address",
+            0.0,
+            hint="The house number and street, then the town or postcode if need be",
+            locates=True,
+        )
+    ]
 
 
 def _known_to_an_owner(state: ModelState, facts: list[Field]) -> list[Field]:
@@ -236,20 +259,22 @@ def _fields(state: ModelState, schema: Schema) -> list[Field]:
 
 def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) -> Field:
     hint, choices, signed, example = "", [], not len(values), None
-    low, high = 0.0, -1.0
+    span = (0.0, -1.0)
     if fact.kind == "number" and len(values):
         low, example, high = np.quantile(values.to_numpy(), [0.05, 0.5, 0.95], method="nearest").tolist()
         first = (
             f"{low:,.0f}" if high >= 10_000 and low >= 1000 else shown(low)
         )  # both with commas, or neither
         hint = f"Mostly {first}" + f" to {shown(high)}" * (low < high)
+        span = (float(values.to_numpy().min()), float(values.to_numpy().max()))
         signed = bool((values < 0).any())
     elif fact.kind == "flag":
         choices = [("yes", "Yes"), ("no", "No")]
     elif fact.kind == "category":
         levels = list(fact.levels)
         if len(levels) > MOST_SUGGESTIONS and len(values):
-            levels = values.rename("level").value_counts(sort=True)["level"].to_list()
+            named = values.filter(values.is_in(levels)).rename("level")
+            levels = named.value_counts(sort=True)["level"].to_list()
         choices = [(level, level) for level in sorted(levels[:MOST_SUGGESTIONS], key=_natural)]
         if fact.blanks != "none" and len(choices) < LONGEST_MENU:
             choices.append((NONE, "(none)"))
@@ -258,9 +283,7 @@ def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) ->
         hint = "Separated by commas"
     example = choices[0][0] if choices else example
     label, unit = schema.label(fact.column), schema.unit(fact.name)
-    return Field(
-        fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example, (low, high)
-    )
+    return Field(fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example, span)
 
 
 def _natural(level: str) -> tuple[int, str]:

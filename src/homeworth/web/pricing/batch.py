@@ -18,7 +18,14 @@ from homeworth.web.intake.uploads import DAY_ORDERS, files_of, private_folder, r
 from homeworth.web.models.served import Served
 from homeworth.web.pricing.appraisal import Options
 from homeworth.web.pricing.folder_photos import FolderPhotos
-from homeworth.web.pricing.matching import Match, asking_header, check_related, corrected, matches_of
+from homeworth.web.pricing.matching import (
+    Match,
+    asking_header,
+    check_prices,
+    check_related,
+    corrected,
+    matches_of,
+)
 from homeworth.web.pricing.priced import Priced
 
 
@@ -103,6 +110,8 @@ class Batch:
                     found = Priced.of(served, table, asking, options.level)
                 if not found.answers["estimate"].count():
                     raise Refusal(f"No row of {table.name} could be priced. {found.answers['note'][0]}")
+                if not confirmed:
+                    check_prices(found.summary.get("counts", {}), table.name)
                 priced = found
             except HomeworthError as error:
                 refusal = refusal_of(error)

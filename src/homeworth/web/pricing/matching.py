@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.asking import PredictOptions, read_rows
+from homeworth.api.dealing import VERDICTS
 from homeworth.errors import HomeworthError
 from homeworth.model.features.encoding import PLACE
 from homeworth.tables import Rows, Schema, Table, number_column
@@ -19,6 +20,7 @@ from homeworth.web.models.served import Served
 SAMPLE = 300  # rows on which a column is judged
 FAMILIAR = 0.3  # the share of a column's cells that must be like the training table's
 THIN = 0.25  # of all that the model goes by
+_ADVICE = "If it is the right table, say below which column is which."
 _NEAR_DEGREES = 1.0
 _LIKE_PRICES = 0.45  # the median miss, in logs, of a column that is taken for the asking price
 
@@ -146,20 +148,30 @@ def check_related(served: Served, name: str, matches: list[Match], *, confirmed:
     if not fields:
         return
     usable = [one for one in matches if one.familiar is not None and not one.foreign]
-    advice = "If it is the right table, say below which column is which."
     if not usable:
         examples = ", ".join(one.label for one in served.form.leading[:4])
-        raise Refusal(f"{name} has nothing that this model prices by, such as {examples}. {advice}")
+        raise Refusal(f"{name} has nothing that this model prices by, such as {examples}. {_ADVICE}")
     if confirmed:
         return
     if any(one.is_place for one in matches) and not any(one.is_place for one in usable):
-        raise Refusal(f"{name} seems to be of another place: the model knows none of its own. {advice}")
+        raise Refusal(f"{name} seems to be of another place: the model knows none of its own. {_ADVICE}")
     importance = served.model.state.engine.importance
     whole = sum(one.weight for one in fields if one.kind != "place") + importance.get(PLACE, 0)
     others = [one for one in matches if one.foreign or not (one.column or says(one.header, "price"))]
     if sum(one.weight for one in usable) < THIN * whole and len(others) >= len(usable):
         known = ", ".join(one.header for one in usable[:4])
-        raise Refusal(f"{name} has too little in common with this model to be priced: only {known}. {advice}")
+        raise Refusal(
+            f"{name} has too little in common with this model to be priced: only {known}. {_ADVICE}"
+        )
+
+
+def check_prices(counts: Mapping[str, int], name: str) -> None:
+    """Refuse a table in which most prices look like mistakes. `counts` are of its verdicts."""
+    if (judged := sum(counts.get(word, 0) for word in VERDICTS)) >= 5 and 2 * counts["check"] > judged:
+        raise Refusal(
+            f"Most prices in {name} are nothing like this model's estimates: are they of another market, in "
+            f"another currency, or rents? {_ADVICE}"
+        )
 
 
 def asking_header(served: Served, table: Table, matches: list[Match]) -> str:

@@ -14,6 +14,7 @@ from homeworth.web.intake.held_photos import Photo, gather_photos
 from homeworth.web.intake.refusals import Refusal, refusal_of
 from homeworth.web.intake.uploads import files_of, form_of, texts_of
 from homeworth.web.pricing.appraisal import Home, Impossible
+from homeworth.web.pricing.charts import Chart, waterfall
 from homeworth.web.pricing.picks import COUNTS
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
@@ -111,6 +112,8 @@ def answer(
         errors=errors,
         photos=photos,
         result=result,
+        steps=waterfall(result) if result else [],
+        charts=site.charts.addresses(result) if result else {},
         moved=_moved(home.typed, result),
         address=_address(own + kept),
         address_in_use=_address(kept),
@@ -129,6 +132,13 @@ def _moved(typed: dict[str, str], result: dict[str, Any] | None) -> float:
     except ValueError:
         return 0.0
     return moved if math.isfinite(moved) else 0.0
+
+
+@router.get("/charts/{key}/{chart}.svg")
+async def drawn(site: TheSite, key: str, chart: Chart) -> Response:
+    """The map of an estimate's comparables, or its price trend."""
+    drawing = await site.quickly(lambda: site.charts.draw(key, chart))
+    return pages.picture(drawing.encode(), "svg+xml", lasting=True)
 
 
 @router.get("/logo.jpg")

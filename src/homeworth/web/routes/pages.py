@@ -12,7 +12,6 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from homeworth.photos.decode import MAX_PIXELS
 from homeworth.photos.match import ENDINGS
 from homeworth.report import history, valuation_words, words
-from homeworth.report.statement_charts import places_svg, trend_svg, waterfall_svg
 from homeworth.web import limits
 from homeworth.web.intake.wording import for_pages, with_controls
 from homeworth.web.pricing.appraisal import LEVELS
@@ -36,9 +35,6 @@ _templates.globals.update(
     compact=words.compact,
     change=words.change,
     estimate_name=words.estimate_name,
-    waterfall_svg=waterfall_svg,
-    places_svg=places_svg,
-    trend_svg=trend_svg,
     say=valuation_words,
     history=history,
 )

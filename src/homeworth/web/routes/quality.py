@@ -5,6 +5,8 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from homeworth.api.backtesting import Backtest
+from homeworth.api.indexing import index_columns
+from homeworth.errors import HomeworthError
 from homeworth.web.models.records import ModelRecord
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
@@ -33,6 +35,24 @@ def _report(request: Request, site: Site, key: str) -> Response:
             request, "unmeasured.html", served=served, **_among_views(site, served.record, "report")
         )
     return pages.document(request, served.report, **_among_views(site, served.record, "report"))
+
+
+@router.get("/models/{key}/index")
+async def index(request: Request, site: TheSite, key: str, by: str = "") -> Response:
+    """How prices have moved: overall, or for each value of a fact."""
+
+    def page() -> Response:
+        served = site.models.find(key)
+        state, around = served.model.state, _among_views(site, served.record, "index")
+        if state.last_day() is not None:
+            groupings = {name: state.schema.label(name) for name in index_columns(state)}
+            around |= {"groupings": dict(sorted(groupings.items(), key=lambda item: item[1])), "by": by}
+        try:
+            return pages.document(request, served.model.index(by=by or None).report(), **around)
+        except HomeworthError as error:
+            return pages.page(request, "no_index.html", 422 if by else 200, reason=str(error), **around)
+
+    return await site.slowly(page)
 
 
 @router.get("/models/{key}/backtest")
