@@ -11,6 +11,7 @@ Frame: TypeAlias = Any  # of pandas where pandas was given, and otherwise of pol
 
 _COLUMN = "str or int"
 _COLUMNS = "column or list of columns"
+_FACTS = "str or list of str"
 _NAMES = "str, int or list of them"
 
 # name: its type and its description, for the docstring of every call that has it and says nothing of its own
@@ -52,10 +53,10 @@ OPTIONS: dict[str, tuple[str, str]] = {
     "exclude": (_NAMES, "The ids or labels of sales not to take."),
     "within": ("float", "Only comparables within so many km."),
     "since": ("str or date", "Only comparables from this date on."),
-    "same": (_COLUMNS, "Only comparables that have these facts as the home has them."),
+    "same": (_FACTS, "Only comparables that have these facts as the home has them."),
     "encoder": ("str or PhotoSettings", "The photos' encoder, by its name or with its settings."),
-    "rising": (_COLUMNS, "Facts of which more may never lower the price."),
-    "falling": (_COLUMNS, "Facts of which more may never raise the price."),
+    "rising": (_FACTS, "Facts of which more may never lower the price."),
+    "falling": (_FACTS, "Facts of which more may never raise the price."),
     "fast": ("bool", "A first look: much quicker, and a little less accurate."),
     "seed": ("int", "The seed of every random choice."),
     "path": ("path", "The file to write."),

@@ -171,7 +171,7 @@ class Model(Shown):
         ----------
         table : table or photo
             The table that has the home, or one photo. Without it, give `set` or `find`.
-        change : column or list of columns
+        change : str or list of str
             Further facts that could be changed, such as the floor area.
         level
             The level of each change's interval, and of the home's range.
@@ -444,9 +444,9 @@ class Model(Shown):
             The column of districts, if it is not found.
         kind : str or int
             The column of the class or use of property, if it is not found.
-        lot : str or int
+        lot : str
             The column of lot sizes, if it is not found.
-        area : str or int
+        area : str
             The column of floor areas, if it is not found.
 
         Returns

@@ -60,6 +60,7 @@ class FormulaFit:
 
     @property
     def converged(self) -> bool:
+        """Whether the solver reached a minimum. Only then are there intervals and a model."""
         return self.status == "converged"
 
     @property
