@@ -4,7 +4,7 @@ from typing import Any
 
 from homeworth.report.views import Grid, Lines
 
-_ROWS = {
+SET_ASIDE = {
     "no price": "no price, or one of zero",
     "other currency": "a price in another currency than nearly all others",
     "token price": "a price too low to be a market's (--keep token)",
@@ -42,7 +42,7 @@ def reading_lines(summary: dict[str, Any], brief: bool) -> Lines:
     if summary["set_aside"]:
         yield "Rows set aside:"
         for reason, count in summary["set_aside"].items():
-            yield f"  {count:>7,}  {_ROWS.get(reason, reason)}"
+            yield f"  {count:>7,}  {SET_ASIDE.get(reason, reason)}"
     if brief:
         yield from _columns_briefly(summary["columns"])
     else:

@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
+from homeworth.report.summaries.reading import SET_ASIDE
 from homeworth.tables import write_csv
 from homeworth.tables.options import KEEPABLE
 from homeworth.web.intake.refusals import Refusal, refusal_of
@@ -116,6 +117,7 @@ def _step(request: Request, site: Site, key: str, refusal: Refusal | None = None
         job=job,
         roles=ROLES,
         keepable=KEEPABLE,
+        reasons={reason: why.partition(" (--")[0] for reason, why in SET_ASIDE.items()},
     )
 
 
