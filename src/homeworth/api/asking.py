@@ -87,7 +87,7 @@ def ask(state: ModelState, source: Any, asking: PredictOptions) -> tuple[Table, 
     return table, with_photos(state, rows, asking)
 
 
-def read_rows(state: ModelState, table: Table, asking: PredictOptions) -> Query:
+def read_rows(state: ModelState, table: Table, asking: PredictOptions, *, own_sales: bool = True) -> Query:
     """The table's rows by the model's schema, dated and placed in their market. No photo is read yet."""
     price = None if asking.price is None else str(asking.price)
     rows = state.schema.apply(table, price=price, dayfirst=asking.dayfirst)
@@ -115,8 +115,8 @@ def read_rows(state: ModelState, table: Table, asking: PredictOptions) -> Query:
     rows = Rows(rows.facts, rows.unknown, about)
     if book := state.sales.addresses:
         of_place = [*state.traits.places, *state.traits.surroundings]
-        rows = book.completed(rows, state.sales.facts, state.sales.about, of_place)
-    return Query(rows, None, borrowed)
+        rows = book.completed(rows, state.sales.facts, state.sales.about, of_place, own_sales)
+    return Query(rows, None, borrowed, own_sales)
 
 
 def with_photos(state: ModelState, query: Query, asking: PredictOptions) -> Query:
@@ -163,7 +163,7 @@ def announce(state: ModelState, table: Table, query: Query, asking: PredictOptio
             )
     if state.caution:
         log.warning("%s", state.caution)
-    _say_unused(state, schemas, table)
+    _say_unused(state, schemas, table, asking.price)
     if state.encoding is None and asking.photos is not None:
         log.warning("The model did not learn from photos, so they are not used.")
     if state.encoding is not None and asking.photos is None:
@@ -183,12 +183,12 @@ def announce(state: ModelState, table: Table, query: Query, asking: PredictOptio
         log.info("Estimates are as of %s%s, the latest date that the model knows.", where, last)
 
 
-def _say_unused(state: ModelState, schemas: list[Schema], table: Table) -> None:
+def _say_unused(state: ModelState, schemas: list[Schema], table: Table, price: str | int | None) -> None:
     """A fact that was given under another name would otherwise be dropped without a word."""
     matches = [schema.matched(table) for schema in schemas]
     used = {header for matched in matches for header in matched.values()}
     known = {header.casefold() for schema in schemas for header in schema.headers}
-    read = used | {state.schema.photo_column(table)}
+    read = used | {state.schema.photo_column(table), None if price is None else table.lookup(price)}
     unused = [name for name in table.cells.columns if name not in read and name.casefold() not in known]
     absent = {
         schema.source(fact): state.engine.importance.get(fact, 0)

@@ -60,7 +60,7 @@ class AddressBook:
         return {name: (self.keys[name] == (own[name] or 0)).fill_null(False).to_numpy() for name in KEYS}
 
     def completed(
-        self, rows: Rows, facts: pl.DataFrame, about: pl.DataFrame, of_place: Sequence[str]
+        self, rows: Rows, facts: pl.DataFrame, about: pl.DataFrame, of_place: Sequence[str], own_sales: bool
     ) -> Rows:
         """The rows with what the training rows' `facts` and `about` say of their home, building or street.
 
@@ -76,11 +76,12 @@ class AddressBook:
             .with_row_index("sale")
             .sort("date", "sale")
         )
-        for level, names in (
-            ("address", gaps),
-            ("building", [*of_place, *self._of_building(facts, gaps)]),
-            ("street", of_place),
-        ):
+        levels = {
+            "address": gaps,
+            "building": [*of_place, *self._of_building(facts, gaps)],
+            "street": of_place,
+        }
+        for level, names in list(levels.items())[not own_sales :]:
             found = wanted.join(
                 self._sources(known, wanted, level), on="subject", how="left", maintain_order="left"
             )

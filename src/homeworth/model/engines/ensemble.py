@@ -262,7 +262,10 @@ class EnsembleModel(Engine):
         seen = twin >= 0
         score = np.where(seen, known.score[twin], fresh.score)
         return PhotoScores(
-            score, np.where(seen, known.residual[twin], fresh.residual), fresh.strange & ~seen
+            score,
+            np.where(seen, known.residual[twin], fresh.residual),
+            fresh.strange & ~seen,
+            np.where(seen, 1, fresh.widening),
         ), twin
 
     def _remember(

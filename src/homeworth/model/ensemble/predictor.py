@@ -31,7 +31,12 @@ Valuer = Callable[[Ints, Features], Prediction]
 
 def scores_at(scores: PhotoScores, rows: Ints) -> PhotoScores:
     """Those of the rows at these positions."""
-    return PhotoScores(scores.score[rows], scores.residual[rows], scores.strange[rows])
+    return PhotoScores(
+        scores.score[rows],
+        scores.residual[rows],
+        scores.strange[rows],
+        np.broadcast_to(scores.widening, len(scores.score))[rows],
+    )
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ class Predictor:
             self._from_some_facts(
                 inputs, groups, scores, np.flatnonzero(partial & (inputs.market == market)), out
             )
+        out.spread *= scores.widening
         self.settle_photos(inputs, bare, scores, out)
 
         self._note_numbers(inputs, odd.unusable, odd.to_blame(out.spread), odd.other_unit, out)

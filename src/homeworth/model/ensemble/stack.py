@@ -24,7 +24,6 @@ MEMBERS: dict[str, type[Member]] = {
     "matches": Matches,
     "trees": Trees,
 }
-
 Kind = TypeVar("Kind")
 
 
@@ -52,9 +51,9 @@ class Stack:
         estimates = np.column_stack(list(readout.estimates.values()))
         target = training.target - readout.formula.index
         blend = np.array([name == "formula" for name in readout.estimates], float)
-        if share := training.tuned:
+        if share := training.blended:
             blend += share * (blend_weights(estimates, target, training.weights) - blend)
-        offset = share * np.quantile(
+        offset = training.tuned * np.quantile(
             target - estimates @ blend, 0.5, weights=training.weights, method="inverted_cdf"
         )
         weights = dict(zip(readout.estimates, blend.tolist(), strict=True)) if share else {"formula": 1.0}

@@ -153,7 +153,7 @@ def _unseen(predictor: Predictor, inputs: Features, photo_features: PhotoFeature
         _photo_scores(predictor, photo_features, len(inputs)),
         predictor.value_and_spread(readout),
     )
-    return OutOfFold(value, readout.formula.index, spread, scores.score, scores.residual)
+    return OutOfFold(value, readout.formula.index, spread * scores.widening, scores.score, scores.residual)
 
 
 def _joined(one: OutOfFold, other: OutOfFold, order: Ints) -> OutOfFold:

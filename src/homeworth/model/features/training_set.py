@@ -11,7 +11,8 @@ from homeworth.model.features.encoding import Features
 from homeworth.study.folds import group_weights
 
 Effort = Literal["simple", "fast", "full"]  # simple: too few rows to hold any out
-FEW, ENOUGH = 400, 800  # rows: from priors alone to settings that are all tuned on the folds
+# Rows. From FEWEST to FEW the trees gain their say, and from FEW to ENOUGH tuning takes over from priors.
+FEWEST, FEW, ENOUGH = 150, 500, 900
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class TrainingSet:
     def weights(self) -> Floats:
         """Less for each row of a large group."""
         return group_weights(self.groups)
+
+    @property
+    def blended(self) -> float:
+        """From 0 to 1, the say that a blend of the members has against the formula alone."""
+        return float(np.clip((len(self) - FEWEST) / (FEW - FEWEST), 0, 1)) * (self.effort != "simple")
 
     @property
     def tuned(self) -> float:

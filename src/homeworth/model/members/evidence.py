@@ -9,7 +9,7 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.marginal_likelihood import likeliest_variances
 from homeworth.model.features.splines import Design, Kind
 
-MOST_ROWS = 400
+MOST_ROWS = 500
 NOISE = 0.2
 
 # The share of the z-scores' variance that each kind of column is expected to account for.

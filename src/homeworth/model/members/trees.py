@@ -35,7 +35,7 @@ class Trees:
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Trees | None", Readout]:
         """Each fold's trees stop when its rows no longer gain."""
-        if not training.tuned or training.without_facts:
+        if not training.blended or training.without_facts:
             return None, readout
         signals = [name for name in signal_names(readout) if readout.responses.get(name) != UNSTEADY]
         features = tree_inputs(readout, signals)

@@ -16,6 +16,7 @@ COMPANIONS = 12  # numbers that are checked against one another
 DOUBT = 0.4  # the share of an odd number's price effect that is added to the spread
 ANOTHER_CITY = 30.0  # km
 SQUARE_FEET = 10.764  # in a square metre
+LARGEST_IN_METRES = 450  # a main area that is usually larger is in square feet
 UNIT_ODDS = 50.0  # how much likelier an area must be in the other unit
 WRONG_AREA = 0.45  # the least spread to add, in z-scores, for an area that is impossible or in the other unit
 
@@ -79,8 +80,11 @@ class NumberNovelty:
     def check(self, encoder: FeatureEncoder, scaler: Scaler, numbers: Floats) -> OddNumbers:
         """An area of 0 or less is impossible, unless the training rows have such areas too."""
         count, sizes = len(self.weight), np.array([name in encoder.sizes for name in encoder.numbers], bool)
-        scaled, smaller, larger = (
-            scaler.unbounded(numbers * by)[:, :count] for by in (1, 1 / SQUARE_FEET, SQUARE_FEET)
+        main = int(np.argmax(self.weight * sizes)) if count else 0
+        in_feet = scaler.inverse(np.zeros((1, numbers.shape[1])))[0, main] > LARGEST_IN_METRES
+        scaled, converted = (
+            scaler.unbounded(numbers * by)[:, :count]
+            for by in (1, SQUARE_FEET if in_feet else 1 / SQUARE_FEET)
         )
         never_zero = scaler.unbounded(np.zeros_like(numbers[:1]))[:, :count] < self.low + MARGIN - 1e-3
         impossible = sizes & ((numbers[:, :count] < 0) | ((numbers[:, :count] == 0) & never_zero))
@@ -99,12 +103,11 @@ class NumberNovelty:
             excess[cells] = np.maximum(excess[cells], surprise * odd)
             precision = np.linalg.inv(self.covariance[np.ix_(known, known)])
             off = scaled[cells] @ precision / np.diag(precision)
-            for sign, other in ((1, larger), (-1, smaller)):
-                evidence = np.diag(precision) * (off**2 - (off + other[cells] - scaled[cells]) ** 2) / 2
-                likeliest = evidence == evidence.max(axis=1, initial=0, keepdims=True)
-                other_unit[cells] += sign * (
-                    likeliest & (evidence > np.log(UNIT_ODDS)) & sizes[self.companions[known]]
-                )
+            after = (off + converted[cells] - scaled[cells]) ** 2 * np.diag(precision)
+            evidence = (off**2 * np.diag(precision) - after) / 2
+            likeliest = evidence == evidence.max(axis=1, initial=0, keepdims=True)
+            clear = likeliest & (evidence > np.log(UNIT_ODDS)) & (after < 4) & sizes[self.companions[known]]
+            other_unit[cells] = clear * (1 if in_feet else -1)
         doubt = DOUBT * self.weight * np.minimum(excess, 5)
         blame = np.column_stack([doubt * np.where(past > 0, 100, 1), np.zeros(len(scaled))])
         wrong = (impossible | (other_unit != 0)).any(axis=1)
