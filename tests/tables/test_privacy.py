@@ -1,4 +1,4 @@
-"""Names, contacts and street addresses are neither learned from nor stored."""
+"""Names and contacts are neither learned from nor stored, and no single address is stored."""
 
 import io
 import zipfile
@@ -17,7 +17,7 @@ SURNAMES = [f"Zq{first}{second}x" for first in "aeiou" for second in "bdfg"]
 def private(sales):
     rows = range(120)
     names = [f"{('Mary', 'John', 'Ana')[row % 3]} {SURNAMES[row % 20]}" for row in rows]
-    streets = [f"{row + 1} {SURNAMES[row % 17]}ton Road" for row in rows]
+    streets = [f"{row + 1} {'Shared' if row else 'Zqlone'}{'abcdefgh'[row % 8]} Road" for row in rows]
     return sales.head(120).with_columns(
         owner=pl.Series(names),
         host_name=pl.Series([SURNAMES[row % 9] for row in rows]),
@@ -58,5 +58,6 @@ def test_the_model_file_holds_none_of_them(private, tmp_path):
             elif not name.endswith(".safetensors"):
                 held += content.decode(errors="ignore")
     assert "Old Town" in held
-    secrets = [*SURNAMES, "Zqelda", "example.org", "555-01", "Mary"]
+    assert "sharedb rd" in held
+    secrets = [*SURNAMES, "Zqelda", "example.org", "555-01", "Mary", "Zqlone", "2 Sharedb"]
     assert [secret for secret in secrets if secret.lower() in held.lower()] == []

@@ -203,3 +203,13 @@ def test_an_id_that_stays_with_a_home_when_it_is_resold_is_the_homes(homes):
     first = homes.drop("id").with_columns(STRAP=pl.Series(ids))
     again = first.head(20).with_columns(pl.col("sale_date").dt.offset_by("-2y"), pl.col("price") - 9000)
     assert read_sales([pl.concat([first, again])]).schema.shows_ids
+
+
+def test_a_column_of_single_homes_values_is_not_kept_even_as_hashes(homes):
+    own = names("latin", 30)
+    assert (
+        "a"
+        not in protected(
+            read_sales([homes.head(30).with_columns(a=pl.Series([own[1], *own[1:]]))])
+        ).schema.facts
+    )

@@ -101,8 +101,9 @@ def chances(
 ) -> dict[str, float]:
     """For each fact in `kinds`, the chance that it would seem to help so much if it told nothing.
 
-    The rows must be independent homes. A column is tried against the price, and then against what the numbers
-    and the columns that passed leave unexplained. It is tried no further once its chance is below `enough`.
+    The rows must be independent homes. A column is tried against the price, against what the numbers leave
+    unexplained, and against what the columns that passed leave of that.
+    It passes with a chance below `enough`.
     """
     if about.height < 3:
         return dict.fromkeys(kinds, 1.0)
@@ -111,8 +112,14 @@ def chances(
     numbers = [column for column in facts if column.dtype == pl.Float64 and column.name not in kinds]
     known = [_scores(column.to_numpy()) for column in (*numbers, *about.select("date", "lat", "lon"))]
     uses = {name: _uses(facts[name], kind) for name, kind in kinds.items()}
-    found = {name: _chance(one, price) for name, one in uses.items()}
-    rest = _unexplained(price, known)
+    found = dict.fromkeys(kinds, 1.0)
+
+    def try_against(target: Floats) -> None:
+        for name in [name for name in kinds if found[name] >= enough]:
+            found[name] = min(found[name], _chance(uses[name], target))
+
+    try_against(price)
+    try_against(rest := _unexplained(price, known))
     known += [_from_others(uses[name], rest) for name in kinds if found[name] < enough]
-    rest = _unexplained(price, known)
-    return {name: one if one < enough else min(one, _chance(uses[name], rest)) for name, one in found.items()}
+    try_against(_unexplained(price, known))
+    return found

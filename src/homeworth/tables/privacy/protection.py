@@ -19,7 +19,8 @@ SEVERAL = 3  # homes, or hosts, that must share a value
 UNHELPFUL = "unhelpful"  # the role of a column that failed the test
 _WHY = "did not help on the training rows, so it is not stored"
 _SURE, _LIKELY = 0.002, 0.05  # chances that a column only seems to help
-_FEW_HOMES = 150  # fewer cannot show that a column is useless, nor be sure that it is not
+_FEW_HOMES = 150  # fewer cannot show that a column is useless
+_SHARED = 0.2  # the least share of the rows that have another home's value, in a column that only may help
 _FEW_HOSTS = 25
 _TESTED = 10_000
 _A_GENERATION = 15 * 365  # days
@@ -90,15 +91,17 @@ def _earned(reading: Reading) -> Reading:
     owners = _owners(kept.about)
     sample = _sample(kept, owners)
     few = len(sample) < _FEW_HOMES
-    enough = _LIKELY if few else _SURE
+    enough = min(max(1 / max(len(sample), 1), _SURE), _LIKELY)  # a small table cannot prove as much
     chance = chances(sample.facts, tested, sample.about, enough)
     salt = make_salt(reading.rows.facts.select(*tested))
     specs, facts = [], []
     for fact in schema.specs:
         cells, helps = reading.rows.facts[fact.name], chance.get(fact.name, 0) < enough
         if fact.kind == "category" and fact.name in tested:
-            shared = sample.facts[fact.name].drop_nulls().is_duplicated().any()
-            if not (chance[fact.name] < _LIKELY or (few and shared)):
+            # Even a hash can be guessed, so a column of single homes' values gets no benefit of the doubt.
+            given = sample.facts[fact.name].drop_nulls()
+            shared = given.is_duplicated().sum() > _SHARED * len(given)
+            if not (helps or (shared and (few or chance[fact.name] < _LIKELY))):
                 continue
             fact = _with_hashes(fact, kept.facts[fact.name], owners, helps, salt)
             cells = fact.as_stored(cells, salt)
