@@ -26,7 +26,7 @@ def _keys(rows: Rows, salt: str, markets: list[str]) -> pl.DataFrame:
     market = rows.about["market"].replace_strict(
         markets, range(len(markets)), default=0, return_dtype=pl.Int64
     )
-    keys = pl.DataFrame(place_keys(rows, KEYS, salt, market.to_numpy()), list(KEYS), orient="row")
+    keys = pl.DataFrame(place_keys(rows.about, KEYS, salt, market.to_numpy()), list(KEYS), orient="row")
     return keys.select(pl.all().replace(0, None), number=pl.Series(house_numbers(rows)).fill_nan(0))
 
 

@@ -58,7 +58,13 @@ class Portable:
 
 def _unplaced(inputs: Features) -> Features:
     nowhere: dict[str, Any] = {name: getattr(inputs, name) * 0 for name in ("market", "address", "homes")}
-    return replace(inputs, place=inputs.place * np.nan, years=inputs.years * np.nan, **nowhere)
+    return replace(
+        inputs,
+        place=inputs.place * np.nan,
+        years=inputs.years * np.nan,
+        floor=inputs.floor * np.nan,
+        **nowhere,
+    )
 
 
 def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Mask:

@@ -7,8 +7,9 @@ from homeworth.arrays import Floats, Ints
 from homeworth.tables.hashing import hashed, make_salt
 from homeworth.tables.rows import Rows
 
-LEVELS = ("sheet", "street", "block", "building")
+LEVELS = ("sheet", "street", "block", "building", "line")  # a line is the flats above one another
 HOMES = ("home", "address")  # either of these says that two rows are one home
+_UNIT = r"#(?<before>\D*)(?:(?<hundreds>\d{1,2})(?<door>\d\d)|(?<floor>\d{1,2}))(?<after>\D*)$"  # 1204, 6b
 HOUSES = 10  # house numbers are kept only to this many, so that none points to one door
 
 
@@ -17,11 +18,22 @@ def salt_of(rows: Rows) -> str:
     return make_salt(rows.about.select("price", "date"))
 
 
-def place_keys(rows: Rows, names: tuple[str, ...], salt: str, markets: Ints) -> Ints:
-    """A column for each named column of `rows.about`, with 0 for a blank. Each market has its own keys."""
-    keys = np.zeros((len(rows), len(names)), np.int64)
+def flats(about: pl.DataFrame) -> pl.DataFrame:
+    """The `floor` and the `line` that each row's unit number gives: 6B and 7B are one line, as are 404 and
+    504."""
+    parts = about["address"].str.extract_groups(_UNIT).struct.unnest().with_columns(about["building"])
+    rest = pl.concat_str("before", "door", "after", ignore_nulls=True)
+    return parts.select(
+        floor=pl.when(rest != "").then(pl.coalesce("hundreds", "floor")).cast(pl.Float32, strict=False),
+        line=pl.when(rest != "").then(pl.col("building") + "#" + rest),
+    )
+
+
+def place_keys(about: pl.DataFrame, names: tuple[str, ...], salt: str, markets: Ints) -> Ints:
+    """A column for each named column, with 0 for a blank. Each market has its own keys."""
+    keys = np.zeros((about.height, len(names)), np.int64)
     for at, name in enumerate(names):
-        if (column := rows.about[name]).count():
+        if (column := about[name]).count():
             cells = column.drop_nulls().unique().to_list()
             numbers = [int(hashed(cell, salt)[:14], 16) + 1 for cell in cells]
             hashes = column.replace_strict(cells, numbers, default=0, return_dtype=pl.Int64)

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.features.addresses import HOMES, LEVELS, house_numbers, place_keys, salt_of
+from homeworth.model.features.addresses import HOMES, LEVELS, flats, house_numbers, place_keys, salt_of
 from homeworth.model.features.markets import Market
 from homeworth.model.features.text import Vocabulary
 from homeworth.tables.rows import Rows
@@ -33,6 +33,7 @@ class Features:
     years: Floats  # the date, in years since 1970
     address: Ints  # a key for each of `addresses.LEVELS`, or 0
     house_number: Floats
+    floor: Floats  # by the unit number
     homes: Ints  # a key for each of `addresses.HOMES`, or 0
 
     def __len__(self) -> int:
@@ -80,7 +81,7 @@ class FeatureEncoder:
             else:
                 numbers.append(name)
         dates = [name for name in numbers if kinds[name] == "date"]
-        addressed = any(rows.about[name].count() for name in LEVELS)
+        addressed = any(rows.about[name].count() for name in LEVELS[:-1])
         return FeatureEncoder(numbers, dates, levels, texts, markets, salt_of(rows), addressed)
 
     @property
@@ -139,6 +140,7 @@ class FeatureEncoder:
         for position, (name, levels) in enumerate(self.levels.items()):
             codes[:, position] = _codes(rows.facts[name], levels)
         columns = [*numbers, *(found for _, found in texts), np.hypot(*place.T) / radius]
+        about = rows.about.hstack(flats(rows.about))
         return Features(
             np.column_stack(columns).clip(-1e30, 1e30).astype(np.float32),
             codes,
@@ -146,9 +148,10 @@ class FeatureEncoder:
             place.astype(np.float32),
             market.astype(np.int32),
             rows.numbers("date") / DAYS_A_YEAR,
-            place_keys(rows, LEVELS, self.salt, market) * self.addressed,
+            place_keys(about, LEVELS, self.salt, market) * self.addressed,
             house_numbers(rows),
-            place_keys(rows, HOMES, self.salt, market),
+            about["floor"].to_numpy(),
+            place_keys(about, HOMES, self.salt, market),
         )
 
     def not_given(self, rows: Rows) -> Mask:
@@ -177,6 +180,7 @@ class FeatureEncoder:
             words=words,
             place=np.where(facts[:, [self.place]], np.float32(np.nan), inputs.place),
             address=inputs.address * ~facts[:, [self.address]],
+            floor=np.where(facts[:, self.address], np.float32(np.nan), inputs.floor),
         )
 
 

@@ -44,6 +44,7 @@ class Kind(IntEnum):
     ALONG_STREET = 19
     LOCAL_TREND = 20
     LOCAL_BEND = 21
+    LINE = 22
 
 
 @dataclass(frozen=True)
@@ -198,6 +199,10 @@ class Basis:
                 )
             blocks.append(
                 self.along.block(*_along(self.addresses, inputs), Kind.ALONG_STREET, encoder.address)
+            )
+            height = np.nan_to_num(np.log(inputs.floor.clip(1, 60) / 4))[:, None]
+            blocks.append(
+                Block(np.zeros((len(inputs), 1), np.int64), height, np.full(1, Kind.SLOPE), encoder.address)
             )
         texts = []
         for used, words, owner in zip(inputs.words, encoder.texts.values(), encoder.text_owners, strict=True):

@@ -36,6 +36,7 @@ EXPECTED = {
     Kind.ALONG_STREET: 0.01,
     Kind.LOCAL_TREND: 0.002,
     Kind.LOCAL_BEND: 0.001,
+    Kind.LINE: 0.01,
 }
 
 

@@ -44,6 +44,7 @@ FIRST_PENALTIES = {
     Kind.ALONG_STREET: 10.0,
     Kind.LOCAL_TREND: 150.0,
     Kind.LOCAL_BEND: 60.0,
+    Kind.LINE: 3.0,
 }
 
 
@@ -101,7 +102,11 @@ class Hedonic:
         )
         values = {"formula": parts.value, "smooth": parts.value}  # a later member may improve on "smooth"
         years = np.where(np.isnan(inputs.years), self.last_years[inputs.market], inputs.years)
-        signals = {"years": years.astype(np.float32), **values}
+        signals = {
+            "years": years.astype(np.float32),
+            **({"floor": inputs.floor} if encoder.addressed else {}),
+            **values,
+        }
         return replace(readout, by_formula=parts).add(values, signals, dict.fromkeys(values, RISES))
 
     @property

@@ -19,7 +19,12 @@ from homeworth.model.members.comparables import MARKETS_APART, market_points
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
 
 NEAREST = 40  # candidates by coordinates
-ALONG = {"street": 20, "block": 12, "building": 24}  # and by address: the nearest numbers, or the latest
+ALONG = {
+    "street": 20,
+    "block": 12,
+    "building": 24,
+    "line": 8,
+}  # and by address: the nearest numbers, or the latest
 MOST_FACTS = 14  # that matter most, and as many again that neighbours share
 MOST_VALUES = 300  # of a number that is matched exactly
 STEEPEST = 3.0  # how fast a weight may fall with the gap in worth; faster, and more area could lower a price
@@ -112,7 +117,7 @@ class Matches:
                 pairs.append(
                     (gaps, pulls / size, valid, (premium - expected)[used] / size, training.weights[used])
                 )
-            learned = [_learn(*map(np.concatenate, zip(*pairs[side::2], strict=True))) for side in (1, 0)]
+            learned = [_learn(*map(_stacked, zip(*pairs[side::2], strict=True))) for side in (1, 0)]
         pull, weight = np.empty((2, len(training)))
         for turn, (fold, (_, own)) in enumerate(zip(folds, splits, strict=True)):
             taught = replace(fold, coefficients=np.asarray(learned[turn % 2]))
@@ -167,7 +172,7 @@ class Matches:
             found.append(np.where(window < end[:, None], order[np.minimum(window, len(order) - 1)], -1))
         near = np.sort(np.hstack(found), axis=1)
         near[:, 1:][near[:, 1:] == near[:, :-1]] = -1
-        return np.sort(near, axis=1)[:, -(NEAREST + ALONG["building"]) :]
+        return np.sort(near, axis=1)[:, -max((near >= 0).sum(axis=1).max(initial=0), 1) :]
 
     @cached_property
     def _tree(self) -> tuple[Any, Ints]:
@@ -216,11 +221,19 @@ def _weights(gaps: Floats, valid: Floats, coefficients: Floats) -> Floats:
     return np.exp(logs.clip(-30, 6)) * valid[..., None]
 
 
+def _stacked(parts: tuple[Floats, ...]) -> Floats:
+    """One below another, those with fewer candidates filled up with zeros."""
+    shape = np.max([part.shape for part in parts], axis=0)
+    return np.concatenate(
+        [np.pad(part, [(0, 0), *((0, short) for short in (shape - part.shape)[1:])]) for part in parts]
+    )
+
+
 def _prior(facts: int) -> Floats:
     """One way of matching is broad, and the other looks for doubles: the same place and the same facts."""
     start = np.zeros((FIXED + facts, 2))
-    start[:FIXED, 0] = [-4.0, -1.0, -0.5, 0.0, -0.3, -0.4, 1.0, 0.0, 0.3, 0.3, 1.0]
-    start[:FIXED, 1] = [-1.5, -2.0, -0.5, 0.0, -0.3, -0.4, 1.0, 0.0, 0.0, 0.0, 0.5]
+    start[:FIXED, 0] = [-4.0, -1.0, -0.5, 0.0, -0.3, -0.4, 1.0, 0.0, 0.3, 0.3, 1.0, 1.5]
+    start[:FIXED, 1] = [-1.5, -2.0, -0.5, 0.0, -0.3, -0.4, 1.0, 0.0, 0.0, 0.0, 0.5, 1.5]
     start[FIXED:, 1] = -0.6
     return start
 

@@ -92,6 +92,7 @@ def _imputer(imputer: Record, has_photos: bool, document: Document) -> None:
     blanks = {
         "address": np.zeros((len(photo), len(LEVELS)), np.int64),
         "house_number": np.full(len(photo), np.nan, np.float32),
+        "floor": np.full(len(photo), np.nan, np.float32),
         "homes": np.zeros((len(photo), len(HOMES)), np.int64),
     }
     imputer["pool"] |= {part: document.put_array(f"{name}.{part}", blank) for part, blank in blanks.items()}
