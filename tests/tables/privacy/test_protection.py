@@ -141,6 +141,7 @@ def test_a_small_effect_shows_once_the_large_ones_are_allowed_for(homes):
 def test_a_table_too_small_to_judge_a_column_keeps_it_as_hashes(homes):
     reading = protected(read_sales([homes.with_columns(a=dealt(names("han", 3))).head(30)]))
     assert reading.rows.facts["a"].n_unique() == 3
+    assert homes["district"].head(30).mode()[0] in reading.rows.facts["district"]
     assert reading.rows.facts["a"].str.starts_with(UNNAMED).all()
 
 

@@ -54,6 +54,7 @@ _HINTS = {
     r"ort|stadt|gemeente|\w*plaats|kommune?|miasto|город|.*(?:市区町村|城市|시군구).*",
     "bare number": rf"^(?:{_NO}|n|block|blk)$",  # in Singapore a block is a building on its street
     "direction": r"\w*dir(?:ection\w*)?|pre\w*|post\w*|suf\w*|quad\w*",
+    "district": r"district|neighbou?rhood|nbhd|quartier|barrio|bairro|stadtteil|bezirk|wijk|buurt|район",
     "property": r"property|prop|situs|site|location|loc|parcel|physical|premises?|full",
     "mailing": r"mail\w*|billing|correspondence|forwarding|own|owner(?:addr|city|zip)\w*|office|agency",
 }

@@ -8,11 +8,13 @@ from dataclasses import replace
 import polars as pl
 
 from homeworth.tables.hashing import hashed_level, make_salt
+from homeworth.tables.places.parts import hints
 from homeworth.tables.privacy.evidence import chances
 from homeworth.tables.reading import Reading
 from homeworth.tables.rows import Rows
 from homeworth.tables.table import listed
 from homeworth.tables.values.facts import Fact
+from homeworth.tables.values.headers import says
 from homeworth.tables.values.scrub import CONTACTS
 
 SEVERAL = 3  # homes, or hosts, that must share a value
@@ -33,6 +35,12 @@ def _must_earn(fact: Fact, cells: pl.Series) -> bool:
     if fact.kind == "date":
         return (cells.quantile(0.9) or 0) - (cells.quantile(0.1) or 0) > _A_GENERATION
     return fact.kind != "number" or (fact.whole and not fact.money and min(fact.span, default=0) >= 1e6)
+
+
+def _names_places(fact: Fact) -> bool:
+    """A district is named like a street wherever it is kept, even if the table is too small to prove it."""
+    header = fact.column
+    return hints(header, "district") or hints(header, "town") or says(header, "postcode")
 
 
 def _owners(about: pl.DataFrame) -> pl.Series:
@@ -103,7 +111,7 @@ def _earned(reading: Reading) -> Reading:
             shared = given.is_duplicated().sum() > _SHARED * len(given)
             if not (helps or (shared and (few or chance[fact.name] < _LIKELY))):
                 continue
-            fact = _with_hashes(fact, kept.facts[fact.name], owners, helps, salt)
+            fact = _with_hashes(fact, kept.facts[fact.name], owners, helps or _names_places(fact), salt)
             cells = fact.as_stored(cells, salt)
         elif not helps:
             continue
