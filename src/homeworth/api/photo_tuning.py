@@ -22,7 +22,7 @@ from homeworth.tables import Columns, Joins, ReadOptions, Source, Where
 from homeworth.tables.rows import Rows
 
 TUNING_SHARE = 0.6  # the other rows blend and calibrate, which rows that the encoder has seen cannot do
-MOST_PHOTOS = 20_000  # 2 to 3 GB of tokens on disk
+MOST_PHOTOS = 20_000  # 3 to 4 GB of tokens on disk
 
 
 @public

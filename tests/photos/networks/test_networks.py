@@ -1,7 +1,6 @@
 """The real networks. These tests download weights from huggingface.co, and most need the torch extra."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -71,8 +70,8 @@ def test_dinov2_matches_transformers(torch, photos):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("side", [224, 160])
-def test_siglip_matches_transformers(torch, photos, tmp_path, side):
+@pytest.mark.parametrize("view", [WHOLE, View(scale=0.75)])
+def test_siglip_matches_transformers(torch, photos, tmp_path, view):
     transformers = pytest.importorskip("transformers")
     config = transformers.SiglipVisionConfig(
         hidden_size=32, intermediate_size=64, num_hidden_layers=3, num_attention_heads=4, patch_size=32
@@ -81,9 +80,9 @@ def test_siglip_matches_transformers(torch, photos, tmp_path, side):
     for weight in reference.parameters():
         weight += 0.05 * torch.randn_like(weight)
     reference.save_pretrained(tmp_path)
-    settings = replace(PhotoSettings.choose(tmp_path), size=side)
-    encoder = JaxEncoder(Encoding(settings), settings.encoder, "float32", merging=False)
-    pixels = pixels_of(encoder, load_photo(photos[0]), WHOLE)
+    settings = PhotoSettings.choose(tmp_path)
+    encoder = JaxEncoder(Encoding(settings), settings.encoder, "float32")
+    pixels = pixels_of(encoder, load_photo(photos[0]), view)
     output = reference(as_tensor(torch, pixels, 0.5, 0.5), interpolate_pos_encoding=True)
     expected = torch.nn.functional.normalize(output.pooler_output)
     assert relative_gap(run_encoder(encoder, [pixels])[:, :32], expected) < 1e-4

@@ -60,11 +60,10 @@ def test_too_few_listings(tiny, examples):
 
 
 @pytest.mark.slow
-def test_tuning_sees_siglips_own_features_through_the_merged_tokens(tiny_words, photos, tmp_path):
+def test_tuning_sees_siglips_own_features(tiny_words, photos, tmp_path):
     encoding = Encoding(tiny_words[0])
     encoder = JaxEncoder(encoding, "siglip2")
     tokens = FrozenTokens(tmp_path, photos[:4], encoder, WHOLE, 1)[np.arange(4)]
-    assert tokens[..., -1].max() > 1
     expected = encode_listings([[photo] for photo in photos[:4]], encoding).features
     np.testing.assert_allclose(blocks._features(encoder, encoder.blocks[1:], tokens), expected, atol=0.03)
     slopes = jax.jit(jax.grad(lambda last: blocks._features(encoder, last, tokens)[:, 0].sum()))(

@@ -8,12 +8,13 @@ from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.weights import nonnegative_weights
-from homeworth.model.svr import Svr, SvrSettings, cross_fit_svr, tune_svr
+from homeworth.model.svr import Svr, SvrGrid, SvrSettings, cross_fit_svr, tune_svr
 from homeworth.model.svr.machine import blocks
 
 FEWEST_ROWS = 15
 SHRINK = 30.0  # rows of evidence that photos do nothing, against a gain that is only luck
 WIDENING_SHRINK = 200.0  # likewise, that the error does not depend on how familiar the photos are
+TUBES = (0.05, 0.15)  # epsilons, in spreads of the target: both good, since the best settings are averaged
 AVERAGED = 3  # settings of each regressor
 GALLERY = 3000  # training photos against which a new one is judged familiar or strange
 
@@ -121,8 +122,14 @@ def fit_photo_member(
         )
         if not before and effort != "simple":
             fair = features[judged], target[judged], folds[judged]  # a tuned encoder flatters its own rows
+            grid = SvrGrid(epsilon=tuple(tube * size for tube in TUBES))
             tuned = tune_svr(
-                *fair, weights=weights[judged], fast=effort == "fast", seed=training.seed, average=AVERAGED
+                *fair,
+                grid=grid,
+                weights=weights[judged],
+                fast=effort == "fast",
+                seed=training.seed,
+                average=AVERAGED,
             )
             if judged.all():
                 return tuned.model, tuned.out_of_fold

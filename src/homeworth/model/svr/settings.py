@@ -14,7 +14,7 @@ MOST_DEGREE = 64
 
 # Both in units of the target's spread. The least C is all but a constant, for photos that tell nothing.
 _USUAL_C = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0)
-_USUAL_EPSILON = (0.05, 0.15)
+_USUAL_EPSILON = (0.05, 0.3)
 _USUAL_RBF_GAMMA = 0.6  # on photo features the error is all but flat from 0.25 to 1
 
 

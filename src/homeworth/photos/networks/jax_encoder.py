@@ -20,8 +20,6 @@ from homeworth.photos.weights import own_weights
 
 # CLIP's patches are coarse and few, so it can afford a larger frame, and gains from one.
 WIDENING = {"dinov2": 1, "clip": 9 / 7}
-# How far through SigLIP a quarter of the tokens are merged. Before a third, it changes the features too much.
-MERGING = (4 / 12, 5 / 12, 7 / 12, 9 / 12)
 GPU_COMPILING = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
 
 
@@ -33,18 +31,18 @@ def load_transformer(settings: PhotoSettings, name: str) -> vit.Transformer:
 
 
 @functools.partial(jax.jit, static_argnames=("design", "name"))
-def pool(tokens: vit.Tokens, head: vit.Weights, design: vit.Design, name: str) -> jax.Array:
+def pool(tokens: jax.Array, head: vit.Weights, design: vit.Design, name: str) -> jax.Array:
     """What one block gives to the features: its class token, the mean of its patches, or both."""
-    values = vit.finish(tokens.values, head, design)
+    values = vit.finish(tokens, head, design)
     if name == "siglip2":
-        return _unit((values * tokens.sizes[..., None]).sum(1))
+        return _unit(values.mean(1))
     if name == "clip":  # it was trained on its class token alone
         return values[:, 0]
     return jnp.concatenate([values[:, 0], values[:, 1:].mean(1)], axis=1)
 
 
 @functools.partial(jax.jit, static_argnames="design")
-def embedding(tokens: vit.Tokens, head: vit.Weights, design: vit.Design) -> jax.Array:
+def embedding(tokens: jax.Array, head: vit.Weights, design: vit.Design) -> jax.Array:
     """SigLIP's picture as a unit vector, in the space that it shares with text."""
     return _unit(vit.pool_by_attention(tokens, head, design))
 
@@ -57,29 +55,20 @@ class JaxEncoder:
     """Features are read after each block that `layer` numbers. SigLIP's begin with its embedding."""
 
     def __init__(
-        self,
-        encoding: Encoding,
-        name: str,
-        precision: str | None = None,
-        *,
-        device: Any = None,
-        merging: bool = True,
+        self, encoding: Encoding, name: str, precision: str | None = None, *, device: Any = None
     ) -> None:
         network = load_transformer(encoding.settings, name)
         self.name, self.size, self.design = name, encoding.settings.size, network.design
         self.device = device or devices.processor()
         self.precision = precision or vit.quickest_precision(self.device)
         depth, siglip = len(network.blocks), name == "siglip2"
-        self.layers = _layers(
-            encoding.settings.layer or str(max(1, depth - 1) if siglip else depth), name, depth
-        )
-        self.merges = {round(share * depth) for share in MERGING} if siglip and merging else set()
+        usual = max(1, depth - 1) if siglip else depth
+        self.layers = _layers(encoding.settings.layer or str(usual), name, depth)
         self.batch = 4 if self.device.platform == "cpu" else devices.GPU_BATCH
         self.stem = vit.on_device(network.stem, self.precision, self.device)
         self.head = vit.on_device(network.head, "float32", self.device)
-        blocks = _with_tuning(network.blocks, encoding.tuned_for(name))[
-            : depth if siglip else self.layers[-1]
-        ]
+        needed = depth if siglip else self.layers[-1]
+        blocks = _with_tuning(network.blocks, encoding.tuned_for(name))[:needed]
         self.blocks = [vit.on_device(block, self.precision, self.device) for block in blocks]
         self._places = functools.cache(functools.partial(self._both_ways, network.places))
         # A GPU would wait for Python between the blocks, so there the whole network is one call.
@@ -88,26 +77,29 @@ class JaxEncoder:
             self._run = jax.jit(self._network, static_argnames="grid", compiler_options=GPU_COMPILING)
 
     def frame(self, view: View) -> tuple[int, int]:
-        """In whole patches. SigLIP learned from squares; the others see four by three, as most photos are."""
+        """Four by three, as most photos are, in whole patches.
+
+        SigLIP gets the square that it learned from. With fewer patches, or merged ones, it prices worse.
+        """
         patch, square = self.design.patch, view.square or self.name == "siglip2"
         long = self.size * view.scale * (1 if square else WIDENING[self.name]) / patch
         return patch * max(1, round(long)), patch * max(1, round(long if square else 0.75 * long))
 
-    def tokens(self, pictures: Sequence[Pixels], depth: int, merging: bool = True) -> vit.Tokens:
+    def tokens(self, pictures: Sequence[Pixels], depth: int) -> jax.Array:
         """The tokens after the first `depth` blocks."""
         levels, upright, places, grid = self._inputs(Batch.of(pictures))
         tokens = vit.embed(levels, upright, places, self.stem, grid, self.design)
-        for number, block in enumerate(self.blocks[:depth], 1):
-            tokens = vit.block(tokens, block, self.design, merging and number in self.merges)
+        for block in self.blocks[:depth]:
+            tokens = vit.block(tokens, block, self.design)
         return tokens
 
-    def features(self, tokens: vit.Tokens, blocks: list[vit.Weights], head: vit.Weights) -> jax.Array:
+    def features(self, tokens: jax.Array, blocks: list[vit.Weights], head: vit.Weights) -> jax.Array:
         """Pictures by features, from the tokens before the last `blocks`, which may be all of them."""
         parts, first = [], len(self.blocks) - len(blocks)
         if first in self.layers:
             parts.append(pool(tokens, head, self.design, self.name))
         for number, block in enumerate(blocks, first + 1):
-            tokens = vit.block(tokens, block, self.design, number in self.merges)
+            tokens = vit.block(tokens, block, self.design)
             if number in self.layers:
                 parts.append(pool(tokens, head, self.design, self.name))
         if self.name == "siglip2":
@@ -121,7 +113,7 @@ class JaxEncoder:
     def feature_maps(self, pixels: Pixels) -> NDArray[np.float32]:
         """Each channel of the last block's patch tokens, laid out as the patches are."""
         rows, columns = (side // self.design.patch for side in pixels.shape[:2])
-        values = self.tokens([pixels] * self.batch, len(self.blocks), merging=False).values
+        values = self.tokens([pixels] * self.batch, len(self.blocks))
         patches = np.asarray(vit.finish(values, self.head, self.design))[0, -rows * columns :]
         return patches.T.reshape(-1, rows, columns)
 

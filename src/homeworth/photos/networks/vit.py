@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -23,13 +23,6 @@ ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
     "tanh_gelu": functools.partial(jax.nn.gelu, approximate=True),
     "quick_gelu": lambda values: values * jax.nn.sigmoid(1.702 * values),
 }
-
-
-class Tokens(NamedTuple):
-    """What passes from block to block."""
-
-    values: jax.Array  # pictures by tokens by width
-    sizes: jax.Array  # pictures by tokens: how many patches each stands for
 
 
 @dataclass(frozen=True)
@@ -116,8 +109,8 @@ def embed(
     stem: Weights,
     grid: tuple[int, int],
     design: Design,
-) -> Tokens:
-    """Each picture is one row of `levels`, so that wide and upright ones share a batch.
+) -> jax.Array:
+    """Pictures by tokens by width. A picture is one row of `levels`, so that wide and upright ones mix.
 
     `grid` has the patches along the short side and the long one, and `places` the position embeddings
     of a wide picture and of an upright one. The class token, if there is one, comes first.
@@ -136,65 +129,28 @@ def embed(
     tokens += places[upright.astype(jnp.int32)]
     if "norm" in stem:
         tokens = _norm(tokens.reshape(-1, width), stem, "norm", design).reshape(tokens.shape)
-    return Tokens(tokens, jnp.ones(tokens.shape[:2], jnp.float32))
-
-
-def block(tokens: Tokens, weights: Weights, design: Design, merging: bool = False) -> Tokens:
-    """Attention, then a perceptron, each added to the tokens. Between them, like tokens may be merged."""
-    values, keys = _attend(tokens, weights, design)
-    tokens = Tokens(values, tokens.sizes)
-    if merging:
-        tokens = merge(tokens, keys)
-    return Tokens(_perceive(tokens.values, weights, design), tokens.sizes)
+    return tokens
 
 
 @functools.partial(jax.jit, static_argnames="design")
-def _attend(tokens: Tokens, weights: Weights, design: Design) -> tuple[jax.Array, jax.Array]:
-    """The new values, and each token's keys. A token draws attention for every patch that it stands for."""
-    count, length, width = tokens.values.shape
+def block(tokens: jax.Array, weights: Weights, design: Design) -> jax.Array:
+    """Attention, then a perceptron, each added to the tokens."""
+    count, length, width = tokens.shape
     precision = weights["qkv"].dtype
-    flat = tokens.values.reshape(-1, width)
+    flat = tokens.reshape(-1, width)
     mixed = _linear(_norm(flat, weights, "norm1", design), weights, "qkv").astype(precision)
     query, key, value = mixed.reshape(count, length, 3, design.heads, -1).transpose(2, 0, 3, 1, 4)
     match = jnp.einsum("bhqd,bhkd->bhqk", query, key, preferred_element_type=jnp.float32)
     match = jnp.exp((match - jax.lax.stop_gradient(match.max(-1, keepdims=True))) * query.shape[-1] ** -0.5)
-    match *= tokens.sizes[:, None, None]
     seen = jnp.einsum("bhqk,bhkd->bhqd", match.astype(precision), value, preferred_element_type=jnp.float32)
     seen = (seen / match.sum(-1, keepdims=True)).transpose(0, 2, 1, 3).reshape(-1, width)
     flat = flat + _linear(seen, weights, "out") * weights.get("gain1", 1)
-    return flat.reshape(count, length, width), key
+    return _perceive(flat, weights, design).reshape(tokens.shape)
 
 
-@functools.partial(jax.jit, static_argnames="design")
-def _perceive(values: jax.Array, weights: Weights, design: Design) -> jax.Array:
-    flat = values.reshape(-1, values.shape[-1])
+def _perceive(flat: jax.Array, weights: Weights, design: Design) -> jax.Array:
     wide = ACTIVATIONS[design.activation](_linear(_norm(flat, weights, "norm2", design), weights, "up"))
-    return (flat + _linear(wide, weights, "down") * weights.get("gain2", 1)).reshape(values.shape)
-
-
-@jax.jit
-def merge(tokens: Tokens, keys: jax.Array) -> Tokens:
-    """A quarter of the tokens join those whose keys are most like theirs, as in Bolya et al.'s token merging.
-
-    Each even token proposes to an odd one, and the closest proposals are taken.
-    """
-    count, length, _ = tokens.values.shape
-    leaving = length // 4
-    if not leaving:
-        return tokens
-    keys = jax.lax.stop_gradient(keys).astype(jnp.float32).swapaxes(1, 2).reshape(count, length, -1)
-    keys /= jnp.linalg.norm(keys, axis=-1, keepdims=True) + 1e-12
-    likeness = jnp.einsum("bek,bok->beo", keys[:, ::2], keys[:, 1::2])
-    # Ranks and seats are counted, since a sort and a scatter would take three times as long to compile.
-    best, even, own = likeness.max(-1), np.arange((length + 1) // 2), np.arange(length)[None]
-    mine, others = best[:, :, None], best[:, None]
-    ranks = ((others > mine) | ((others == mine) & (even[None] < even[:, None])[None])).sum(-1)
-    goes = (own % 2 == 0) & jnp.repeat(ranks < leaving, 2, axis=1)[:, :length]
-    goal = jnp.where(goes, jnp.repeat(2 * likeness.argmax(-1) + 1, 2, axis=1)[:, :length], own)
-    seat = (~goes[:, None] & (own[None] < goal[:, :, None])).sum(-1)
-    shares = (seat[:, None] == np.arange(length - leaving)[None, :, None]) * tokens.sizes[:, None]
-    sizes = shares.sum(-1)
-    return Tokens(jnp.einsum("bnt,btw->bnw", shares, tokens.values) / sizes[..., None], sizes)
+    return flat + _linear(wide, weights, "down") * weights.get("gain2", 1)
 
 
 @functools.partial(jax.jit, static_argnames="design")
@@ -204,11 +160,11 @@ def finish(values: jax.Array, head: Weights, design: Design) -> jax.Array:
 
 
 @functools.partial(jax.jit, static_argnames="design")
-def pool_by_attention(tokens: Tokens, head: Weights, design: Design) -> jax.Array:
+def pool_by_attention(tokens: jax.Array, head: Weights, design: Design) -> jax.Array:
     """SigLIP's head. Its one query is already in `probe`, and only the pooled tokens get values."""
-    values = finish(tokens.values, head, design)
+    values = finish(tokens, head, design)
     count, _, width = values.shape
-    shares = jax.nn.softmax(values @ head["probe"] + jnp.log(tokens.sizes)[..., None], axis=1)
+    shares = jax.nn.softmax(values @ head["probe"], axis=1)
     pooled = jnp.einsum("bth,btw->bhw", shares, values)
     seen = jnp.einsum("bhw,whd->bhd", pooled, head["value"].reshape(width, design.heads, -1))
     return _perceive(_linear(seen.reshape(count, width) + head["value_bias"], head, "out"), head, design)

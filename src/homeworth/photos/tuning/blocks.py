@@ -198,7 +198,7 @@ def _features(encoder: JaxEncoder, blocks: list[vit.Weights], tokens: jax.Array)
         }
         for block in blocks
     ]
-    return encoder.features(vit.Tokens(tokens[..., :-1], tokens[..., -1]), cast, encoder.head)
+    return encoder.features(tokens, cast, encoder.head)
 
 
 def _some_patches(tokens: NDArray[np.float32], random: np.random.Generator) -> NDArray[np.float32]:

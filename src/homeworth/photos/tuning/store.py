@@ -47,17 +47,13 @@ def run_folder(fingerprint: str) -> Iterator[Path]:
 
 
 class FrozenTokens:
-    """Each photo's tokens after the blocks that are not tuned. Those blocks run once, and not every epoch.
-
-    A token's last value is its size.
-    """
+    """Each photo's tokens after the blocks that are not tuned. Those blocks run once, and not every epoch."""
 
     def __init__(self, folder: Path, photos: Sequence[Path], encoder: JaxEncoder, view: View, depth: int):
         def run(batch: Sequence[Path]) -> NDArray[np.float16]:
             pictures = [pixels_of(encoder, load_photo(path, WORKING_SIZE), view) for path in batch]
             padded = pictures + pictures[:1] * (encoder.batch - len(batch))
-            values, sizes = encoder.tokens(padded, depth)
-            return np.dstack([values, sizes])[: len(batch)].astype(np.float16)
+            return np.asarray(encoder.tokens(padded, depth))[: len(batch)].astype(np.float16)
 
         self.files = [folder / f"tokens-{start}.npy" for start in range(0, len(photos), SHARD)]
         self.shards: list[NDArray[np.float16]] = []
