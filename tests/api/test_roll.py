@@ -51,8 +51,8 @@ def test_every_parcel_has_a_round_value_near_its_worth_that_land_and_building_ad
 
 
 def test_a_sold_parcel_and_its_unsold_twin_get_one_value(town_model, town):
-    sold = town.sales.head(200)
-    twins = unsold(town).head(200).with_columns(pl.col("id") + 500_000)
+    sold = changed(town.sales.head(200), 3, age=None)  # which its own sale must not supply
+    twins = sold.drop("price", "sale_date").with_columns(pl.col("id") + 500_000)
     first, second = (town_model.roll(table, as_of=DAY).table for table in (sold, twins))
     assert_frame_equal(first.select(AMOUNTS), second.select(AMOUNTS))
 

@@ -12,12 +12,12 @@ from homeworth.api.explaining import statement
 from homeworth.api.finding import find_row
 from homeworth.api.results import Page, Shown
 from homeworth.api.roll_parcels import ParcelTable
-from homeworth.api.rolling import RollOptions, for_model, make_roll
+from homeworth.api.rolling import RollOptions, for_model, make_roll, roll_query
 from homeworth.api.subjects import Asked, ask_subject
 from homeworth.api.valuing import page_data
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model.roll.valuation import AMOUNTS, as_unsold
+from homeworth.model.roll.valuation import AMOUNTS
 from homeworth.model.state import ModelState
 from homeworth.report.roll_words import findings
 from homeworth.report.views import View
@@ -51,7 +51,8 @@ class Roll(Shown):
         self._cells, self._asked = given.table.cells[given.wanted if found is None else [found]], None
         if found is not None:
             table = for_model(state, replace(given.table, cells=self._cells, first_row=found + 1), options)
-            self._asked = ask_subject(state, table, replace(asking, join=None))
+            asked = ask_subject(state, table, replace(asking, join=None))
+            self._asked = replace(asked, query=roll_query(state, table, asking))
         self._parcels, self.summary = make_roll(state, given, asking, options, found)
 
     def view(self) -> View:
@@ -96,7 +97,7 @@ class Roll(Shown):
         state, parcel, key = self._state, self._parcels.row(0, named=True), self._given.key
         if parcel["value"] is None:
             raise HomeworthError(f"The parcel has no valuation to show. {parcel['note']}")
-        found = statement(state, replace(asked, query=as_unsold(asked.query)), self.summary["level"])
+        found = statement(state, asked, self.summary["level"])
         stated = {"estimate": parcel["value"], "low": parcel["low"], "high": parcel["high"]}
         found |= stated | {"stated": list(stated.values())}
         own = {"roll": self.summary, "parcel": parcel, "number": key and self._cells[key][0]}

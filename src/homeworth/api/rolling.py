@@ -130,6 +130,11 @@ def _layout(state: ModelState, table: Table, options: RollOptions) -> Layout:
     )
 
 
+def roll_query(state: ModelState, table: Table, asking: PredictOptions) -> Query:
+    """The table's parcels with nothing of their own sales: no price, and no fact that the table lacks."""
+    return as_unsold(with_photos(state, read_rows(state, table, asking, own_sales=False), asking))
+
+
 def _batches(table: Table) -> Iterator[Table]:
     for start in range(0, len(table), BATCH):
         yield replace(table, cells=table.cells.slice(start, BATCH), first_row=table.first_row + start)
@@ -138,7 +143,7 @@ def _batches(table: Table) -> Iterator[Table]:
 def _value(
     state: ModelState, asking: PredictOptions, valuer: Valuer, kind: str | None, table: Table
 ) -> pl.DataFrame:
-    query = as_unsold(with_photos(state, read_rows(state, table, asking), asking))
+    query = roll_query(state, table, asking)
     _market(state, query, valuer.market)
     return valuer.value(query, estimate(state, query), text_column(table, kind) if kind else None)
 
