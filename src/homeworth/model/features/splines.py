@@ -14,9 +14,9 @@ from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.scaling import Scaler
 
 PLACE_CELLS = (1.0, 0.3, 0.09)  # the widths of the surfaces' cells, in radii of the market
-KNOTS = 7
+KNOTS = 9
 NO_FACT = -1
-STRETCH = 15.0  # tens of house numbers between the knots along a street
+STRETCH = 10.0  # tens of house numbers between the knots along a street
 
 
 class Kind(IntEnum):

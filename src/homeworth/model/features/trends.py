@@ -9,11 +9,11 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.features.splines import NO_FACT, Block, Design, Grid, Kind
 
 STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
-LOCAL_YEARS = 2.5  # between the knots of a local trend
+LOCAL_YEARS = 4.0  # between the knots of a local trend
 MOST_BENDS = 8
 SHORTEST = 0.5  # years of sales, under which there are no local trends
 FEWEST_ROWS = 15  # for a trend of its own
-MOST_CATEGORIES = 4
+MOST_CATEGORIES = 6
 
 
 @dataclass(frozen=True)
