@@ -169,5 +169,5 @@ def _reconciliation(subject: Subject, grid: Grid, indicated: float) -> str:
     return (
         f"The comparables indicate {abs(gap):.0%} {'more' if gap > 0 else 'less'} than the estimate, because "
         f"{', and '.join(causes)}. The estimate rests on all {len(pool.price):,} "
-        f"{noun(subject.state.schema)}s, and is usually the nearer of the two."
+        f"{noun(subject.state.schema)}s, and the comparison on {len(at)}."
     )

@@ -133,6 +133,7 @@ def test_an_earlier_sale_of_the_home_is_shown_apart(street_sales, street_model):
     assert [each["price"] for each in street_model.explain(second)["earlier_sales"]] == [first["price"]]
 
 
+@pytest.mark.slow
 def test_a_price_that_is_not_the_markets_is_never_a_comparable():
     sales = simulate(200, seed=4).sales
     twin = sales.sort("sale_date").row(150, named=True)
@@ -215,6 +216,7 @@ def test_a_written_formula_adjusts_at_its_own_rate(town):
     ]
 
 
+@pytest.mark.slow
 def test_an_adapted_model_adjusts_through_the_model_that_it_came_from(town_model):
     local = simulate(25, seed=9).sales.drop("latitude", "longitude").rename({"area": "AREA"})
     found = town_model.adapt(local, fast=True).explain(
