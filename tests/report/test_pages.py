@@ -164,7 +164,17 @@ def pages(pictured, tiny_encoder):
     sales = sales.with_columns(pl.col("district") + MARKUP, title=MARKUP + pl.col("id").cast(pl.String))
     sales = sales.rename({"area": f"area {MARKUP}"})
     model = homeworth.fit(sales, label="title", photos=folder, encoder=str(tiny_encoder))
-    return {"report": model.report(), "valuation": model.valuation(sales.drop("lot"), photos=folder)}
+    return {
+        "report": model.report(),
+        "valuation": model.valuation(
+            sales.drop("lot"),
+            photos=folder,
+            set={"age": 3, "price": 1e6},
+            comparables=6,
+            preparer=MARKUP,
+            remarks="Well kept. " * 90,
+        ),
+    }
 
 
 @pytest.mark.parametrize("name", ["report", "valuation"])
