@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -13,3 +14,13 @@ def test_a_missing_openmp_library_gets_its_cure(monkeypatch, tmp_path, system, c
     monkeypatch.setattr(sys, "platform", system)
     with pytest.raises(HomeworthError, match=f"{cure}.*shared object file$"):
         openmp.load_lightgbm()
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_only_the_command_loads_lightgbm_without_scikit_learn(own):
+    script = (
+        f"import sys; from homeworth import devices, openmp; {'devices.own_process();' * own}"
+        f"assert openmp.load_lightgbm().compat.SKLEARN_INSTALLED is {not own};"
+        "from importlib.util import find_spec; assert find_spec('sklearn')"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -24,12 +24,19 @@ _own_process = False
 
 
 def own_process() -> None:
-    """Say that no other code here uses JAX. A job that starts on the processor then never wakes the GPU.
+    """Say that no other code runs here. A job that starts on the processor then never wakes the GPU.
 
     Waking it takes up to a second, and JAX wakes all its devices at once or never.
     """
     global _own_process
     _own_process = True
+    # Idle BLAS threads otherwise spin for a tenth of a second, on the cores that our own threads want.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+
+
+def is_own_process() -> bool:
+    """Whether this process is the `homeworth` command, and not a user's program."""
+    return _own_process
 
 
 def processor() -> Any:

@@ -1,8 +1,12 @@
 """Loading LightGBM, whose wheels need the system's OpenMP library."""
 
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
+from homeworth import devices
 from homeworth.errors import HomeworthError
 
 _CURES = {
@@ -10,12 +14,37 @@ _CURES = {
     "win32": "Install Microsoft's Visual C++ Redistributable, which has it.",
     "linux": "Install it with `apt install libgomp1`, `dnf install libgomp` or `apk add libgomp`.",
 }
+_OPTIONAL = ("sklearn", "pandas")  # which LightGBM imports if it finds them, at ten times its own cost
+_loading = threading.Lock()
+
+
+class _Hider:
+    """An import hook for which the optional packages are not installed. Other threads still find them."""
+
+    def __init__(self) -> None:
+        self.thread = threading.get_ident()
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in _OPTIONAL and threading.get_ident() == self.thread:
+            raise ModuleNotFoundError(name=name)
+
+
+@contextmanager
+def _without_optional_packages() -> Iterator[None]:
+    """Only in our own process: a user's program may want LightGBM's scikit-learn classes later."""
+    hiders = [_Hider()] if devices.is_own_process() and "lightgbm" not in sys.modules else []
+    sys.meta_path = [*hiders, *sys.meta_path]
+    try:
+        yield
+    finally:
+        sys.meta_path = [finder for finder in sys.meta_path if finder not in hiders]
 
 
 def load_lightgbm() -> ModuleType:
     """The module, or the cure for this system in place of the loader's traceback."""
     try:
-        import lightgbm
+        with _loading, _without_optional_packages():
+            import lightgbm
     except OSError as error:
         cure = _CURES.get(sys.platform, _CURES["linux"])
         raise HomeworthError(

@@ -4,18 +4,13 @@ Every fold is one column of the coefficient matrix, so that a single pass over t
 """
 
 from dataclasses import dataclass
-from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax.experimental.sparse import BCSR
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
-from homeworth.devices import on_processor
 
-LANES = 8  # the sparse product is quickest on a whole vector register of columns
+LANES = 4  # the sparse product is quickest on a whole vector register of columns
 TINY = 1e-12
 LEAST_PENALTY = 0.15
 
@@ -40,63 +35,43 @@ class _Solver:
         self.left_out = np.equal.outer(problem.folds, lanes)
         self.weights = (problem.weights[:, None] * ~self.left_out).astype(np.float32)
         self.target = problem.target.astype(np.float32)[:, None]
-        self.transposed = design.T.tocsr()
+        # Both are stored by column, in which form SciPy multiplies twice as fast as by row.
+        self.design, self.transposed = design.tocsc(), design.T
         self.curvature = self.transposed.power(2) @ self.weights
-        self.design = design
-        self.pair = BCSR.from_scipy_sparse(design), BCSR.from_scipy_sparse(self.transposed)
         self.zeros = np.zeros((design.shape[1], len(lanes)), np.float32)
 
     def descend(
         self, start: Floats, penalty: Floats, huber_delta: float, steps: int, **instead: Floats
     ) -> Floats:
+        """Conjugate gradients. Each step goes to the bottom of a parabola that lies above the loss."""
         terms = {"target": self.target, "weights": self.weights, "pull": self.zeros} | instead
+        target, weights, pull = (array.astype(np.float32) for array in terms.values())
         penalty = penalty.astype(np.float32).reshape(len(penalty), -1)
         penalty = np.pad(penalty, ((0, 0), (0, start.shape[1] - penalty.shape[1])), mode="edge")
-        arrays = {name: array.astype(np.float32) for name, array in terms.items()}
-        return np.asarray(_descend(self.pair, start, penalty, self.curvature, huber_delta, steps, **arrays))
+        delta, diagonal = np.float32(huber_delta), self.curvature + penalty
+        capped, coefficients, residuals = weights * delta, start.copy(), target - self.design @ start
+        direction, last_scaled, last_size = self.zeros, self.zeros, np.ones(start.shape[1], np.float32)
+        for _ in range(steps):
+            firmness = capped / np.maximum(np.abs(residuals), delta)
+            gradient = penalty * coefficients - self.transposed @ (firmness * residuals) - pull
+            scaled = gradient / diagonal
+            size = _totals(gradient * scaled)
+            keep = np.maximum(size - _totals(gradient * last_scaled), 0) / (last_size + TINY)
+            direction = keep * direction - scaled
+            moved = self.design @ direction
+            bend = _totals(firmness * moved**2) + _totals(penalty * direction**2)
+            length = -_totals(gradient * direction) / (bend + TINY)
+            coefficients += length * direction
+            residuals -= length * moved
+            last_scaled, last_size = scaled, size
+        return coefficients
 
 
-@jax.jit
-def _descend(
-    pair: tuple[BCSR, BCSR],
-    start: jax.Array,
-    penalty: jax.Array,
-    curvature: jax.Array,
-    huber_delta: float,
-    steps: int,
-    target: jax.Array,
-    weights: jax.Array,
-    pull: jax.Array,
-) -> jax.Array:
-    """Conjugate gradients. Each step goes to the bottom of a parabola that lies above the loss."""
-    design, transposed = pair
-
-    def loss(residuals: jax.Array) -> jax.Array:
-        inner = jnp.minimum(jnp.abs(residuals), huber_delta)
-        return jnp.sum(weights * inner * (jnp.abs(residuals) - inner / 2))
-
-    def total(terms: jax.Array) -> jax.Array:
-        return jnp.sum(terms, axis=0, keepdims=True)
-
-    def step(_: int, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        coefficients, residuals, direction, last_scaled, last_size = state
-        gradient = penalty * coefficients - transposed @ jax.grad(loss)(residuals) - pull
-        scaled = gradient / (curvature + penalty)
-        size = total(gradient * scaled)
-        keep = jnp.maximum(size - total(gradient * last_scaled), 0) / (last_size + TINY)
-        direction = keep * direction - scaled
-        moved = design @ direction
-        firmness = weights * huber_delta / jnp.maximum(jnp.abs(residuals), huber_delta)
-        bend = total(firmness * moved**2) + total(penalty * direction**2)
-        length = -total(gradient * direction) / (bend + TINY)
-        return coefficients + length * direction, residuals - length * moved, direction, scaled, size
-
-    nothing = jnp.zeros_like(start)
-    state = (start, target - design @ start, nothing, nothing, total(nothing) + 1)
-    return jax.lax.fori_loop(0, steps, step, state)[0]
+def _totals(terms: Floats) -> Floats:
+    """The sum of each column. `sum` is several times slower on so narrow a matrix."""
+    return np.einsum("ij->j", terms)
 
 
-@on_processor()
 def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     """Coefficients: a column for the fit without each fold, then one for the fit on all rows.
 
@@ -107,7 +82,6 @@ def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     return found[:, : solver.fits].astype(np.float64)
 
 
-@on_processor()
 def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floats:
     """Move each penalty down the gradient of the out-of-fold error.
 

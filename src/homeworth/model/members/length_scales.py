@@ -1,11 +1,9 @@
 """Learning the Gaussian process's distances, by gradients of its likelihood on batches of rows."""
 
-import jax
-import jax.numpy as jnp
 import numpy as np
+from scipy.linalg import get_lapack_funcs
 
 from homeworth.arrays import Floats, Ints
-from homeworth.devices import on_processor
 
 BATCH = 512
 STEPS = 60
@@ -13,28 +11,33 @@ RATE = 0.1
 PRIOR = 0.5  # how firmly the logs are held to their first values
 
 
-def _covariance(logs: jax.Array, inputs: jax.Array, groups: jax.Array) -> jax.Array:
-    """Signal, plus what the rows of one group share, plus noise."""
-    points = inputs * jnp.exp(logs[None, 3:])
+def likelihood_gradient(logs: Floats, inputs: Floats, residuals: Floats, groups: Ints) -> Floats:
+    """Of the negative log likelihood, by the logs of three variances and then of the inverse lengths.
+
+    The covariance is a Matérn signal, plus what the rows of one group share, plus noise.
+    """
+    sizes = np.exp(logs).astype(inputs.dtype)
+    (signal, shared, noise), points = sizes[:3], inputs * sizes[3:]
     squares = (points**2).sum(axis=1)
-    apart = jnp.sqrt(jnp.maximum(squares[:, None] + squares[None] - 2 * points @ points.T, 0) + 1e-6)
-    signal, shared, noise = jnp.exp(logs[:3])
-    together = groups[:, None] == groups[None]
-    return signal * (1 + apart) * jnp.exp(-apart) + shared * together + (noise + 0.02) * jnp.eye(len(inputs))
+    apart = np.sqrt(np.maximum(squares[:, None] + squares[None] - 2 * points @ points.T, 0) + 1e-6)
+    fading = signal * np.exp(-apart)
+    smooth, together = (1 + apart) * fading, shared * (groups[:, None] == groups[None])
+    covariance = smooth + together
+    covariance[np.diag_indices(len(points))] += noise + 0.02
+    factor, invert = get_lapack_funcs(("potrf", "potri"), (covariance,))
+    root, failed = factor(covariance.T, lower=True, overwrite_a=True)
+    if failed:
+        return np.zeros(len(logs))
+    half = invert(root, lower=True, overwrite_c=True)[0]
+    inverse = half + half.T
+    inverse[np.diag_indices(len(points))] /= 2
+    weights = inverse @ residuals.astype(inputs.dtype)
+    slopes = (inverse - np.outer(weights, weights)) / 2  # by each entry of the covariance
+    pairs = slopes * fading
+    by_length = 2 * ((pairs @ points) * points).sum(axis=0) - 2 * pairs.sum(axis=1) @ points**2
+    return np.array([(slopes * smooth).sum(), (slopes * together).sum(), noise * slopes.trace(), *by_length])
 
 
-@jax.jit
-def _gradient(logs: jax.Array, inputs: jax.Array, residuals: jax.Array, groups: jax.Array) -> jax.Array:
-    covariance, pull_back = jax.vjp(lambda logs: _covariance(logs, inputs, groups), logs)
-    root = jax.scipy.linalg.solve_triangular(
-        jnp.linalg.cholesky(covariance), jnp.eye(len(residuals)), lower=True
-    )
-    inverse = root.T @ root
-    weights = inverse @ residuals
-    return pull_back((inverse - jnp.outer(weights, weights)) / 2)[0]
-
-
-@on_processor()
 def learn_length_scales(
     inputs: Floats, residuals: Floats, groups: Ints, steepest: Floats, seed: int
 ) -> tuple[Floats, float]:
@@ -58,9 +61,7 @@ def learn_length_scales(
             points = inputs * np.exp(logs[3:]).astype(np.float32)
             order = ((points - points[random.integers(len(points))]) ** 2).sum(axis=1) * order
         batch = np.argsort(order)[:BATCH]
-        gradient = np.asarray(
-            _gradient(logs.astype(np.float32), inputs[batch], residuals[batch], groups[batch])
-        )
+        gradient = likelihood_gradient(logs, inputs[batch], residuals[batch], groups[batch])
         gradient = np.nan_to_num(gradient) + PRIOR * (logs - first) * len(batch) / len(residuals)
         mean, square = 0.8 * mean + 0.2 * gradient, 0.95 * square + 0.05 * gradient**2
         stride = mean / (1 - 0.8**step) / (np.sqrt(square / (1 - 0.95**step)) + 1e-6)

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from homeworth.arrays import Floats
 
@@ -23,7 +22,7 @@ _BANDS = 8  # into which a date or a long number is cut
 
 def _scores(values: Floats) -> Floats:
     """Ranks on a normal scale, so that no outlier decides. A blank is 0."""
-    ranks = rankdata(values, nan_policy="omit")
+    ranks = pl.Series(values, nan_to_null=True).rank().to_numpy()
     return np.nan_to_num(ndtri(ranks / (np.count_nonzero(~np.isnan(values)) + 1)))
 
 
