@@ -30,6 +30,7 @@ MOST_VALUES = 300  # of a number that is matched exactly
 STEEPEST = 3.0  # how fast a weight may fall with the gap in worth; faster, and more area could lower a price
 TUNING_ROWS = 8000
 FIRMNESS = 0.5  # with which the weights are held to their prior
+LEAST_GAIN = 0.002
 FEWEST_ROWS = 100
 CHUNK = 1000
 WORTH, FIXED = 1, 7 + len(LEVELS)  # the column of the gap in worth, and the columns before the facts'
@@ -78,14 +79,19 @@ class Matches:
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Matches | None", Readout]:
-        """For tables with coordinates or addresses."""
+        """For tables with coordinates or addresses, where it lowers the error."""
         inputs = training.inputs
         if (
             ~np.isnan(inputs.place[:, 0]) | inputs.address.any(axis=1)
         ).sum() < FEWEST_ROWS or not training.tuned:
             return None, readout
         progress.report("Matching sales")
-        return cls._fit(training, readout, _telling_facts(training, readout), None)
+        matches, added = cls._fit(training, readout, _telling_facts(training, readout), None)
+        before, after = (
+            training.weights @ np.abs(training.target - readout.formula.index - each.signals["smooth"])
+            for each in (readout, added)
+        )
+        return (matches, added) if after < (1 - LEAST_GAIN) * before else (None, readout)
 
     def refit(self, training: TrainingSet, readout: Readout) -> tuple["Matches", Readout]:
         """With the same weights."""

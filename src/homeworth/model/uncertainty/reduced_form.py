@@ -29,10 +29,11 @@ PENALTIES = {
     Kind.FEW_LEVELS: 1.5,
     Kind.MANY_LEVELS: 1.5,
     Kind.WIDE_PLACE: 0.5,
+    Kind.MIDDLE_PLACE: 1.0,
     Kind.STREET: 3.0,
 }
-REFINED = 0.5  # the whole model's say, under which the sum of effects is refined
-LEAST_SHARE = 0.2  # under which the whole model is not asked
+REFINED = 0.65  # the whole model's say, under which the sum of effects is refined
+LEAST_SHARE = 0.4  # under which the whole model is not asked
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,9 @@ class ReducedForm:
         )
         self.codes, self.weights = pool.codes, weights
         numbers = np.nan_to_num(hedonic.basis.scaler(pool.numbers))
-        outcomes = np.column_stack([self.estimates, self.effects, numbers, np.nan_to_num(pool.place)]).astype(
+        # The estimates of a large host's listings never saw that host, so their own prices have a say too.
+        self.taught = self.estimates + (1 - weights) ** 0.5 * np.clip(self.target - self.estimates, -0.5, 0.5)
+        outcomes = np.column_stack([self.taught, self.effects, numbers, np.nan_to_num(pool.place)]).astype(
             np.float64
         )
         weighted = csr_array(self.matrix.multiply(weights[:, None])).T
@@ -140,7 +143,7 @@ class ReducedForm:
         ask_for = [fact for fact in np.argsort(-gains, kind="stable").tolist() if not given[fact]]
         lacking = ~given[:-1] * 1.0
         unknown = max(float(lacking @ left[1:, 1:] @ lacking), 0)
-        share = self.interplay / (self.interplay + unknown + 1e-12)
+        share = self.interplay / (self.interplay + unknown / 2 + 1e-12)
         share = share * (share >= LEAST_SHARE)
 
         coefficients = np.zeros(len(self.owners))
@@ -164,7 +167,7 @@ class ReducedForm:
         effects = self._effects(self.matrix, np.arange(len(coefficients)), coefficients)[:, :-1]
         effects[:, facts] += self.effects[:, facts]
         value = self.matrix @ coefficients + self.effects[:, facts].sum(axis=1)
-        rates = Rates.learn(encoder, self.codes, effects, self.estimates - value, self.weights)
+        rates = Rates.learn(encoder, self.codes, effects, self.taught - value, self.weights)
         value += rates.predict(encoder, self.codes, effects)
         if not given[encoder.place] or len(self.neighbourhoods.placed) < 2 * NEAREST:
             return rates, None, value[self.checked]

@@ -13,11 +13,11 @@ from homeworth.model.features.training_set import robust_std
 from homeworth.model.members.weights import nonnegative_weights
 
 MOST_CATEGORIES = 3
-LEVEL_PENALTY, RATE_PENALTY = 3.0, 1.5
+LEVEL_PENALTY, RATE_PENALTY = 1.5, 0.7
 LEAST_RATE = -0.6  # so that a fact keeps its direction in every district
-NEAREST = 32
+NEAREST = 60
 # How fast a neighbour's weight falls with its distance and with its gap in worth, and the weight of no news.
-KERNELS = np.array([(1.5, 0.0, 1.0), (8.0, 0.0, 0.3), (3.0, 3.0, 0.5), (10.0, 3.0, 0.1)])
+KERNELS = np.array([(2.0, 0.0, 1.0), (10.0, 0.0, 0.3), (4.0, 3.0, 0.5), (12.0, 3.0, 0.1), (8.0, 5.0, 0.1)])
 
 
 @dataclass(frozen=True)
