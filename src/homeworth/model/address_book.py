@@ -15,6 +15,7 @@ from homeworth.tables.rows import Rows
 KEYS = ("street", "building", "address")
 FEWEST_HOMES = 3  # on a street, for its name to be kept
 SHARED = 0.95  # how often the flats of one building agree on a fact that is the building's
+NEW_STREET = "No sale is known on its street."
 FOUND = {
     "address": "What was not given is taken from this home's last sale.",
     "building": "What its building has in common is taken from other sales there.",
@@ -86,7 +87,8 @@ class AddressBook:
                 self._sources(known, wanted, level), on="subject", how="left", maintain_order="left"
             )
             rows = _filled(rows, facts.select(name for name in gaps if name in names), found, FOUND[level])
-        return rows
+        unknown = wanted["street"].is_not_null() & found["sale"].is_null()
+        return Rows(rows.facts, rows.unknown, rows.about.with_columns(_noted(pl.lit(unknown), NEW_STREET)))
 
     def _sources(self, known: pl.DataFrame, wanted: pl.DataFrame, level: str) -> pl.DataFrame:
         """For each subject that has one: the latest sale at that level, on a street at the nearest number."""
@@ -115,14 +117,18 @@ class AddressBook:
         ]
 
 
+def _noted(where: pl.Expr, sentence: str) -> pl.Expr:
+    note = pl.concat_str(
+        pl.col("note").str.strip_chars_end(".") + ".", pl.lit(sentence), separator=" ", ignore_nulls=True
+    )
+    return pl.when(where).then(note).otherwise("note").alias("note")
+
+
 def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str) -> Rows:
     matched = found["sale"].is_not_null()
     takes = {name: rows.unknown[name] & rows.facts[name].is_null() & matched for name in facts.columns}
     placed = rows.about["lat"].is_null() & found["lat"].is_not_null()
     changed = pl.any_horizontal(pl.lit(placed), *map(pl.lit, takes.values()))
-    note = pl.concat_str(
-        pl.col("note").str.strip_chars_end(".") + ".", pl.lit(sentence), separator=" ", ignore_nulls=True
-    )
     return Rows(
         rows.facts.with_columns(
             facts[name].gather(found["sale"]).zip_with(take, rows.facts[name]) for name, take in takes.items()
@@ -130,6 +136,6 @@ def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str)
         rows.unknown.with_columns(rows.unknown[name] & ~take for name, take in takes.items()),
         rows.about.with_columns(
             *(found[name].zip_with(placed, rows.about[name]) for name in ("lat", "lon")),
-            note=pl.when(changed).then(note).otherwise("note"),
+            _noted(changed, sentence),
         ),
     )

@@ -19,7 +19,7 @@ from homeworth.model.members.photos import PhotoMember, PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.model.uncertainty.error_scale import ErrorScale
 from homeworth.model.uncertainty.missing_facts import Imputer
-from homeworth.model.uncertainty.novelty import NumberNovelty, PlaceNovelty
+from homeworth.model.uncertainty.novelty import NumberNovelty, OddPlaces, PlaceNovelty
 from homeworth.model.uncertainty.reduced_form import Reduced, ReducedForm
 
 STRANGE_PHOTO = 1.2  # spread added, in z-scores, to an estimate that rests on a strange photo alone
@@ -62,11 +62,11 @@ class Predictor:
         encoder = self.encoder
         out = Prediction.blank(len(inputs), len(encoder.facts))
         strangers = self.imputer.strangers(encoder, inputs)
-        away, place_doubt, elsewhere = self.place_novelty.check(inputs, self.stack.member(Comparables))
+        places = self.place_novelty.check(inputs, self.stack.member(Comparables))
         odd = self.number_novelty.check(encoder, self.stack.hedonic.basis.scaler, inputs.numbers)
         out.missing = self.imputer.missing(encoder, inputs, not_given) | strangers
-        left_out = out.missing.any(axis=1) & (place_doubt == 0)
-        out.missing[:, encoder.place] |= place_doubt > 0
+        left_out = out.missing.any(axis=1) & (places.doubt == 0)
+        out.missing[:, encoder.place] |= places.doubt > 0
         out.missing[:, : len(encoder.numbers)] |= odd.unusable
         bare: Mask = np.asarray((encoder.blanks(inputs) | out.missing).all(axis=1))
 
@@ -86,13 +86,10 @@ class Predictor:
         self.settle_photos(inputs, bare, scores, out)
 
         self._note_numbers(inputs, odd.unusable, odd.to_blame(out.spread), odd.other_unit, out)
-        out.spread = np.sqrt(out.spread**2 + odd.doubt**2 + place_doubt**2)
+        out.spread = np.sqrt(out.spread**2 + odd.doubt**2 + places.doubt**2)
         self._note_levels(inputs, strangers, out)
-        for row in np.flatnonzero(place_doubt):
-            far = f"It is {away[row]:,.0f} km from the nearest known price"
-            wider = f"{out.notes[row]} {far}, so the range is wider.".lstrip()
-            out.notes[row] = f"{far}, so it is not priced; see `adapt`." if elsewhere[row] else wider
-        out.table[elsewhere] = np.nan
+        self._note_places(places, out)
+        out.table[places.elsewhere] = np.nan
         self._note_gaps(out, np.flatnonzero(left_out & ~bare))
         return out
 
@@ -203,7 +200,7 @@ class Predictor:
     ) -> None:
         for row, fact in np.argwhere(unusable | odd | (other_unit != 0)).tolist():
             name, value = self.encoder.numbers[fact], inputs.numbers[row, fact]
-            if unusable[row, fact] and value <= 0 and name in self.encoder.sizes:
+            if unusable[row, fact] and not other_unit[row, fact] and value < 1 and name in self.encoder.sizes:
                 why = "cannot be right"
             elif other_unit[row, fact]:
                 why = f"looks like square {'metres' if other_unit[row, fact] > 0 else 'feet'}"
@@ -225,6 +222,15 @@ class Predictor:
                 sentence = f"Its {name} was never seen, and {outcome}."
                 out.faults.append(Fault(row, name, sentence, False))
                 add_notes(out.notes, np.array([row]), sentence)
+
+    def _note_places(self, places: OddPlaces, out: Prediction) -> None:
+        for row in np.flatnonzero(places.doubt):
+            why = f"It is {places.away[row]:,.0f} km from the nearest known price"
+            if places.astray[row] and (districts := self.place_novelty.districts):
+                district = list(self.encoder.levels)[districts.category]
+                why = f"Its coordinates lie outside its {district} and are not used"
+            wider = f"{out.notes[row]} {why}, so the range is wider.".lstrip()
+            out.notes[row] = f"{why}, so it is not priced; see `adapt`." if places.elsewhere[row] else wider
 
     def _note_gaps(self, out: Prediction, rows: Ints) -> None:
         rows = rows[out.scatter[rows] > 0.3 * out.spread[rows]]

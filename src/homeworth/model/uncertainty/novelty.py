@@ -1,11 +1,11 @@
 """Rows that are far from anything seen. Their ranges widen, or they are declined, and a note says why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.model.features.encoding import BLANK, UNSEEN, FeatureEncoder, Features
 from homeworth.model.features.scaling import Scaler
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.comparables import Comparables
@@ -15,10 +15,12 @@ ABSURD = 3.0  # and how many more, at which it is treated as not given
 COMPANIONS = 12  # numbers that are checked against one another
 DOUBT = 0.4  # the share of an odd number's price effect that is added to the spread
 ANOTHER_CITY = 30.0  # km
+DISTRICT_ROWS = 20  # from which a district's extent is known
+ASTRAY = 0.5  # the spread to add, in z-scores, for coordinates outside the row's own district
 SQUARE_FEET = 10.764  # in a square metre
 LARGEST_IN_METRES = 450  # a main area that is usually larger is in square feet
 UNIT_ODDS = 50.0  # how much likelier an area must be in the other unit
-WRONG_AREA = 0.45  # the least spread to add, in z-scores, for an area that is impossible or in the other unit
+WRONG_AREA = 0.55  # the least spread to add, in z-scores, for an area that is impossible or in the other unit
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class NumberNovelty:
     companions: Ints
     covariance: Floats
     tolerance: Floats
+    smallest: Floats = field(default_factory=lambda: np.zeros(0))  # that nearly all areas reach; else 0
 
     @staticmethod
     def learn(encoder: FeatureEncoder, training: TrainingSet, scaler: Scaler) -> "NumberNovelty":
@@ -73,12 +76,22 @@ class NumberNovelty:
         among = bounded[:, companions]
         covariance = among.T @ among / len(among) + 0.05 * np.eye(len(companions))
         tolerance = np.quantile(_surprise(scaled[:, companions], covariance), 0.999, axis=0)
+        given = [column[~np.isnan(column)] for column in training.inputs.numbers.T[: len(sized)]]
+        smallest = sized * np.array(
+            [np.quantile(column, 0.003) if len(column) else 0 for column in given]
+        ).clip(0)
         return NumberNovelty(
-            low - margin, high + margin, weight, companions, covariance, np.maximum(1.2 * tolerance, 2.8)
+            low - margin,
+            high + margin,
+            weight,
+            companions,
+            covariance,
+            np.maximum(1.2 * tolerance, 2.8),
+            smallest,
         )
 
     def check(self, encoder: FeatureEncoder, scaler: Scaler, numbers: Floats) -> OddNumbers:
-        """An area of 0 or less is impossible, unless the training rows have such areas too."""
+        """An area of 0 or less, or a speck of one, is impossible, unless the training rows have such too."""
         count, sizes = len(self.weight), np.array([name in encoder.sizes for name in encoder.numbers], bool)
         main = int(np.argmax(self.weight * sizes)) if count else 0
         in_feet = scaler.inverse(np.zeros((1, numbers.shape[1])))[0, main] > LARGEST_IN_METRES
@@ -88,7 +101,9 @@ class NumberNovelty:
         )
         never_zero = scaler.unbounded(np.zeros_like(numbers[:1]))[:, :count] < self.low + MARGIN - 1e-3
         impossible = sizes & ((numbers[:, :count] < 0) | ((numbers[:, :count] == 0) & never_zero))
-        scaled[impossible], other_unit = np.nan, np.zeros(scaled.shape)
+        smallest = np.resize(self.smallest, count)
+        impossible |= (numbers[:, :count] > 0) & (numbers[:, :count] < smallest / 20)
+        scaled[impossible], (other_unit, sure) = np.nan, np.zeros((2, *scaled.shape))
         past = np.nan_to_num(np.maximum(self.low - scaled, scaled - self.high))
         excess = np.where(past > 0, past + 3 * MARGIN, 0)
         given = ~np.isnan(scaled[:, self.companions])
@@ -106,14 +121,22 @@ class NumberNovelty:
             after = (off + converted[cells] - scaled[cells]) ** 2 * np.diag(precision)
             evidence = (off**2 * np.diag(precision) - after) / 2
             likeliest = evidence == evidence.max(axis=1, initial=0, keepdims=True)
-            clear = likeliest & (evidence > np.log(UNIT_ODDS)) & (after < 4) & sizes[self.companions[known]]
+            clear = (
+                likeliest
+                & (evidence > np.log(UNIT_ODDS))
+                & (after < 4)
+                & (smallest > 0)[self.companions[known]]
+            )
+            sure[cells] = clear & (
+                (evidence > 2 * np.log(UNIT_ODDS)) | (numbers[cells] < smallest[self.companions[known]])
+            )
             other_unit[cells] = clear * (1 if in_feet else -1)
         doubt = DOUBT * self.weight * np.minimum(excess, 5)
         blame = np.column_stack([doubt * np.where(past > 0, 100, 1), np.zeros(len(scaled))])
         wrong = (impossible | (other_unit != 0)).any(axis=1)
         total = np.clip(np.linalg.norm(doubt, axis=1), WRONG_AREA * wrong, 2)
         culprit = np.where(wrong, count, blame.argmax(axis=1))
-        return OddNumbers(total, culprit, (past > ABSURD) | impossible, other_unit)
+        return OddNumbers(total, culprit, (past > ABSURD) | impossible | (sure > 0), other_unit)
 
 
 def _surprise(values: Floats, covariance: Floats) -> Floats:
@@ -123,11 +146,55 @@ def _surprise(values: Floats, covariance: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
+class OddPlaces:
+    """What is wrong with some rows' coordinates."""
+
+    away: Floats  # km to the nearest training row
+    doubt: Floats  # the spread to add; where there is any, the coordinates are not used
+    elsewhere: Mask  # to be declined
+    astray: Mask  # far from the district that the row names
+
+
+@dataclass(frozen=True)
+class Districts:
+    """Where the levels of the category that follows the map most closely lie."""
+
+    category: int
+    centres: Floats  # by code
+    radii: Floats  # km; infinite for a level with few rows
+
+    @staticmethod
+    def learn(encoder: FeatureEncoder, inputs: Features) -> "Districts | None":
+        """From rows of one market that have coordinates."""
+        best, tightest = None, 0.4 * np.median(np.hypot(*inputs.place.T))
+        for at, levels in enumerate(encoder.levels.values()):
+            codes = inputs.codes[:, at].clip(0)
+            rows = np.bincount(codes, minlength=len(levels) + 2)
+            centres = (
+                np.column_stack([np.bincount(codes, side, len(rows)) for side in inputs.place.T])
+                / rows.clip(1)[:, None]
+            )
+            apart, farthest = np.hypot(*(inputs.place - centres[codes]).T), np.zeros(len(rows))
+            np.maximum.at(farthest, codes, apart)
+            rows[BLANK] = 0
+            if np.mean(rows[codes] >= DISTRICT_ROWS) > 0.5 and np.median(apart) < tightest:
+                radii = np.where(rows >= DISTRICT_ROWS, 1.5 * farthest + 2, np.inf)
+                best, tightest = Districts(at, centres, radii), np.median(apart)
+        return best
+
+    def astray(self, inputs: Features) -> Mask:
+        """The rows whose coordinates lie well outside their district."""
+        codes = inputs.codes[:, self.category]
+        return np.hypot(*(inputs.place - self.centres[codes]).T) > self.radii[codes]
+
+
+@dataclass(frozen=True)
 class PlaceNovelty:
-    """Finds a place that has no training row near it."""
+    """Finds a place that has no training row near it, or that is not in the row's own district."""
 
     reach: Floats  # km, for each market
     corners: Floats  # the least and the greatest east and north of each market
+    districts: Districts | None = None
 
     @staticmethod
     def learn(encoder: FeatureEncoder, training: TrainingSet, neighbours: Comparables) -> "PlaceNovelty":
@@ -139,15 +206,19 @@ class PlaceNovelty:
             here = inputs.market == number
             reach[number] = max(3 * np.quantile(gaps[here], 0.99), encoder.markets[number].radius, 1.0)
             corners[number] = np.quantile(inputs.place[here], [0.001, 0.999], axis=0)
-        return PlaceNovelty(reach, corners)
+        return PlaceNovelty(
+            reach, corners, Districts.learn(encoder, inputs) if len(inputs) and len(reach) == 1 else None
+        )
 
-    def check(self, inputs: Features, neighbours: Comparables) -> tuple[Floats, Floats, Mask]:
-        """For each row: the km to the nearest training row, the spread to add, and whether to decline it.
-
-        A row with one coordinate that fits may have a typing error in the other, so it is not declined.
-        """
+    def check(self, inputs: Features, neighbours: Comparables) -> OddPlaces:
+        """A far row is declined, unless one coordinate fits and it names a known district:
+        then the other coordinate may be a typing error."""
         away, reach = np.nan_to_num(neighbours.distance(inputs, rank=1)), self.reach[inputs.market]
-        corners = self.corners[inputs.market]
+        corners, astray = self.corners[inputs.market], np.zeros(len(inputs), bool)
         outside = ((inputs.place < corners[:, 0]) | (inputs.place > corners[:, 1])).all(axis=1)
-        doubt = np.where(away > reach, np.minimum(0.3 * away / reach, 1.5), 0)
-        return away, doubt, outside & (away > ANOTHER_CITY + 3 * reach)
+        named = (inputs.codes > BLANK).any(axis=1) & (inputs.codes != UNSEEN).all(axis=1)
+        if self.districts:
+            named, astray = inputs.codes[:, self.districts.category] > BLANK, self.districts.astray(inputs)
+        doubt = np.where(away > reach, np.minimum(0.3 * away / reach, 1.5), ASTRAY * astray)
+        elsewhere = (outside | ~named) & (away > ANOTHER_CITY + 3 * reach)
+        return OddPlaces(away, doubt, elsewhere, astray & (away <= reach))
