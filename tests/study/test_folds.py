@@ -51,6 +51,7 @@ def test_error_figures_by_hand():
     estimate, price = np.array([110.0, 180, 400]), np.array([100.0, 200, 200])
     assert error_figures(estimate, price) == pytest.approx(
         {"mae": 230 / 3, "mdape": 0.1, "log_mae": np.log(1.1 / 0.9 * 2) / 3, "side_of_mean": 1}
+        | {"ppe10": 2 / 3, "ppe20": 2 / 3, "bias": 0.1}
     )
     assert range_figures(estimate, estimate * 0.8, estimate * 1.2, price) == pytest.approx(
         {"coverage": 2 / 3, "width": 0.4}

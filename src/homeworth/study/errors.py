@@ -12,7 +12,7 @@ def error_figures(estimate: Floats, price: Floats) -> dict[str, float]:
 
     Also the shares of estimates within 10% and 20% of the price, and their median lean above it.
     """
-    mean, miss = price.mean(), estimate / price - 1
+    mean, miss = price.mean(), (estimate - price) / price  # so that 110 is exactly 10% above 100
     return {
         "mae": float(np.abs(estimate - price).mean()),
         "mdape": float(np.median(np.abs(miss))),
