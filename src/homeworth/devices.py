@@ -5,7 +5,9 @@ takes many small steps, which the processor does sooner. That also keeps fits ou
 rounds the factors of a float32 product.
 """
 
+import atexit
 import functools
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +34,9 @@ def own_process() -> None:
     _own_process = True
     # Idle BLAS threads otherwise spin for a tenth of a second, on the cores that our own threads want.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    # At its usual pace, the search for cycles takes a third of reading a table.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 def is_own_process() -> bool:

@@ -2,14 +2,17 @@
 
 import os
 import pickle
+import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from importlib import import_module
 from typing import Any, TypeVar
 
+from homeworth import progress
 from homeworth.errors import HomeworthError
 
 Item = TypeVar("Item")
@@ -18,10 +21,14 @@ Result = TypeVar("Result")
 PATIENCE = 20  # seconds to wait for the scheduler, and then for a first worker
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
+_share: ContextVar[int | None] = ContextVar("share", default=None)
+_blas = threading.Lock()  # held by whoever has limited the BLAS threads, which are the whole process's
 
 
 def cores() -> int:
-    """How many processors this process may use."""
+    """How many processors this work may use: the process's, or its share of them under `side_by_side`."""
+    if share := _share.get():
+        return share
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -66,21 +73,77 @@ def on_cluster() -> bool:
     return _client.get() is not None
 
 
-def spread(work: Callable[[Item], Result], items: Iterable[Item], *, threads: int = 1) -> Iterator[Result]:
+def spread(
+    work: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None = 1
+) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order. Both must pickle, so that they can run elsewhere.
 
-    On this machine, so many `threads` share the items.
+    On this machine, so many `threads` share the items. With None, they run `side_by_side`.
     """
     if client := _client.get():
         yield from _on_cluster(client, work, items)
-    elif threads == 1:
-        yield from map(work, items)
+    elif threads is None:
+        yield from side_by_side(work, list(items))
     else:
-        pool = ThreadPoolExecutor(threads)
-        try:
-            yield from pool.map(work, items)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from _in_threads(work, items, threads)
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Yield `work(item)` for each item, in order, from threads of this process that divide its cores.
+
+    What the threads report as progress is not shown. It is where they stop if the caller gives up.
+    """
+    threads = min(cores(), len(items))
+    if threads <= 1:
+        yield from map(work, items)
+        return
+    for package in ("linalg", "optimize", "spatial", "sparse.csgraph"):
+        import_module(f"scipy.{package}")  # two threads that import parts of one package can deadlock
+    context, share, given_up = copy_context(), cores() // threads, threading.Event()
+
+    def stop(*_: object) -> None:
+        if given_up.is_set():
+            raise CancelledError
+
+    def run(item: Item) -> Result:
+        _share.set(share)
+        with progress.listening(stop):
+            return work(item)
+
+    with _blas_threads(share):
+        yield from _in_threads(lambda item: context.copy().run(run, item), items, threads, given_up.set)
+
+
+def _in_threads(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    at_end: Callable[[], None] = lambda: None,
+) -> Iterator[Result]:
+    if threads == 1:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(work, items)
+    finally:
+        at_end()
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _blas_threads(most: int) -> Iterator[None]:
+    from threadpoolctl import ThreadpoolController
+
+    if not _blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        blas = ThreadpoolController().select(user_api="blas")
+        with blas.limit(limits=min([most, *(library["num_threads"] for library in blas.info())])):
+            yield
+    finally:
+        _blas.release()
 
 
 def _call(work: Callable[[Item], Result], item: bytes) -> Result:

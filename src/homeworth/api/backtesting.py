@@ -28,7 +28,10 @@ from homeworth.study import baselines
 from homeworth.study.errors import error_figures, range_figures
 from homeworth.study.periods import PERIODS, Period, last_periods, usual_months
 from homeworth.tables import Columns, Joins, Reading, Source, Table, Where, read_sales, source_list
+from homeworth.workers import side_by_side
 
+FITTING = "Fitting at each cut-off"
+MOST_ROWS_TOGETHER = 200_000
 FEWEST_KNOWN = 30  # sales before a cut-off
 _SQUARES = {"1 km square": 0.01, "4 km square": 0.04}  # about so many degrees
 _FIGURES = ("log_mae", "mdape", "ppe10", "ppe20", "bias")
@@ -126,17 +129,25 @@ def backtest(
     if len(reading.tables) == 1:
         options |= {role: reading.schema.column(role) for role in ("price", "date")}
     options["dayfirst"] = reading.schema.dayfirst if dayfirst is None else dayfirst
-    results, scored = [], []
-    for number, period in enumerate(chosen, 1):
-        with progress.renamed(f"Fitting to {period.cutoff} ({number} of {len(chosen)})"):
+
+    def test(period: Period) -> tuple[dict[str, Any], pl.DataFrame]:
+        with progress.renamed(f"Fitting to {period.cutoff}"):
             known, folders = history.known(period)
             state = fit(
                 known, photos=folders, formula=formula, encoder=encoder, fast=fast, seed=seed, **options
             ).state
             rows, place = history.price(period, state, level, options["dayfirst"])
         own = {"cutoff": str(period.cutoff), "end": str(period.end), "learned": state.sales.about.height}
-        results.append(own | _figures(rows) | {"local_by": place})
+        return own | _figures(rows) | {"local_by": place}, rows
+
+    # Photos and formulas use every core by themselves, and several large fits at once would fill the memory.
+    together = photos is None and formula is None and len(reading.rows) <= MOST_ROWS_TOGETHER
+    results, scored = [], []
+    progress.report(FITTING, 0, len(chosen))
+    for figures, rows in side_by_side(test, chosen) if together else map(test, chosen):
+        results.append(figures)
         scored.append(rows)
+        progress.report(FITTING, len(results), len(chosen))
     result = Backtest(
         files=[table.name for table in reading.tables],
         price=reading.schema.column("price"),
