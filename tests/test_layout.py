@@ -39,3 +39,20 @@ def test_no_import_circle_among_the_modules_and_folders_of_tables():
                     between[own[0]] |= {name[0] for name in imported} & folders - {own[0]}
     assert len(list(TopologicalSorter(modules).static_order())) > 50
     assert next(TopologicalSorter(between).static_order()) == "values"
+
+
+def imported_modules(tree):
+    """Those inside functions too, but not those for type checking alone."""
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("homeworth."):
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            yield from imported_modules(node)
+
+
+def test_no_import_circle_among_any_modules():
+    files = [path for path in SOURCE.rglob("*.py") if path.name != "__init__.py"]
+    names = [".".join(path.relative_to(SOURCE.parent).with_suffix("").parts) for path in files]
+    imports = [set(imported_modules(ast.parse(path.read_text("utf-8")))) for path in files]
+    order = list(TopologicalSorter(dict(zip(names, imports, strict=True))).static_order())
+    assert order.index("homeworth.errors") < order.index("homeworth.cli.app")
