@@ -21,6 +21,8 @@ from homeworth.money import iso_date
 from homeworth.tables import Joins, Schema, Table, parse_date, read_batches, read_table, text_column
 from homeworth.tables.rows import Rows
 
+OUTSIDE = 0.35  # the least spread, in log price, to add for a place or a kind of which no sale is known
+
 log = logging.getLogger(__name__)
 
 
@@ -146,7 +148,12 @@ def announce(state: ModelState, table: Table, query: Query, asking: PredictOptio
     wanted = [
         name
         for schema in schemas
-        for name in (*schema.facts, schema.column("latitude"), *schema.places.parts.values())
+        for name in (
+            *schema.facts,
+            schema.column("latitude"),
+            *schema.places.parts.values(),
+            schema.places.has_addresses and schema.column("id"),
+        )
         if name
     ]
     pictured = state.encoding is not None and asking.photos is not None
@@ -215,6 +222,10 @@ def estimate(state: ModelState, query: Query) -> Estimates:
     for more in (query.photos.notes if query.photos else [], found.notes):
         rows = [row for row, note in enumerate(more) if note]
         add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
+    if query.rows.about["outside"].any():
+        doubt = max(float(np.log(state.sales.about["price"].to_numpy()).std()), OUTSIDE)
+        outside = query.rows.about["outside"].fill_null(False).to_numpy()
+        found = replace(found, spread=np.hypot(found.spread, doubt * outside))
     if state.caution:
         notes = [f"{state.caution} {note}".rstrip() for note in notes]
     return replace(found, notes=notes)

@@ -1,32 +1,31 @@
 """`fit`: from tables and photos to a model."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from homeworth import progress
 from homeworth.api.calls import fields_of, public
 from homeworth.api.glossary import Column, ColumnList
 from homeworth.api.model import Model
-from homeworth.api.photo_input import encode, photo_counts, photo_paths
+from homeworth.api.photo_input import encode, photo_counts
 from homeworth.api.sources import paths_of, read_options
+from homeworth.api.training_rows import training_rows
 from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.engine import Query
-from homeworth.model.ensemble.split import Guidance, canonical_order, make_split
+from homeworth.model.ensemble.split import Guidance, make_split
 from homeworth.model.ensemble.training import train
 from homeworth.model.members.photos import FEWEST_ROWS
 from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.photos import Encoding, PhotoSettings
-from homeworth.tables import Columns, Joins, Reading, ReadOptions, Source, Where, read_sales, source_list
+from homeworth.tables import Columns, Joins, ReadOptions, Source, Where, read_sales, source_list
 from homeworth.tables.privacy.protection import protected
 from homeworth.tables.rows import Rows
 
@@ -155,38 +154,3 @@ def _warn_of_two_markets(rows: Rows) -> None:
             "their own, or other currencies, name the column that tells them apart with --market.",
             medians.max() / medians.min(),
         )
-
-
-def training_rows(
-    sales: Reading,
-    photos: PathLike | Sequence[PathLike] | None,
-    encoding: Encoding | None,
-    borrowed: Rows | None = None,
-) -> tuple[Query, list[list[Path]]]:
-    """The rows to learn from, in an order that the file's own does not change, and their photo files."""
-    kept = np.flatnonzero(sales.reasons.is_null().to_numpy())
-    query = Query(sales.rows, None, borrowed).take(kept)
-    if photos is None or encoding is None:
-        return query.take(canonical_order(query.rows)), []
-    folders = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
-    if len(folders) != len(sales.tables):
-        raise HomeworthError(
-            f"Give one --photos folder for each table, in their order: there are {len(sales.tables)} "
-            f"tables and {len(folders)} folders."
-        )
-    table = np.repeat(np.arange(len(folders)), [each.cells.height for each in sales.tables])[kept]
-    paths: list[list[Path]] = []
-    for number, folder in enumerate(folders):
-        matched = photo_paths(query.rows.take(np.flatnonzero(table == number)), folder)[0]
-        if not any(matched) and len(folders) == 1:
-            raise HomeworthError(
-                f"No photo in {folder} belongs to a row. Name each photo by its row's id (17.jpg, "
-                "17_kitchen.jpg, 17/any.jpg), and choose the id column with --id."
-            )
-        paths += matched
-    found = encode(query.rows, paths, [Path(folder) for folder in folders], encoding, None)
-    paths = [
-        [Path(folders[at], name) for name in files] for files, at in zip(found.files, table, strict=True)
-    ]
-    order = canonical_order(query.rows, found.digests)
-    return replace(query, photos=found).take(order), [paths[row] for row in order]

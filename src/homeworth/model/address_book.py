@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from homeworth.arrays import Ints, Mask
 from homeworth.model.ensemble.earlier_sales import MOST_SALES
-from homeworth.model.features.addresses import house_numbers, place_keys, salt_of
+from homeworth.model.features.addresses import house_numbers, ids_last, place_keys, salt_of, with_plain_ids
 from homeworth.tables.rows import Rows
+from homeworth.tables.values.near_levels import NearLevels
 
-KEYS = ("street", "building", "address")
+KEYS = ("street", "building", "address", "id")
 FEWEST_HOMES = 3  # on a street, for its name to be kept
 SHARED = 0.95  # how often the flats of one building agree on a fact that is the building's
 NEW_STREET = "No sale is known on its street."
 FOUND = {
+    "id": "What was not given is taken from this home's last sale.",
     "address": "What was not given is taken from this home's last sale.",
     "building": "What its building has in common is taken from other sales there.",
     "street": "Its place is taken from the nearest sales on its street.",
@@ -27,8 +30,10 @@ def _keys(rows: Rows, salt: str, markets: list[str]) -> pl.DataFrame:
     market = rows.about["market"].replace_strict(
         markets, range(len(markets)), default=0, return_dtype=pl.Int64
     )
-    keys = pl.DataFrame(place_keys(rows.about, KEYS, salt, market.to_numpy()), list(KEYS), orient="row")
-    return keys.select(pl.all().replace(0, None), number=pl.Series(house_numbers(rows)).fill_nan(0))
+    keys = pl.DataFrame(
+        place_keys(with_plain_ids(rows.about), KEYS, salt, market.to_numpy()), list(KEYS), orient="row"
+    )
+    return keys.select(pl.all().replace(0, None), number=pl.Series(house_numbers(rows)).fill_nan(None))
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,11 @@ class AddressBook:
     @staticmethod
     def of(rows: Rows, groups: Ints) -> "AddressBook | None":
         """None for a table without addresses."""
-        if not any(rows.about[name].count() for name in KEYS):
+        if not any(rows.about[name].count() for name in KEYS[:-1]):
             return None
         salt, markets = salt_of(rows), rows.about["market"].drop_nulls().unique().sort().to_list()
         keys = _keys(rows, salt, markets).with_columns(name=rows.about["street"], group=pl.Series(groups))
+        keys = keys.with_columns(pl.when(ids_last(rows)).then("id"))
         named = pl.when(pl.n_unique("group").over("street") >= FEWEST_HOMES).then("name")
         return AddressBook(salt, markets, keys.with_columns(name=named).drop("group"))
 
@@ -71,7 +77,9 @@ class AddressBook:
         gaps = [name for name in facts.columns if rows.unknown[name].any()]
         if not (gaps or unplaced):
             return rows
+        rows = self._with_known_streets(rows)
         wanted = _keys(rows, self.salt, self.markets).with_row_index("subject")
+        wanted = wanted.with_columns(pl.when(pl.col("street").is_null()).then("id"))
         known = (
             self.keys.with_columns(about.select("date", "lat", "lon"))
             .with_row_index("sale")
@@ -79,10 +87,11 @@ class AddressBook:
         )
         levels = {
             "address": gaps,
+            "id": gaps,
             "building": [*of_place, *self._of_building(facts, gaps)],
             "street": of_place,
         }
-        for level, names in list(levels.items())[not own_sales :]:
+        for level, names in list(levels.items())[0 if own_sales else 2 :]:
             found = wanted.join(
                 self._sources(known, wanted, level), on="subject", how="left", maintain_order="left"
             )
@@ -90,11 +99,47 @@ class AddressBook:
         unknown = wanted["street"].is_not_null() & found["sale"].is_null()
         return Rows(rows.facts, rows.unknown, rows.about.with_columns(_noted(pl.lit(unknown), NEW_STREET)))
 
+    def _with_known_streets(self, rows: Rows) -> Rows:
+        """A street without its last word, or with a slip of one letter, is read as its one clear near
+        match."""
+        typed = rows.about["street"].drop_nulls().unique().sort().to_frame()
+        keys = place_keys(typed, ("street",), self.salt, np.zeros(typed.height, np.int64))[:, 0]
+        about = rows.about
+        for street in (
+            typed["street"].filter(~np.isin(keys, self.keys["street"].fill_null(0)))
+            if not self.markets
+            else ()
+        ):
+            longer = self._by_first_words.get(street, [])
+            if meant := longer[0] if len(longer) == 1 else self._near.match(street):
+                here = pl.col("street") == street
+                cells = pl.col("street", "block", "building", "address")
+                about = about.with_columns(
+                    pl.when(here).then(cells.str.replace(street, meant, literal=True)).otherwise(cells),
+                    _noted(here, f"Its street is read as {meant!r}."),
+                )
+        return Rows(rows.facts, rows.unknown, about)
+
+    @cached_property
+    def _near(self) -> NearLevels:
+        return NearLevels(self.streets)
+
+    @cached_property
+    def _by_first_words(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for street in self.streets:
+            found.setdefault(street.rpartition(" ")[0], []).append(street)
+        return found
+
     def _sources(self, known: pl.DataFrame, wanted: pl.DataFrame, level: str) -> pl.DataFrame:
         """For each subject that has one: the latest sale at that level, on a street at the nearest number."""
-        known, wanted = known.drop_nulls(level), wanted.select("subject", level, "number").drop_nulls()
-        if level == "address":
-            known = known.filter(pl.len().over(level) <= MOST_SALES)
+        known = known.drop_nulls(level).with_columns(pl.col("number").fill_null(0))
+        if level in ("address", "id"):
+            known = known.filter(pl.len().over(level) <= MOST_SALES).with_columns(
+                number=pl.lit(0, pl.Float32)
+            )
+        middles = known.group_by(level).agg(middle=pl.median("number"))
+        wanted = wanted.join(middles, on=level).select("subject", level, pl.coalesce("number", "middle"))
         spots = known.group_by(level, "number").agg(pl.last("sale"), pl.mean("lat", "lon")).sort("number")
         found = wanted.sort("number").join_asof(
             spots, on="number", by=level, strategy="nearest", check_sortedness=False

@@ -27,6 +27,7 @@ from homeworth.tables.roles.assignment import is_counter
 from homeworth.tables.roles.personal import CONTACT
 from homeworth.tables.rows import Rows
 from homeworth.tables.schema import Schema
+from homeworth.tables.scope import find_scope
 from homeworth.tables.screening import markets
 from homeworth.tables.stored import PriceKind
 from homeworth.tables.survey import survey_tables
@@ -143,7 +144,10 @@ class _Reader:
         places, self.about = training.read_places(self.surveys, self._read_about())
         private += [places.parts["line"]] if places.has_addresses else []
         shown = options.id is not None or shows_ids(self.surveys, places, self.about)
-        self.schema = replace(self.schema, places=places, private=tuple(private), shows_ids=shown)
+        scope = find_scope(tables, [name for name in names if self.columns[name].role == "unused"])
+        self.schema = replace(
+            self.schema, places=places, private=tuple(private), shows_ids=shown, scope=scope
+        )
         self.facts = FactSet(self.surveys, self.columns, self.notes, self.schema.private)
         for fact in forced_facts(facts, options):
             self.facts.read(fact)

@@ -29,6 +29,8 @@ ABOUT = pl.Schema(
         "host": pl.String(),  # equal for listings of one host or seller; never stored
         "home": pl.String(),  # equal for repeat sales and relistings of one home; never stored
         "market": pl.String(),
+        # Names another town, postcode or kind than the one that all training rows have.
+        "outside": pl.Boolean(),
         "photos": pl.List(pl.String),  # the files that a column of paths names
         "note": pl.String(),  # cells of this row that could not be read, for the user
     }

@@ -18,6 +18,7 @@ from homeworth.tables.roles.assignment import Roles, find_photos
 from homeworth.tables.roles.matching import match_headers, match_positions, price_to_judge, roles_by_name
 from homeworth.tables.roles.unit_columns import with_units
 from homeworth.tables.rows import FactKind, Rows
+from homeworth.tables.scope import outside_scope
 from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain, stored_places
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
@@ -66,6 +67,9 @@ class Schema:
     places: Places = field(default_factory=Places)
     salt: str = ""  # of the facts' hashes
     shows_ids: bool = True  # False where the ids might be people's, so that comparables go by their rows
+    scope: dict[str, str] = field(
+        default_factory=dict
+    )  # the one place or kind of all training rows, by header
 
     @cached_property
     def facts(self) -> dict[str, FactKind]:
@@ -187,6 +191,7 @@ class Schema:
         if "date" in roles:
             order = _day_order(table, roles["date"], dayfirst, self.dayfirst, insist=True)
         given["date"] = about.read_sale_dates(roles, order, notes)
+        given["outside"] = outside_scope(self.scope, matched, notes)
         names = [filled(cells[matched[header]]) for header in self.private if header in matched]
         read: list[Read | None] = []
         for fact in self.specs:

@@ -64,6 +64,7 @@ FACT_CHECKS: dict[str, Any] = {
 SCHEMA_CHECKS: dict[str, Any] = dict.fromkeys(("headers", "private", "markets"), _texts) | {
     "roles": _text_pairs,
     "labels": _text_pairs,
+    "scope": _text_pairs,
     "unit_columns": _text_pairs,
     "shown_units": _text_pairs,
     "places": lambda value: isinstance(value, dict),

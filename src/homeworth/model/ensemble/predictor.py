@@ -62,10 +62,13 @@ class Predictor:
         encoder = self.encoder
         out = Prediction.blank(len(inputs), len(encoder.facts))
         strangers = self.imputer.strangers(encoder, inputs)
+        if encoder.addressed:  # without coordinates, an unknown street says nothing
+            unknown = ~self.stack.hedonic.basis.knows(inputs.address) & np.isnan(inputs.place[:, 0])
+            strangers[:, encoder.address] = unknown & inputs.address.any(axis=1)
         places = self.place_novelty.check(inputs, self.stack.member(Comparables))
         odd = self.number_novelty.check(encoder, self.stack.hedonic.basis.scaler, inputs.numbers)
         out.missing = self.imputer.missing(encoder, inputs, not_given) | strangers
-        left_out = out.missing.any(axis=1) & (places.doubt == 0)
+        left_out = (out.missing & ~strangers).any(axis=1) & (places.doubt == 0)
         out.missing[:, encoder.place] |= places.doubt > 0
         out.missing[:, : len(encoder.numbers)] |= odd.unusable
         bare: Mask = np.asarray((encoder.blanks(inputs) | out.missing).all(axis=1))

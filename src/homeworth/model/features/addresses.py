@@ -8,14 +8,30 @@ from homeworth.tables.hashing import hashed, make_salt
 from homeworth.tables.rows import Rows
 
 LEVELS = ("sheet", "street", "block", "building", "line")  # a line is the flats above one another
-HOMES = ("home", "address")  # either of these says that two rows are one home
+HOMES = ("id", "address")  # either of these says that two rows are one home
 _UNIT = r"#(?<before>\D*)(?:(?<hundreds>\d{1,2})(?<door>\d\d)|(?<floor>\d{1,2}))(?<after>\D*)$"  # 1204, 6b
+ROW_NUMBERS = 50  # ids that fill more than one in so many of their range count rows
 HOUSES = 10  # house numbers are kept only to this many, so that none points to one door
 
 
 def salt_of(rows: Rows) -> str:
     """The same for the same table, so that a fit can be repeated, and different for any other."""
     return make_salt(rows.about.select("price", "date"))
+
+
+def ids_last(rows: Rows) -> bool:
+    """Whether an id stays with its home. Row numbers do not: the next table has a row 17 too."""
+    ids = rows.about["id"].drop_nulls()
+    numbers = ids.cast(pl.Int64, strict=False)
+    if not len(ids) or numbers.null_count():
+        return bool(len(ids))
+    distinct = numbers.n_unique()
+    return distinct < 0.98 * len(ids) or np.ptp(numbers.to_numpy().astype(float)) > ROW_NUMBERS * distinct
+
+
+def with_plain_ids(about: pl.DataFrame) -> pl.DataFrame:
+    """Letter case, dashes and leading zeros do not count."""
+    return about.with_columns(pl.col("id").str.to_lowercase().str.replace_all(r"\.0$|^[0\W]+\B|\W", ""))
 
 
 def flats(about: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,16 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.features.addresses import HOMES, LEVELS, flats, house_numbers, place_keys, salt_of
+from homeworth.model.features.addresses import (
+    HOMES,
+    LEVELS,
+    flats,
+    house_numbers,
+    ids_last,
+    place_keys,
+    salt_of,
+    with_plain_ids,
+)
 from homeworth.model.features.markets import Market
 from homeworth.model.features.text import Vocabulary
 from homeworth.tables.rows import Rows
@@ -62,6 +71,7 @@ class FeatureEncoder:
     markets: list[Market]
     salt: str = ""
     addressed: bool = False
+    lasting_ids: bool = False  # whether a row's id says which home it is
     sizes: list[str] = field(default_factory=list)  # those of `numbers` that are areas
     directions: dict[str, int] = field(default_factory=dict)  # as the user stated them: 1 rising, -1 falling
 
@@ -82,7 +92,9 @@ class FeatureEncoder:
                 numbers.append(name)
         dates = [name for name in numbers if kinds[name] == "date"]
         addressed = any(rows.about[name].count() for name in LEVELS[:-1])
-        return FeatureEncoder(numbers, dates, levels, texts, markets, salt_of(rows), addressed)
+        return FeatureEncoder(
+            numbers, dates, levels, texts, markets, salt_of(rows), addressed, ids_last(rows)
+        )
 
     @property
     def facts(self) -> list[str]:
@@ -140,7 +152,7 @@ class FeatureEncoder:
         for position, (name, levels) in enumerate(self.levels.items()):
             codes[:, position] = _codes(rows.facts[name], levels)
         columns = [*numbers, *(found for _, found in texts), np.hypot(*place.T) / radius]
-        about = rows.about.hstack(flats(rows.about))
+        about = with_plain_ids(rows.about).hstack(flats(rows.about))
         return Features(
             np.column_stack(columns).clip(-1e30, 1e30).astype(np.float32),
             codes,
@@ -151,7 +163,7 @@ class FeatureEncoder:
             place_keys(about, LEVELS, self.salt, market) * self.addressed,
             house_numbers(rows),
             about["floor"].to_numpy(),
-            place_keys(about, HOMES, self.salt, market),
+            place_keys(about, HOMES, self.salt, market) * np.array([self.lasting_ids, True]),
         )
 
     def not_given(self, rows: Rows) -> Mask:

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.addresses import LEVELS, positions, shared_keys
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.scaling import Scaler
@@ -172,6 +172,11 @@ class Basis:
         addresses = [shared_keys(keys, groups) for keys in inputs.address.T]
         one_each = inputs.take(np.unique(groups, return_index=True)[1])
         return Basis(scaler, knots, surfaces, addresses, Grid.learn(*_along(addresses, one_each)))
+
+    def knows(self, address: Ints) -> Mask:
+        """Whether each row has a level of its address in common with the training rows."""
+        levels = [positions(known, keys) >= 0 for known, keys in zip(self.addresses, address.T, strict=True)]
+        return np.asarray(np.any(levels, axis=0))
 
     def spline_columns(self, number: int, markets: int) -> Ints:
         """Where a column of `Features.numbers` has its slope, its blank and its knots in the design."""

@@ -1,0 +1,48 @@
+"""What all training rows have in common: one postcode, one town, one kind of home.
+
+Such a column teaches nothing, yet a row that differs in it lies outside all that the model knows.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from homeworth.tables.about import Notes
+from homeworth.tables.places.parts import hints
+from homeworth.tables.table import Table
+from homeworth.tables.values.cells import filled
+from homeworth.tables.values.headers import says
+from homeworth.tables.values.near_levels import NearLevels
+from homeworth.tables.values.spelling import header_words, level_key, plain_code
+
+_KIND = {"property type", "home type", "house type", "room type", "building type"}
+
+
+def find_scope(tables: Sequence[Table], unused: Sequence[str]) -> dict[str, str]:
+    """The one value of each of the `unused` columns that names the property's place or kind."""
+    scope = {}
+    for header in unused:
+        place = says(header, "postcode") or hints(header, "town") or hints(header, "district")
+        named = (place or header_words(header) in _KIND) and not hints(header, "mailing")
+        if named and all(header in table.cells.columns for table in tables):
+            cells = pl.concat([filled(table.cells[header]).drop_nulls().unique() for table in tables])
+            if len(set(map(level_key, cells.head(100)))) == 1:
+                scope[header] = plain_code(cells.sort()[0])
+    return scope
+
+
+def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: Notes) -> pl.Series:
+    """Which rows of the notes' table name another value. They get a note."""
+    outside = np.zeros(len(notes.table), bool)
+    for column in scope.keys() & matched.keys():
+        cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
+        others = [cell for cell in cells.drop_nulls().unique() if not near.match(plain_code(cell))]
+        differs = cells.is_in(others).fill_null(False).to_numpy()
+        notes.add(
+            matched[column],
+            differs,
+            f"is not {scope[column]!r}, as every sale's is, so the range is much wider",
+        )
+        outside |= differs
+    return pl.Series(outside)
