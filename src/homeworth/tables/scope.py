@@ -37,7 +37,10 @@ def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: N
     outside = np.zeros(len(notes.table), bool)
     for column in scope.keys() & matched.keys():
         cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
-        others = [cell for cell in cells.drop_nulls().unique() if not near.match(plain_code(cell))]
+        typed = cells.drop_nulls().unique()
+        others = [
+            cell for cell in typed if not (near.match(plain_code(cell)) or cell.startswith(scope[column]))
+        ]
         differs = cells.is_in(others).fill_null(False).to_numpy()
         notes.add(
             matched[column],

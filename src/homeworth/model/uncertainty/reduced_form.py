@@ -113,6 +113,7 @@ class ReducedForm:
                 (self.estimates - self.effects.sum(axis=1) - hedonic.levels[market]) ** 2, weights=weights
             )
         )
+        self.goes_with = imputer.correlations[:-1, -1]
         self.subset = lru_cache(256)(self._subset)
 
     def _wholes(self, design: Design, photo: Floats) -> tuple[Floats, Floats]:
@@ -127,14 +128,9 @@ class ReducedForm:
         return effects, csr_array(hstack(parts, format="csr", dtype=np.float64))
 
     def _subset(self, pattern: bytes) -> Subset:
-        from scipy.linalg import cho_factor, cho_solve
-
         given = np.frombuffer(pattern, bool)
         columns = np.flatnonzero(np.append(given, True)[self.owners])
-        factor = cho_factor(
-            self.gram[np.ix_(columns, columns)] + np.diag(self.penalties[columns]), check_finite=False
-        )
-        solved = cho_solve(factor, self.products[columns], check_finite=False)
+        solved = self._solve(columns)
         signs = np.append(1, -1.0 * given[:-1])  # the estimate, less the effects of the given facts
         left = (
             self.squares - self.products[columns, : len(signs)].T @ solved[:, : len(signs)]
@@ -158,8 +154,26 @@ class ReducedForm:
         coefficients[-1] += np.median(residuals)
         # With the whole model's say, part of the interplay that this regression misses is no error.
         variance = unit(residuals - np.median(residuals)) ** 2 - self.own_error**2 - share * self.interplay
+        if share and len(aside := self._directed(given)[1:]):
+            steady = ~np.isin(self.owners[columns], aside)
+            solved[:], solved[steady] = 0, self._solve(columns[steady])
         solved[:, 0] = coefficients[columns]
         return Subset(columns, solved, share, max(variance, 0.8 * unknown) ** 0.5, ask_for, rates, premiums)
+
+    def _solve(self, columns: Ints) -> Floats:
+        from scipy.linalg import cho_factor, cho_solve
+
+        factor = cho_factor(
+            self.gram[np.ix_(columns, columns)] + np.diag(self.penalties[columns]), check_finite=False
+        )
+        return cho_solve(factor, self.products[columns], check_finite=False)
+
+    def _directed(self, given: Mask) -> Ints:
+        """The given facts of one direction, the one that says most about the price first. Only that one
+        helps to impute the missing facts: through those, a weaker one could move the price the wrong way."""
+        facts = np.flatnonzero(self.hedonic.directions)
+        facts = facts[given[facts]]
+        return facts[np.argsort(-self.goes_with[facts] * self.hedonic.directions[facts], kind="stable")]
 
     def _refined(self, coefficients: Floats, given: Mask) -> tuple[Rates | None, Premiums | None, Floats]:
         """With the refined estimates of the checked rows."""
@@ -185,15 +199,11 @@ class ReducedForm:
 
     def _keep_directions(self, coefficients: Floats, given: Mask) -> None:
         basis = self.hedonic.basis
-        for fact in np.flatnonzero(self.hedonic.directions).tolist():
-            if given[fact]:
-                spline = basis.spline_columns(fact, len(self.encoder.markets))
-                own, at = self.hedonic.coefficients[spline], np.searchsorted(self.chosen, spline)
-                direction = self.hedonic.directions[fact]
-                coefficients[at] = (
-                    monotone_spline(own + coefficients[at], basis.knots[fact], self.rows[spline], direction)
-                    - own
-                )
+        for fact in self._directed(given).tolist():
+            spline = basis.spline_columns(fact, len(self.encoder.markets))
+            own, at = self.hedonic.coefficients[spline], np.searchsorted(self.chosen, spline)
+            both, direction = own + coefficients[at], self.hedonic.directions[fact]
+            coefficients[at] = monotone_spline(both, basis.knots[fact], self.rows[spline], direction) - own
 
     def predict(self, inputs: Features, photo: Floats, missing: Mask, groups: Ints) -> Reduced:
         """`photo` has each row's z-score by its photos alone, or NaN."""
