@@ -79,7 +79,6 @@ class ReducedForm:
         levels[np.argsort(-self.rows * levels, kind="stable")[MOST_LEVELS:]] = False
         self.chosen = np.flatnonzero(splines | levels)
         self.others = np.arange(len(encoder.numbers), self.facts + 1)
-        self.centre, self.scale = np.zeros((2, len(self.others))) + np.array([[0], [1]])
         wholes = self._wholes(design, imputer.photo[here])[1]
         self.centre, self.scale = wholes.mean(axis=0), 1 / np.maximum(wholes.std(axis=0), 0.05)
         self.owners = np.concatenate([design.owners[self.chosen], self.others, [NO_FACT]])
@@ -120,11 +119,15 @@ class ReducedForm:
         """Each fact's effect in the formula, and as regressors those of the facts that are no numbers."""
         effects = self.hedonic.effects_of(design)
         wholes = np.column_stack([effects[:, len(self.encoder.numbers) :], np.nan_to_num(photo)])
-        return effects, (wholes - self.centre) * self.scale
+        return effects, wholes
 
     def _matrix(self, design: Design, photo: Floats) -> tuple[Floats, csr_array]:
         effects, wholes = self._wholes(design, photo)
-        parts = [design.matrix[:, self.chosen], csr_array(wholes), csr_array(np.ones((len(photo), 1)))]
+        parts = [
+            design.matrix[:, self.chosen],
+            csr_array((wholes - self.centre) * self.scale),
+            csr_array(np.ones((len(photo), 1))),
+        ]
         return effects, csr_array(hstack(parts, format="csr", dtype=np.float64))
 
     def _subset(self, pattern: bytes) -> Subset:
