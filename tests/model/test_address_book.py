@@ -1,0 +1,63 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import homeworth
+from homeworth.model.address_book import FOUND
+
+pytestmark = pytest.mark.slow
+
+HOUSE, FLAT, SOLD = pl.col("kind") == "House", pl.col("kind") == "Flat", pl.col("sold")
+
+
+def test_an_address_alone_brings_the_facts_of_its_last_sale(register, register_model):
+    homes = register.subjects(SOLD)[0].sample(100, seed=0)
+    found, told = register_model.predict(homes.select("address")), register_model.predict(homes)
+    assert found.select("estimate", "low", "high").equals(told.select("estimate", "low", "high"))
+    assert found["note"].str.contains(FOUND["address"]).all()
+
+
+def test_an_address_is_found_however_it_is_typed(register, register_model, logs):
+    homes = register.subjects(SOLD, pl.col("address").str.contains("Street"))[0].select("address")
+    typed = pl.col("address").str.replace("Street", "St.").str.replace("Apt ", "#").str.to_uppercase()
+    assert (logs(register_model, homes.select(typed)) == logs(register_model, homes)).all()
+
+
+def test_a_fact_that_is_given_is_not_replaced_by_the_one_on_record(register, register_model, logs):
+    homes = register.subjects(SOLD, HOUSE)[0].head(50).with_columns(pl.col("area") + 30)
+    assert (logs(register_model, homes.select("address", "area")) == logs(register_model, homes)).all()
+
+
+def test_a_flat_that_never_sold_gets_what_its_building_has_in_common(register, register_model, logs):
+    homes = register.subjects(~SOLD, FLAT)[0]
+    found = register_model.predict(homes.select("address", "area"))
+    assert found["note"].str.contains(FOUND["building"]).all()
+    assert (np.log(found["estimate"].to_numpy()) == logs(register_model, homes)).all()
+
+
+def test_a_house_that_never_sold_gets_its_street_and_not_its_neighbours_size(register, register_model):
+    homes, truth = register.subjects(~SOLD, HOUSE, pl.col("street") % 3 > 0)  # the streets without flats
+    found = register_model.predict(homes.select("address"))
+    assert np.corrcoef(found["estimate"].log(), truth["of_street"])[0, 1] > 0.85
+    assert truth["worth"].exp().is_between(found["low"], found["high"]).mean() > 0.72
+    lines = register_model.explain(set={"address": homes["address"][0]}, comparables=0)["lines"]
+    assert not [each for each in lines if each["label"].startswith(("area", "year_built"))]
+
+
+def test_a_street_gives_the_coordinates_of_its_nearest_numbers(town, logs):
+    north, east = (pl.col("latitude") - 52.164) * 111.2, (pl.col("longitude") - 5.341) * 68.2
+    street = north.floor().cast(pl.Int8).replace_strict(dict(enumerate("ABCDEFGHI"))) + "shford Road"
+    number = (east * 500).cast(pl.Int32) * 2 + 2
+    sales = town.sales.with_columns(address=pl.format("{} {}", number, street)).drop("id", "district")
+    model, homes = homeworth.fit(sales.head(450), fast=True), sales.tail(200).drop("price")
+    unmapped = homes.drop("latitude", "longitude")
+    assert model.predict(unmapped)["note"].str.contains(FOUND["street"]).mean() > 0.9
+    misses = [
+        np.abs(logs(model, table) - np.log(town.worth[-200:])).mean()
+        for table in (unmapped, unmapped.drop("address"))
+    ]
+    assert misses[0] < 0.6 * misses[1]
+
+
+def test_an_address_on_an_unknown_street_with_no_fact_is_declined(register_model):
+    assert register_model.predict({"address": "5 Quarry Lane"})["estimate"][0] is None

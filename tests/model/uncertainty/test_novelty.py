@@ -1,0 +1,99 @@
+"""Wrong input never gets a confident price."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import homeworth
+
+pytestmark = pytest.mark.slow
+
+FEET = 10.764
+HOME = {"sqft_living": 1300, "sqft_lot": 5000, "bedrooms": 3, "city": "Harbour, CA"}
+SPOT = {"latitude": 52.18, "longitude": 5.44}  # in Harbour
+
+
+@pytest.fixture(scope="module")
+def model(town):
+    sales = town.sales.head(800).with_columns(
+        sqft_living=(pl.col("area") * FEET).round(),
+        sqft_lot=(pl.col("lot") * FEET).round(),
+        city=pl.col("district") + ", CA",
+    )
+    return homeworth.fit(sales.drop("area", "lot", "district"), fast=True)
+
+
+def priced(model, home):
+    found = model.predict(home).row(0, named=True)
+    return found | {"width": found["estimate"] and np.log(found["high"] / found["low"])}
+
+
+def without(home, fact):
+    return {name: cell for name, cell in home.items() if name != fact}
+
+
+@pytest.mark.parametrize("fact", ["sqft_living", "sqft_lot"])
+@pytest.mark.parametrize("area", [0, -1300])
+def test_an_area_of_nothing_or_less_is_not_used(model, fact, area):
+    found, blank = priced(model, HOME | {fact: area}), priced(model, without(HOME, fact))
+    assert f"{fact} of {area:,} cannot be right" in found["note"]
+    assert found["estimate"] == blank["estimate"]
+    assert found["width"] > blank["width"]
+
+
+@pytest.mark.parametrize("home", [HOME, HOME | SPOT | {"age": 30, "parking": 1}], ids=["few", "all"])
+@pytest.mark.parametrize("fact", ["sqft_living", "sqft_lot"])
+def test_square_metres_for_feet_are_named_and_the_range_holds_the_right_price(model, home, fact):
+    right, found = priced(model, home), priced(model, home | {fact: round(home[fact] / FEET)})
+    assert "looks like square metres" in found["note"]
+    assert found["low"] < right["estimate"] < found["high"]
+    assert found["width"] > right["width"]
+
+
+@pytest.mark.parametrize(("fact", "area"), [("sqft_lot", 0.11), ("sqft_living", 1.3)])
+def test_acres_or_thousands_for_feet_are_named_and_the_range_holds_the_right_price(model, fact, area):
+    found = priced(model, HOME | {fact: area})
+    assert f"{fact} of {area}" in found["note"]
+    assert found["low"] < priced(model, HOME)["estimate"] < found["high"]
+
+
+@pytest.mark.parametrize("typed", ["Harbour", "harbour", "Harbour CA", "Harbor, CA"])
+def test_a_place_with_one_clear_near_match_is_taken_for_it_and_says_so(model, typed):
+    right, found = priced(model, HOME), priced(model, HOME | {"city": typed})
+    assert (found["estimate"], found["width"]) == (right["estimate"], right["width"])
+    assert "Harbour, CA" in found["note"] or typed == "Harbour CA"
+
+
+@pytest.mark.parametrize("typed", ["Budapest", "Harbour, TX"])
+def test_an_unknown_place_gets_the_range_of_the_whole_market(model, typed):
+    found, anywhere = priced(model, HOME | {"city": typed}), priced(model, without(HOME, "city"))
+    assert "city was never seen" in found["note"]
+    assert found["width"] >= anywhere["width"] > priced(model, HOME)["width"]
+
+
+@pytest.mark.parametrize(
+    "home", [{"city": "Budapest"}, {"sqft_living": 0, "city": "Budapest"}, {"age": "old"}]
+)
+def test_a_row_with_no_usable_fact_is_declined(model, home):
+    found = priced(model, home)
+    assert found["estimate"] is found["low"] is found["high"] is None
+    assert "no fact that the model can use" in found["note"]
+
+
+@pytest.mark.parametrize("spot", [(47.5, 19.05), (52.2, 21.0), (43.3, 5.4)], ids=str)
+def test_another_city_is_declined_even_on_the_markets_own_latitude_or_longitude(model, spot):
+    found = priced(model, without(HOME, "city") | dict(zip(SPOT, spot, strict=True)))
+    assert found["estimate"] is None
+    assert "km from the nearest known price" in found["note"]
+
+
+def test_a_lost_minus_sign_beside_a_known_place_only_widens_the_range(model):
+    right, found = priced(model, HOME), priced(model, HOME | SPOT | {"longitude": -5.44})
+    assert found["estimate"] == right["estimate"]
+    assert found["width"] > right["width"]
+
+
+def test_coordinates_that_lie_outside_the_named_place_are_doubted(model):
+    right, found = priced(model, HOME), priced(model, HOME | {"latitude": 52.234, "longitude": 5.343})
+    assert found["note"]
+    assert found["low"] < right["estimate"] < found["high"]
