@@ -104,7 +104,7 @@ class Bench:
 
     def small(self) -> None:
         table = self._table(300)
-        own = typical(*HOMEWORTH, "fit", table, "-o", self.folder / "small.homeworth", "--force")
+        own = typical(*HOMEWORTH, "fit", table, "-o", self.folder / "small.homeworth")
         show("fit, 300 rows", own, "cross-validating a ridge", typical(sys.executable, "-c", RIDGE, table), 2)
 
     def fit(self) -> None:
@@ -205,7 +205,7 @@ class Bench:
             for name, peer in zip(names, peers, strict=True):
                 market, model = Path(folder, name), self.folder / "market.homeworth"
                 price = json.loads((market / "market.json").read_text())["price"]
-                learning = (market / "train.csv.gz", "--price", price, "-o", model, "--force", *options)
+                learning = (market / "train.csv.gz", "--price", price, "-o", model, *options)
                 fit = timed(*HOMEWORTH, "fit", *learning)
                 priced = timed(*HOMEWORTH, "predict", model, market / "test.csv.gz", *self.out)
                 owns.append(

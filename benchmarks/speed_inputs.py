@@ -59,9 +59,9 @@ def python_calls(path: Path, table: Path) -> dict[str, Timing]:
     model, rows = homeworth.load(path), pl.read_csv(table)
     calls: dict[str, Callable[[], object]] = {
         "predict": lambda: model.predict(rows),
-        "explain": lambda: model.explain(rows, 0),
-        "valuation": lambda: model.valuation(rows, 0),
-        "improve": lambda: model.improve(rows, 0),
+        "explain": lambda: model.explain(rows, 1),
+        "valuation": lambda: model.valuation(rows, 1),
+        "improve": lambda: model.improve(rows, 1),
         "deals": lambda: model.deals(rows),
         "roll": lambda: model.roll(rows.drop("price"), as_of="2024-01-01"),
     }

@@ -110,7 +110,7 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         with progress.listening(stop):
             return work(item)
 
-    with _blas_threads(share):
+    with blas_threads(share):
         yield from _in_threads(lambda item: context.copy().run(run, item), items, threads, given_up.set)
 
 
@@ -132,7 +132,12 @@ def _in_threads(
 
 
 @contextmanager
-def _blas_threads(most: int) -> Iterator[None]:
+def blas_threads(most: int) -> Iterator[None]:
+    """Limit the threads of matrix products, unless an outer block has. It is a decorator too.
+
+    On small matrices they only wait for one another, and for long if the machine is busy.
+    """
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own)
     from threadpoolctl import ThreadpoolController
 
     if not _blas.acquire(blocking=False):

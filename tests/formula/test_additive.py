@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -31,3 +33,11 @@ def test_tuning_shrinks_the_columns_that_say_nothing():
     useful, idle = additive.tune(additive_problem(), np.array([2.0, 2.0]), np.ones(40), 6)
     assert useful < 0.5
     assert idle > 8
+
+
+def test_the_fits_are_the_same_however_many_cores_share_them(monkeypatch):
+    problem, penalties = replace(additive_problem(), folds=np.arange(300) % 9), np.array([0.5, 3.0])
+    alone = additive.solve(problem, penalties, 30)
+    monkeypatch.setattr(additive, "SHARED_FROM", 0)
+    monkeypatch.setattr(additive, "cores", lambda: 2)
+    assert np.array_equal(additive.solve(problem, penalties, 30), alone)

@@ -9,8 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
+from homeworth.workers import cores, side_by_side
 
 LANES = 4  # the sparse product is quickest on a whole vector register of columns
+SHARED_FROM = 300_000  # entries of the design
 TINY = 1e-12
 LEAST_PENALTY = 0.15
 
@@ -43,14 +45,30 @@ class _Solver:
     def descend(
         self, start: Floats, penalty: Floats, huber_delta: float, steps: int, **instead: Floats
     ) -> Floats:
-        """Conjugate gradients. Each step goes to the bottom of a parabola that lies above the loss."""
+        """Move every fit so many steps. On a large design, the cores share the fits."""
         terms = {"target": self.target, "weights": self.weights, "pull": self.zeros} | instead
         target, weights, pull = (array.astype(np.float32) for array in terms.values())
         penalty = penalty.astype(np.float32).reshape(len(penalty), -1)
         penalty = np.pad(penalty, ((0, 0), (0, start.shape[1] - penalty.shape[1])), mode="edge")
-        delta, diagonal = np.float32(huber_delta), self.curvature + penalty
-        capped, coefficients, residuals = weights * delta, start.copy(), target - self.design @ start
-        direction, last_scaled, last_size = self.zeros, self.zeros, np.ones(start.shape[1], np.float32)
+        delta, registers = np.float32(huber_delta), start.shape[1] // LANES
+        arrays = (start, penalty, self.curvature, np.broadcast_to(target, weights.shape), weights, pull)
+        count = min(cores(), registers) if self.design.nnz >= SHARED_FROM else 1
+        shares = [
+            [array.take(part.ravel(), axis=1) for array in arrays]
+            for part in np.array_split(np.arange(start.shape[1]).reshape(-1, LANES), count)
+        ]
+        return np.hstack(list(side_by_side(lambda share: self._descend(delta, steps, *share), shares)))
+
+    def _descend(self, delta: np.float32, steps: int, *arrays: Floats) -> Floats:
+        """Conjugate gradients. Each step goes to the bottom of a parabola that lies above the loss."""
+        coefficients, penalty, curvature, target, weights, pull = arrays
+        diagonal, capped, residuals = (
+            curvature + penalty,
+            weights * delta,
+            target - self.design @ coefficients,
+        )
+        direction = last_scaled = np.zeros_like(coefficients)
+        last_size = np.ones(coefficients.shape[1], np.float32)
         for _ in range(steps):
             firmness = capped / np.maximum(np.abs(residuals), delta)
             gradient = penalty * coefficients - self.transposed @ (firmness * residuals) - pull
