@@ -111,7 +111,7 @@ class AddressBook:
             else ()
         ):
             longer = self._by_first_words.get(street, [])
-            if meant := longer[0] if len(longer) == 1 else self._near.match(street):
+            if meant := longer[0] if len(longer) == 1 else self._misspelt(street):
                 here = pl.col("street") == street
                 cells = pl.col("street", "block", "building", "address")
                 about = about.with_columns(
@@ -119,6 +119,13 @@ class AddressBook:
                     _noted(here, f"Its street is read as {meant!r}."),
                 )
         return Rows(rows.facts, rows.unknown, about)
+
+    def _misspelt(self, street: str) -> str | None:
+        """The slip must be in a long word: `ct` for `st`, `ne` for `nw` or another town is another street."""
+        near = self._near.match(street) or ""
+        changed = set(street.split()) ^ set(near.split())
+        same_town = street.partition(",")[2] == near.partition(",")[2]
+        return near if near and same_town and min(map(len, changed), default=0) > 3 else None
 
     @cached_property
     def _near(self) -> NearLevels:

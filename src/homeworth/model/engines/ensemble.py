@@ -207,7 +207,9 @@ class EnsembleModel(Engine):
     def _price(self, query: Query, market: Ints) -> _Priced:
         predictor, memory = self.predictor, self.memory
         inputs = self.encoder.code(query.rows, market)
-        twin, identical = memory.registry.twins(Fingerprints.of(self.encoder, query.rows, inputs))
+        twin, identical = memory.registry.twins(
+            Fingerprints.of(self.encoder, query.rows, inputs), (query.rows.numbers("price"), memory.prices)
+        )
         scores, photo_twin = self._photo_scores(query)
         anyone = np.where(twin >= 0, twin, photo_twin)
         blind = self._is_judged(query, inputs, anyone)

@@ -110,8 +110,13 @@ class RowRegistry:
     def _sorted(self) -> list[tuple[Ints, Ints]]:
         return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.fingerprints.keys()]  # noqa: SIM118
 
-    def twins(self, fingerprints: Fingerprints) -> tuple[Ints, Mask]:
-        """For each row: the training row that it is, or -1, and whether all their facts are equal."""
+    def twins(
+        self, fingerprints: Fingerprints, prices: tuple[Floats, Floats] | None = None
+    ) -> tuple[Ints, Mask]:
+        """For each row: the training row that it is, or -1, and whether all their facts are equal.
+
+        `prices`, the rows' and the training rows', tell which of its home's sales a row without a date is.
+        """
         size = len(fingerprints.ids)
         twin, best = np.full(size, -1), np.zeros(size)
         for kind, (keys, (known, order)) in enumerate(zip(fingerprints.keys(), self._sorted, strict=True)):
@@ -122,6 +127,9 @@ class RowRegistry:
                 rows = np.flatnonzero(count > turn)
                 others = order[first[rows] + turn]
                 merit = self._merit(fingerprints.take(rows), self.fingerprints.take(others))
+                if prices:
+                    undated = np.isnan(fingerprints.years[rows])
+                    merit *= 1 + (undated & np.isclose(prices[0][rows], prices[1][others], rtol=1e-6))
                 better = merit > best[rows]
                 twin[rows[better]], best[rows[better]] = others[better], merit[better]
         return twin, (twin >= 0) & (fingerprints.facts == self.fingerprints.facts[twin]).all(axis=1)
