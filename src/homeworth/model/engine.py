@@ -72,6 +72,10 @@ class Line:
     fact: str | None = None  # the column that it is about
     placing: bool = False  # whether it says where, when or what kind, and so is applied to the base first
 
+    def times(self, factor: float) -> "Line":
+        """The same line on another scale."""
+        return Line(self.label, float(self.amount * factor), self.fact, self.placing)
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -116,5 +120,5 @@ def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]
         total = sum(line.amount for line in lines if line.placing == placing)
         rates[placing] = float(np.exp(start) * (np.expm1(total) / total if total else 1.0))
         start += total
-    lines = [replace(line, amount=line.amount * rates[line.placing]) for line in lines]
+    lines = [line.times(rates[line.placing]) for line in lines]
     return Explanation(float(np.exp(base)), base_label, lines, ask_for)

@@ -28,8 +28,10 @@ from homeworth.model.features.training_set import Effort
 from homeworth.model.members.photos import PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.tables.rows import Rows
+from homeworth.workers import side_by_side
 
 FOREIGN = -1
+CHUNK = 10_000  # rows that one core prices at a time
 NO_FACTS = "It has no fact that the model can use, so it is not priced."
 MEDIAN = "No facts or photos: this is the median price."
 TRAINING_ROW = "The model learned from this listing or its double, so this estimate was made without it."
@@ -47,6 +49,18 @@ def find_markets(encoder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
     inside = np.nan_to_num(away, nan=np.inf) < 1
     unnamed = rows.about["market"].is_null().to_numpy() & (inside.sum(axis=1) == 1)
     return np.where(unnamed, inside.argmax(axis=1), found)
+
+
+def _chunks(rows: Rows, positions: Ints) -> list[Ints]:
+    """Rows that lack the same facts go together, as they share a regression. So do neighbours, which take the
+    same branches of the trees."""
+    if len(positions) <= CHUNK:
+        return [positions] if len(positions) else []
+    keys = [rows.numbers("lon"), rows.numbers("lat").round(2)]
+    if rows.facts.width:
+        keys.append(rows.facts.select(pl.all().is_null()).hash_rows().to_numpy())
+    ordered = positions[np.lexsort([key[positions] for key in keys])]
+    return np.array_split(ordered, len(ordered) // CHUNK + 1)
 
 
 @dataclass(frozen=True)
@@ -150,14 +164,27 @@ class EnsembleModel(Engine):
         log, spread, z = np.full((3, size), np.nan)
         shape, twin, notes = np.zeros(size, np.int64), np.full(size, -1), [""] * size
         blind, faults = np.zeros(size, bool), list[Fault]()
-        if len(own):
-            priced = self._price(query.take(own) if len(foreign) else query, market[own])
-            level, scale = self._money(market[own])
-            z[own] = priced.out.value + priced.out.index
-            log[own], spread[own] = level + scale * z[own], scale * priced.out.spread
-            shape[own], twin[own], blind[own] = priced.shape, priced.twin, priced.blind
-            faults = [replace(fault, row=int(own[fault.row])) for fault in priced.out.faults]
-            add_notes(notes, own, priced.out.notes)
+
+        def price(rows: Ints) -> tuple[Floats, Floats, Ints, Ints, Mask, list[Fault], list[str]]:
+            priced = self._price(query if size == len(rows) <= CHUNK else query.take(rows), market[rows])
+            out = priced.out
+            return (
+                out.value + out.index,
+                out.spread,
+                priced.shape,
+                priced.twin,
+                priced.blind,
+                out.faults,
+                out.notes,
+            )
+
+        parts = _chunks(query.rows, own)
+        for rows, found in zip(parts, side_by_side(price, parts), strict=True):
+            z[rows], spread[rows], shape[rows], twin[rows], blind[rows], wrong, said = found
+            faults += [replace(fault, row=int(rows[fault.row])) for fault in wrong]
+            add_notes(notes, rows, said)
+        level, scale = self._money(market[own])
+        log[own], spread[own] = level + scale * z[own], scale * spread[own]
         if len(foreign) and self.portable:
             abroad = query.take(foreign)
             z[foreign] = self.portable.run(abroad.rows, abroad.photos).value

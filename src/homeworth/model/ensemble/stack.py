@@ -15,6 +15,7 @@ from homeworth.model.members.hedonic import Hedonic
 from homeworth.model.members.matches import Matches
 from homeworth.model.members.member import Imputed, Member, Readout
 from homeworth.model.members.trees import Trees
+from homeworth.workers import blas_threads
 
 # In the order in which they run, under the names by which the model file knows them.
 MEMBERS: dict[str, type[Member]] = {
@@ -36,6 +37,7 @@ class Stack:
     offset: float  # the blend's median residual
 
     @staticmethod
+    @blas_threads(1)
     def cross_fit(encoder: FeatureEncoder, training: TrainingSet) -> tuple["Stack", Readout]:
         """Tune and blend on the folds. The readout is out of fold.
 
@@ -59,6 +61,7 @@ class Stack:
         weights = dict(zip(readout.estimates, blend.tolist(), strict=True)) if share else {"formula": 1.0}
         return Stack(members, weights, float(offset)), readout
 
+    @blas_threads(1)
     def refit(self, encoder: FeatureEncoder, training: TrainingSet) -> tuple["Stack", Readout]:
         """Fit every member again on more rows, with the same settings and blend."""
         members, readout = [], Readout(encoder, training.inputs, training.groups)

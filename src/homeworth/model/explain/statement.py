@@ -1,6 +1,5 @@
 """The lines of an automatic model's statement, in the user's own column names."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -43,6 +42,7 @@ class Statements:
         )
         self.blank = self.encoder.blanks(inputs)
         self.scaled = predictor.stack.hedonic.basis.scaler(inputs.numbers)
+        self.cells = rows.facts.to_dicts()
         self.effects = self._with_interplay(value)
 
     def _with_interplay(self, value: Valuer) -> Floats:
@@ -70,7 +70,7 @@ class Statements:
         encoder, out, market = self.encoder, self.out, self.inputs.market[row]
         if out.basis[row] != FACTS:
             return out.table[row], [Line("Photos", out.photo[row])]
-        cells = self.rows.facts.row(row, named=True) if self.rows.facts.width else {}
+        cells = dict(self.cells[row]) if self.cells else {}
         for name in encoder.dates:
             if cells[name] is not None:
                 cells[name] = date(1970, 1, 1) + timedelta(days=cells[name])
@@ -123,4 +123,4 @@ class Statements:
 
 def scaled_lines(lines: list[Line], factor: float) -> list[Line]:
     """The lines that are not zero, times a factor."""
-    return [replace(line, amount=float(line.amount * factor)) for line in lines if line.amount]
+    return [line.times(factor) for line in lines if line.amount]

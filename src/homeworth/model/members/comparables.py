@@ -10,6 +10,7 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
+from homeworth.workers import cores
 
 NEAREST = 40
 SIGNALS = (
@@ -92,7 +93,7 @@ class Comparables:
             return features
         points = market_points(inputs)
         for rows in np.array_split(placed, len(placed) // 20_000 + 1):
-            apart, near = self._tree.query(points[rows], NEAREST, workers=-1 if len(rows) > 500 else 1)
+            apart, near = self._tree.query(points[rows], NEAREST, workers=cores() if len(rows) > 500 else 1)
             strangers = (self.groups[near] != groups[rows, None]) & (apart < MARKETS_APART / 2)
             votes, farthest = self.weights[near] * strangers, np.minimum(apart[:, -1:], 1e3) + 1e-3
             close = votes * np.exp(-6 * apart / farthest)

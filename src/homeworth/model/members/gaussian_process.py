@@ -9,6 +9,7 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.features.matrices import EFFECT_SCALE
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.member import Readout
+from homeworth.workers import side_by_side
 
 LANDMARKS = 1000
 MOST_ROWS = 100_000
@@ -108,22 +109,26 @@ def solve(
     used = np.zeros(len(training), bool)
     used[training.sample(MOST_ROWS)] = True
     roots, owns = (training.weights**0.75).astype(np.float32), [own for _, own in training.splits()]
-    grams = np.zeros((len(owns), *eye.shape), np.float32)
-    pulls = np.zeros((len(owns), len(eye)), np.float32)
-    for fold, own in enumerate(owns):
+
+    def products(own: Ints) -> tuple[Floats, Floats]:
+        gram, pull = np.zeros(eye.shape, np.float32), np.zeros(len(eye), np.float32)
         for part in np.array_split(own[used[own]], used[own].sum() // CHUNK + 1):
             features = matern(points[part], landmarks) @ whiten * roots[part, None]
-            grams[fold] += features.T @ features
-            pulls[fold] += (target[part] * roots[part]) @ features
+            gram += features.T @ features
+            pull += (target[part] * roots[part]) @ features
+        return gram, pull
 
-    gram, pull = grams.sum(axis=0) + (noise * eye).astype(np.float32), pulls.sum(axis=0)
+    grams, pulls = zip(*side_by_side(products, owns), strict=True)
+    gram, pull = sum(grams, (noise * eye).astype(np.float32)), np.sum(pulls, axis=0)
 
     def weights(gram: Floats, pull: Floats) -> Floats:
         return whiten @ cho_solve(cho_factor(gram, check_finite=False), pull)
 
-    out_of_fold = np.empty(len(training))
-    for fold, own in enumerate(owns):
+    def values(fold: int) -> Floats:
         without = weights(gram - grams[fold], pull - pulls[fold])
-        for part in np.array_split(own, len(own) // CHUNK + 1):
-            out_of_fold[part] = matern(points[part], landmarks) @ without
+        parts = np.array_split(owns[fold], len(owns[fold]) // CHUNK + 1)
+        return np.concatenate([matern(points[part], landmarks) @ without for part in parts])
+
+    out_of_fold = np.empty(len(training))
+    out_of_fold[np.concatenate(owns)] = np.concatenate(list(side_by_side(values, range(len(owns)))))
     return weights(gram, pull).astype(np.float64), out_of_fold

@@ -17,6 +17,7 @@ from homeworth.model.features.addresses import LEVELS, positions
 from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.comparables import MARKETS_APART, market_points
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
+from homeworth.workers import side_by_side
 
 NEAREST = 40  # candidates by coordinates
 ALONG = {
@@ -32,7 +33,7 @@ TUNING_ROWS = 8000
 FIRMNESS = 0.5  # with which the weights are held to their prior
 LEAST_GAIN = 0.002
 FEWEST_ROWS = 100
-CHUNK = 1000
+CHUNK = 500
 WORTH, FIXED = 1, 7 + len(LEVELS)  # the column of the gap in worth, and the columns before the facts'
 
 
@@ -123,18 +124,23 @@ class Matches:
                 pairs.append(
                     (gaps, pulls / size, valid, (premium - expected)[used] / size, training.weights[used])
                 )
-            learned = [_learn(*map(_stacked, zip(*pairs[side::2], strict=True))) for side in (1, 0)]
+            halves = [list(map(_stacked, zip(*pairs[side::2], strict=True))) for side in (1, 0)]
+            learned = list(side_by_side(lambda half: _learn(*half), halves))
+
+        def pull_of(turn: int) -> tuple[Floats, Floats]:
+            own, taught = splits[turn][1], replace(folds[turn], coefficients=np.asarray(learned[turn % 2]))
+            return taught._pull(rows.take(own), expected[own])
+
         pull, weight = np.empty((2, len(training)))
-        for turn, (fold, (_, own)) in enumerate(zip(folds, splits, strict=True)):
-            taught = replace(fold, coefficients=np.asarray(learned[turn % 2]))
-            pull[own], weight[own] = taught._pull(rows.take(own), expected[own])
+        for (_, own), found in zip(splits, side_by_side(pull_of, range(len(folds))), strict=True):
+            pull[own], weight[own] = found
         return replace(whole, coefficients=np.array(learned).mean(axis=0)), _added(readout, pull, weight)
 
     def _pull(self, rows: Listings, expected: Floats) -> tuple[Floats, Floats]:
         pull, weight = np.empty((2, len(expected)))
         for part in np.array_split(np.arange(len(expected)), len(expected) // CHUNK + 1):
             gaps, pulls, valid = self._pairs(rows.take(part), expected[part])
-            weights = _weights(gaps, valid, self.coefficients).sum(axis=2, dtype=np.float64)
+            weights = _weights(gaps, valid, self.coefficients).sum(axis=0, dtype=np.float64)
             weight[part] = weights.sum(axis=1)
             pull[part] = (weights * pulls).sum(axis=1) / (1 + weight[part])
         return pull, weight
@@ -143,21 +149,22 @@ class Matches:
         """For each row and candidate: how they differ, what the candidate suggests, and whether it counts."""
         known, near = self.known, self._candidates(rows)
         valid = (near >= 0) & (known.groups[near] != rows.groups[:, None])
-        gaps = np.zeros((*near.shape, FIXED + len(self.facts)), np.float32)
-        same = (known.address[near] == rows.address[:, None]) & (rows.address != 0)[:, None]
-        km = np.linalg.norm(known.points[near] - rows.points[:, None], axis=2)
+        gaps = np.empty((FIXED + len(self.facts), *near.shape), np.float32)
+        same = (known.address.take(near, axis=0) == rows.address[:, None]) & (rows.address != 0)[:, None]
+        east, north = (known.points[:, axis][near] - rows.points[:, [axis]] for axis in (0, 1))
+        km = _known_or(np.sqrt(east**2 + north**2), 1)
         doors = np.abs(known.house_number[near] - rows.house_number[:, None])
-        gaps[..., 0] = 1
-        gaps[..., WORTH] = np.abs(known.worth[near] - rows.worth[:, None])
-        gaps[..., 2] = np.log(np.nan_to_num(km, nan=1).clip(max=100) + 0.02) + 1.5
-        gaps[..., 3] = np.nan_to_num(km, nan=1) < 0.005
-        gaps[..., 4] = np.log1p(np.nan_to_num(doors, nan=10)) * same[..., LEVELS.index("street")]
-        gaps[..., 5] = np.sqrt(np.nan_to_num(np.abs(known.years[near] - rows.years[:, None])))
-        gaps[..., 6] = self.votes[near]
-        gaps[..., 7:FIXED] = same
-        gaps[..., FIXED:] = known.marks[near] != rows.marks[:, None]
+        gaps[0] = 1
+        gaps[WORTH] = np.abs(known.worth[near] - rows.worth[:, None])
+        gaps[2] = np.log(km.clip(max=100) + 0.02) + 1.5
+        gaps[3] = km < 0.005
+        gaps[4] = np.log1p(_known_or(doors, 10)) * same[..., LEVELS.index("street")]
+        gaps[5] = np.sqrt(_known_or(np.abs(known.years[near] - rows.years[:, None]), 0))
+        gaps[6] = self.votes[near]
+        gaps[7:FIXED] = np.moveaxis(same, 2, 0)
+        gaps[FIXED:] = np.moveaxis(known.marks.take(near, axis=0) != rows.marks[:, None], 2, 0)
         pulls = np.clip(self.premium[near] - expected[:, None], -self.reach, self.reach)
-        return gaps, pulls.astype(np.float32), valid
+        return np.moveaxis(gaps, 0, 2), pulls.astype(np.float32), valid
 
     def _candidates(self, rows: Listings) -> Ints:
         """Positions among the known rows, each once, or -1. No fact of the home itself chooses them."""
@@ -210,6 +217,10 @@ def _spots(rows: Listings, level: str, keys: Ints) -> Floats:
     return positions(keys, rows.address[:, LEVELS.index(level)]) + within
 
 
+def _known_or(values: Floats, instead: float) -> Floats:
+    return np.where(np.isnan(values), instead, values)
+
+
 def _expected(readout: Readout, rows: Listings) -> Floats:
     """The premium that the smooth members expect."""
     return readout.signals["smooth"] - rows.worth
@@ -223,8 +234,9 @@ def _added(readout: Readout, pull: Floats, weight: Floats) -> Readout:
 
 
 def _weights(gaps: Floats, valid: Floats, coefficients: Floats) -> Floats:
-    logs = (gaps.reshape(-1, gaps.shape[2]) @ coefficients.astype(np.float32)).reshape(*valid.shape, -1)
-    return np.exp(logs.clip(-30, 6)) * valid[..., None]
+    """For each way of matching, row and candidate."""
+    logs = (coefficients.T.astype(np.float32) @ gaps.reshape(-1, gaps.shape[2]).T).reshape(-1, *valid.shape)
+    return np.exp(logs.clip(-30, 6)) * valid
 
 
 def _stacked(parts: tuple[Floats, ...]) -> Floats:
@@ -247,18 +259,18 @@ def _prior(facts: int) -> Floats:
 def _learn(gaps: Floats, pulls: Floats, valid: Floats, target: Floats, weights: Floats) -> Floats:
     from scipy.optimize import minimize
 
-    start = _prior(gaps.shape[2] - FIXED)
+    start, gaps = _prior(gaps.shape[2] - FIXED), np.ascontiguousarray(gaps)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         each = _weights(gaps, valid, flat.reshape(start.shape))
-        both = each.sum(axis=2)
+        both = each.sum(axis=0)
         total = 1 + both.sum(axis=1)
         pull = (both * pulls).sum(axis=1) / total
         size = np.sqrt((pull - target) ** 2 + 0.1)
         push = ((weights * (pull - target) / size / total)[:, None] * (pulls - pull[:, None])).astype(
             np.float32
         )
-        slopes = gaps.reshape(-1, gaps.shape[2]).T @ (each * push[..., None]).reshape(-1, 2)
+        slopes = ((each * push).reshape(2, -1) @ gaps.reshape(-1, gaps.shape[2])).T
         strayed = flat - start.ravel()
         return float(weights @ size + FIRMNESS * strayed @ strayed / 2), slopes.ravel() + FIRMNESS * strayed
 

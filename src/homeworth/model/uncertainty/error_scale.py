@@ -114,7 +114,7 @@ def fit_error_scale(
     if training.tuned and blended.shape[1] > 1:
         settings = {
             "objective": "gamma",
-            "learning_rate": 0.1,
+            "learning_rate": 0.2,
             "num_leaves": int(np.clip(len(training) ** 0.5 / 10, 4, 16)),
             "min_data_in_leaf": 40,
             "feature_fraction": 0.4,
@@ -122,7 +122,7 @@ def fit_error_scale(
         }
         sizes = np.clip(np.abs(residuals) / spreads / unit(residuals / spreads), 0.05, 3.5)
         splits = [(others[used[others]], own) for others, own in training.splits()]
-        task = Task(sizes / sizes.mean(), weights, settings, int(np.clip(len(training) ** 0.5, 25, 100)))
+        task = Task(sizes / sizes.mean(), weights, settings, int(np.clip(len(training) ** 0.5 / 2, 12, 50)))
         signs = _signs(readout, found.signals, blended, value)
         [(trees, factors, _)] = cross_fit_trees(
             signs, [task], splits, training.seed, "Calibrating the ranges"
