@@ -36,6 +36,8 @@ def split(roll: dict[str, Any]) -> str:
     if not made["vacant_sales"]:
         return f"{said} There are no sales of vacant land to check its level against."
     factor = made["vacant_factor"]
+    if abs(factor - 1) < 0.005:
+        return f"{said} {made['vacant_sales']:,} sales of vacant land left its level as it was."
     return (
         f"{said} {made['vacant_sales']:,} sales of vacant land then {'raised' if factor > 1 else 'lowered'} "
         f"its level by {abs(factor - 1):.0%}."
@@ -78,8 +80,8 @@ def findings(roll: dict[str, Any]) -> list[str]:
         said.append(f"To review: {roll['to_review']:,} parcels, for {counted(roll['checks'])}.")
     if study := roll["ratios"]:
         said.append(
-            f"Against {study['rows']:,} sales near that date, which the model learned from, the median ratio "
-            f"is {study['median_ratio']:.3f} and the COD {study['cod']:.1f}. "
-            + assessment_words.headline(study)
+            f"Against {study['rows']:,} sales near that date, which the model learned from, and with "
+            f"extreme ratios trimmed, the median ratio is "
+            f"{study['median_ratio']:.3f} and the COD {study['cod']:.1f}. " + assessment_words.headline(study)
         )
     return [sentence for sentence in (*said, held_out(roll)) if sentence]

@@ -103,7 +103,7 @@ def low_dispersion(figures: dict[str, Any]) -> Test | None:
         "test": "low COD",
         "found": figures["intervals"]["cod"][1] < least,
         "cod": figures["cod"],
-        "sentence": f"The COD is {figures['cod']:.1f}; clearly under {least:g} is suspect.",
+        "sentence": f"Untrimmed, the COD is {figures['cod']:.1f}; clearly under {least:g} is suspect.",
     }
 
 

@@ -14,7 +14,8 @@ from homeworth.tables.values.spelling import level_key
 FEWEST_SOLD = 5  # different parcels of a kind
 WORST_MISS = 2.0  # the factor by which the model's blind estimates of a kind may typically be off
 TOO_LARGE = {"area": 3, "lot": 10}  # times the largest that sold
-WIDEST = 12.0  # an 80% range's high end over its low end, for a building of unknown size
+WIDEST = 100  # an 80% range's high end over its low end, past which a value says nothing
+WIDEST_UNSIZED = 12  # the same for a building of unknown size
 ODD = 1.5  # how far past nearly all sales a number is odd, as a factor on its distance from their median
 CHECKED_FACTS, NEEDED_FACTS = 8, 4  # the most important numbers
 
@@ -85,6 +86,7 @@ class Scope:
         by_kind = pl.col("kind").replace_strict(said, default=None, return_dtype=pl.String)
         no_land = _too_little("vacant land", *self.vacant)
         unsized = pl.col("area").is_null() & ~pl.col("vacant")
+        widest = pl.when(unsized).then(WIDEST_UNSIZED).otherwise(WIDEST)
         sentences = {
             "a kind that the sales do not cover": by_kind,
             "no facts of a building": pl.when("bare", self._measured()).then(
@@ -108,8 +110,8 @@ class Scope:
                     for role, largest in self.largest.items()
                 ),
             ),
-            "too uncertain": pl.when(unsized, pl.col("span").fill_nan(0) > WIDEST).then(
-                pl.lit(f"It has no floor area, and its range spans more than a factor of {WIDEST:g}.")
+            "too uncertain": pl.when(pl.col("span").fill_nan(0) > widest).then(
+                pl.format("The model's range for it spans more than a factor of {}.", widest)
             ),
         }
         return parcels.with_columns(
