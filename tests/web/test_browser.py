@@ -289,7 +289,7 @@ def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_enco
     expect(page.locator("main svg").first).to_be_visible()
     check(page)
     page.get_by_role("link", name="Price index").click()
-    page.get_by_label("An index for each").select_option("District")
+    page.get_by_label("Split by").select_option("District")
     page.get_by_role("button", name="Show").click()
     expect(page.locator("main")).to_contain_text("Old Town")
     check(page)

@@ -25,7 +25,7 @@ from homeworth.web.pricing.appraisal import LEVEL
 from homeworth.web.pricing.matching import matched_columns
 
 PAGE = 50
-SHOWN_FACTS = 5
+SHOWN_FACTS = 4
 
 
 class View(BaseModel):
