@@ -61,3 +61,35 @@ def test_a_street_gives_the_coordinates_of_its_nearest_numbers(town, logs):
 
 def test_an_address_on_an_unknown_street_with_no_fact_is_declined(register_model):
     assert register_model.predict({"address": "5 Quarry Lane"})["estimate"][0] is None
+
+
+@pytest.fixture(scope="module")
+def lanes(town):
+    streets = ["Willowbrook Street", "Pennsylvania Avenue NW", "Oak Road", "Oak Lane"]
+    at = pl.int_range(pl.len())
+    address = pl.format("{} {}", 2 + 2 * (at // 4), (at % 4).replace_strict(dict(enumerate(streets))))
+    sales = town.sales.head(80).select(
+        "area", "age", "sale_date", "price", address=address, city=pl.lit("Ashby")
+    )
+    return homeworth.fit(sales)
+
+
+@pytest.mark.parametrize("typed", ["10 Willowbrook", "10 Wilowbrook Street"])
+def test_a_street_with_a_slip_or_without_its_last_word_is_found_and_says_so(lanes, typed):
+    found, right = (lanes.predict({"address": each}) for each in (typed, "10 Willowbrook Street"))
+    assert found["estimate"].equals(right["estimate"])
+    assert "read as 'willowbrook st'" in found["note"][0]
+
+
+@pytest.mark.parametrize(
+    "home",
+    [
+        {"address": "10 Willowbrook Court"},
+        {"address": "10 Pennsylvania Avenue NE"},
+        {"address": "10 Oak"},
+        {"address": "10 Willowbrook Street", "city": "Boston"},
+    ],
+    ids=str,
+)
+def test_another_street_of_nearly_the_same_name_lends_no_home_its_facts(lanes, home):
+    assert lanes.predict(home)["estimate"][0] is None

@@ -161,3 +161,10 @@ def test_a_sale_is_judged_with_its_homes_earlier_sales_and_without_its_own_and_l
     assert leaning(model, first.drop("lot"), dear) < 0.03
     assert leaning(model, first.select("parcel_id", "area", "sale_date", "sale_price", "worth"), dear) < 0.03
     assert leaning(model, first.with_columns(pl.col("sale_date").dt.offset_by("-1y")), dear) < 0.03
+
+
+@pytest.mark.slow
+def test_a_sale_without_its_date_is_still_judged_without_its_own_price(register, register_model):
+    resold = register.sales.filter(HOUSE, pl.len().over("address") > 1)
+    for known in (resold.drop("sale_date"), resold.select("address", "sale_price")):
+        assert register_model.deals(known)["note"].str.contains("made without it").all()
