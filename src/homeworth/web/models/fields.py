@@ -170,7 +170,8 @@ class Form:
         if not row:
             return {}
         table, read, placed, negative = read_table([row]), set(), False, set()
-        for schema in self.schemas:
+        for whole in self.schemas:
+            schema = replace(whole, specs=tuple(fact for fact in whole.specs if fact.column in row))
             rows, headers = schema.apply(table), schema.matched(table)
             known = (fact for fact in schema.specs if not rows.unknown[fact.name][0])
             read |= {headers.get(fact.column) for fact in known}
