@@ -149,6 +149,14 @@ def test_where(sales):
         read(sales, where=["district=Harbor"])
 
 
+def test_the_summary_gives_the_median_and_dates_of_the_rows_in_where(sales):
+    cutoff = sales["sale_date"].sort()[sales.height // 2]
+    summary, wanted = read(sales, where=[f"sale_date<{cutoff}"]).summary(), sales["sale_date"] < cutoff
+    assert summary["last_date"] == str(sales.filter(wanted)["sale_date"].max())
+    assert summary["median_price"] == sales.filter(wanted)["price"].median()
+    assert summary["priced"] == sales.height
+
+
 def test_tables_are_aligned_and_keep_their_own_habits(sales, saved):
     european = sales.tail(100).drop("lot").rename({"price": "Sale Price", "area": "AREA", "latitude": "lat"})
     text = european.with_columns(pl.col("AREA") + 0.5).write_csv(

@@ -54,10 +54,11 @@ class Reading:
     forced: list[dict[str, str]]  # the columns that only `use` keeps, each with its `name`, `role` and `why`
 
     def summary(self) -> dict[str, Any]:
-        """How the tables were read, as plain data."""
+        """How the tables were read, as plain data. The median and the dates are of the rows in `where`."""
         rows, schema = self.rows.about, self.schema
-        prices = rows["price"].drop_nulls().to_numpy()
-        sound = rows.filter(self.reasons.ne_missing(STRAY_DATE))
+        wanted = self.reasons.ne_missing(NOT_WANTED)
+        prices = rows.filter(wanted)["price"].drop_nulls().to_numpy()
+        sound = rows.filter(wanted & self.reasons.ne_missing(STRAY_DATE))
         dates = (
             sound.filter(pl.col("price").is_not_null() | (not len(prices)))["date"].drop_nulls().to_numpy()
         )
@@ -80,7 +81,7 @@ class Reading:
             "price": column("price"),
             "price_kind": schema.price_kind,
             "currency": schema.currency,
-            "priced": len(prices),
+            "priced": rows["price"].count(),
             "median_price": round(float(np.median(prices)), 6) if len(prices) else None,
             "date": column("date"),
             "first_date": iso(dates.min()) if len(dates) else None,
