@@ -33,12 +33,18 @@ def read(table, **options):
         {"x": DATE - pl.duration(days=ROW * 7 % 90), "y": ROW * 7 % 90, "closed": DATE},
         {"z": cycled("+12 %", "-3 %", "±0 %", "+5 %")},
         {"priceReduction": ROW % 7 * 1000},
+        {"SOURCE": cycled("CRMLS", "TheMLS", "CRMLS"), "dataProvider": cycled("city", "county")},
     ],
 )
 def test_terms_are_no_facts(sales, columns):
     reading, roles = read(sales.with_columns(**columns))
     assert {roles[name] for name in columns} == {"terms"}
     assert (reading.schema.facts.keys(), reading.summary()["set_aside"]) == (FACTS, {})
+
+
+def test_the_source_of_a_home_s_water_is_a_fact(sales):
+    _, roles = read(sales.with_columns(**{"Water Source": cycled("Public", "Well", "Public")}))
+    assert roles["Water Source"] == "feature"
 
 
 @pytest.mark.parametrize(

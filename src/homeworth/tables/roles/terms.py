@@ -41,6 +41,12 @@ _ON_THE_MARKET = re.compile(
     r"page ?view|成交周期"
 )
 _OWN_MARK = re.compile(r"^(?:is )?(?:favou?rited?|interested|saved|starred)(?: count)?$")
+_PROVENANCE = re.compile(r"^(?:(?:data|record|listing|mls) ?)?(?:source|provider|feed)(?: name| system)?$")
+_ABOUT_THE_LISTING = {
+    _ON_THE_MARKET: "tells of the home's time on the market",
+    _OWN_MARK: "is a user's own mark",
+    _PROVENANCE: "tells where the record came from",
+}
 _CHANGE = re.compile(r"\b(?:change\w*|reduc\w+|drop|cut|diff\w*|history)\b")
 _FILLING = re.compile(
     r"\b(?:\w{1,3}|deed|special|general|past|pending|active|closed|registration|transfer)\b"
@@ -50,10 +56,9 @@ _FILLING = re.compile(
 def by_name_or_values(profile: Profile) -> str:
     """Why a column holds terms, from itself alone; or an empty string."""
     words = words_of(profile.header)
-    if _ON_THE_MARKET.search(words):
-        return "tells of the home's time on the market"
-    if _OWN_MARK.search(words):
-        return "is a user's own mark"
+    for pattern, why in _ABOUT_THE_LISTING.items():
+        if pattern.search(words):
+            return why
     if profile.dated:
         named = any(profile.says(meaning) for meaning in ("sale", "asking", "price"))
         return "is another date of the deal" if named else ""
@@ -92,7 +97,7 @@ def _is_price_change(profile: Profile) -> bool:
 
 def is_about_the_listing(header: str) -> bool:
     """Whether these terms tell how a home was offered or noted, and nothing of the kind of deal."""
-    return bool(_ON_THE_MARKET.search(words_of(header)) or _OWN_MARK.search(words_of(header)))
+    return any(pattern.search(words_of(header)) for pattern in _ABOUT_THE_LISTING)
 
 
 def _names_only_a_deal(cell: str) -> bool:
