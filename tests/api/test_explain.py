@@ -53,3 +53,13 @@ def test_a_home_is_never_its_own_comparable_and_its_sales_share_a_group():
 def test_a_row_that_is_not_there(town_model, new_town, row):
     with pytest.raises(HomeworthError, match="rows 1 to 3"):
         town_model.explain(new_town.sales.head(3), row)
+
+
+@pytest.mark.parametrize("as_of", [None, "2024-06-01"])
+def test_a_price_without_a_sale_date_is_an_asking_price_at_any_valuation_date(town_model, new_town, as_of):
+    sold = new_town.sales.head(1)
+    unsold = sold.with_columns(sale_date=None)
+    kinds = [
+        town_model.explain(home, as_of=as_of, comparables=0)["verdict"]["kind"] for home in (sold, unsold)
+    ]
+    assert kinds == ["sale", "asking"]

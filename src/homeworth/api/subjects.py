@@ -19,7 +19,7 @@ from homeworth.model.engine import Query
 from homeworth.model.features.addresses import HOUSES
 from homeworth.model.state import ModelState
 from homeworth.photos.listings import ListingPhotos
-from homeworth.tables import Rows, Table
+from homeworth.tables import Rows, Table, text_column
 
 Changes = Mapping[str, Any] | Sequence[str]  # column: value, or `COL=VALUE`
 Names = str | int | Sequence[str | int]  # one, or several
@@ -83,8 +83,9 @@ def ask_subject(
     announce(state, table, query, asking)
     query = with_photos(state, _placed(state, query, sale), asking)
     about, matched = query.rows.about.row(0, named=True), state.schema.matched(table)
-    price = matched.get(state.schema.column("price") or "")
-    dated = state.schema.column("date") in matched and about["date"] is not None
+    price, day = (matched.get(state.schema.column(role) or "") for role in ("price", "date"))
+    # `as_of` dates every row, so only the row's own cell shows that it has sold.
+    dated = day is not None and about["date"] is not None and text_column(table, day)[0] is not None
     sold = state.schema.price_kind == "sale" and dated and asking.price is None and price not in cells
     if before and made:
         before = _placed(state, before, sale)
