@@ -93,3 +93,12 @@ def test_a_street_with_a_slip_or_without_its_last_word_is_found_and_says_so(lane
 )
 def test_another_street_of_nearly_the_same_name_lends_no_home_its_facts(lanes, home):
     assert lanes.predict(home)["estimate"][0] is None
+
+
+@pytest.mark.parametrize(("step", "found"), [(7919, True), (1, False)])
+def test_a_parcel_number_finds_its_home_and_a_row_number_does_not(town, step, found):
+    number = pl.int_range(1, pl.len() + 1)
+    sales = town.sales.head(150).with_columns(id=number * step, address=pl.format("{} Ashford Road", number))
+    model = homeworth.fit(sales)
+    answer = model.predict({"id": 17 * step, "bedrooms": 3})
+    assert (FOUND["id"] in answer["note"][0]) == found

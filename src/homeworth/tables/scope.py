@@ -39,7 +39,9 @@ def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: N
         cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
         typed = cells.drop_nulls().unique()
         others = [
-            cell for cell in typed if not (near.match(plain_code(cell)) or cell.startswith(scope[column]))
+            cell
+            for cell in typed
+            if not (near.match(plain_code(cell)) or cell.lstrip("0").startswith(scope[column]))
         ]
         differs = cells.is_in(others).fill_null(False).to_numpy()
         notes.add(

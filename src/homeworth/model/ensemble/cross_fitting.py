@@ -10,7 +10,7 @@ from homeworth.model.ensemble.prediction import FACTS, Prediction
 from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.ensemble.stack import Stack
 from homeworth.model.features.encoding import FeatureEncoder
-from homeworth.model.features.training_set import ENOUGH, Effort, TrainingSet
+from homeworth.model.features.training_set import TUNING, Effort, TrainingSet
 from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.hedonic import market_medians
 from homeworth.model.members.member import Readout
@@ -25,7 +25,7 @@ LARGE = {"fast": 1000, "full": 150_000}  # rows, from which three folds are enou
 
 def fold_count(rows: int, effort: Effort) -> int:
     """More folds for small tables, where the luck of the split would move the estimates."""
-    return 15 if rows <= ENOUGH else 3 if rows > LARGE[effort] else 5
+    return 15 if rows <= TUNING[1] else 3 if rows > LARGE[effort] else 5
 
 
 @dataclass(frozen=True)

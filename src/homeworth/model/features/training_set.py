@@ -11,8 +11,8 @@ from homeworth.model.features.encoding import Features
 from homeworth.study.folds import group_weights
 
 Effort = Literal["simple", "fast", "full"]  # simple: too few rows to hold any out
-# Rows. From FEWEST to FEW the trees gain their say, and from FEW to ENOUGH tuning takes over from priors.
-FEWEST, FEW, ENOUGH = 150, 500, 900
+BLENDING = (200, 320)  # rows over which the other members gain their say beside the formula
+TUNING = (500, 900)  # and over which tuning on the folds takes over from priors
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ class TrainingSet:
     @property
     def blended(self) -> float:
         """From 0 to 1, the say that a blend of the members has against the formula alone."""
-        return float(np.clip((len(self) - FEWEST) / (FEW - FEWEST), 0, 1)) * (self.effort != "simple")
+        return float(np.interp(len(self), BLENDING, (0, 1))) * (self.effort != "simple")
 
     @property
     def tuned(self) -> float:
         """From 0 to 1, the say that tuning on the folds has against priors. It grows with the rows."""
-        return float(np.clip((len(self) - FEW) / (ENOUGH - FEW), 0, 1)) * (self.effort != "simple")
+        return float(np.interp(len(self), TUNING, (0, 1))) * (self.effort != "simple")
 
     @property
     def without_facts(self) -> bool:
