@@ -71,7 +71,8 @@ class AddressBook:
     ) -> Rows:
         """The rows with what the training rows' `facts` and `about` say of their home, building or street.
 
-        `of_place` names the facts that neighbours share. Nothing that was given is changed.
+        `of_place` names the facts that neighbours share. Nothing that was given is changed. Without
+        `own_sales` only the street counts, since a house is its own building.
         """
         unplaced = rows.about["lat"].null_count() and about["lat"].count()
         gaps = [name for name in facts.columns if rows.unknown[name].any()]
@@ -91,7 +92,7 @@ class AddressBook:
             "building": [*of_place, *self._of_building(facts, gaps)],
             "street": of_place,
         }
-        for level, names in list(levels.items())[0 if own_sales else 2 :]:
+        for level, names in list(levels.items())[0 if own_sales else -1 :]:
             found = wanted.join(
                 self._sources(known, wanted, level), on="subject", how="left", maintain_order="left"
             )

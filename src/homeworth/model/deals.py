@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Mask
-from homeworth.model.engine import Explanation
+from homeworth.model.engine import INTERPLAY, Explanation
 from homeworth.money import money
 
 LEVEL = 0.9
@@ -92,7 +92,11 @@ def reasons(explanation: Explanation, price: float, estimate: float, currency: s
     """The lines of the statement that do most to put the estimate on its side of the price."""
     side = 1 if estimate > price else -1
     lines = sorted(
-        (line for line in explanation.lines if abs(line.amount) > 0.005 * estimate),
+        (
+            line
+            for line in explanation.lines
+            if abs(line.amount) > 0.005 * estimate and line.label != INTERPLAY
+        ),
         key=lambda line: -abs(line.amount),
     )
     telling = [line for line in lines if side * line.amount > 0] or lines

@@ -9,6 +9,8 @@ from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.photos.listings import ListingPhotos
 from homeworth.tables.rows import Rows
 
+INTERPLAY = "How the facts combine"  # the line of a statement that holds what no other line does
+
 
 @dataclass(frozen=True)
 class Query:

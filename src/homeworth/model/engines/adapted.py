@@ -9,7 +9,7 @@ import polars as pl
 
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import Estimates, Explanation, Line, Query, add_notes, in_money
+from homeworth.model.engine import INTERPLAY, Estimates, Explanation, Line, Query, add_notes, in_money
 from homeworth.model.engines.ensemble import MEDIAN, TRAINING_ROW, EnsembleModel
 from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.portable import Portable
@@ -184,7 +184,7 @@ class AdaptedModel(Engine):
             joined: dict[str, Line] = {}
             for part in [
                 *parts,
-                Line("How the facts combine", log[row] - base - sum(part.amount for part in parts)),
+                Line(INTERPLAY, log[row] - base - sum(part.amount for part in parts)),
             ]:
                 key = (part.fact or part.label).casefold()
                 joined[key] = replace(

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.model.engine import Line
+from homeworth.model.engine import INTERPLAY, Line
 from homeworth.model.ensemble.prediction import FACTS, Prediction
 from homeworth.model.ensemble.predictor import Predictor, Valuer
 from homeworth.model.features.encoding import DAYS_A_YEAR, Features
@@ -89,7 +89,7 @@ class Statements:
         return base, [
             *lines,
             Line("Prices of similar listings nearby", out.nearby[row]),
-            Line("How the facts combine", interplay * (abs(interplay) > 1e-12)),
+            Line(INTERPLAY, interplay * (abs(interplay) > 1e-12)),
             Line("Photos", out.photo[row]),
             *self._own_sale(row),
         ]
