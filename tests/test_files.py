@@ -19,7 +19,8 @@ from homeworth.tables import write_table
 def batches():
     yield pl.DataFrame({"a": [1]})
     print(flush=True)
-    time.sleep(60)
+    for _ in range(3000):  # short steps, as real work is: a signal need not end a long sleep
+        time.sleep(0.01)
 write_table(batches(), sys.argv[1])
 """
 
