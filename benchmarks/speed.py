@@ -128,10 +128,11 @@ class Bench:
             return
         release, model = shlex.split(self.options.release), self.folder / "release.homeworth"
         timed(*release, "fit", self._table(10_000), "-o", model)
-        for shape, target in (("homes", 1 / 3), ("four", 1 / 20)):
+        # With four facts the release needs over a second for a thousand rows, so it gets fewer.
+        for shape, rows, target in (("homes", self.many, 1 / 3), ("four", min(self.many, 50_000), 1 / 20)):
             out = self.folder / f"release-{shape}.csv"
-            floor = timed(*release, "predict", model, self._table(self.many, shape), "-o", out)
-            show(f"predict, {shape}", self._price(self.many, shape), "the release", floor, round(target, 3))
+            floor = timed(*release, "predict", model, self._table(rows, shape), "-o", out)
+            show(f"predict, {rows} {shape}", self._price(rows, shape), "the release", floor, round(target, 3))
 
     def judge(self) -> None:
         commands = {"deals": self.out, "evaluate": (), "roll": ("--as-of", DAY, *self.out)}

@@ -13,6 +13,7 @@ from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.marginal_likelihood import likeliest_variances
 from homeworth.model.features.training_set import robust_std
 from homeworth.money import iso_date
+from homeworth.workers import blas_threads
 
 CARRIED_YEARS = 5
 MOST_STEPS = 260
@@ -69,6 +70,7 @@ def index_at(indexes: list[PriceIndex], years: Floats, market: Ints) -> Floats:
     return level
 
 
+@blas_threads(1)
 def fit_indexes(
     years: Floats, values: Floats, subsets: list[Mask], unit: float = 1.0, liveliness: float = 1.0
 ) -> list[PriceIndex]:

@@ -20,6 +20,7 @@ from homeworth.model.uncertainty.conformal import unit
 from homeworth.model.uncertainty.missing_facts import Imputer
 from homeworth.model.uncertainty.refinement import NEAREST, Neighbourhoods, Premiums, Rates
 from homeworth.study.folds import group_weights
+from homeworth.workers import blas_threads
 
 MOST_LEVELS = 700  # columns for the commonest levels and the broad places
 CHECKED = 3000  # rows on which the error of each subset is measured
@@ -130,6 +131,7 @@ class ReducedForm:
         ]
         return effects, csr_array(hstack(parts, format="csr", dtype=np.float64))
 
+    @blas_threads(1)
     def _subset(self, pattern: bytes) -> Subset:
         given = np.frombuffer(pattern, bool)
         columns = np.flatnonzero(np.append(given, True)[self.owners])
