@@ -10,6 +10,7 @@ from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees, fi
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
 
 ESTIMATES = ["formula", "smooth"]  # signals that only the trees on the residual see, so that the two differ
+COARSER = (15_000, 50_000)  # rows over which longer steps become safe, and save much time
 
 
 def tree_inputs(readout: Readout, signals: list[str]) -> Floats:
@@ -67,14 +68,15 @@ def _added(readout: Readout, residual: Floats, price: Floats) -> Readout:
 def _tasks(training: TrainingSet, readout: Readout, signals: list[str]) -> list[Task]:
     rows, target = len(training), training.target - readout.formula.index
     residuals, large = target - readout.signals["smooth"], rows > 150_000
+    rate = float(np.interp(rows, COARSER, (0.15, 0.22) if training.effort == "fast" else (0.06, 0.14)))
     settings = {
         "objective": "huber",
         "alpha": robust_std(residuals),
         "metric": "l1",
-        "learning_rate": 0.22 if training.effort == "fast" else 0.15 if large else 0.13,
+        "learning_rate": rate,
         "num_leaves": int(np.clip((rows**0.5 - 20) / 2.6, 6, 96)),
         "min_data_in_leaf": int(np.clip(rows / 300, 5, 40)),
-        "feature_fraction": 0.3,
+        "feature_fraction": float(np.interp(rows, COARSER, (0.45, 0.3))),
         "bagging_fraction": 0.5 if large else 0.8,
         "bagging_freq": 1,
         "lambda_l2": 3.0,
