@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 from dataclasses import dataclass
@@ -15,6 +16,12 @@ def private_folders(tmp_path_factory):
     """No test touches the user's own cache or kept models."""
     os.environ["HOMEWORTH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["HOMEWORTH_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def notices_reach_caplog():
+    """The command line keeps its notices from the root logger, and earlier tests run it in this process."""
+    logging.getLogger("homeworth").propagate = True
 
 
 @pytest.fixture(scope="session")

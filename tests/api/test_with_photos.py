@@ -81,7 +81,6 @@ def test_missing_and_broken_photos_are_named_and_their_rows_priced(
     good, broken, missing = new.sales["id"].head(3)
     shutil.copy(folder / f"{good}.jpg", tmp_path)
     (tmp_path / f"{broken}.jpg").write_bytes(b"not a picture")
-    monkeypatch.setattr(logging.getLogger("homeworth"), "propagate", True)
     answers = model.predict(new.sales.head(3), photos=tmp_path)
     assert answers["estimate"].null_count() == 0
     assert [bool(note) for note in answers["note"]] == [False, True, True]

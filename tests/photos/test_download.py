@@ -51,7 +51,6 @@ def test_other_bytes_than_the_pinned_ones_are_not_kept(tmp_path):
 
 
 def test_the_time_left_is_said_once_and_leaves_out_the_warm_up(monkeypatch, caplog):
-    monkeypatch.setattr(logging.getLogger("homeworth"), "propagate", True)
     caplog.set_level(logging.INFO, "homeworth")
     job = pace.Pace("Encoding photos", 6000, "Encoding 6,000 photos", warm_up=20)
     for done in range(10, 400, 10):

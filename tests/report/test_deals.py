@@ -1,6 +1,5 @@
 import io
 import json
-import logging
 
 import numpy as np
 import openpyxl
@@ -100,7 +99,6 @@ def test_an_unsure_estimate_is_slower_to_call_a_price_a_mistake():
 
 def test_photos_alone_are_enough_and_asking_prices_are_called_so(photos_alone, caplog, monkeypatch):
     table, folder, model = photos_alone
-    monkeypatch.setattr(logging.getLogger("homeworth"), "propagate", True)
     with caplog.at_level("INFO", "homeworth"):
         found = model.deals(table, photos=folder)
     assert 0.03 < (found["verdict"] != "fair").mean() < 0.2

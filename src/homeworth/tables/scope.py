@@ -32,8 +32,8 @@ def find_scope(tables: Sequence[Table], unused: Sequence[str]) -> dict[str, str]
     return scope
 
 
-def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: Notes) -> pl.Series:
-    """Which rows of the notes' table name another value. They get a note."""
+def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: Notes) -> pl.Series | None:
+    """Which rows of the notes' table name another value, if any do. They get a note."""
     outside = np.zeros(len(notes.table), bool)
     for column in scope.keys() & matched.keys():
         cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
@@ -50,4 +50,4 @@ def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: N
             f"is not {scope[column]!r}, as every sale's is, so the range is much wider",
         )
         outside |= differs
-    return pl.Series(outside)
+    return pl.Series(outside) if outside.any() else None
