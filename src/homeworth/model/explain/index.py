@@ -14,7 +14,6 @@ from homeworth.money import iso_date
 
 MOST_POINTS = 120
 MOST_GROUPS, FEWEST_SALES = 60, 10
-OWN_MOVES = 0.5  # how far a group is expected to stray from its market, against how far that moves
 BAND = 1.2816  # standard errors: 80%
 
 
@@ -51,7 +50,7 @@ def price_index(state: ModelState, by: str | None = None) -> list[dict[str, Any]
 
 def _own_moves(whole: PriceIndex, years: Floats, over: Floats, rows: Ints) -> PriceIndex:
     beyond = over[rows] - whole.at(years[rows])
-    return fit_indexes(years[rows], beyond, [np.ones(len(rows), bool)], liveliness=OWN_MOVES)[0]
+    return fit_indexes(years[rows], beyond, [np.ones(len(rows), bool)], relative=True)[0]
 
 
 def _points(whole: PriceIndex, own: PriceIndex | None, first: float) -> list[dict[str, Any]]:

@@ -19,6 +19,7 @@ CARRIED_YEARS = 5
 MOST_STEPS = 260
 YEARLY_DRIFT = 0.05  # how far, in log price, a market typically strays from its trend in a year
 # Before the sales are seen, in log price:
+GROWTH = 0.03  # a year: prices tend to rise with inflation
 WALK = 0.025  # the random walk's deviation after a year
 TRENDS = {0.5: 0.025, 2.0: 0.03, 8.0: 0.035}  # years for which a trend lasts: its size a year
 SEASON, BLIP = 0.012, 0.004
@@ -72,21 +73,23 @@ def index_at(indexes: list[PriceIndex], years: Floats, market: Ints) -> Floats:
 
 @blas_threads(1)
 def fit_indexes(
-    years: Floats, values: Floats, subsets: list[Mask], unit: float = 1.0, liveliness: float = 1.0
+    years: Floats, values: Floats, subsets: list[Mask], unit: float = 1.0, relative: bool = False
 ) -> list[PriceIndex]:
     """An index of `values` from each subset of the rows, with a mean of zero over all their dates.
 
-    `unit` is the log price of one unit of the values. `liveliness` scales how far the level is expected to
-    move.
+    `unit` is the log price of one unit of the values. `relative` values are over a market's own index: they
+    are not expected to grow, and to move only half as far.
     """
     dated = ~np.isnan(years)
     if not dated.any():
         return [PriceIndex(np.zeros(1), np.zeros(1), np.nan, np.zeros(1))] * len(subsets)
     years, values = years[dated], unit * (values[dated] - np.median(values[dated]))
-    smoother = _Smoother(years, values, liveliness)
+    growth, middle = 0 if relative else GROWTH, years.mean()
+    smoother = _Smoother(years, values - growth * (years - middle), 0.5 if relative else 1.0)
     indexes = []
     for subset in subsets:
         level, error = smoother.level(subset[dated])
+        level += growth * (smoother.times - middle)
         level -= np.interp(years, smoother.times, level).mean()
         indexes.append(PriceIndex(smoother.times, level / unit, float(years.max()), error / unit))
     return indexes
