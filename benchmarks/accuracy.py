@@ -1,6 +1,6 @@
 """Errors and coverage on each market's test rows, beside the peers' in MARKETS/peers.json.
 
-python benchmarks/accuracy.py MARKETS [NAME...] [--fast] [--photos] [--few COL,COL,...] [--more COL=FACTOR]
+python benchmarks/accuracy.py MARKETS [NAME...] [--fast] [--photos]
 """
 
 import argparse
@@ -37,16 +37,6 @@ def run(market: Market, peers: dict[str, dict[str, float]], given: argparse.Name
     result["vs_peer"] = round(result["log_mae"] / min(peer["log_mae"] for peer in peers.values()), 3)
     result["vs_lightgbm"] = round(result["log_mae"] / peers["lightgbm"]["log_mae"], 3)
     result["by_fifth"] = by_fifth(answers, prices)
-    if given.few and set(given.few.split(",")) <= set(homes.columns):
-        thin = model.predict(homes.select(given.few.split(",")))
-        result["few"] = score(thin, prices) | {"by_fifth": by_fifth(thin, prices)}
-    for column, change in (each.split("=") for each in given.more):
-        if column in homes.columns:
-            value = pl.col(column).cast(pl.Float64)
-            better = model.predict(
-                homes.with_columns(value + float(change) if change[0] == "+" else value * float(change))
-            )
-            result[f"lowered_by_{column}"] = round((better["estimate"] < answers["estimate"]).mean(), 4)
     return result
 
 
@@ -56,10 +46,6 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*")
     parser.add_argument("--fast", action="store_true")
     parser.add_argument("--photos", action="store_true")
-    parser.add_argument("--few", help="also price the test rows from these columns alone")
-    parser.add_argument(
-        "--more", action="append", default=[], help="COL=1.1 or COL=+1: how often does it lower a price?"
-    )
     arguments = parser.parse_args()
     every_peer, results = json.loads((arguments.markets / "peers.json").read_text()), []
     for name in arguments.names or every_peer:
