@@ -122,11 +122,9 @@ class AddressBook:
         return Rows(rows.facts, rows.unknown, about)
 
     def _misspelt(self, street: str) -> str | None:
-        """The slip must be in a long word: `ct` for `st`, `ne` for `nw` or another town is another street."""
-        near = self._near.match(street) or ""
-        changed = set(street.split()) ^ set(near.split())
-        same_town = street.partition(",")[2] == near.partition(",")[2]
-        return near if near and same_town and min(map(len, changed), default=0) > 3 else None
+        """A street of the same name in another town is another street."""
+        near = self._near.match(street)
+        return near if near and street.partition(",")[2] == near.partition(",")[2] else None
 
     @cached_property
     def _near(self) -> NearLevels:

@@ -5,6 +5,7 @@ from homeworth.tables.values.near_levels import NearLevels
 LEVELS = [
     *("Bakersfield, CA", "Santa Ana, CA", "Santa Anna, TX", "Springfield, IL", "Springfield, MA"),
     *("Centre (Lyon)", "Northfield", "District 11", "Excellent +", "98033", "East Haven", "West Hollywood"),
+    *("Franklin Field North", "Building Class A"),
 ]
 
 
@@ -28,6 +29,7 @@ def test_one_clear_match_is_taken(typed, meant):
     [
         *("Bakersfield, TX", "Springfield", "Santa Anma", "Santa", "Southfield", "District 12"),
         *("Excellent -", "98034", "West Haven", "East Hollywood", "Budapest", "", ","),
+        *("Franklin Field South", "Building Class B"),
     ],
 )
 def test_another_place_or_a_choice_of_two_is_not_guessed(typed):
