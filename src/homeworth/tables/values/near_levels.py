@@ -19,8 +19,8 @@ class NearLevels:
         self._by_start: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for level in levels:
             self._by_name[_name(level)].append(level)
-        for name, (level, *_) in self._by_name.items():
-            self._by_start[_start(level)].append(name)
+        for name in self._by_name:
+            self._by_start[_start(name)].append(name)
 
     def match(self, typed: str) -> str | None:
         """The one level that is clearly meant. Numbers must agree, and so must qualifiers that both have."""
@@ -28,12 +28,12 @@ class NearLevels:
         names = (
             [name]
             if name in self._by_name
-            else get_close_matches(name, self._by_start[_start(typed)], 2, ALIKE)
+            else get_close_matches(name, self._by_start[_start(name)], 2, ALIKE)
         )
         levels = [level for each in names for level in self._by_name[each]]
         if len(levels) != 1 or (_qualifier(typed) and _qualifier(levels[0]) not in ("", _qualifier(typed))):
             return None
-        return levels[0]
+        return levels[0] if name in self._by_name or _outline(typed) == _outline(levels[0]) else None
 
 
 def _name(level: str) -> str:
@@ -44,8 +44,12 @@ def _qualifier(level: str) -> str:
     return "".join(re.findall(r"\w", "".join(_QUALIFIER.split(level, maxsplit=1)[1:]))).casefold()
 
 
-def _start(level: str) -> tuple[str, ...]:
-    """A slip is not looked for in a word's first letter, a short word, a number or the sign of a grade:
-    North is not South, nor `St` `Ct`, nor class A class B."""
+def _start(name: str) -> tuple[str, ...]:
+    """A slip is not looked for in the first letter, in a number, or in the sign of a grade."""
+    return name[:1], *re.findall(r"[\d+-]+", name)
+
+
+def _outline(level: str) -> tuple[str, ...]:
+    """Nor in a short word, or at a word's start: North is not South, nor class A class B."""
     words = re.findall(r"[^\W\d]+|[\d+-]+", fold(_QUALIFIER.split(level, maxsplit=1)[0]))
     return tuple(word[0] if len(word) > 3 and word.isalpha() else word for word in words)
