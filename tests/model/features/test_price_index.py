@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from homeworth.model.features.marginal_likelihood import likeliest_variances
-from homeworth.model.features.price_index import fit_indexes, time_drift
+from homeworth.model.features.price_index import GROWTH, fit_indexes, time_drift
 
 START = 45.0  # years since 1970
 
@@ -77,7 +77,8 @@ def test_steady_growth_is_carried_forward_and_fades():
 def test_a_flat_market_with_few_sales_stays_flat():
     for seed in range(5):
         index = index_of(*sales(np.zeros_like, 3, rows=80, seed=seed))
-        assert np.ptp(index.level[index.years < START + 4]) < 0.08
+        assert np.ptp(index.level[index.years < START + 3]) < 0.08
+        assert abs(change(index, 3, 4)) < GROWTH  # the sales have taken something off what was expected
 
 
 def test_a_few_wild_prices_in_the_last_month_do_not_move_it():

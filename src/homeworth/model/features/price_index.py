@@ -84,7 +84,7 @@ def fit_indexes(
     if not dated.any():
         return [PriceIndex(np.zeros(1), np.zeros(1), np.nan, np.zeros(1))] * len(subsets)
     years, values = years[dated], unit * (values[dated] - np.median(values[dated]))
-    growth, middle = 0 if relative else GROWTH, years.mean()
+    growth, middle = 0 if relative or not np.ptp(years) else GROWTH, years.mean()
     smoother = _Smoother(years, values - growth * (years - middle), 0.5 if relative else 1.0)
     indexes = []
     for subset in subsets:
