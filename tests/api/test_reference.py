@@ -79,6 +79,8 @@ def typed_fields(kind):
         if base.__module__.startswith("homeworth"):
             hints |= inspect.get_annotations(base)
     shown = {name: re.sub(r"\w+\.|~", "", inspect.formatannotation(hint)) for name, hint in hints.items()}
+    # Each release of NumPy spells an array's type in its own way.
+    shown = {name: re.sub(r"(?i)^ndarray\[.*", "ndarray", hint) for name, hint in shown.items()}
     return [f"{name}: {hint}" for name, hint in shown.items() if name[0] != "_" and name != "equation"]
 
 

@@ -5,7 +5,9 @@ from homeworth.study.periods import last_periods, usual_months
 
 
 def days(first, last, step=1):
-    return np.arange(np.datetime64(first), np.datetime64(last) + 1, step).astype(float)
+    return np.arange(
+        np.datetime64(first), np.datetime64(last) + np.timedelta64(1, "D"), np.timedelta64(step, "D")
+    ).astype(float)
 
 
 def test_periods_are_whole_months_that_end_with_the_table_and_share_no_day():

@@ -42,5 +42,6 @@ def last_periods(days: Floats, periods: int, months: int) -> list[Period]:
     """Oldest first. Those that would begin before the first sale are left out."""
     first, last = _months(np.array([days.min(), days.max()]))
     periods = min(periods, int((last - first).astype(int)) // months)
-    ends = (last + 1 - months * np.arange(periods, -1, -1)).astype("datetime64[D]") - 1
+    after = last + (1 - months * np.arange(periods, -1, -1)).astype("timedelta64[M]")
+    ends = after.astype("datetime64[D]") - np.timedelta64(1, "D")
     return [Period(ends[at], ends[at + 1]) for at in range(periods)]
