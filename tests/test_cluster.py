@@ -51,6 +51,7 @@ def test_work_comes_back_in_order_from_other_processes(cluster):
     assert tasks_done(cluster[0]) >= 30
 
 
+@pytest.mark.slow
 def test_a_folder_of_parquet_files_is_priced_as_locally(
     cluster, cli, town_files, town_model, new_town, tmp_path
 ):
@@ -75,6 +76,7 @@ def test_a_folder_of_parquet_files_is_priced_as_locally(
     assert cli("predict", town_files / "town.homeworth", folder, "-o", folder / "part-0.parquet").code == 2
 
 
+@pytest.mark.slow
 def test_a_fit_with_photos_is_the_same_even_when_a_worker_is_killed(
     cluster, tiny_encoder, tmp_path, monkeypatch
 ):

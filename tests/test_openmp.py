@@ -17,6 +17,7 @@ def test_a_missing_openmp_library_gets_its_cure(monkeypatch, tmp_path, system, c
 
 
 @pytest.mark.parametrize("own", [True, False])
+@pytest.mark.slow
 def test_only_the_command_loads_lightgbm_without_scikit_learn(own):
     script = (
         f"import sys; from homeworth import devices, openmp; {'devices.own_process();' * own}"

@@ -33,6 +33,7 @@ def test_prices_that_are_pure_noise_are_not_reported_as_learned():
     assert figures["log_mae"] > 0.95 * figures["baseline"]["log_mae"]
 
 
+@pytest.mark.slow
 def test_row_order_and_the_kind_of_source_change_nothing(tmp_path):
     sales, homes = simulate(300).sales, simulate(30, seed=3).sales
     sales.sample(fraction=1, shuffle=True, seed=1).write_csv(tmp_path / "shuffled.csv")
@@ -61,6 +62,7 @@ def test_a_row_without_a_date_is_priced_at_the_latest_one(town, town_model, new_
     )
 
 
+@pytest.mark.slow
 def test_months_with_few_sales_or_none_do_not_jolt_the_index():
     sales = simulate(700).sales
     gap = pl.col("sale_date").is_between(date(2022, 3, 1), date(2022, 9, 30))
@@ -71,6 +73,7 @@ def test_months_with_few_sales_or_none_do_not_jolt_the_index():
     assert np.abs(np.diff(np.log(model.predict(home)["estimate"]))).max() < 0.02
 
 
+@pytest.mark.slow
 def test_when_later_sales_ran_high_only_the_high_end_reaches_farther():
     boom = pl.col("price") * pl.when(pl.col("sale_date") > date(2023, 6, 1)).then(1.08).otherwise(1)
     model = homeworth.fit(simulate(900).sales.with_columns(boom), fast=True)
@@ -93,6 +96,7 @@ def test_more_area_is_worth_more(town_model, new_town):
     assert (change < 1).mean() < 0.02
 
 
+@pytest.mark.slow
 def test_stays_are_held_out_by_host_and_titles_count():
     random = np.random.default_rng(0)
     host = random.integers(0, 150, 600)

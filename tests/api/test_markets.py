@@ -72,6 +72,7 @@ def test_other_money_is_never_pooled_silently():
         homeworth.fit([city("north", 50), city("new", 50)])
 
 
+@pytest.mark.slow
 def test_adapting_learns_more_as_rows_grow_and_ends_as_good_as_a_local_fit(pooled, unseen):
     few, some, many = (pooled.adapt(city("new", rows), fast=True).evaluate(unseen) for rows in (20, 100, 600))
     assert 0.6 * few["baseline"]["log_mae"] > few["log_mae"] > some["log_mae"] > many["log_mae"]
@@ -79,6 +80,7 @@ def test_adapting_learns_more_as_rows_grow_and_ends_as_good_as_a_local_fit(poole
     assert many["coverage"] == pytest.approx(0.8, abs=0.06)
 
 
+@pytest.mark.slow
 def test_ranges_from_twenty_prices_cover_on_average(pooled, unseen):
     held = [
         pooled.adapt(city("new", 20, seed)).evaluate(unseen.head(200))["coverage"] for seed in range(10, 22)

@@ -39,6 +39,7 @@ def test_photos_help_and_the_fit_says_so(model, pictured):
     assert next(line["amount"] for line in lines if line["label"] == "Photos") > 0
 
 
+@pytest.mark.slow
 def test_useless_photos_do_no_harm_and_the_fit_says_so(pictured, tiny_encoder):
     folder, sales, homes = pictured[2], simulate(400, 1).sales, simulate(250, 2).sales
     model = homeworth.fit(sales, photos=folder, encoder=str(tiny_encoder), fast=True)
@@ -99,6 +100,7 @@ def test_a_column_of_paths_is_read_though_the_training_table_had_none(model, pic
     assert "picture" not in caplog.text
 
 
+@pytest.mark.slow
 def test_ids_prices_and_photos_are_enough(pictured, tiny_encoder):
     known, new, folder = pictured
     model = homeworth.fit(

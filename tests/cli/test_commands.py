@@ -113,6 +113,7 @@ def test_help_loads_no_heavy_library():
     assert not imported_by("--help") & {"numpy", "polars", "jax", "lightgbm", "fastapi", "matplotlib"}
 
 
+@pytest.mark.slow
 def test_pricing_a_table_needs_no_jax_and_no_encoder(town_files):
     loaded = imported_by("predict", town_files / "town.homeworth", town_files / "new.csv")
     assert "lightgbm" in loaded

@@ -77,6 +77,7 @@ def test_a_mistake_exits_with_2(cli, homes_file, options, message):
     assert ran.code == 2 and message in ran.err
 
 
+@pytest.mark.slow
 def test_a_fit_that_did_not_converge_fails_and_is_not_saved(cli, tmp_path):
     simulate(1500).sales.write_csv(tmp_path / "town.csv")
     formula = "price ~ a + b * exp(c * latitude)"
@@ -132,6 +133,7 @@ def test_training_rows_get_the_formula_as_fitted(fit, draw_homes):
     assert statement["base"] == 0 and 4 not in [one["row"] for one in statement["comparables"]]
 
 
+@pytest.mark.slow
 def test_the_reported_error_is_of_fits_without_the_row(fit, draw_homes, parking):
     homes, misses = draw_homes(), []
     for row in range(17):
@@ -256,6 +258,7 @@ def test_a_damaged_formula_is_refused_or_works(fit, key, junk):
     assert equation.prices(columns)[0].shape == equation.statement(columns).base.shape == (1,)
 
 
+@pytest.mark.slow
 def test_the_automatic_formula_reads_as_adjustments(cli, tmp_path):
     homeworth.fit(simulate(700, noise=0.03).sales, fast=True).save(tmp_path / "town.homeworth")
     found = json.loads(cli("formula", tmp_path / "town.homeworth", "--json").out)
@@ -271,6 +274,7 @@ def test_the_automatic_formula_reads_as_adjustments(cli, tmp_path):
     assert "10% more" in cli("formula", tmp_path / "town.homeworth").out
 
 
+@pytest.mark.slow
 def test_the_example_draws_its_picture(tmp_path, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples/parking.py"))["main"](tmp_path / "parking.png")
     assert "3,108 by plain descent, 32,817 at the optimum" in capsys.readouterr().out

@@ -55,6 +55,7 @@ def check_against_peers(table, formula, design, price, loss):
         assert fit.loss == pytest.approx(np.mean(weight * np.abs(price - design @ values(fit))))
 
 
+@pytest.mark.slow
 def test_the_parking_example_is_solved_exactly_and_its_interval_covers(draw_homes, parking):
     held = []
     for seed in range(200):
@@ -75,6 +76,7 @@ def test_each_loss_agrees_with_its_peer(sales, loss):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.slow
 def test_each_loss_agrees_with_its_peer_on_ames(shared, loss):
     ames = pl.read_csv(shared / "data/ames/train.csv.gz", infer_schema_length=None).rename(
         lambda name: name.replace(" ", "").replace("_", "").replace(".", "")
@@ -99,6 +101,7 @@ def test_a_curved_formula_agrees_with_scipy(sales, loss):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.slow
 def test_the_towns_truth_is_recovered_without_start_values(loss):
     formula = (
         "price ~ (land * lot + building * area * exp(-decay * age) + space * parking) * exp(premium[district]"
@@ -166,6 +169,7 @@ def test_a_minimum_on_the_corner_of_a_max_counts_as_converged():
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("formula", [LINEAR, DEPRECIATING])
+@pytest.mark.slow
 def test_the_unit_of_money_does_not_matter(sales, formula, loss):
     def in_dollars(unit):
         fit = fit_formula(sales.with_columns(pl.col("price") * unit), formula, loss=loss)
@@ -219,6 +223,7 @@ def test_a_fit_in_stages(draw_homes, parking):
 
 
 @pytest.mark.parametrize("loss", ["absolute", "squared"])
+@pytest.mark.slow
 def test_a_search_that_runs_into_overflow_has_not_converged(loss, caplog):
     fit = fit_formula(simulate(1500).sales, "price ~ a + b * exp(c * latitude)", loss=loss)
     assert not fit.converged and "did not converge" in caplog.text

@@ -14,6 +14,7 @@ def width(estimate):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.slow
 def test_intervals_cover_where_noise_grows_with_the_price(loss):
     held = []
     for seed in range(100):
@@ -35,6 +36,7 @@ def test_least_squares_intervals_agree_with_statsmodels(sales, level):
     assert [width(estimate) for estimate in fit.coefficients.values()] == pytest.approx(high - low, rel=0.06)
 
 
+@pytest.mark.slow
 def test_the_rows_that_are_asked_for_halve_the_interval(draw_homes, parking):
     def fits(copies):
         return [fit_formula(draw_homes(seed, copies), parking) for seed in range(40)]
@@ -67,6 +69,7 @@ def test_what_the_parking_example_can_tell(draw_homes, parking):
         ("a + p[district] + q[parking]", "a + p[Harbour] + q[2]"),
     ],
 )
+@pytest.mark.slow
 def test_combinations_are_the_same_wherever_the_solver_ends(sales, formula, expression):
     fit = fit_formula(sales, f"price ~ {formula}", loss="squared")
     other = fit_formula(sales, f"price ~ {formula}", loss="squared", fix={"a": 3.0}).solution

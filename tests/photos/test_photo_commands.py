@@ -44,6 +44,7 @@ def test_features_of_a_folder_and_of_a_table(cli, photos, table, model, tiny, ti
     assert rows["id"][1] == photos[1].stem and list(rows.row(1)[-32:]) == expected
 
 
+@pytest.mark.slow
 def test_show_draws_and_never_overwrites_a_photo(cli, drawn, model, tmp_path):
     homes, photos = drawn
     finest, out = tmp_path / "mine.png", tmp_path / "seen.png"

@@ -178,6 +178,7 @@ def pages(pictured, tiny_encoder):
 
 
 @pytest.mark.parametrize("name", ["report", "valuation"])
+@pytest.mark.slow
 def test_in_a_browser_pages_ask_for_nothing_keep_text_as_text_and_fit(browser, pages, name, tmp_path):
     path, tab = tmp_path / "page.html", browser.new_page(viewport={"width": 360, "height": 700})
     path.write_text(pages[name], encoding="utf-8")

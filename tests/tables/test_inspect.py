@@ -3,6 +3,7 @@
 import json
 
 import polars as pl
+import pytest
 
 import homeworth
 
@@ -19,6 +20,7 @@ def test_inspect_tells_what_is_set_aside(cli, sales, saved):
     assert (missed.code, "Did you mean 'area'" in missed.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_real_exports_are_read_as_expected(shared):
     for name, expected in json.loads((shared / "exports/expected.json").read_text(encoding="utf-8")).items():
         summary = homeworth.inspect(shared / "exports" / name)
@@ -26,6 +28,7 @@ def test_real_exports_are_read_as_expected(shared):
         assert {key: summary[key] for key in expected} == expected, name
 
 
+@pytest.mark.slow
 def test_leaks_in_real_stays(shared):
     leaks = {"boston": ["estimated_revenue_l365d"], "seattle": ["weekly_price", "monthly_price"]}
     for city, columns in leaks.items():

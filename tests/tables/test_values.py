@@ -190,6 +190,7 @@ def test_a_date_comes_back_in_any_spelling(day, spelling):
 
 @quick
 @given(noise, st.booleans())
+@pytest.mark.slow
 def test_no_cell_breaks_a_parser(cell, option):
     amount, day = read_amount(cell, option), read_day(cell, option)
     assert amount is None or math.isfinite(amount.dot + amount.comma)

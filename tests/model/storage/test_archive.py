@@ -145,6 +145,7 @@ def test_a_kill_while_saving_leaves_the_older_model_whole(small_file, town_files
     assert path.read_bytes() == small_file.read_bytes()
 
 
+@pytest.mark.slow
 def test_two_writers_at_once_leave_one_whole_model(small_file, town_files, tmp_path):
     path, sources = tmp_path / "both.homeworth", (small_file, town_files / "town.homeworth")
     writers = [subprocess.Popen([sys.executable, "-c", SAVING, source, path, "live"]) for source in sources]

@@ -232,6 +232,7 @@ def test_a_name_that_is_not_found_is_reported(server, tmp_path):
     assert "not found" in run(tmp_path, {"1": server.link("/", "missing.test")}).failed[0].reason
 
 
+@pytest.mark.slow
 def test_retry_after_holds_every_request_to_the_host(server, tmp_path):
     server.routes["/0"] = [reply(429, Retry_After=1), reply()]
     result = run(tmp_path, {str(number): server.link(f"/{number}") for number in range(8)}, rate=10)

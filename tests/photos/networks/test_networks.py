@@ -42,6 +42,7 @@ def relative_gap(ours, reference):
     return np.linalg.norm(ours.ravel() - reference) / np.linalg.norm(reference)
 
 
+@pytest.mark.slow
 def test_dinov2_sees_the_finish_alone_or_in_a_batch(drawn, new_cache):
     downloaded("dinov2")
     homes, photos = drawn
@@ -55,6 +56,7 @@ def test_dinov2_sees_the_finish_alone_or_in_a_batch(drawn, new_cache):
     assert encode_listings([[]], DINOV2).features.shape == (1, features.shape[1])
 
 
+@pytest.mark.slow
 def test_dinov2_matches_transformers(torch, photos):
     transformers = pytest.importorskip("transformers")
     downloaded("dinov2")
@@ -89,6 +91,7 @@ def test_siglip_matches_transformers(torch, photos, tmp_path, view):
     assert relative_gap(encoder.feature_maps(pixels), output.last_hidden_state[0].T) < 1e-4
 
 
+@pytest.mark.slow
 def test_clip_matches_timm_and_joins_dinov2(torch, photos):
     import timm
     from timm.models.vision_transformer import checkpoint_filter_fn
@@ -108,6 +111,7 @@ def test_clip_matches_timm_and_joins_dinov2(torch, photos):
 
 
 @pytest.mark.parametrize("name", ["alexnet", "googlenet"])
+@pytest.mark.slow
 def test_torchvision_weights_from_a_file(torch, photos, tmp_path, name):
     import torchvision
 
@@ -126,6 +130,7 @@ def test_torchvision_weights_from_a_file(torch, photos, tmp_path, name):
     assert relative_gap(run_encoder(encoder, [pixels]), expected) < 0.03
 
 
+@pytest.mark.slow
 def test_a_timm_model_by_name_layer_and_file(torch, photos, tmp_path):
     import timm
 

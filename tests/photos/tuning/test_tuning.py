@@ -21,6 +21,7 @@ def examples(drawn):
     return Examples(photos, -2 * np.abs(homes.finish - 0.5), np.arange(len(photos)))
 
 
+@pytest.mark.slow
 def test_tuning_learns_and_resumes_to_the_same_weights(tiny, examples, new_cache, monkeypatch):
     monkeypatch.setattr(blocks, "SEEN_PATCHES", 1)  # the tiny encoder has only twelve
     new_cache()

@@ -189,6 +189,7 @@ def test_years_sales_and_owners_are_never_added_up():
     ),
     st.randoms(use_true_random=False),
 )
+@pytest.mark.slow
 def test_no_row_is_lost_or_multiplied_and_the_files_order_never_counts(rows, random):
     sales = pl.DataFrame({"key": [*"abcdaz", None]})
     rows = [("a", 9, "x"), *rows]

@@ -238,6 +238,7 @@ def test_serve_refuses_bad_options(cli, tmp_path, monkeypatch):
     assert "HOMEWORTH_TOKEN" in cli("serve").err
 
 
+@pytest.mark.slow
 def test_serve_prints_a_link_with_its_token_and_leaves_nothing_behind(village, scratch):
     command = [sys.executable, "-m", "homeworth", "serve", "--port", "0", "--host", "127.0.0.2"]
     environment = os.environ | {"TMPDIR": str(scratch)}
