@@ -86,7 +86,7 @@ class ReducedForm:
         penalties = [PENALTIES[Kind(kind)] for kind in design.kinds[self.chosen]]
         self.penalties = np.array([*penalties, *[PENALTIES[Kind.SLOPE]] * len(self.others), 1e-6])
 
-        self.matrix = self._matrix(design, imputer.photo[here])[1]
+        self.matrix = self._matrix(design, wholes)
         self.target, self.estimates, self.effects = (
             imputer.target[here],
             imputer.estimates[here],
@@ -122,14 +122,13 @@ class ReducedForm:
         wholes = np.column_stack([effects[:, len(self.encoder.numbers) :], np.nan_to_num(photo)])
         return effects, wholes
 
-    def _matrix(self, design: Design, photo: Floats) -> tuple[Floats, csr_array]:
-        effects, wholes = self._wholes(design, photo)
+    def _matrix(self, design: Design, wholes: Floats) -> csr_array:
         parts = [
             design.matrix[:, self.chosen],
             csr_array((wholes - self.centre) * self.scale),
-            csr_array(np.ones((len(photo), 1))),
+            csr_array(np.ones((len(wholes), 1))),
         ]
-        return effects, csr_array(hstack(parts, format="csr", dtype=np.float64))
+        return csr_array(hstack(parts, format="csr", dtype=np.float64))
 
     @blas_threads(1)
     def _subset(self, pattern: bytes) -> Subset:
@@ -212,7 +211,9 @@ class ReducedForm:
 
     def predict(self, inputs: Features, photo: Floats, missing: Mask, groups: Ints) -> Reduced:
         """`photo` has each row's z-score by its photos alone, or NaN."""
-        formula, matrix = self._matrix(self.hedonic.basis.design(self.encoder, inputs), photo)
+        design = self.hedonic.basis.design(self.encoder, inputs)
+        formula, wholes = self._wholes(design, photo)
+        matrix = self._matrix(design, wholes)
         size, given = len(inputs), np.column_stack([~missing, ~np.isnan(photo)])
         effects, outcomes = np.zeros((size, self.facts + 1)), np.zeros((size, self.products.shape[1]))
         (share, scatter, nearby), ask_for = np.zeros((3, size)), [list[int]()] * size
