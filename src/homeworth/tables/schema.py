@@ -114,7 +114,11 @@ class Schema:
         used = {*(fact.column for fact in self.specs), *self.unit_columns.values()}
         matched = {column: header for column, header in matched.items() if column in used}
         matched = self.places.sources(addresses, self._localities) | matched
-        return matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
+        return matched | self._role_headers(roles)
+
+    def _role_headers(self, roles: dict[str, str]) -> dict[str, str]:
+        """For each training column with a role, the header that has that role in another table."""
+        return {column: roles[role] for role, column in self.roles.items() if role in roles}
 
     def offered(self, table: Table) -> str | None:
         """The asking price's header, in a table whose own price is absent, blank or an earlier sale's."""
@@ -166,7 +170,7 @@ class Schema:
     def apply(self, table: Table, *, price: str | None = None, dayfirst: bool | None = None) -> Rows:
         """Read a table to be priced. Every row is kept, and a cell that cannot be read becomes unknown."""
         matched, roles = self._match(table, price)
-        own = matched | {column: roles[role] for role, column in self.roles.items() if role in roles}
+        own = matched | self._role_headers(roles)
         pairs = self.unit_columns.items()
         table = with_units(table, {own[one]: own[unit] for one, unit in pairs if one in own and unit in own})
         if paths := _photo_column(table, matched, roles):

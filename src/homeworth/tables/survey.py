@@ -17,6 +17,7 @@ from homeworth.tables.roles.price import check_alike, find_price
 from homeworth.tables.roles.unit_columns import find_unit_columns, with_units
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.headers import says
+from homeworth.tables.values.profiles import Profile
 
 
 @dataclass
@@ -65,6 +66,11 @@ def survey_tables(tables: list[Table], options: ReadOptions) -> tuple[list[Surve
         own = {header: name for name, header in survey.headers.items()}
         roles = {role: own[header] for role, header in survey.roles.items()} | roles
     return surveys, names, roles
+
+
+def id_profiles(surveys: list[Survey]) -> list[Profile]:
+    """The id column of each table that has one."""
+    return [survey.habits.profile(survey.roles["id"]) for survey in surveys if "id" in survey.roles]
 
 
 def _survey(table: Table, options: ReadOptions) -> Survey:

@@ -12,7 +12,7 @@ from homeworth.tables.places.parts import DESCRIBED
 from homeworth.tables.roles.assignment import Roles, is_counter, is_identifier
 from homeworth.tables.roles.date import date_part
 from homeworth.tables.schema import Schema
-from homeworth.tables.survey import Survey
+from homeworth.tables.survey import Survey, id_profiles
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import EMPTY, NULL, SPELLED, UNREADABLE, filled, nulls
 from homeworth.tables.values.dates import read_labelled_day
@@ -239,7 +239,7 @@ def read_places(surveys: list[Survey], rows: pl.DataFrame) -> tuple[Places, pl.D
         names = {header: name for name, header in survey.headers.items()}
         parts = {part: names[header] for part, header in survey.addresses.parts.items()} | parts
         added += [names[header] for header in survey.addresses.added if names[header] not in added]
-    ids = [survey.habits.profile(survey.roles["id"]) for survey in surveys if "id" in survey.roles]
+    ids = id_profiles(surveys)
     parcels = ids and not any(map(is_counter, ids)) and not any(survey.stays for survey in surveys)
     addresses = [survey.addresses for survey in surveys]
     places = learn_places(addresses, parts, added, rows, bool(parcels))

@@ -69,7 +69,7 @@ def _find_layout(top: list[Row]) -> _Layout:
     usual = sorted(map(len, late))[len(late) // 2]
 
     def tally(row: dict[int, str]) -> tuple[int, int]:
-        cells = [row[position] for position in numeric & row.keys() if row[position].lower() not in BLANKS]
+        cells = _filled_cells(row, numeric)
         count = sum(map(is_value, cells))
         return count, len(cells) - count
 
@@ -102,6 +102,10 @@ def _find_layout(top: list[Row]) -> _Layout:
     return _Layout(header, start, len(header), wordy, numeric)
 
 
+def _filled_cells(row: dict[int, str], positions: frozenset[int]) -> list[str]:
+    return [row[position] for position in positions & row.keys() if row[position].lower() not in BLANKS]
+
+
 def _has_row_numbers(rows: list[Row], width: int) -> bool:
     """R writes no header over its row numbers."""
     numbered = all(len(row) == width + 1 and row[0].isdecimal() and row[-1] for row in rows)
@@ -110,7 +114,7 @@ def _has_row_numbers(rows: list[Row], width: int) -> bool:
 
 def _is_second_header(row: dict[int, str], below: list[dict[int, str]], numeric: frozenset[int]) -> bool:
     """Units, or the header in another language; not a first listing whose numbers are all `on request`."""
-    words = [row[position] for position in numeric & row.keys() if row[position].lower() not in BLANKS]
+    words = _filled_cells(row, numeric)
     if not words or any(map(is_value, row.values())):
         return False
     if any(cell == other.get(position) for position, cell in row.items() for other in below):

@@ -7,7 +7,7 @@ import polars as pl
 from homeworth.tables.places.layout import Places
 from homeworth.tables.places.parcels import names_parcels
 from homeworth.tables.roles.assignment import is_counter
-from homeworth.tables.survey import Survey
+from homeworth.tables.survey import Survey, id_profiles
 from homeworth.tables.values.headers import says, says_only
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import header_words
@@ -37,6 +37,6 @@ def _stay_with_the_home(about: pl.DataFrame) -> bool:
 
 def shows_ids(surveys: list[Survey], places: Places, about: pl.DataFrame) -> bool:
     """Whether the ids are plainly of parcels, listings or rows. Any others might be people's tax numbers."""
-    ids = [survey.habits.profile(survey.roles["id"]) for survey in surveys if "id" in survey.roles]
+    ids = id_profiles(surveys)
     mapped = bool(places.numbering.block) and not places.parts.keys() & {"block", "parcel"}
     return mapped or all(map(_names_the_home, ids)) or _stay_with_the_home(about)
