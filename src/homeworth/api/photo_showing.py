@@ -12,6 +12,7 @@ from homeworth.api.model import Model
 from homeworth.api.results import Record, Result
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike, atomic_path, check_output
+from homeworth.model.engines.interface import NO_PHOTOS
 from homeworth.money import money
 from homeworth.photos import encode_listings, is_photo, load_photo, region_effects
 from homeworth.photos.features.framing import WORKING_SIZE
@@ -79,7 +80,7 @@ def show_photo(
     if output.exists() and is_photo(output) and not is_own_figure(output):
         raise HomeworthError(f"{output} may be a photo, and would be overwritten. Choose another name.")
     if state.encoding is None:
-        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")
+        raise HomeworthError(NO_PHOTOS)
     if photos is not None and not Path(photos).is_dir():
         raise HomeworthError(f"There is no folder of photos at {photos}.")
     picture = load_photo(photo, 2 * WORKING_SIZE)

@@ -15,6 +15,7 @@ from homeworth.api.results import Result
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
+from homeworth.model.engines.interface import NO_PHOTOS
 from homeworth.model.state import ModelState
 from homeworth.photos import encode_listings, load_photo
 from homeworth.photos.listings import Seen
@@ -165,7 +166,7 @@ def _look(
 ) -> tuple[list[_Photo], list[dict[str, str]]]:
     """The photos that can be read, and why the others cannot."""
     if state.encoding is None:
-        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")
+        raise HomeworthError(NO_PHOTOS)
     files: list[Path] = []
     for path in map(Path, [given] if isinstance(given, str | os.PathLike) else given):
         files += [path / name for name in sorted(photos_under(path))] if path.is_dir() else [path]

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from homeworth.model.ensemble.portable import Portable
 
+NO_PHOTOS = "This model did not learn from photos. Fit it with --photos."
+
 
 class Engine(ABC):
     """A frozen dataclass of plain data, which is how the model file stores it."""
@@ -68,7 +70,7 @@ class Engine(ABC):
 
     def photo_score(self, features: Floats) -> Floats:
         """The log price that pooled photo features alone suggest, but for a constant."""
-        raise HomeworthError("This model did not learn from photos. Fit it with --photos.")
+        raise HomeworthError(NO_PHOTOS)
 
     def to_portable(self, photo_features: Floats | None, fast: bool, seed: int) -> "Portable":
         """What holds in any market. `photo_features` are those of the training rows."""
