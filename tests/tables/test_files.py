@@ -17,7 +17,7 @@ import xlsxwriter
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import read_batches, read_sales, read_table
-from homeworth.tables.formats import layout, limits
+from homeworth.tables.formats import delimited, layout, limits
 
 HEADER = "town,area,price\n"
 BODY = "Ely,96,250000\nBath,120,410000\nYork,75,199000\nHull,88,120000\n"
@@ -170,6 +170,56 @@ def test_batches_are_the_whole_table(saved, sales, tmp_path, monkeypatch):
         assert [(batch.first_row, len(batch)) for batch in batches] == [(1, 100), (101, 100), (201, 100)]
         assert pl.concat(batch.cells for batch in batches).equals(read_table(path).cells)
     assert [batch.cells.shape for batch in read_batches(saved(HEADER))] == [(0, 3)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_long_file_is_split_by_the_same_rules_as_its_first_rows(seed, saved, monkeypatch):
+    lot = random.Random(seed)
+    separator, end = lot.choice(",;\t|"), lot.choice(["\n", "\r\n"])
+    odd = [
+        "",
+        '""',
+        " 7",
+        '" 7 "',
+        '"a ""b"""',
+        f'"a{separator}b"',
+        '"a\nb"',
+        '"a\r\nb"',
+        '"a\rb"',
+        '5" pipe',
+    ]
+    odd += ["x^", "\ufeffé", "a\0b", "Total", "NA", "#1", "\xa0", "'", "a\\"]
+    header = separator.join(["town", "area", "price"])
+    others = ["", header, separator * 2, "Source: the land registry", separator.join(["---"] * 3), "Ely"]
+    others += [separator.join(["Total", "5", "6"]), separator.join(["Ely", "5", "6", ""])]
+    others += [separator.join(["Ely", "5", "6", "7"]), f'"Ely{separator}5'] * (seed % 5 == 0)
+
+    def line(share):
+        cells = [lot.choice(["Ely", "12 Mill Lane"]), str(lot.randrange(50, 200)), str(lot.randrange(10**6))]
+        cells = [lot.choice(odd) if lot.random() < share else cell for cell in cells]
+        return lot.choice(others) if lot.random() < share / 2 else separator.join(cells)
+
+    lines = [header, *(line(0) for _ in range(200)), *(line(0.1) for _ in range(200))]
+    path = saved(
+        end.join([*lines, separator.join(["Average", "", "5"])]).encode() + end.encode() * (seed % 2)
+    )
+
+    def read():
+        try:
+            table = read_table(path)
+        except HomeworthError as error:
+            return str(error)
+        return table.cells.columns, table.cells.rows(), sorted(table.notes)
+
+    split, heights = delimited._regular_start, []
+    monkeypatch.setattr(delimited, "_BLOCK", 150)
+    monkeypatch.setattr(
+        delimited, "_regular_start", lambda *given: heights.append(len(split(*given)[0])) or split(*given)
+    )
+    in_blocks = read()
+    monkeypatch.setattr(delimited, "_SAMPLE_LINES", 1000)
+    assert in_blocks == read()
+    assert sum(heights) > 50 or isinstance(in_blocks, str)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
 """Text with separators to rows of cells."""
 
 import csv
+import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from dataclasses import dataclass
+from itertools import islice
 from typing import IO
+
+import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits
@@ -14,6 +18,7 @@ from homeworth.tables.values.amounts import read_amount
 _SEPARATORS = "\t|;,"  # on a tie the earlier wins, as it is less likely to stand inside a cell
 _RARE_SEPARATORS = "^~\x1f\x01: "
 _SAMPLE_LINES = 200
+_BLOCK = 3_000_000  # characters; fewer than a line may have
 
 
 def lines_of(text: IO[str], name: str) -> Iterator[str]:
@@ -64,10 +69,10 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     return "\t", 1
 
 
-def split_rows(lines: Iterator[str], name: str) -> tuple[Iterator[list[str]], str]:
-    """The rows of a file, and its separator."""
+def split_rows(text: IO[str], name: str) -> tuple[Iterator[list[str] | pl.DataFrame], str]:
+    """The rows of a file, and its separator. After the first rows, runs of regular ones come as frames."""
     sample, size = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
+    for line in islice(lines_of(text, name), _SAMPLE_LINES):
         sample.append(line)
         if (size := size + len(line)) > limits.LINE_CHARACTERS:
             break
@@ -78,36 +83,76 @@ def split_rows(lines: Iterator[str], name: str) -> tuple[Iterator[list[str]], st
     else:
         separator, width = _separator(sample)
     limits.check_columns(width, name)
-    return _rows(chain(sample, lines), separator, width, name), separator
+    return iter(_Splitter(text, name, separator, width, deque(sample))), separator
 
 
-def _rows(lines: Iterator[str], separator: str, width: int, name: str) -> Iterator[list[str]]:
-    """Read by the standard's rules. A line that breaks them is read alone, so that it swallows no other."""
-    again, record = deque[str](), list[str]()
-    number, longest = 1, limits.CELL_CHARACTERS
+@dataclass
+class _Splitter:
+    text: IO[str]
+    name: str
+    separator: str
+    width: int
+    waiting: deque[str]  # lines that were taken from the text and are not split yet
+    number: int = 1  # of the next line
 
-    def feed() -> Iterator[str]:
-        while (line := again.popleft() if again else next(lines, None)) is not None:
-            record.append(line)
-            yield line
+    def __iter__(self) -> Iterator[list[str] | pl.DataFrame]:
+        filled, known = 0, self.width > 1 and self.separator in _SEPARATORS
+        for row in self._rows():
+            yield row
+            filled += filled < _SAMPLE_LINES and bool("".join(row).strip())
+            while known and filled == _SAMPLE_LINES and not self.waiting:
+                if not (block := self.text.read(_BLOCK) + self.text.readline(limits.LINE_CHARACTERS)):
+                    return
+                frame, rest = _regular_start(block, self.separator, self.width)
+                self.number += block.count("\n", 0, len(block) - len(rest))
+                self.waiting.extend(lines_of(io.StringIO(rest, newline=""), self.name))
+                yield frame
 
-    while True:
-        try:
-            for row in csv.reader(
-                feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
-            ):
-                if (len(record) > 1 or len(record[0]) > longest) and max(map(len, row)) > longest:
-                    raise limits.long_cell(f"Line {number:,} of {name}")
-                number += len(record)
+    def _rows(self) -> Iterator[list[str]]:
+        """Read by the standard's rules. A line that breaks them is read alone, so that it swallows no
+        other."""
+        lines, record, separator = lines_of(self.text, self.name), list[str](), self.separator
+        waiting, longest = self.waiting, limits.CELL_CHARACTERS
+
+        def feed() -> Iterator[str]:
+            while (line := waiting.popleft() if waiting else next(lines, None)) is not None:
+                record.append(line)
+                yield line
+
+        while True:
+            try:
+                for row in csv.reader(
+                    feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
+                ):
+                    if (len(record) > 1 or len(record[0]) > longest) and max(map(len, row)) > longest:
+                        raise limits.long_cell(f"Line {self.number:,} of {self.name}")
+                    self.number += len(record)
+                    record.clear()
+                    yield row
+                return
+            except csv.Error:
+                row, used = _misquoted(record, separator, self.width, f"Line {self.number:,} of {self.name}")
+                waiting.extendleft(reversed(record[used:]))
+                self.number += used
                 record.clear()
                 yield row
-            return
-        except csv.Error:
-            row, used = _misquoted(record, separator, width, f"Line {number:,} of {name}")
-            again.extendleft(reversed(record[used:]))
-            number += used
-            record.clear()
-            yield row
+
+
+def _regular_start(block: str, separator: str, width: int) -> tuple[pl.DataFrame, str]:
+    """The leading rows that every reader would split alike, which polars does quickly; and the rest.
+
+    They have all their cells, quotes only as the standard has them, and no cell that starts with a space.
+    """
+    mark = f"\\x{ord(separator):02x}"
+    odd = r'"\r\x00\x1a'
+    cell = rf'(?:[^{odd}\n{mark} ][^{odd}\n{mark}]*|"(?:[^{odd}]|""|\r\n)*"|)'
+    rows = rf"^(?:(?:{cell}{mark}){{{width - 1}}}{cell}\r?\n)*"
+    rest: str = pl.Series([block]).str.replace(rows, "")[0]
+    header = separator.join(map(str, range(width)))  # without one, polars would guess from the first bytes
+    regular = f"{header}\n{block[: len(block) - len(rest)]}".encode(errors="replace")
+    frame = pl.read_csv(regular, separator=separator, infer_schema=False, null_values="")
+    longest = frame.select(pl.max_horizontal(pl.all().str.len_bytes().max())).item() or 0
+    return (frame, rest) if longest <= limits.CELL_CHARACTERS else (frame.clear(), block)
 
 
 def _misquoted(record: list[str], separator: str, width: int, place: str) -> tuple[list[str], int]:

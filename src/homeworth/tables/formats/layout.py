@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from typing import Any
 
 import polars as pl
 
@@ -130,23 +131,42 @@ class _Body:
 
     def __init__(self, layout: _Layout, name: str) -> None:
         self.layout, self.name = layout, name
+        self.headers = unique_headers(layout.header or [""] * layout.width)
         self.left_out = Counter[str]()
         self.count = 0
 
-    def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
-        width, header = self.layout.width, self.layout.header
-        for row in rows:
-            # Most rows are whole, and start with two cells that no title, notice or total has.
-            plain = (
-                len(row) == width > 1 and row[1].strip() and row[0][-1:].isdecimal() and row[0][0].isdecimal()
-            )
-            if not plain or row == header:
-                if kind := self._not_data(row):
-                    self.left_out[kind] += 1
-                    continue
-                row = self._fitted(row)
-            self.count += 1
-            yield row
+    def frames(self, stream: Iterable[Any]) -> Iterator[pl.DataFrame]:
+        """The data among single rows and frames, with null for an empty cell."""
+        for single, run in groupby(stream, lambda item: isinstance(item, list)):
+            if single:
+                yield from self._gathered(run)
+            else:
+                for frame in run:
+                    fits = frame.width == self.layout.width
+                    yield from [self._data_of(frame)] if fits else self._gathered(_rows_of(frame))
+
+    def _gathered(self, rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
+        data = (self._fitted(row) for row in rows if self._is_data(row))
+        while chunk := list(islice(data, _CHUNK_CELLS // self.layout.width)):
+            columns = zip(self.headers, zip(*chunk, strict=True), strict=True)
+            frame = pl.DataFrame([pl.Series(*named, pl.String) for named in columns])
+            yield frame.select(pl.all().replace("", None))
+
+    def _data_of(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Most rows start with two cells that no title, notice or total has. The others are looked at."""
+        first, second = (column.fill_null("") for column in frame.get_columns()[:2])
+        worded = first.filter(~first.str.contains("^[0-9]")).unique()
+        odd = first.is_in([cell for cell in worded if self._not_data([cell, cell])])
+        odd |= ~second.str.contains(r"[^\s\x1c-\x1f]") | second.is_in((self.layout.header or [])[1:2])
+        kept = (~odd).scatter(odd.arg_true(), [self._is_data(row) for row in _rows_of(frame.filter(odd))])
+        self.count += frame.height - int(odd.sum())
+        return pl.DataFrame(dict(zip(self.headers, frame.filter(kept), strict=True)))
+
+    def _is_data(self, row: Row) -> bool:
+        if kind := self._not_data(row):
+            self.left_out[kind] += 1
+        self.count += not kind
+        return not kind
 
     def _not_data(self, row: Row) -> str:
         first = next((text for cell in row if (text := cell.strip())), "")
@@ -169,35 +189,37 @@ class _Body:
         width = self.layout.width
         if len(row) > width and "".join(row[width:]).strip():
             raise HomeworthError(
-                f"Data row {self.count + 1:,} of {self.name} has {len(row)} cells, but the table has {width} "
+                f"Data row {self.count:,} of {self.name} has {len(row)} cells, but the table has {width} "
                 f"columns. It starts with {row[0][:40]!r}. Quote any cell that holds the separator."
             )
         return row if len(row) == width else (row + [""] * width)[:width]
 
-    def without_summary(self, rows: list[Row]) -> list[Row]:
-        """Drop the averages and counts at the foot. `Average` may also be a grade, so the row must be odd."""
-        while len(rows) > 1:
-            cells = _given(rows[-1])
+    def without_summary(self, frame: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
+        """Drop the averages and counts at the foot. `Average` may also be a grade, so the row must be odd
+        beside the `first` rows."""
+        while frame.height > 1:
+            cells = _given(next(_rows_of(frame[-1:])))
             position = min(cells)
             odd = position in self.layout.numeric or len(cells) < min(
-                len(_given(row)) for row in rows[:-1][:3]
+                len(_given(row)) for row in _rows_of(first[: frame.height - 1])
             )
             if not (odd and _SUMMARY.fullmatch(fold(cells[position]))):
                 break
             self.left_out["total"] += 1
-            rows = rows[:-1]
-        return rows
+            frame = frame[:-1]
+        return frame
 
 
-def _frame(rows: list[Row], headers: list[str]) -> pl.DataFrame:
-    columns = zip(*rows, strict=True) if rows else [()] * len(headers)
-    frame = pl.DataFrame([pl.Series(*named, pl.String) for named in zip(headers, columns, strict=True)])
-    return frame.select(pl.all().replace("", None))
+def _rows_of(frame: pl.DataFrame) -> Iterator[Row]:
+    return ([cell or "" for cell in row] for row in frame.iter_rows())
 
 
-def tables_from_rows(rows: Iterable[Row], name: str, mark: str = "") -> Iterator[Table]:
-    """The table among these rows, in pieces. There is at least one, and all share one list of notes."""
-    stream = iter(rows)
+def tables_from_rows(rows: Iterable[Row | pl.DataFrame], name: str, mark: str = "") -> Iterator[Table]:
+    """The table among these rows, in pieces. There is at least one, and all share one list of notes.
+
+    Below the top of the sheet, many rows may come together as a frame of text.
+    """
+    stream: Iterator[Any] = iter(rows)
     top = []
     for row in stream:
         if "".join(row).strip():
@@ -208,21 +230,19 @@ def tables_from_rows(rows: Iterable[Row], name: str, mark: str = "") -> Iterator
     if not top:
         raise EmptyTable(f"{name} is empty. Give a table with a row for each listing.")
     layout = _find_layout(top)
-    headers = unique_headers(layout.header or [""] * layout.width)
     body = _Body(layout, name)
-    data = body.rows(chain(top[layout.start :], stream))
-    size = max(_CHUNK_CELLS // layout.width, 2 * _FOOT)
-    notes: list[str] = []
-    held = list(islice(data, size))
-    while more := list(islice(data, size)):
-        held += more
-        yield Table(_frame(held[:-_FOOT], headers), name, layout.header is not None, mark=mark, notes=notes)
-        held = held[-_FOOT:]
-    held = body.without_summary(held)
+    frames, notes = body.frames(chain(top[layout.start :], stream)), list[str]()
+    held = next(frames, pl.DataFrame(schema=dict.fromkeys(body.headers, pl.String)))
+    first = held.head(3)
+    for more in frames:
+        if (held := pl.concat([held, more], rechunk=False)).height > 2 * _FOOT:
+            yield Table(held[:-_FOOT], name, layout.header is not None, mark=mark, notes=notes)
+            held = held[-_FOOT:]
+    held = body.without_summary(held, first)
     body.left_out["title or second header"] = layout.start - (layout.header is not None)
     notes += [
         f"{name}: {count:,} {kind} line{'s' * (count > 1)} left out."
         for kind, count in body.left_out.items()
         if count and kind != "blank"
     ]
-    yield Table(_frame(held, headers), name, layout.header is not None, mark=mark, notes=notes)
+    yield Table(held, name, layout.header is not None, mark=mark, notes=notes)

@@ -20,7 +20,7 @@ import polars as pl
 from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits, records, workbooks
 from homeworth.tables.formats.decoding import decoded, encoding_of
-from homeworth.tables.formats.delimited import lines_of, split_rows
+from homeworth.tables.formats.delimited import split_rows
 from homeworth.tables.formats.layout import EmptyTable, tables_from_rows
 from homeworth.tables.formats.parquet import parquet_pieces
 from homeworth.tables.table import Table, listed
@@ -43,7 +43,7 @@ def open_table(source: Source, *, sheet: str | None = None, encoding: str | None
     pieces = list(_pieces(source, sheet, encoding))
     if len(pieces) == 1:
         return pieces[0]
-    return replace(pieces[0], cells=pl.concat([piece.cells for piece in pieces], rechunk=True))
+    return replace(pieces[0], cells=pl.concat([piece.cells for piece in pieces], rechunk=False))
 
 
 def open_batches(
@@ -226,5 +226,5 @@ def _text_pieces(stream: IO[bytes], encoding: str, name: str) -> Iterator[Table]
         elif re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
             raise HomeworthError(f"{name} is a web page or XML. Open it in a spreadsheet and save it as CSV.")
         else:
-            rows, separator = split_rows(lines_of(text, name), name)
+            rows, separator = split_rows(text, name)
             yield from tables_from_rows(rows, name, mark="," if separator == ";" else "")
