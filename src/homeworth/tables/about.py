@@ -59,12 +59,12 @@ class Notes:
 
     def column(self) -> pl.Series:
         """One note a row, or null."""
-        notes: list[str | None] = [None] * len(self.table)
-        for row, found in self.by_row.items():
-            notes[row] = "; ".join(found[:3]) + (
-                f"; and {len(found) - 3} more cells" if len(found) > 3 else ""
-            )
-        return pl.Series("note", notes, pl.String)
+        notes = [
+            "; ".join(found[:3]) + (f"; and {len(found) - 3} more cells" if len(found) > 3 else "")
+            for found in self.by_row.values()
+        ]
+        blank = nulls(len(self.table), pl.String).alias("note")
+        return blank.scatter(list(self.by_row), notes) if notes else blank
 
 
 def _floats(values: Floats) -> pl.Series:
@@ -162,6 +162,8 @@ def read_keys(column: pl.Series) -> pl.Series:
     if len(column) <= FEW:
         return convert(column, _key, pl.String)[0]
     text = filled(column)
+    if not text.str.contains(r"^0|\D").any():
+        return text
     keys = text.str.to_lowercase().str.replace(r"^0*([0-9]+?)(?:[.,]0{1,2})?$", "$1")
     return keys.set(text.str.contains(DAMAGED_ID).fill_null(False), None)
 
@@ -181,9 +183,8 @@ def read_paths(column: pl.Series) -> pl.Series:
 
 def price_words(column: pl.Series, what: str) -> pl.Series:
     """The `currency` or the `unit` of each price."""
-    if column.dtype.is_numeric():
+    if column.dtype.is_numeric() or not (text := as_text(column)).str.contains(r"[^\d.,]").any():
         return nulls(len(column), pl.String)
-    text = as_text(column)
     shape = text.str.replace_all(r"\d[\d.,'’\s]*\d|\d", "1")
     return convert(shape, lambda cell: getattr(read_phrase(cell, True), what, None) or None, pl.String)[0]
 

@@ -55,7 +55,7 @@ class Reading:
 
     def summary(self) -> dict[str, Any]:
         """How the tables were read, as plain data. The median and the dates are of the rows in `where`."""
-        rows, schema = self.rows.about, self.schema
+        rows, schema = self.rows.about.select("price", "date", "market"), self.schema
         wanted = self.reasons.ne_missing(NOT_WANTED)
         prices = rows.filter(wanted)["price"].drop_nulls().to_numpy()
         sound = rows.filter(wanted & self.reasons.ne_missing(STRAY_DATE))
@@ -194,14 +194,12 @@ class _Reader:
         deals = take_terms(facts, evidence, self.schema.column("id"), kind == "nightly", named)
         reasons = self._unusable(evidence)
         screen_rows(evidence, reasons, facts, deals, kind, options.keep)
-        kept = evidence.filter(reasons.is_null())
-        currency = markets.one_currency(
-            evidence.filter(
-                ~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET, OTHER_CURRENCY]).fill_null(False)
-            ),
-            self.options.market is not None,
+        priced = evidence.select(
+            "index", "table", "file", "market", "currency", "price", "date", "lat", "lon", "lot"
         )
-        drop_giveaways(facts, kept)
+        usable = ~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET, OTHER_CURRENCY]).fill_null(False)
+        currency = markets.one_currency(priced.filter(usable), self.options.market is not None)
+        drop_giveaways(facts, priced.filter(reasons.is_null()))
         schema = replace(
             self.schema,
             specs=tuple(facts.specs.values()),

@@ -14,7 +14,7 @@ from homeworth.tables.roles.date import date_part
 from homeworth.tables.schema import Schema
 from homeworth.tables.survey import Survey, id_profiles
 from homeworth.tables.values import units
-from homeworth.tables.values.cells import EMPTY, NULL, SPELLED, UNREADABLE, filled, nulls
+from homeworth.tables.values.cells import EMPTY, NULL, READ, SPELLED, UNREADABLE, filled, nulls
 from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.values.kinds import facts_of, money_unit, training_levels
@@ -155,7 +155,7 @@ def read_fact(
             note.unreadable(header, states)
         read.append((values, states))
     present = [one for one in read if one]
-    seen = {state for _, states in present for state in np.flatnonzero(np.bincount(states))}
+    seen = {state for _, states in present for state in np.unique(states[states != READ])}
     blanks = "empty" if seen & {EMPTY, NULL} else "spelled" if SPELLED in seen else "none"
     fact = replace(fact, blanks=blanks, **habits)  # type: ignore[arg-type]
     return (
@@ -167,9 +167,7 @@ def _levels(fact: Fact, surveys: list[Survey]) -> tuple[str, ...]:
     counts = Counter[str]()
     for survey in surveys:
         if header := survey.headers.get(fact.column):
-            for cell, count in (
-                survey.habits.profile(header).text.drop_nulls().rename("cell").value_counts().iter_rows()
-            ):
+            for cell, count in survey.habits.profile(header).counts.iter_rows():
                 if code := fact.category(cell):
                     counts[code] += count
     return training_levels(counts)
@@ -177,10 +175,12 @@ def _levels(fact: Fact, surveys: list[Survey]) -> tuple[str, ...]:
 
 def with_span(fact: Fact, values: pl.Series) -> Fact:
     """The fact with the sizes of its training values, by which `1.234` is read in a row that stands alone."""
-    sizes = np.abs(values.drop_nulls().to_numpy())
-    if not len(sizes := sizes[(sizes > 1e-300) & (sizes < 1e300)]):
+    sizes = np.abs(values.to_numpy())
+    if not (usual := (sizes > 1e-300) & (sizes < 1e300)).any():
         return fact
-    return replace(fact, span=(float(sizes.min()), float(sizes.max())), whole=bool((sizes % 1 == 0).all()))
+    sizes = sizes if usual.all() else sizes[usual]
+    whole = bool((np.floor(sizes) == sizes).all())
+    return replace(fact, span=(float(sizes.min()), float(sizes.max())), whole=whole)
 
 
 def unreadable(read: list[Read | None]) -> int:

@@ -10,6 +10,7 @@ from homeworth.tables.fact_set import FactSet
 from homeworth.tables.roles import leaks, opinions
 from homeworth.tables.roles.leaks import LEAK, Verdict
 from homeworth.tables.roles.pilot import ROWS, place_and_time, rank_correlation
+from homeworth.tables.screening.markets import split_markets
 from homeworth.tables.values import units
 from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.headers import says
@@ -30,7 +31,7 @@ def areas(facts: FactSet) -> list[str]:
 def drop_giveaways(facts: FactSet, kept: pl.DataFrame) -> None:
     """`kept` has the rows to learn from."""
     found: dict[str, Verdict] = {}
-    parts = sorted(kept.partition_by("market"), key=lambda part: (-part.height, part["market"][0]))
+    parts = sorted(split_markets(kept), key=lambda part: (-part.height, part["market"][0]))
     for rows in (part for part in parts[:20] if part.height >= min(30, parts[0].height)):
         found = _verdicts(facts, rows.bottom_k(JUDGED, by="lot").sort("lot")) | found
     for name, verdict in found.items():

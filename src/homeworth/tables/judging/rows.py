@@ -93,9 +93,9 @@ def screen_rows(
     known = facts.frame("number", "flag", "category")
     findings: dict[str, set[str]] = {}
     rows = rows.with_columns(deed=deals.deed, parcels=deals.parcels)
-    for own in rows.filter(reasons.is_null()).partition_by("market"):
+    for own in markets.split_markets(rows.filter(reasons.is_null())):
         index = own["index"].to_numpy()
-        frames = [frame[index] if frame.width else frame for frame in (known, deals.levels)]
+        frames = [frame[index] if frame.height > own.height else frame for frame in (known, deals.levels)]
         market = Market(own, frames[0], frames[1], facts.money, kind)
         for reason, mask in screen(market, keep).items():
             reasons.scatter(index[mask], reason)

@@ -92,6 +92,8 @@ def learn_numbering(rows: pl.DataFrame, named: bool, blocks: bool = False) -> Nu
     `named` says that the header calls them parcels, and `blocks` that the numbers are those of whole blocks.
     """
     parcels = rows.drop_nulls("parcel")
+    if parcels.height > _SAMPLE:
+        parcels = parcels.filter(pl.col("parcel") <= pl.col("parcel").unique().bottom_k(_SAMPLE).max())
     parcels = parcels if blocks else parcels.unique("parcel", keep="first", maintain_order=True)
     parcels = parcels.sort("parcel").head(_SAMPLE)
     if parcels.height < 4 * _IN_A_BLOCK or not (widths := _widths(parcels["parcel"])) or sum(widths) > 40:

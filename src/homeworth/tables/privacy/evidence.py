@@ -4,7 +4,9 @@ Each home's price is estimated from the other homes that share its values. A col
 are better than they are once the prices have been shuffled.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -67,24 +69,29 @@ def _from_others(uses: csr_array, target: Floats) -> Floats:
     return np.pad(found, (0, len(target) - len(own)))
 
 
-def _chance(uses: csr_array, target: Floats) -> float:
+def _shuffles(target: Floats, rows: int, turn: int) -> Floats:
+    """The first rows' targets about their mean, as columns: as they are in turn 0, and then shuffled."""
+    target = (target[:rows] - target[:rows].mean()).astype(np.float32)
+    if not turn:
+        return target[:, None]
+    copies = np.tile(target, (_GLANCE if turn == 1 else 75, 1))
+    return np.ascontiguousarray(np.random.default_rng(turn).permuted(copies, axis=1).T)
+
+
+def _chance(uses: csr_array, shuffles: Callable[[int, int], Floats]) -> float:
     """How often shuffled prices agree as well with their estimates from other rows."""
-    target = target[: uses.shape[0]]
-    target = (target - target.mean()).astype(np.float32)
-    weights, rng = _weights(uses), np.random.default_rng(0)
+    weights = _weights(uses)
     itself = uses @ weights
 
-    def agreement(targets: Floats) -> Floats:
+    def agreement(turn: int) -> Floats:
+        targets = shuffles(uses.shape[0], turn)
         return weights @ (uses.T @ targets) ** 2 - itself @ targets**2
 
-    def shuffled(count: int) -> Floats:
-        return agreement(rng.permuted(np.tile(target, (count, 1)), axis=1).T)
-
-    real, null = float(agreement(target)), shuffled(_GLANCE)
+    real, null, turns = float(agreement(0)[0]), agreement(1), count(2)
     if real > null.mean() + 25 * null.std() + 1e-3:
         return 0.0
     while len(null) < SHUFFLES and (null >= real - 1e-3).sum() < 6:
-        null = np.append(null, shuffled(75))
+        null = np.append(null, agreement(next(turns)))
     return float(((null >= real - 1e-3).sum() + 1) / (len(null) + 1))
 
 
@@ -114,8 +121,9 @@ def chances(
     found = dict.fromkeys(kinds, 1.0)
 
     def try_against(target: Floats) -> None:
+        shuffles = cache(partial(_shuffles, target))
         for name in [name for name in kinds if found[name] >= enough]:
-            found[name] = min(found[name], _chance(uses[name], target))
+            found[name] = min(found[name], _chance(uses[name], shuffles))
 
     try_against(price)
     try_against(rest := _unexplained(price, known))

@@ -144,7 +144,8 @@ def changing_at_resale(levels: pl.DataFrame, rows: pl.DataFrame) -> list[str]:
 
     `rows` has `home` and `date`. What changes one way only, as a new home becomes old, is a fact.
     """
-    order = rows.select("home", "date", "lot").with_row_index("at").drop_nulls().sort("home", "date", "lot")
+    order = rows.select("home", "date", "lot").with_row_index("at").drop_nulls()
+    order = order.filter(pl.col("home").hash().is_duplicated()).sort("home", "date", "lot")
     resold = (pl.col("home") == pl.col("home").shift()) & (pl.col("date") > pl.col("date").shift())
     pairs = order.with_columns(before=pl.col("at").shift()).filter(resold).head(5000)
     if pairs.height < 30:

@@ -12,13 +12,13 @@ _YEAR = 365.25
 
 def undated(evidence: Evidence) -> Mask:
     """Among dated sales, one without a date may be decades old. An advertisement is of today."""
-    missing = evidence.rows["date"].is_null().to_numpy()
+    missing = evidence["date"].is_null().to_numpy()
     return missing & (not missing.all() and evidence.market.kind == "sale")
 
 
 def strays(evidence: Evidence) -> Mask:
     """Dates in the future, or a few that lie far from all others. They would set the model's `today`."""
-    days = evidence.rows["date"].to_numpy()
+    days = evidence["date"].to_numpy()
     future = days > (date.today() - date(1970, 1, 1)).days + 183  # a year alone stands for its middle
     stray = future & (future.mean() < 0.5)
     if len(ordered := np.sort(days[np.isfinite(days) & ~stray])) < 20 or ordered[0] == ordered[-1]:
@@ -34,7 +34,7 @@ def strays(evidence: Evidence) -> Mask:
 
 def unbuilt(evidence: Evidence) -> Mask:
     """Sales of the land, or of an older house. A home that was sold off plan, at a home's price, stays."""
-    ahead = evidence.rows["built"].to_numpy() - np.floor(1970 + evidence.rows["date"].to_numpy() / _YEAR)
+    ahead = evidence["built"].to_numpy() - np.floor(1970 + evidence["date"].to_numpy() / _YEAR)
     found = ahead > 0
     if evidence.market.kind != "sale" or not found.any() or found.mean() > 0.8:
         return np.zeros(len(found), bool)

@@ -41,10 +41,9 @@ def _odd_levels(evidence: Evidence, column: pl.Series, live: Mask) -> list[str]:
     groups = {level: [level] for level in sorted(counts) if level not in rare} | {_RARE: rare}
     if len(counts) < 2 or len(groups) < 2:
         return []
-    misses = {
-        name: evidence.misses(evidence.sample(live & column.is_in(levels).to_numpy()))
-        for name, levels in groups.items()
-    }
+    samples = [evidence.sample(live & column.is_in(levels).to_numpy()) for levels in groups.values()]
+    parts = np.split(evidence.misses(np.concatenate(samples)), np.cumsum(list(map(len, samples)))[:-1])
+    misses = dict(zip(groups, parts, strict=True))
     ordinary = _ordinary({level: count for level, count in counts.items() if level not in rare}, misses)
     return [
         level

@@ -59,11 +59,18 @@ class Evidence:
 
     def __init__(self, market: Market, live: Mask) -> None:
         self.market, self.index = market, np.flatnonzero(live)
-        self.rows, self.price = market.rows.filter(live), market.price[live]
+        self.live, self.price = live.copy(), market.price[live]
+
+    def rows(self, *columns: str) -> pl.DataFrame:
+        """Some columns of the market's `rows`."""
+        return self.market.rows.select(columns).filter(self.live)
+
+    def __getitem__(self, column: str) -> pl.Series:
+        return self.rows(column).to_series()
 
     def columns(self, frame: pl.DataFrame) -> list[pl.Series]:
         """The text columns of the market's `facts` or `terms`."""
-        return [column.gather(self.index) for column in frame if column.dtype == pl.String]
+        return [column.filter(self.live) for column in frame if column.dtype == pl.String]
 
     def misses(self, rows: Ints) -> Floats:
         """The log of these rows' prices over what their facts suggest."""
@@ -72,7 +79,7 @@ class Evidence:
     def sample(self, marked: Mask, most: int = 400) -> Ints:
         """Some of the marked rows, chosen by their content."""
         rows = np.flatnonzero(marked)
-        return rows[np.argsort(self.rows["lot"].to_numpy()[rows], kind="stable")[:most]]
+        return rows[np.argsort(self.market.rows["lot"].to_numpy()[self.index[rows]], kind="stable")[:most]]
 
 
 def where(rows: pl.DataFrame, condition: pl.Expr) -> Mask:

@@ -53,10 +53,16 @@ def row_currencies(survey: Survey) -> pl.Series:
     return found.fill_null(units.header_currency(header)).replace("", None)
 
 
+def split_markets(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """The rows of each market. Without markets, they are not copied."""
+    return rows.partition_by("market") if rows["market"].count() or rows.is_empty() else [rows]
+
+
 def one_currency(rows: pl.DataFrame, by_market: bool) -> str:
     """The currency of all rows, if they have just one. `rows` has market, table, file, currency and price."""
-    for (market,), part in rows.partition_by("market", as_dict=True).items():
-        if len(found := units.distinct_currencies(set(part["currency"].drop_nulls()))) > 1:
+    for part in split_markets(rows):
+        if len(found := units.distinct_currencies(set(part["currency"].drop_nulls().unique()))) > 1:
+            market = part["market"][0]
             place = f"the market {market!r}" if by_market else listed(part["file"].unique().sort().to_list())
             one_each = (
                 part.group_by("table").agg(pl.col("currency").drop_nulls().n_unique())["currency"].max() == 1
@@ -71,7 +77,7 @@ def one_currency(rows: pl.DataFrame, by_market: bool) -> str:
             )
     if not by_market:
         _check_levels(rows)
-    found = units.distinct_currencies(set(rows["currency"].drop_nulls()))
+    found = units.distinct_currencies(set(rows["currency"].drop_nulls().unique()))
     unsigned = by_market and rows.group_by("market").agg(pl.col("currency").count())["currency"].min() == 0
     return found[0] if len(found) == 1 and not unsigned else ""
 

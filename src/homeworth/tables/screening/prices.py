@@ -1,11 +1,10 @@
 """Amounts that are no price of a home: totals, rents among sales, tokens and placeholders."""
 
 import numpy as np
-import polars as pl
 
 from homeworth.arrays import Mask
 from homeworth.tables.roles.terms import RENT
-from homeworth.tables.screening.evidence import DEAR, Evidence, where
+from homeworth.tables.screening.evidence import DEAR, Evidence
 from homeworth.tables.values.spelling import fold
 
 
@@ -18,7 +17,7 @@ def totals(evidence: Evidence) -> Mask:
 def rents(evidence: Evidence) -> Mask:
     """Rows that say they are let, and whose prices are far below the others'."""
     price, market = evidence.price, evidence.market
-    marks = [where(evidence.rows, pl.col("period").is_not_null())]
+    marks = [evidence["period"].is_not_null().to_numpy()]
     for column in (*evidence.columns(market.facts), *evidence.columns(market.terms)):
         levels = [
             level for level in column.drop_nulls().unique().sort().head(100) if RENT.search(fold(level))
@@ -52,7 +51,7 @@ def tokens(evidence: Evidence) -> Mask:
 
 def _cheap_kinds(evidence: Evidence, cheap: Mask) -> Mask:
     """Garages and cellars: a kind, or a size, whose prices are all low, and vary as real prices do."""
-    price, size = evidence.price, evidence.rows["size"].to_numpy()
+    price, size = evidence.price, evidence["size"].to_numpy()
     usual = float(np.median(price[~cheap]))
     sized = ~cheap & (size > 0)
     small = size < np.median(size[sized]) / 4 if sized.any() else np.zeros(len(price), bool)

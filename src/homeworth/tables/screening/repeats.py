@@ -12,7 +12,10 @@ _SALE = ("date", "price")
 
 def repeats(evidence: Evidence) -> Mask:
     """One sale listed again. The fullest copy stays."""
-    rows = evidence.rows.with_row_index("at")
+    if (homes := evidence["home"].drop_nulls()).n_unique() == len(homes):
+        return np.zeros(len(evidence.price), bool)
+    rows = evidence.rows(*_SALE, "home", "key", "address", "deed", "size", "lat", "lon", "gaps", "lot")
+    rows = rows.with_row_index("at")
     candidates = rows.filter(pl.col("home").is_not_null() & pl.col("home").is_duplicated())
     ordered = candidates.filter(pl.struct("home", "price").is_duplicated()).sort("gaps", "lot", "key", "at")
     sale = ("home", "price", "date", "size")
@@ -43,13 +46,16 @@ def _recorded_later(rows: pl.DataFrame) -> pl.DataFrame:
 
 def packages(evidence: Evidence) -> Mask:
     """One price on several lots sold together. A row with nearly all their area is the sale, and stays."""
-    rows = evidence.rows.with_row_index("at").filter(pl.col("date").is_not_null())
-    packaged = (evidence.rows["parcels"] > 1).fill_null(False).to_numpy().copy()
+    rows = evidence.rows(*_SALE, "deed", "street", "size", "lat", "lon").with_row_index("at")
+    rows = rows.filter(pl.col("date").is_not_null())
+    packaged = (evidence["parcels"] > 1).fill_null(False).to_numpy().copy()
     one_deed = pl.col("deed").is_not_null() & (pl.len().over(*_SALE, "deed") > 1)
     days = rows["date"].unique().sort()
     # Within a month, equal prices are everyday.
     daily = len(days) == 2 or (len(days) > 2 and days.diff().min() < 28)  # type: ignore[operator]
-    rows = rows.with_columns(one_deed=one_deed, linked=_linked(rows) if daily else False)
+    rows = rows.with_columns(
+        one_deed=one_deed if rows["deed"].count() else False, linked=_linked(rows) if daily else False
+    )
     lots = rows.filter(pl.col("one_deed") | pl.col("linked"))
     if lots.is_empty():
         return packaged
@@ -76,7 +82,9 @@ def _linked(rows: pl.DataFrame) -> pl.Series:
     linked = (pl.col("street").is_not_null() & (pl.len().over(*_SALE, "street") > 1)) | near
     if seen > 3 * expected + 20:
         linked |= chance < 0.25 * (pl.col("together") - 1)
-    return rows.select(((pl.col("together") > 1) & linked).fill_null(False)).to_series()
+    shared = rows["together"] > 1
+    found = rows.filter(shared).select(linked.fill_null(False)).to_series()
+    return shared.scatter(shared.arg_true(), found)
 
 
 def _each_its_own(lots: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
@@ -89,7 +97,7 @@ def _each_its_own(lots: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
     separate = pl.col("deed").drop_nulls().n_unique().over(_SALE) == count
     suits_one = pl.col("miss").mean().over(_SALE) < count.log() / 2
     # A price list shows in the same price for the same size on other days, or in several sizes on one.
-    offers = rows.group_by("street", "price", "size").agg(days=pl.col("date").n_unique())
+    offers = rows.drop_nulls("street").group_by("street", "price", "size").agg(days=pl.col("date").n_unique())
     lots = lots.join(
         offers, on=("street", "price", "size"), how="left", nulls_equal=True, maintain_order="left"
     )

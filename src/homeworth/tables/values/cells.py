@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from homeworth.tables.values.spelling import fold, tidy
 
 FEW = 64  # up to this many cells, a Python loop is quicker than a call to polars
+LONG = 50_000  # cells, from which polars counts them sooner in a stream
 READ, SPELLED, EMPTY, NULL, UNREADABLE = range(5)  # what became of a cell
 States = NDArray[np.int8]
 
@@ -24,6 +25,7 @@ BLANKS = frozenset(
     {"na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n", "-", "--", "–", "—", "?", "."}
     | {"#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
 )
+_UNTIDY = rf"(?i)^(?:\s|(?:{'|'.join(map(re.escape, sorted(BLANKS)))}|)$)|\s$"  # a blank, or padded
 _YES = (
     "1 1.0 1,0 t true y yes x ✓ ✔ oui vrai ja wahr waar sant si sim "
     "verdadero verdadeiro vero tak evet да 是 有 あり"
@@ -73,9 +75,24 @@ def filled(column: pl.Series) -> pl.Series:
     """A column as trimmed text, with null for every way to write a blank."""
     if len(column) <= FEW:
         return convert(column, str, pl.String)[0]
-    text = as_text(column).str.strip_chars()
-    blank = text.str.to_lowercase().is_in([*BLANKS, ""]).fill_null(False)
-    return text.set(blank, None) if blank.any() else text
+    text = as_text(column)
+    if is_tidy(text):
+        return text
+    text = text.str.strip_chars()
+    return text.set(text.str.contains(_UNTIDY).fill_null(False), None)
+
+
+def is_tidy(text: pl.Series) -> bool:
+    """Whether `filled` would change nothing."""
+    return not text.str.contains(_UNTIDY).any()
+
+
+def cell_counts(text: pl.Series) -> pl.DataFrame:
+    """Each distinct `cell` that is not null, and its `count`, in any order."""
+    if len(text) < LONG:
+        return text.drop_nulls().rename("cell").value_counts(name="count")
+    counts = text.to_frame("cell").lazy().group_by("cell").len("count")
+    return counts.collect(engine="streaming").drop_nulls()
 
 
 def blank_states(column: pl.Series, text: pl.Series) -> States:

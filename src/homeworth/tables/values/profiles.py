@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import Amount
-from homeworth.tables.values.cells import filled
+from homeworth.tables.values.cells import as_text, cell_counts, filled, is_tidy
 from homeworth.tables.values.dates import Day, read_labelled_day, split_label
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.phrases import read_phrase
@@ -28,10 +28,13 @@ class Profile:
     def __init__(self, header: str, column: pl.Series) -> None:
         self.header = header
         self.native = column.dtype.is_numeric()
-        self.text = filled(column)
-        self.rows = len(column)
+        self.text = as_text(column)
+        self.counts = cell_counts(self.text)
+        if not is_tidy(self.counts["cell"]):
+            self.text = filled(column)
+            self.counts = cell_counts(self.text)
+        self.rows, counts = len(column), self.counts
         self.given = self.rows - self.text.null_count()
-        counts = self.text.drop_nulls().rename("cell").value_counts(name="count")
         self.distinct = counts.height
         if self.distinct > _COMMONEST + _OTHERS:
             counts = counts.with_columns(lot=pl.col("cell").hash(), count=pl.col("count").cast(pl.Float64))
@@ -154,7 +157,7 @@ class Profile:
     @cached_property
     def mark_in_doubt(self) -> bool:
         """Whether some number reads differently with a decimal dot and a decimal comma."""
-        return not self.native and bool(self.text.str.contains(_EITHER_MARK).any())
+        return not self.native and bool(self.counts["cell"].str.contains(_EITHER_MARK).any())
 
     @cached_property
     def proven_mark(self) -> str:
@@ -163,10 +166,9 @@ class Profile:
             return "."
         amounts = self.amounts
         if self.distinct > len(self.cells) and not any(amount and amount.mark for amount in amounts):
-            telling = self.text.filter(
-                self.text.str.contains(r"\d[.,]\d") & ~self.text.str.contains(_EITHER_MARK)
-            )
-            amounts = [read_phrase(cell, self.money) for cell in telling.unique().sort().head(_OTHERS)]
+            cells = self.counts["cell"]
+            telling = cells.filter(cells.str.contains(r"\d[.,]\d") & ~cells.str.contains(_EITHER_MARK))
+            amounts = [read_phrase(cell, self.money) for cell in telling.sort().head(_OTHERS)]
         votes = Counter(amount.mark for amount in amounts if amount)
         return "" if votes["."] == votes[","] else max(".,", key=lambda mark: votes[mark])
 
