@@ -8,6 +8,7 @@ import pytest
 
 import homeworth
 from homeworth.model.deals import judge, verdict
+from homeworth.money import money
 
 
 def cut_some(sales):
@@ -67,6 +68,17 @@ def test_mistakes_and_rows_without_a_price_come_last(town_model, new_town):
     assert set(found["table_row"].tail(5)) == {1, 2, 3, 4, 5}
     assert found["gap_score"].head(35).is_sorted()
     assert all(found.filter(pl.col("verdict") != "fair")["reasons"])
+
+
+def test_a_deals_reasons_are_lines_of_its_statement(town_model, new_town):
+    sales = new_town.sales.head(8)
+    sales = sales.with_columns(pl.col("price") * pl.Series([0.6, 1.6] * 4))
+    for row in town_model.deals(sales).iter_rows(named=True):
+        lines = town_model.explain(sales, row["table_row"])["lines"]
+        shown = [
+            f"{line['label']} ({money(line['amount'], '', row['estimate'], signed=True)})" for line in lines
+        ]
+        assert set(row["reasons"].split("; ")) <= set(shown)
 
 
 def test_the_ranking_goes_by_how_unusual_a_gap_is_and_not_by_its_size():

@@ -134,15 +134,16 @@ def _judge(state: ModelState, query: Query, prices: Floats, level: float, rows: 
     found = answers(estimate(state, query), level)
     worth, low, high = (found[name].to_numpy() for name in ("estimate", "low", "high"))
     verdicts = judge(price, worth, low, high, level)
-    why = ["No price to judge." * bool(blank) for blank in np.isnan(price)]
+    why = np.where(np.isnan(price), "No price to judge.", "").astype(object)
     for row in (verdicts["verdict"] == "check").arg_true():
         why[row] = doubt(price[row], worth[row], low[row], high[row])
     flagged = verdicts["verdict"].is_in(["under", "over"]).arg_true().to_numpy()
     if len(flagged):
-        currency = "" if state.market_names else state.currency
-        for row, explanation in zip(flagged, state.engine.explanations(query.take(flagged)), strict=True):
-            why[row] = reasons(explanation, price[row], worth[row], currency)
-    return found.hstack(verdicts).with_columns(reasons=pl.Series(why, dtype=pl.String))
+        sides, currency = np.sign(worth - price)[flagged], "" if state.market_names else state.currency
+        why[flagged] = reasons(
+            state.engine.statements(query.take(flagged), sides), sides, worth[flagged], currency
+        )
+    return found.hstack(verdicts).with_columns(reasons=pl.Series(why.tolist(), dtype=pl.String))
 
 
 def describe(summary: dict[str, Any]) -> list[str]:

@@ -18,7 +18,7 @@ from homeworth.model.appraisal.grid import PHOTOS
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import in_sentence, is_hashed, readable, written
 from homeworth.model.deals import verdict
-from homeworth.model.engine import Explanation, Line, Query
+from homeworth.model.engine import Line, Query, Statements
 from homeworth.model.explain.statement import shown
 from homeworth.model.features.encoding import ADDRESS, PLACE
 from homeworth.model.state import ModelState
@@ -84,12 +84,12 @@ def statement(
     """All that `explain --json` gives of one home, as plain data."""
     asked = home if isinstance(home, Asked) else Asked(home)
     subject, found = appraised(state, asked, level)
-    [explanation] = state.engine.explanations(asked.query)
-    found |= _balanced(subject, explanation)
+    statement = state.engine.statements(asked.query)
+    found |= _balanced(subject, statement)
     _open_photos(subject, found["lines"])
     return found | {
         "reasons": reasons(found, _causes(state)),
-        "ask_for": explanation.ask_for[:3],
+        "ask_for": statement.ask_for(0)[:3],
         "facts": _facts(subject),
         "verdict": _verdict(subject, found, asked.sold),
         "accuracy": accuracy(subject, level),
@@ -169,22 +169,20 @@ def _worded(subject: Subject, line: Line, facts: pl.DataFrame) -> dict[str, str]
     return {"label": label + held * (label != line.label), "name": f"{schema.label(fact)}: {value}{held}"}
 
 
-def _balanced(subject: Subject, explanation: Explanation) -> dict[str, Any]:
+def _balanced(subject: Subject, statement: Statements) -> dict[str, Any]:
     """Rounded as the estimate is, with what rounding leaves over on the largest line."""
     places = decimals(subject.estimate) + 2
-    base, amounts = (
-        round(explanation.base, places),
-        [round(line.amount, places) for line in explanation.lines],
-    )
+    base, exact = round(float(statement.base[0]), places), statement.lines(0)
+    amounts = [round(line.amount, places) for line in exact]
     if amounts:
         largest = int(np.argmax(np.abs(amounts)))
         amounts[largest] = round(amounts[largest] + subject.estimate - base - sum(amounts), places + 2)
     lines = [
         _worded(subject, line, subject.query.rows.facts) | {"amount": amount, "fact": line.fact}
-        for line, amount in zip(explanation.lines, amounts, strict=True)
+        for line, amount in zip(exact, amounts, strict=True)
     ]
     return {
         "base": base if amounts else subject.estimate,
-        "base_label": explanation.base_label,
+        "base_label": statement.base_label,
         "lines": lines,
     }

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Mask
-from homeworth.model.engine import INTERPLAY, Explanation
+from homeworth.model.engine import INTERPLAY, LEADING, Statements
 from homeworth.money import money
 
 LEVEL = 0.9
 SLIP_ODDS = 100  # honest prices for each one with a digit too many or too few
-REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -88,18 +87,22 @@ def doubt(price: float, estimate: float, low: float, high: float) -> str:
     return f"The estimate is {times:,.0f} times the price: {guess}?"
 
 
-def reasons(explanation: Explanation, price: float, estimate: float, currency: str) -> str:
-    """The lines of the statement that do most to put the estimate on its side of the price."""
-    side = 1 if estimate > price else -1
-    lines = sorted(
-        (
-            line
-            for line in explanation.lines
-            if abs(line.amount) > 0.005 * estimate and line.label != INTERPLAY
-        ),
-        key=lambda line: -abs(line.amount),
-    )
-    telling = [line for line in lines if side * line.amount > 0] or lines
-    return "; ".join(
-        f"{line.label} ({money(line.amount, currency, estimate, signed=True)})" for line in telling[:REASONS]
-    )
+def reasons(statements: Statements, sides: Floats, estimates: Floats, currency: str) -> list[str]:
+    """For each row, the lines that do most to raise (1) or to lower (-1) its estimate; else the largest."""
+    amounts = statements.amounts
+    shown = np.abs(amounts) > 0.005 * estimates[:, None]
+    shown &= np.array([item.name != INTERPLAY for item in statements.items], bool)
+    telling = shown & (sides[:, None] * amounts > 0)
+    shown = np.where(telling.any(axis=1, keepdims=True), telling, shown)
+    order = np.argsort(-np.abs(amounts) * shown, axis=1, kind="stable")[:, :LEADING]
+    leading = np.take_along_axis(amounts * shown, order, axis=1)
+    return [
+        "; ".join(
+            f"{statements.label(row, at)} ({money(amount, currency, estimate, signed=True)})"
+            for at, amount in zip(lines, own, strict=True)
+            if amount
+        )
+        for row, (lines, own, estimate) in enumerate(
+            zip(order.tolist(), leading.tolist(), estimates.tolist(), strict=True)
+        )
+    ]

@@ -1,5 +1,6 @@
 """What an engine is asked, and what it answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from homeworth.photos.listings import ListingPhotos
 from homeworth.tables.rows import Rows
 
 INTERPLAY = "How the facts combine"  # the line of a statement that holds what no other line does
+LEADING = 3  # lines of a statement, that are given as the reasons for a deal
 
 
 @dataclass(frozen=True)
@@ -72,23 +74,65 @@ class Line:
     label: str
     amount: float
     fact: str | None = None  # the column that it is about
-    placing: bool = False  # whether it says where, when or what kind, and so is applied to the base first
-
-    def times(self, factor: float) -> "Line":
-        """The same line on another scale."""
-        return Line(self.label, float(self.amount * factor), self.fact, self.placing)
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """Why one row has its estimate: `base` plus the lines' amounts, in money."""
+class Item:
+    """What a line is about."""
 
-    base: float
+    name: str
+    is_fact: bool = False
+    placing: bool = False  # whether it says where, when or what kind, and so is applied to the base first
+
+
+@dataclass(frozen=True)
+class Statements:
+    """Why some rows have their estimates: each is its `base` plus its row of `amounts`."""
+
+    base: Floats  # NaN for a row that is declined
     base_label: str
-    lines: list[Line]
-    ask_for: list[str] = field(
-        default_factory=list
-    )  # missing facts, the one that would narrow the range most first
+    items: list[Item]
+    amounts: Floats
+    label: Callable[[int, int], str]  # of a row's line for an item
+    ask_for: Callable[
+        [int], list[str]
+    ]  # a row's missing facts, the one that would narrow its range most first
+    complete: bool = False  # whether a line of 0 is shown too
+
+    def lines(self, row: int) -> list[Line]:
+        """The facts come first, from the largest."""
+        lines = [
+            Line(self.label(row, at), amount, item.name if item.is_fact else None)
+            for at, (item, amount) in enumerate(zip(self.items, self.amounts[row].tolist(), strict=True))
+            if amount or self.complete
+        ]
+        return sorted(lines, key=lambda line: -abs(line.amount) * bool(line.fact))
+
+    def affine(self, offset: Floats | float, factor: Floats | float) -> "Statements":
+        """The same on another scale."""
+        amounts = self.amounts * np.reshape(factor, (-1, 1))
+        return replace(self, base=offset + factor * self.base, amounts=amounts)
+
+    def plus(self, item: Item, amounts: Floats) -> "Statements":
+        """With one more line."""
+        return replace(
+            self,
+            items=[*self.items, item],
+            amounts=np.column_stack([self.amounts, amounts]),
+            label=lambda row, at: self.label(row, at) if at < len(self.items) else item.name,
+        )
+
+    def in_money(self) -> "Statements":
+        """From logs. The lines that place a listing come first, so that a square foot is priced at its own
+        district's rate. Within each step, order plays no part."""
+        start, amounts = self.base, self.amounts.copy()
+        for placing in (True, False):
+            step = np.array([item.placing == placing for item in self.items], bool)
+            total = self.amounts[:, step].sum(axis=1)
+            growth = np.divide(np.expm1(total), total, out=np.ones(len(total)), where=total != 0)
+            amounts[:, step] *= (np.exp(start) * growth)[:, None]
+            start = start + total
+        return replace(self, base=np.exp(self.base), amounts=amounts)
 
 
 @dataclass(frozen=True)
@@ -112,15 +156,3 @@ def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:
     for row, sentence in zip(rows, [text] * len(rows) if isinstance(text, str) else text, strict=True):
         if sentence:
             notes[row] = f"{notes[row]} {sentence}".lstrip()
-
-
-def in_money(base: float, base_label: str, lines: list[Line], ask_for: list[str]) -> Explanation:
-    """Turn a base and lines in logs into money. The lines that place a listing come first, so that a square
-    foot is priced at its own district's rate. Within each step, order plays no part."""
-    start, rates = base, {}
-    for placing in (True, False):
-        total = sum(line.amount for line in lines if line.placing == placing)
-        rates[placing] = float(np.exp(start) * (np.expm1(total) / total if total else 1.0))
-        start += total
-    lines = [line.times(rates[line.placing]) for line in lines]
-    return Explanation(float(np.exp(base)), base_label, lines, ask_for)

@@ -9,14 +9,14 @@ import polars as pl
 
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import INTERPLAY, Estimates, Explanation, Line, Query, add_notes, in_money
+from homeworth.model.engine import INTERPLAY, Estimates, Query, Statements, add_notes
 from homeworth.model.engines.ensemble import MEDIAN, TRAINING_ROW, EnsembleModel
 from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.portable import Portable
 from homeworth.model.ensemble.prediction import FACTS, NOTHING, Prediction
 from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
 from homeworth.model.explain.effects import Curve, formula_curves
-from homeworth.model.explain.statement import Statements, scaled_lines
+from homeworth.model.explain.statement import Explainer
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import Market
 from homeworth.model.features.price_index import time_drift
@@ -25,6 +25,25 @@ from homeworth.tables.rows import Rows
 
 PRIOR = "Value in other markets"
 NO_PRICES = "The model has no prices from this market, so it gives no amount. `adapt` it with some."
+
+
+def _joined(parts: list[Statements], log: Floats) -> Statements:
+    """One line for each item of any part, in the words of the last. What they leave of `log` is interplay."""
+    found: dict[str, list[tuple[Statements, int]]] = {}
+    for part in parts:
+        for at, item in enumerate(part.items):
+            if item.name != PRIOR:
+                found.setdefault(item.name.casefold(), []).append((part, at))
+    sources, base = list(found.values()), sum(part.base for part in parts) + 0 * log
+    amounts = np.column_stack([sum(part.amounts[:, at] for part, at in each) for each in sources])
+    amounts[:, list(found).index(INTERPLAY.casefold())] += log - base - amounts.sum(axis=1)
+
+    def label(row: int, line: int) -> str:
+        part, at = max(reversed(sources[line]), key=lambda source: bool(source[0].amounts[row, source[1]]))
+        return part.label(row, at)
+
+    items = [part.items[at] for *_, (part, at) in sources]
+    return replace(parts[0], base=base, items=items, amounts=amounts * (abs(amounts) > 1e-12), label=label)
 
 
 def with_prior(rows: Rows, z: Floats) -> Rows:
@@ -160,40 +179,19 @@ class AdaptedModel(Engine):
             found = self._widened_where_far(query.rows, found)
         return replace(found, z=(found.log - self.market.level) / self.market.spread)
 
-    def explanations(self, query: Query) -> list[Explanation]:
+    def statements(self, query: Query, sides: Floats | None = None) -> Statements:
         """Each fact's line joins what it is worth in other markets and what is different here."""
-        line, predictor = self.calibration, self.portable.predictor
-        if line is None:
-            return [Explanation(np.nan, "", [])] * len(query)
-        out, log = self._abroad(query), self.estimate(query).log
-        local = (
-            self.local.in_logs(replace(query, rows=with_prior(query.rows, out.value))) if self.local else None
-        )
-        explanations, rows = [], query.rows if query.borrowed is None else query.borrowed
-        statements = Statements(
-            predictor, self.portable.code(rows), rows, out, self.portable.valuer(rows, query.photos)
-        )
-        for row in range(len(query)):
-            centre, parts = statements.lines(row)
-            base = line.intercept + line.slope * centre
-            parts = scaled_lines(parts, line.slope)
-            ask_for = [predictor.encoder.facts[fact] for fact in out.ask_for[row]]
-            if local and not np.isnan(log[row]):
-                base += local[row].base
-                parts += [part for part in local[row].lines if part.fact != PRIOR]
-            joined: dict[str, Line] = {}
-            for part in [
-                *parts,
-                Line(INTERPLAY, log[row] - base - sum(part.amount for part in parts)),
-            ]:
-                key = (part.fact or part.label).casefold()
-                joined[key] = replace(
-                    part, amount=float(part.amount + (joined[key].amount if key in joined else 0))
-                )
-            lines = sorted(joined.values(), key=lambda part: -abs(part.amount) * bool(part.fact))
-            lines = [part for part in lines if abs(part.amount) > 1e-12]
-            explanations.append(in_money(base + 0 * log[row], "A typical listing", lines, ask_for))
-        return explanations
+        out, log, portable = self._abroad(query), self.estimate(query).log, self.portable
+        rows = query.rows if query.borrowed is None else query.borrowed
+        value, recalled = portable.valuer(rows, query.photos), np.zeros(len(query), bool)
+        parts = [
+            Explainer(portable.predictor, portable.code(rows), rows, out, value, recalled).statements(None)
+        ]
+        if line := self.calibration:
+            parts[0] = parts[0].affine(line.intercept, line.slope)
+        if self.local:
+            parts.append(self.local.in_logs(replace(query, rows=with_prior(query.rows, out.value))))
+        return _joined(parts, log).in_money()
 
     def _abroad(self, query: Query) -> Prediction:
         return self.portable.run(query.rows if query.borrowed is None else query.borrowed, query.photos)

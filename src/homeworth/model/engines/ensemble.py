@@ -10,7 +10,7 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.engine import Estimates, Explanation, Fault, Line, Query, add_notes, in_money
+from homeworth.model.engine import Estimates, Fault, Item, Query, Statements, add_notes
 from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures
 from homeworth.model.ensemble.earlier_sales import SAME_SALE
@@ -21,7 +21,7 @@ from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
 from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT
 from homeworth.model.explain.adjustments import adjustments, price_index
 from homeworth.model.explain.effects import Curve, formula_curves
-from homeworth.model.explain.statement import Statements, scaled_lines
+from homeworth.model.explain.statement import Explainer
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.price_index import index_at, time_drift
 from homeworth.model.features.training_set import Effort
@@ -199,28 +199,19 @@ class EnsembleModel(Engine):
             log, spread, shape, self._shapes, notes, twin, z if self.portable else None, blind, faults
         )
 
-    def explanations(self, query: Query) -> list[Explanation]:
-        return [
-            in_money(each.base, each.base_label, each.lines, each.ask_for) for each in self.in_logs(query)
-        ]
+    def statements(self, query: Query, sides: Floats | None = None) -> Statements:
+        return self.in_logs(query, sides).in_money()
 
-    def in_logs(self, query: Query) -> list[Explanation]:
+    def in_logs(self, query: Query, sides: Floats | None = None) -> Statements:
         """The statements in log price: the facts' effects, then what the other members add."""
-        market, explanations = self._markets(query.rows), []
+        market = self._markets(query.rows)
         priced = self._price(query, np.maximum(market, 0))
-        out, (level, scale) = priced.out, self._money(priced.inputs.market)
-        statements = Statements(self.predictor, priced.inputs, query.rows, out, priced.value)
-        today = index_at(
-            self.predictor.stack.hedonic.indexes, np.full(len(query), np.nan), priced.inputs.market
-        )
-        for row in range(len(query)):
-            base, lines = statements.lines(row)
-            lines.append(Line("Prices at that date", out.index[row] - today[row], placing=True))
-            start = level[row] + scale[row] * (base + today[row]) if market[row] != FOREIGN else np.nan
-            ask_for = [self.encoder.facts[fact] for fact in out.ask_for[row]]
-            lines = scaled_lines(lines, scale[row])
-            explanations.append(Explanation(start + 0 * out.table[row], "A typical listing", lines, ask_for))
-        return explanations
+        inputs, out = priced.inputs, priced.out
+        level, scale = self._money(inputs.market)
+        today = index_at(self.predictor.stack.hedonic.indexes, np.full(len(query), np.nan), inputs.market)
+        explainer = Explainer(self.predictor, inputs, query.rows, out, priced.value, priced.blind)
+        dated = explainer.statements(sides).plus(Item("Prices at that date", placing=True), out.index - today)
+        return dated.affine(np.where(market == FOREIGN, np.nan, level + scale * today), scale)
 
     @cached_property
     def _shapes(self) -> list[ConformalScores]:

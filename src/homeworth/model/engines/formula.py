@@ -13,7 +13,7 @@ from homeworth.errors import HomeworthError
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.equation import Equation
 from homeworth.formula.result import FormulaFit
-from homeworth.model.engine import Estimates, Explanation, Line, Query
+from homeworth.model.engine import Estimates, Item, Query, Statements
 from homeworth.model.engines.interface import Engine
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.tables.values.cells import read_flag
@@ -121,21 +121,19 @@ class FormulaModel(Engine):
         shapes = [self.shape, self.shape.stretched(np.ones(2))]
         return Estimates(np.log(prices), spread, past.astype(np.int64), shapes, notes, twin)
 
-    def explanations(self, query: Query) -> list[Explanation]:
+    def statements(self, query: Query, sides: Floats | None = None) -> Statements:
         columns = self._columns(query)
         prices, _ = self.equation.prices(columns)
         base, labels, amounts = self.equation.statement(columns)
-        base_label = "Every term at its mean" if self.equation.written.logged else "The formula's constant"
-        return [
-            Explanation(
-                float(base[row]),
-                base_label,
-                [Line(*line) for line in zip(labels, amounts[row].tolist(), strict=True)],
-            )
-            if prices[row] > 0
-            else Explanation(np.nan, base_label, [])
-            for row in range(len(query))
-        ]
+        return Statements(
+            np.where(prices > 0, base, np.nan),
+            "Every term at its mean" if self.equation.written.logged else "The formula's constant",
+            [Item(label) for label in labels],
+            amounts,
+            lambda _, at: labels[at],
+            lambda _: [],
+            complete=True,
+        )
 
 
 def _keys(prices: Floats, estimates: Floats) -> Iterable[tuple[float, float]]:

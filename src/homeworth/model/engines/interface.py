@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import Estimates, Explanation, Query
+from homeworth.model.engine import Estimates, Query, Statements
 from homeworth.model.explain.effects import Curve, probed_curves
 from homeworth.tables.rows import Rows
 
@@ -35,8 +35,12 @@ class Engine(ABC):
         """Price every row, each as it would be priced alone."""
 
     @abstractmethod
-    def explanations(self, query: Query) -> list[Explanation]:
-        """A statement for every row. Its base is NaN for a row that is declined."""
+    def statements(self, query: Query, sides: Floats | None = None) -> Statements:
+        """A statement for every row, in money.
+
+        With `sides`, only the LEADING lines that raise (1) or lower (-1) each row's estimate are wanted.
+        Others may then be left in the line of INTERPLAY, which is quicker.
+        """
 
     @abstractmethod
     def coefficients(self) -> dict[str, Any]:

@@ -129,8 +129,8 @@ class Predictor:
         value = self.stack.value(readout)
         return value, self.error_scale.predict(readout, self.stack.blended(readout), value)
 
-    def never_given(self, market: int) -> Mask:
-        """The facts that a market goes without. Their blanks are the same for all its rows."""
+    def never_given(self, market: Ints) -> Mask:
+        """The facts that each market goes without. Their blanks are the same for all its rows."""
         return self.imputer.blank_share[market] >= 1
 
     def photo_effect(self, scores: PhotoScores, rows: Ints, table: Floats) -> Floats:

@@ -1,11 +1,9 @@
 """The lines of an automatic model's statement, in the user's own column names."""
 
-from datetime import date, timedelta
-
 import numpy as np
 
-from homeworth.arrays import Floats
-from homeworth.model.engine import INTERPLAY, Line
+from homeworth.arrays import Floats, Mask
+from homeworth.model.engine import INTERPLAY, LEADING, Item, Statements
 from homeworth.model.ensemble.prediction import FACTS, Prediction
 from homeworth.model.ensemble.predictor import Predictor, Valuer
 from homeworth.model.features.encoding import DAYS_A_YEAR, Features
@@ -14,6 +12,8 @@ from homeworth.tables.rows import Rows
 
 LONGEST_CELL = 40
 PROBED = 8  # facts whose lines take in their interplay with the others
+FAINT = 0.01  # an effect, in z-scores, that is too small to be a reason
+OWN_SALE = "Its own sale"
 GOES_WITH = 0.15  # the correlation with the price from which a line of the other sign is a surprise
 
 
@@ -27,72 +27,81 @@ def shown(cell: object) -> str:
     return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 3] + "..."
 
 
-class Statements:
-    """Those of some rows, in z-scores."""
+class Explainer:
+    """Of some rows. `recalled` marks those whose estimate in `out` is not the one that `value` gives."""
 
     def __init__(
-        self, predictor: Predictor, inputs: Features, rows: Rows, out: Prediction, value: Valuer
+        self,
+        predictor: Predictor,
+        inputs: Features,
+        rows: Rows,
+        out: Prediction,
+        value: Valuer,
+        recalled: Mask,
     ) -> None:
-        self.predictor, self.encoder, self.inputs, self.rows, self.out = (
-            predictor,
-            predictor.encoder,
-            inputs,
-            rows,
-            out,
-        )
+        self.predictor, self.encoder, self.inputs, self.out = predictor, predictor.encoder, inputs, out
+        self.value, self.recalled = value, recalled
         self.blank = self.encoder.blanks(inputs)
         self.scaled = predictor.stack.hedonic.basis.scaler(inputs.numbers)
-        self.cells = rows.facts.to_dicts()
-        self.effects = self._with_interplay(value)
+        self.cells = [rows.facts[name].to_list() for name in self.encoder.columns]
+        self.effects = out.lines.copy()
+        self.items = [
+            Item(name, True, at >= self.encoder.address or at in self.encoder.code_owners)
+            for at, name in enumerate(self.encoder.facts)
+        ] + [Item(name) for name in ("Prices of similar listings nearby", INTERPLAY, "Photos", OWN_SALE)]
 
-    def _with_interplay(self, value: Valuer) -> Floats:
+    def statements(self, sides: Floats | None) -> Statements:
+        """In z-scores. The blanks of facts that a row's market goes without belong to the base."""
+        out, market = self.out, self.inputs.market
+        by_facts = out.basis == FACTS
+        foreign = self.predictor.never_given(market) & self.blank & ~out.missing
+        self._add_interplay(sides)
+        base = self.predictor.stack.hedonic.levels[market] + (self.effects * foreign).sum(axis=1)
+        base = np.where(by_facts, base, out.table)
+        lines = np.where(by_facts[:, None] & ~out.missing & ~foreign, self.effects, 0)
+        interplay = out.table - base - lines.sum(axis=1) - out.nearby
+        others = [out.nearby, interplay * (abs(interplay) > 1e-12), out.photo, out.resale]
+        facts = self.encoder.facts
+        return Statements(
+            base + 0 * out.table,
+            "A typical listing",
+            self.items,
+            np.column_stack([lines, *others]),
+            self._label,
+            lambda row: [facts[fact] for fact in out.ask_for[row]],
+        )
+
+    def _add_interplay(self, sides: Floats | None) -> None:
         """A main number's line is what the whole model makes of it, against a typical value. So all that a
         change of it does to the estimate shows on its own line."""
-        count, out = len(self.encoder.numbers), self.out
-        main = np.argsort(-self.predictor.effect_sizes[:count], kind="stable")[:PROBED]
-        rows, which = np.nonzero(~(self.blank | out.missing)[:, main] & (out.basis == FACTS)[:, None])
-        effects, facts, every = out.lines.copy(), main[which], np.arange(len(self.inputs))
+        count, out, effects = len(self.encoder.numbers), self.out, self.effects
+        probed = np.zeros(effects.shape, bool)
+        probed[:, np.argsort(-self.predictor.effect_sizes[:count], kind="stable")[:PROBED]] = True
+        probed &= ~(self.blank | out.missing) & (out.basis == FACTS)[:, None]
+        if sides is not None:
+            push = sides[:, None] * effects * ~out.missing
+            rank = np.argsort(np.lexsort((-np.abs(push), push < FAINT), axis=1), axis=1)
+            effects[probed & (rank >= LEADING)] = 0
+            probed &= rank < LEADING
+        (rows, facts), again = np.nonzero(probed), np.flatnonzero(self.recalled)
         if not len(rows):
-            return effects
-        probes = self.inputs.take(np.concatenate([rows, every]))
+            return
+        probes = self.inputs.take(np.concatenate([rows, again]))
         probes.numbers[np.arange(len(rows)), facts] = self.predictor.imputer.typical_numbers[facts]
-        found = value(np.concatenate([rows, every]), probes)
-        typical, own = found.value[: len(rows)], found.value[len(rows) :]
-        probed = found.lines[np.arange(len(rows)), facts] + own[rows] - typical
-        effects[rows, facts] = np.where(np.isnan(probed), effects[rows, facts], probed)
-        return effects
+        found, own = self.value(np.concatenate([rows, again]), probes), out.value
+        own[again] = found.value[len(rows) :]
+        whole = found.lines[np.arange(len(rows)), facts] + own[rows] - found.value[: len(rows)]
+        effects[rows, facts] = np.where(np.isnan(whole), effects[rows, facts], whole)
 
-    def lines(self, row: int) -> tuple[float, list[Line]]:
-        """A base, and the lines that lead from it to the row's estimate, the largest effects first.
-
-        The blanks of facts that the row's market goes without belong to the base.
-        """
-        encoder, out, market = self.encoder, self.out, self.inputs.market[row]
-        if out.basis[row] != FACTS:
-            return out.table[row], [Line("Photos", out.photo[row])]
-        cells = dict(self.cells[row]) if self.cells else {}
-        for name in encoder.dates:
-            if cells[name] is not None:
-                cells[name] = date(1970, 1, 1) + timedelta(days=cells[name])
-        effects, missing, lines = self.effects[row], out.missing[row], []
-        foreign = self.predictor.never_given(market) & self.blank[row] & ~missing
-        base = self.predictor.stack.hedonic.levels[market] + effects[foreign].sum()
-        for fact in np.argsort(-np.abs(effects), kind="stable"):
-            if not (missing[fact] or foreign[fact]):
-                name = encoder.facts[fact]
-                label = (
-                    f"{name}: {shown(cells[name])}{self._held(row, fact)}" if fact < encoder.address else name
-                )
-                placing = fact >= encoder.address or fact in encoder.code_owners
-                lines.append(Line(label, effects[fact], name, placing))
-        interplay = out.table[row] - base - sum(line.amount for line in lines) - out.nearby[row]
-        return base, [
-            *lines,
-            Line("Prices of similar listings nearby", out.nearby[row]),
-            Line(INTERPLAY, interplay * (abs(interplay) > 1e-12)),
-            Line("Photos", out.photo[row]),
-            *self._own_sale(row),
-        ]
+    def _label(self, row: int, at: int) -> str:
+        name, sales = self.items[at].name, self.predictor.earlier_sales
+        if at < len(self.cells):
+            cell = self.cells[at][row]
+            cell = iso_date(cell) if name in self.encoder.dates else cell
+            return f"{name}: {shown(cell)}{self._held(row, at)}"
+        if name == OWN_SALE and sales:
+            return f"{name} of {iso_date(round(sales.years[self.out.sale[row]] * DAYS_A_YEAR))}"
+        return name
 
     def _held(self, row: int, fact: int) -> str:
         """Where more of a number usually goes with a higher price and here lowers it, or the reverse."""
@@ -113,14 +122,3 @@ class Statements:
         )
         held = self.encoder.numbers[through.argmax()] if through.max() > 0 else "other facts"
         return f" (for the same {held})"
-
-    def _own_sale(self, row: int) -> list[Line]:
-        if self.out.sale[row] < 0 or not self.predictor.earlier_sales:
-            return []
-        day = iso_date(round(self.predictor.earlier_sales.years[self.out.sale[row]] * DAYS_A_YEAR))
-        return [Line(f"Its own sale of {day}", self.out.resale[row])]
-
-
-def scaled_lines(lines: list[Line], factor: float) -> list[Line]:
-    """The lines that are not zero, times a factor."""
-    return [line.times(factor) for line in lines if line.amount]
