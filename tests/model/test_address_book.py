@@ -4,6 +4,7 @@ import pytest
 
 import homeworth
 from homeworth.model.address_book import FOUND
+from homeworth.model.features.encoding import ADDRESS
 
 pytestmark = pytest.mark.slow
 
@@ -102,3 +103,25 @@ def test_a_parcel_number_finds_its_home_and_a_row_number_does_not(town, step, fo
     model = homeworth.fit(sales)
     answer = model.predict({"id": 17 * step, "bedrooms": 3})
     assert (FOUND["id"] in answer["note"][0]) == found
+
+
+@pytest.mark.parametrize("given", [{"kind": pl.lit("Flat")}, {"area": pl.col("area") * 2.2}])
+def test_a_sale_of_another_kind_or_size_at_the_address_lends_no_facts(register, register_model, given):
+    homes = register.subjects(SOLD, HOUSE)[0].head(20).select("address", **given)
+    assert not register_model.predict(homes)["note"].str.contains(FOUND["address"]).any()
+
+
+def test_an_address_that_was_given_is_not_asked_for(register_model):
+    found = register_model.explain(set={"address": "5 Nowhere Close", "kind": "House"})
+    assert found["ask_for"] and ADDRESS not in found["ask_for"]
+
+
+def test_sales_without_a_house_number_serve_as_comparables(register):
+    sales = register.sales.head(300).with_row_index()
+    bare = (
+        pl.when(pl.col("index") % 3 == 0)
+        .then(pl.col("address").str.replace(r"^\d+ ", ""))
+        .otherwise("address")
+    )
+    model = homeworth.fit(sales.with_columns(address=bare).drop("index"), fast=True)
+    assert len(model.explain(set={"address": "7 Alder Street", "area": 100})["comparables"]) >= 3

@@ -12,6 +12,7 @@ import pytest
 from homeworth.errors import HomeworthError
 from homeworth.tables import Schema, read_batches, read_sales, read_table
 from homeworth.tables.values.calendars import iso
+from homeworth.town import simulate
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +139,9 @@ def test_the_user_can_say_which_column_is_which(sales):
     rows = schema.apply(offers)
     assert rows.facts.select("area", "lot", "age").row(0) == (120, 900, 4)
     assert rows.about["id"][0] is None
+
+
+def test_an_area_with_a_unit_is_read_like_the_usual_sale_and_not_like_a_slip():
+    sales = simulate(300, 1).sales
+    schema = read_sales([sales.with_columns(sales["area"].scatter(0, 40_000))]).schema
+    assert schema.apply(read_table({"area": "1400 sq ft"})).facts["area"][0] == pytest.approx(130, abs=0.1)

@@ -116,8 +116,7 @@ def read_rows(state: ModelState, table: Table, asking: PredictOptions, *, own_sa
     borrowed = state.borrowed.apply(table, dayfirst=asking.dayfirst) if state.borrowed else None
     rows = Rows(rows.facts, rows.unknown, about)
     if book := state.sales.addresses:
-        of_place = [*state.traits.places, *state.traits.surroundings]
-        rows = book.completed(rows, state.sales.facts, state.sales.about, of_place, own_sales)
+        rows = book.completed(rows, state.sales.facts, state.sales.about, state.traits, own_sales)
     return Query(rows, None, borrowed, own_sales)
 
 

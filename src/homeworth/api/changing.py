@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 
 from homeworth.api.asking import PredictOptions, read_rows
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.subject import ROOMS
 from homeworth.model.appraisal.wording import written
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
@@ -18,7 +20,9 @@ from homeworth.tables.places.parts import hints
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.rows import Rows
 from homeworth.tables.values.cells import as_text, read_items
-from homeworth.tables.values.spelling import header_key
+from homeworth.tables.values.headers import SYNONYMS, says, without
+from homeworth.tables.values.spelling import header_key, header_words, level_key
+from homeworth.tables.values.units import header_unit
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +49,9 @@ def resolved(state: ModelState, table: Table, changes: Mapping[str, Any] | Seque
     cells: dict[str, Any] = {}
     for column, value in pairs:
         header, trained = _header(state, table, str(column))
+        if meant := _holder(state, trained, value):
+            log.info("%s is read as %s, which is the column that has %r.", column, meant, value)
+            header, trained = _header(state, table, meant)
         if state.schema.facts.get(trained) == "list" and isinstance(value, str) and value[:1] in ("+", "-"):
             now = cells.get(
                 header, as_text(table.cells[header])[0] if header in table.cells.columns else None
@@ -73,9 +80,35 @@ def _header(state: ModelState, table: Table, column: str) -> tuple[str, str]:
     if not labelled and hints(column, "address"):  # a whole address outranks its parts
         return column, column
     found = [*labelled, *state.schema.matched(Table(pl.DataFrame({column: [""]})))]
-    known = Table(pl.DataFrame(schema=headers), f"--set {column}: the model")
+    ranked = sorted(headers, key=lambda header: -state.engine.importance.get(header, -1))
+    if not found and (meant := _plainly_named(state, column, ranked)):
+        log.info("%s is read as %s.", column, meant)
+        found = [meant]
+    known = Table(pl.DataFrame(schema=ranked), f"--set {column}: the model")
     trained = found[0] if found else known.find(column)
     return matched.get(trained) or table.lookup(trained) or trained, trained
+
+
+def _plainly_named(state: ModelState, column: str, ranked: list[str]) -> str | None:
+    """The column that an owner means by `area`, `bedrooms` or `bathrooms`."""
+    if says(column, "area") and without(column, "area") <= {"living", "floor"} and not header_unit(column):
+        size = state.traits.size
+        return size if size in ranked and says(size, "area") else None
+    rooms = [word for word in ROOMS if re.match(word, SYNONYMS.get(header_key(column), ""))]
+    numbers = [header for header in ranked if state.schema.facts.get(header) == "number"]
+    return next((header for word in rooms for header in numbers if re.search(word, header_key(header))), None)
+
+
+def _holder(state: ModelState, trained: str, value: Any) -> str | None:
+    """For a category that its column never had, the column of a like name that has it."""
+    words, key = set(header_words(trained).split()), level_key(str(value))
+    holders = [
+        fact.name
+        for fact in sorted(state.schema.specs, key=lambda fact: -state.engine.importance.get(fact.name, 0))
+        if key in fact.spellings and not fact.part and words <= set(header_words(fact.name).split())
+    ]
+    worded = state.schema.facts.get(trained, "category") == "category"
+    return holders[0] if worded and holders and trained not in holders else None
 
 
 def _with_item(cell: str | None, change: str) -> list[str]:

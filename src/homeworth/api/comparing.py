@@ -21,6 +21,7 @@ from homeworth.model.explain.statement import shown
 from homeworth.money import iso_date, rounded
 
 COMPARED_FACTS = 5
+UNLIKE = 0.5  # a gross adjustment at which a comparable says little that the model did not
 AGREES = 0.02  # a gap between the indicated value and the estimate that needs no explaining
 
 
@@ -30,12 +31,13 @@ def comparison(subject: Subject, count: int, choices: Choices) -> dict[str, Any]
     comparables = [_comparable(subject, grid, at) for at in range(len(grid.positions))]
     mean = sum(each["weight"] * each["adjusted_price"] for each in comparables)
     indicated = float(rounded(np.array(mean))) if comparables else None
+    said = "" if indicated is None else _reconciliation(subject, grid, indicated) + _caution(comparables)
     step = step_of(subject.estimate)
     return {
         "comparables": comparables,
         "grid": [_row(subject, grid, row) for row in grid.rows],
         "indicated": indicated,
-        "reconciliation": "" if indicated is None else _reconciliation(subject, grid, indicated),
+        "reconciliation": said,
         "search": grid.notes,
         "chosen": grid.chosen,
         "others": [_sale(subject, grid, position) for position in grid.others],
@@ -144,6 +146,15 @@ def _where(subject: Subject, position: int, place: str, own: str) -> str:
     km = subject.km[position]
     near = f"same {shared[0]}" if shared else "" if np.isnan(km) else written_distance(km)
     return ", ".join(filter(None, (near, "" if near and place == own else place)))
+
+
+def _caution(comparables: list[dict[str, Any]]) -> str:
+    if (least := min(each["gross"] for each in comparables)) < UNLIKE:
+        return ""
+    return (
+        f" None is much like this home: even the closest needs adjustments of {least:.0%} of its price, so "
+        "they are weak evidence."
+    )
 
 
 def _reconciliation(subject: Subject, grid: Grid, indicated: float) -> str:

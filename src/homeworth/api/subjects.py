@@ -134,7 +134,7 @@ def _placed(state: ModelState, query: Query, at: int | None) -> Query:
     place = state.sales.about.select("lat", "lon").row(at, named=True)
     if state.sales.addresses:
         street, tens = state.sales.addresses.keys.select("name", "number").row(at)
-        place |= {"street": street, "house_number": tens * HOUSES if street else None}
+        place |= {"street": street, "house_number": tens * HOUSES if street and tens is not None else None}
     filled = (pl.col(name).fill_null(cell) for name, cell in place.items() if cell is not None)
     return replace(query, rows=replace(query.rows, about=query.rows.about.with_columns(filled)))
 

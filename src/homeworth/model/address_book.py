@@ -1,7 +1,6 @@
 """Where the training rows stand, so that a subject known by its address finds its home, building and
 street."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,14 +8,23 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Ints, Mask
+from homeworth.model.appraisal.traits import Traits
 from homeworth.model.ensemble.earlier_sales import MOST_SALES
-from homeworth.model.features.addresses import house_numbers, ids_last, place_keys, salt_of, with_plain_ids
+from homeworth.model.features.addresses import (
+    HOMES,
+    house_numbers,
+    ids_last,
+    place_keys,
+    salt_of,
+    with_plain_ids,
+)
 from homeworth.tables.rows import Rows
 from homeworth.tables.values.near_levels import NearLevels
 
 KEYS = ("street", "building", "address", "id")
 FEWEST_HOMES = 3  # on a street, for its name to be kept
 SHARED = 0.95  # how often the flats of one building agree on a fact that is the building's
+OTHER_SIZE = 2.0  # times the size on record, or a share of it, from which a subject is another home
 NEW_STREET = "No sale is known on its street."
 FOUND = {
     "id": "What was not given is taken from this home's last sale.",
@@ -67,12 +75,12 @@ class AddressBook:
         return {name: (self.keys[name] == (own[name] or 0)).fill_null(False).to_numpy() for name in KEYS}
 
     def completed(
-        self, rows: Rows, facts: pl.DataFrame, about: pl.DataFrame, of_place: Sequence[str], own_sales: bool
+        self, rows: Rows, facts: pl.DataFrame, about: pl.DataFrame, traits: Traits, own_sales: bool
     ) -> Rows:
         """The rows with what the training rows' `facts` and `about` say of their home, building or street.
 
-        `of_place` names the facts that neighbours share. Nothing that was given is changed. Without
-        `own_sales` only the street counts, since a house is its own building.
+        Nothing that was given is changed. Without `own_sales` only the street counts, since a house is its
+        own building.
         """
         unplaced = rows.about["lat"].null_count() and about["lat"].count()
         gaps = [name for name in facts.columns if rows.unknown[name].any()]
@@ -86,6 +94,7 @@ class AddressBook:
             .with_row_index("sale")
             .sort("date", "sale")
         )
+        of_place = [*traits.places, *traits.surroundings]
         levels = {
             "address": gaps,
             "id": gaps,
@@ -96,6 +105,9 @@ class AddressBook:
             found = wanted.join(
                 self._sources(known, wanted, level), on="subject", how="left", maintain_order="left"
             )
+            if level in HOMES:
+                same = pl.lit(~_another_home(rows, facts, found["sale"], traits))
+                found = found.with_columns(pl.when(same).then(pl.col("sale", "lat", "lon")).name.keep())
             rows = _filled(rows, facts.select(name for name in gaps if name in names), found, FOUND[level])
         unknown = wanted["street"].is_not_null() & found["sale"].is_null()
         return Rows(rows.facts, rows.unknown, rows.about.with_columns(_noted(pl.lit(unknown), NEW_STREET)))
@@ -173,6 +185,15 @@ def _noted(where: pl.Expr, sentence: str) -> pl.Expr:
         pl.col("note").str.strip_chars_end(".") + ".", pl.lit(sentence), separator=" ", ignore_nulls=True
     )
     return pl.when(where).then(note).otherwise("note").alias("note")
+
+
+def _another_home(rows: Rows, facts: pl.DataFrame, sale: pl.Series, traits: Traits) -> pl.Series:
+    """Whether a row's kind or size is unlike its address's last sale's, which may have been a cellar."""
+    unlike = [pl.lit(sale.is_null())]
+    unlike += [pl.lit(rows.facts[kind] != facts[kind].gather(sale)) for kind in traits.kinds[:1]]
+    if size := traits.size:
+        unlike.append(pl.lit((rows.facts[size] / facts[size].gather(sale)).log().abs()) > np.log(OTHER_SIZE))
+    return pl.select(pl.any_horizontal(unlike).fill_null(False)).to_series()
 
 
 def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str) -> Rows:

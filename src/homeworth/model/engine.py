@@ -94,9 +94,7 @@ class Statements:
     items: list[Item]
     amounts: Floats
     label: Callable[[int, int], str]  # of a row's line for an item
-    ask_for: Callable[
-        [int], list[str]
-    ]  # a row's missing facts, the one that would narrow its range most first
+    ask_for: Callable[[int], list[str]]  # a row's missing facts, by how much each would narrow its range
     complete: bool = False  # whether a line of 0 is shown too
 
     def lines(self, row: int) -> list[Line]:

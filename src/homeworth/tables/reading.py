@@ -145,7 +145,8 @@ class _Reader:
         places, self.about = training.read_places(self.surveys, self._read_about())
         private += [places.parts["line"]] if places.has_addresses else []
         shown = options.id is not None or shows_ids(self.surveys, places, self.about)
-        scope = find_scope(tables, [name for name in names if self.columns[name].role == "unused"])
+        unused = [name for name in names if self.columns[name].role == "unused"]
+        scope = find_scope(tables, [*unused, *(fact.name for fact in facts if fact.kind == "category")])
         self.schema = replace(
             self.schema, places=places, private=tuple(private), shows_ids=shown, scope=scope
         )

@@ -111,7 +111,7 @@ class Schema:
         """For each training column that the model reads and this table has, the table's header."""
         matched, roles = self._match(table)
         addresses = self._addresses(table, matched, roles)
-        used = {*(fact.column for fact in self.specs), *self.unit_columns.values()}
+        used = {*(fact.column for fact in self.specs), *self.unit_columns.values(), *self.scope}
         matched = {column: header for column, header in matched.items() if column in used}
         matched = self.places.sources(addresses, self._localities) | matched
         return matched | self._role_headers(roles)
@@ -137,9 +137,11 @@ class Schema:
 
     @cached_property
     def _localities(self) -> dict[str, tuple[str, ...]]:
-        """The categories of the facts that an address cell can give, by their training header."""
-        parts = self.places.parts.values()
-        return {fact.column: fact.levels for fact in self.specs if fact.column in parts and not fact.part}
+        """The known values of the columns that an address cell can give, by their training header."""
+        known: dict[str, tuple[str, ...]] = {column: (value,) for column, value in self.scope.items()}
+        for fact in self.specs:  # the parts of a postcode may be facts where the whole is not
+            known[fact.column] = known.get(fact.column, ()) + fact.levels * (not fact.part)
+        return {column: known[column] for column in self.places.parts.values() if column in known}
 
     def _match(self, table: Table, price: str | None = None) -> tuple[dict[str, str], Roles]:
         trained, headers = list(self.headers), table.cells.columns
@@ -185,8 +187,9 @@ class Schema:
         if self.places.has_addresses and self.roles.get("label") == self.places.parts["line"]:
             given["label"] = addresses.written()
         if (unsure := given.get("unsure")) is not None and (line := addresses.header):
+            wanted = "postcode" if self.places.towns.scope == "postcode" else "town or postcode"
             notes.add(
-                line, unsure.to_numpy(), "is on a street that several towns have: add its town or postcode"
+                line, unsure.to_numpy(), f"is on a street that several towns may have: add its {wanted}"
             )
         if "price" in roles:
             mark = _mark(cells[roles["price"]], self.price)
@@ -195,13 +198,18 @@ class Schema:
         if "date" in roles:
             order = _day_order(table, roles["date"], dayfirst, self.dayfirst, insist=True)
         given["date"] = about.read_sale_dates(roles, order, notes)
-        given["outside"] = outside_scope(self.scope, matched, notes)
         names = [filled(cells[matched[header]]) for header in self.private if header in matched]
         read: list[Read | None] = []
         for fact in self.specs:
             header = matched.get(fact.column)
             read.append(None if header is None else self._read(fact, header, names, dayfirst, notes))
         facts, unknown = self.frames(read, table)
+        learned = {
+            fact.name: facts[fact.name].is_in([*fact.levels, *fact.hashes]).fill_null(False).to_numpy()
+            for fact in self.specs
+            if fact.name in self.scope and fact.kind == "category"
+        }
+        given["outside"] = outside_scope(self.scope, matched, learned, notes)
         return Rows(facts, unknown, about.about_frame(table, given | {"note": notes.column()}))
 
     def _read(

@@ -1,6 +1,6 @@
-"""What all training rows have in common: one postcode, one town, one kind of home.
+"""What nearly all training rows have in common: one postcode, one town, one kind of home.
 
-Such a column teaches nothing, yet a row that differs in it lies outside all that the model knows.
+Such a column teaches next to nothing, yet a row that differs in it lies outside all that the model knows.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,32 +8,41 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from homeworth.arrays import Mask
 from homeworth.tables.about import Notes
 from homeworth.tables.places.parts import hints
 from homeworth.tables.table import Table
-from homeworth.tables.values.cells import filled
+from homeworth.tables.values.cells import cell_counts, filled
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.near_levels import NearLevels
 from homeworth.tables.values.spelling import header_words, level_key, plain_code
 
+NEARLY_ALL = 0.98
 _KIND = {"property type", "home type", "house type", "room type", "building type"}
 
 
-def find_scope(tables: Sequence[Table], unused: Sequence[str]) -> dict[str, str]:
-    """The one value of each of the `unused` columns that names the property's place or kind."""
+def find_scope(tables: Sequence[Table], headers: Sequence[str]) -> dict[str, str]:
+    """The usual value of each of these columns that names the property's place or kind, and hardly varies."""
     scope = {}
-    for header in unused:
+    for header in headers:
         place = says(header, "postcode") or hints(header, "town") or hints(header, "district")
         named = (place or header_words(header) in _KIND) and not hints(header, "mailing")
         if named and all(header in table.cells.columns for table in tables):
-            cells = pl.concat([filled(table.cells[header]).drop_nulls().unique() for table in tables])
-            if len(set(map(level_key, cells.head(100)))) == 1:
-                scope[header] = plain_code(cells.sort()[0])
+            counts = cell_counts(pl.concat([filled(table.cells[header]) for table in tables]))
+            common = counts.sort("count", "cell", descending=[True, False]).head(100).rows()
+            usual = sum(count for cell, count in common if level_key(cell) == level_key(common[0][0]))
+            if common and usual >= NEARLY_ALL * float(counts["count"].sum()):
+                scope[header] = plain_code(common[0][0])
     return scope
 
 
-def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: Notes) -> pl.Series | None:
-    """Which rows of the notes' table name another value, if any do. They get a note."""
+def outside_scope(
+    scope: Mapping[str, str], matched: Mapping[str, str], learned: Mapping[str, Mask], notes: Notes
+) -> pl.Series | None:
+    """Which rows of the notes' table name another value, if any do. They get a note.
+
+    `learned` marks, for a column that is a fact, the rows whose value the model has seen.
+    """
     outside = np.zeros(len(notes.table), bool)
     for column in scope.keys() & matched.keys():
         cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
@@ -43,11 +52,11 @@ def outside_scope(scope: Mapping[str, str], matched: Mapping[str, str], notes: N
             for cell in typed
             if not (near.match(plain_code(cell)) or cell.lstrip("0").startswith(scope[column]))
         ]
-        differs = cells.is_in(others).fill_null(False).to_numpy()
+        differs = cells.is_in(others).fill_null(False).to_numpy() & ~learned.get(column, np.False_)
         notes.add(
             matched[column],
             differs,
-            f"is not {scope[column]!r}, as every sale's is, so the range is much wider",
+            f"is not {scope[column]!r}, as nearly every sale's is, so the range is much wider",
         )
         outside |= differs
     return pl.Series(outside) if outside.any() else None

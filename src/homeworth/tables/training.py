@@ -17,6 +17,7 @@ from homeworth.tables.values import units
 from homeworth.tables.values.cells import EMPTY, NULL, READ, SPELLED, UNREADABLE, filled, nulls
 from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.values.headers import says
 from homeworth.tables.values.kinds import facts_of, money_unit, training_levels
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
@@ -180,6 +181,8 @@ def with_span(fact: Fact, values: pl.Series) -> Fact:
         return fact
     sizes = sizes if usual.all() else sizes[usual]
     whole = bool((np.floor(sizes) == sizes).all())
+    if says(fact.column, "area") and not fact.unit:  # a few slips would make either unit look right
+        sizes = np.quantile(sizes, [0.01, 0.99], method="nearest")
     return replace(fact, span=(float(sizes.min()), float(sizes.max())), whole=whole)
 
 

@@ -204,3 +204,25 @@ def test_a_stored_sale_without_an_id_is_not_its_own_comparable(town):
     found = model.explain(find="row 7", set={"area": town.sales["area"][6] + 30}, comparables=50)
     assert 7 not in [each["row"] for each in found["comparables"]] and found["what_if"]["difference"] > 0
     assert [each["price"] for each in found["earlier_sales"]] == [town.sales["price"][6]]
+
+
+@pytest.fixture(scope="module")
+def oddly_named(town):
+    sales = town.sales.head(140).rename({"area": "GROSS SQUARE FEET", "bedrooms": "Bedroom2"})
+    sales = sales.with_columns(district_cleansed="district", district=pl.lit("See the description"))
+    return homeworth.fit(sales)
+
+
+def test_plain_names_stand_for_the_models_own_columns(oddly_named):
+    plain = oddly_named.explain(set={"area": 120, "bedrooms": 3, "district": "Harbour"})
+    own = oddly_named.explain(set={"GROSS SQUARE FEET": 120, "Bedroom2": 3, "district_cleansed": "Harbour"})
+    assert plain["estimate"] == own["estimate"]
+    with pytest.raises(HomeworthError, match="Its columns are 'GROSS SQUARE FEET'"):
+        oddly_named.explain(set={"xyz": 1})
+
+
+def test_comparables_that_need_large_adjustments_are_called_weak(town_model, new_town):
+    assert "weak evidence" not in town_model.explain(new_town.sales)["reconciliation"]
+    smallest = new_town.sales.sort("area").head(1).drop("sale_date")
+    mansions = town_model.state.sales.about.sort("price")["id"].tail(3).to_list()
+    assert "weak evidence" in town_model.explain(smallest, include=mansions, comparables=3)["reconciliation"]

@@ -1,6 +1,7 @@
 """The levels of place of training rows, and of subjects that lay their address out in another way."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -210,3 +211,11 @@ def test_a_lots_size_is_not_taken_for_its_number(homes):
 def test_a_house_number_that_a_spreadsheet_took_for_a_quantity(homes, written):
     sales = table(homes, HouseNumber=pl.format(written, "number"), Street=pl.format("{} Road", "name"))
     assert read_sales([sales]).rows.about["address"][0] == "2012 ashby rd"
+
+
+def test_an_address_cell_gives_the_parts_of_a_postcode_that_is_too_fine_to_keep(homes):
+    codes = pl.Series([f"NE{row // 40} {row % 10}A{'BDEF'[row // 10 % 4]}" for row in range(ROWS)])
+    schema = read_sales([table(homes, Address=ONE_CELL, Postcode=codes)]).schema
+    schema = replace(schema, specs=tuple(fact for fact in schema.specs if fact.name != "Postcode"))
+    rows = schema.apply(read_table({"address": "3 New Road, Fenham, NE2 9WT"}))
+    assert rows.facts["Postcode (district)"][0] == "NE2"

@@ -104,9 +104,9 @@ def _address(subject: Subject, position: int, elsewhere: bool) -> dict[str, Any]
         street, tens = book.keys.select("name", "number").row(position)
         about |= {
             "street": subject.about["street"] if same["street"] else street,
-            "house_number": tens * HOUSES,
+            "house_number": None if tens is None else tens * HOUSES,
         }
-    along = abs(about.get("house_number", 0) - (subject.about["house_number"] or 0))
+    along = abs((about.get("house_number") or 0) - (subject.about["house_number"] or 0))
     if not (km < BLOCK_KM or (np.isnan(km) and same.get("street") and along < BLOCK_NUMBERS)):
         about["block"] = None
     if km > SHEET_KM or (np.isnan(km) and elsewhere):

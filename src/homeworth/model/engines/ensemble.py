@@ -34,7 +34,7 @@ FOREIGN = -1
 CHUNK = 10_000  # rows that one core prices at a time
 NO_FACTS = "It has no fact that the model can use, so it is not priced."
 MEDIAN = "No facts or photos: this is the median price."
-TRAINING_ROW = "The model learned from this listing or its double, so this estimate was made without it."
+TRAINING_ROW = "The model learned from this listing or a copy of it, so this estimate was made without it."
 
 
 def find_markets(encoder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:

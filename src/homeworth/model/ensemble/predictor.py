@@ -85,6 +85,8 @@ class Predictor:
             self._from_some_facts(
                 inputs, groups, scores, np.flatnonzero(partial & (inputs.market == market)), out
             )
+        for row in np.flatnonzero(strangers.any(axis=1)):  # those were given already
+            out.ask_for[row] = [fact for fact in out.ask_for[row] if not strangers[row, fact]]
         out.spread *= scores.widening
         self.settle_photos(inputs, bare, scores, out)
 

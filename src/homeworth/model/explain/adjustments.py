@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.model.appraisal.wording import is_hashed
 from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.features.encoding import ADDRESS, BLANK, DAYS_A_YEAR, PLACE, Features
 
@@ -81,7 +82,7 @@ class _Reader:
                 yield Adjustment(self.encoder.facts[fact], change, float(np.expm1(gains[moved, fact].mean())))
 
     def categories(self) -> Iterator[Adjustment]:
-        """Each level beside the commonest."""
+        """Each level that has a name, beside the commonest."""
         counts = [len(levels) for levels in self.encoder.levels.values()]
         if not counts:
             return
@@ -95,7 +96,8 @@ class _Reader:
             self.encoder.levels.items(), self.encoder.code_owners, self.pool.codes.T, strict=True
         ):
             gains = np.expm1(logs[:, fact] - logs[1, fact]) if levels else []
-            named = dict(enumerate(levels[1:], 2)) | ({BLANK: "blank"} if levels and BLANK in used else {})
+            named = {code: level for code, level in enumerate(levels[1:], 2) if not is_hashed(level)}
+            named |= {BLANK: "blank"} if levels and BLANK in used else {}
             for code in sorted(named, key=lambda code: -gains[code]):
                 yield Adjustment(name, f"{named[code]}, against {levels[0]}", float(gains[code]))
 

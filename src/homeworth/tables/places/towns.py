@@ -13,6 +13,7 @@ from homeworth.tables.values.spelling import level_key, plain_code
 
 Scope = Literal["", "town", "code", "postcode"]  # what tells towns apart; `code` is a town's number
 UNSURE = "?"
+_NEARLY_ALL = 0.95  # of a street's sales, in one town; the others' town is taken for a slip
 _SEVERAL = 3  # buildings that must share a town for its name to be stored
 
 
@@ -104,7 +105,9 @@ def learn_towns(rows: pl.DataFrame) -> Towns:
         .otherwise(pl.lit(UNSURE))
     )
     rows = rows.drop_nulls("street")
-    sole = pl.when(pl.col("town").n_unique() == 1).then(pl.col("town").first()).otherwise(pl.lit(UNSURE))
+    commonest = pl.col("town").mode().min()
+    settled = (pl.col("town") == commonest).mean() >= _NEARLY_ALL
+    sole = pl.when(settled).then(commonest).otherwise(pl.lit(UNSURE))
     streets = rows.group_by(key="street").agg(town=sole).filter(pl.col("town") != usual)
     if scope != "postcode":
         unsure = rows.join(streets.filter(town=UNSURE), left_on="street", right_on="key", how="semi")
