@@ -6,6 +6,7 @@ Every fold is one column of the coefficient matrix, so that a single pass over t
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
@@ -13,6 +14,9 @@ from homeworth.workers import cores, side_by_side
 
 LANES = 4  # the sparse product is quickest on a whole vector register of columns
 SHARED_FROM = 300_000  # entries of the design
+COMMON = 320  # columns, those with most entries, whose overlap with one another guides the steps
+GUIDING_ROWS = 6000  # from which that overlap is measured
+FIRMNESS = 0.7  # the usual weight of a row under Huber's loss
 TINY = 1e-12
 LEAST_PENALTY = 0.15
 
@@ -39,7 +43,14 @@ class _Solver:
         self.target = problem.target.astype(np.float32)[:, None]
         # Both are stored by column, in which form SciPy multiplies twice as fast as by row.
         self.design, self.transposed = design.tocsc(), design.T
-        self.curvature = self.transposed.power(2) @ self.weights
+        self.curvature = FIRMNESS * (self.transposed.power(2) @ self.weights)
+        self.common = np.sort(np.argsort(-np.diff(self.design.indptr), kind="stable")[:COMMON])
+        some = slice(None, None, len(self.target) // GUIDING_ROWS + 1)
+        columns = design[some][:, self.common].toarray() * np.sqrt(self.weights[some].mean(axis=1))[:, None]
+        gram, usual = (columns.T @ columns).astype(np.float64), self.curvature[self.common].mean(axis=1)
+        scale = np.sqrt(usual / (gram.diagonal() + TINY))
+        self.gram = gram * np.outer(scale, scale)
+        np.fill_diagonal(self.gram, 1.001 * usual)
         self.zeros = np.zeros((design.shape[1], len(lanes)), np.float32)
 
     def descend(
@@ -57,10 +68,12 @@ class _Solver:
             [array.take(part.ravel(), axis=1) for array in arrays]
             for part in np.array_split(np.arange(start.shape[1]).reshape(-1, LANES), count)
         ]
-        return np.hstack(list(side_by_side(lambda share: self._descend(delta, steps, *share), shares)))
+        guide = _inverse(self.gram + np.diag(penalty[self.common, -1]))
+        return np.hstack(list(side_by_side(lambda share: self._descend(delta, steps, guide, *share), shares)))
 
-    def _descend(self, delta: np.float32, steps: int, *arrays: Floats) -> Floats:
-        """Conjugate gradients. Each step goes to the bottom of a parabola that lies above the loss."""
+    def _descend(self, delta: np.float32, steps: int, guide: Floats, *arrays: Floats) -> Floats:
+        """Preconditioned conjugate gradients. Each step goes to the bottom of a parabola that lies above the
+        loss."""
         coefficients, penalty, curvature, target, weights, pull = arrays
         diagonal, capped, residuals = (
             curvature + penalty,
@@ -73,6 +86,7 @@ class _Solver:
             firmness = capped / np.maximum(np.abs(residuals), delta)
             gradient = penalty * coefficients - self.transposed @ (firmness * residuals) - pull
             scaled = gradient / diagonal
+            scaled[self.common] = guide @ gradient[self.common]
             size = _totals(gradient * scaled)
             keep = np.maximum(size - _totals(gradient * last_scaled), 0) / (last_size + TINY)
             direction = keep * direction - scaled
@@ -83,6 +97,12 @@ class _Solver:
             residuals -= length * moved
             last_scaled, last_size = scaled, size
         return coefficients
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """Of a positive definite matrix."""
+    half = dpotri(dpotrf(matrix, lower=True)[0], lower=True)[0].astype(np.float32)
+    return half + np.tril(half, -1).T
 
 
 def _totals(terms: Floats) -> Floats:
@@ -110,7 +130,7 @@ def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floa
     coefficients = adjoint = solver.zeros
     logs, stride, last = np.log(penalties), np.full(len(penalties), 0.8), np.zeros(len(penalties))
     for turn in range(rounds):
-        penalty, steps = np.exp(logs)[problem.kinds], 25 if turn else 60
+        penalty, steps = np.exp(logs)[problem.kinds], 10 if turn else 30
         coefficients = solver.descend(coefficients, penalty, problem.huber_delta, steps)
         residuals = solver.target - solver.design @ coefficients
         new_misses = solver.target - solver.design @ (coefficients * seen[:, None].astype(np.float32))

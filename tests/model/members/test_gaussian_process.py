@@ -30,7 +30,8 @@ def exact(points, target, noise=NOISE):
 
 def test_the_kernel_is_scikit_learns_matern():
     points, others = surface(30)[0], surface(20, seed=1)[0]
-    assert matern(points, others) == pytest.approx(KERNEL(points, others), abs=1e-9)
+    assert matern(points, others, np.float64) == pytest.approx(KERNEL(points, others), abs=1e-9)
+    assert matern(points, others) == pytest.approx(KERNEL(points, others), abs=1e-6)
 
 
 def test_with_every_row_a_landmark_it_is_the_exact_process():

@@ -63,6 +63,10 @@ class TrainingSet:
         """The positions of at most so many rows."""
         return np.sort(np.random.default_rng(self.seed).permutation(len(self))[:most])
 
+    def tuning_sample(self) -> Ints:
+        """The rows on which settings are chosen."""
+        return self.sample(2500 if self.effort == "fast" else 8000)
+
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         """For each fold, the positions of the other rows and of its own."""
         for fold in np.unique(self.folds):

@@ -11,7 +11,7 @@ from homeworth.model.features.training_set import TrainingSet, robust_std
 from homeworth.model.members.member import Readout
 from homeworth.workers import side_by_side
 
-LANDMARKS = 1000
+LANDMARKS = 700
 MOST_ROWS = 100_000
 MOST_COLUMNS = 100
 STEEPEST = 0.6  # its usual slope along an effect of one direction, where -1 would undo that effect
@@ -19,12 +19,14 @@ CHUNK = 2000
 CLIP = 1.5  # robust standard deviations; what lies past that is taken for noise
 
 
-def matern(points: Floats, landmarks: Floats) -> Floats:
-    """The Matérn 3/2 kernel."""
-    apart = points @ (-2 * landmarks.T)
-    apart += (points**2).sum(axis=1)[:, None]
-    apart += (landmarks**2).sum(axis=1)[None]
-    np.sqrt(np.maximum(apart, 0, out=apart), out=apart)
+def matern(points: Floats, landmarks: Floats, precision: type = np.float32) -> Floats:
+    """The Matérn 3/2 kernel. Distances are summed in the precision of the points, and then rounded."""
+    ones, across = np.ones((len(points), 1), points.dtype), np.ones(len(landmarks), points.dtype)
+    left = np.hstack([points, (points**2).sum(axis=1, keepdims=True), ones])
+    apart = (left @ np.vstack([-2 * landmarks.T, across, (landmarks**2).sum(axis=1)])).astype(
+        precision, copy=False
+    )
+    np.sqrt(np.abs(apart, out=apart), out=apart)
     fading = np.exp(-apart)
     apart += 1
     return np.multiply(apart, fading, out=apart)
@@ -103,7 +105,7 @@ def solve(
     from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 
     eye = np.eye(len(landmarks))
-    among = matern(landmarks.astype(np.float64), landmarks.astype(np.float64)) + 1e-3 * eye
+    among = matern(landmarks.astype(np.float64), landmarks.astype(np.float64), np.float64) + 1e-3 * eye
     whiten = solve_triangular(cholesky(among, lower=True), eye, lower=True).T.astype(np.float32)
 
     used = np.zeros(len(training), bool)

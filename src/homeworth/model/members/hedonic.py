@@ -18,7 +18,6 @@ from homeworth.model.members import evidence
 from homeworth.model.members.member import RISES, Readout
 
 MOST_ROWS = 200_000  # more would not move an additive model
-TUNING_ROWS = 8000
 HUBER_DELTA = 0.6  # typical misses, past which the loss grows only in proportion
 SMALL_HUBER_DELTA = 0.8  # the same in deviations of the noise, as the evidence finds it
 FIRST_PENALTIES = {
@@ -143,7 +142,7 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
     from homeworth.formula import additive
 
     encoder, tuning = readout.encoder, earlier.tuning if earlier else None
-    rounds, steps = (4, 50) if training.effort == "fast" else (6, 120)
+    rounds, steps = (4, 25) if training.effort == "fast" else (6, 40)
     some = training.take(training.sample(MOST_ROWS))
     basis = Basis.learn(encoder, some.inputs, some.groups)
     calendar = Calendar.learn(training.inputs.years, training.inputs.market, len(encoder.markets))
@@ -169,9 +168,9 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
         return Tuning(penalties, SMALL_HUBER_DELTA * noise)
 
     def by_folds() -> Tuning:
-        few, seen = some.sample(TUNING_ROWS), design.kinds != Kind.HOST
+        few, seen = some.tuning_sample(), design.kinds != Kind.HOST
         penalties = np.array([FIRST_PENALTIES[kind] for kind in Kind])
-        rough = additive.solve(problem(few, 1.0), penalties, 25) * seen[:, None]
+        rough = additive.solve(problem(few, 1.0), penalties, 20) * seen[:, None]
         residuals = some.target[few] - (design.matrix[few] @ rough)[np.arange(len(few)), some.folds[few]]
         huber_delta = HUBER_DELTA * robust_std(residuals)
         penalties = additive.tune(problem(few, huber_delta), penalties, seen * 1.0, rounds)

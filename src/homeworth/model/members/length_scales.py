@@ -58,9 +58,10 @@ def learn_length_scales(
     for step in range(1, STEPS + 1):
         order = random.random(len(residuals))
         if step % 2:
-            points = inputs * np.exp(logs[3:]).astype(np.float32)
-            order = ((points - points[random.integers(len(points))]) ** 2).sum(axis=1) * order
-        batch = np.argsort(order)[:BATCH]
+            order *= (inputs - inputs[random.integers(len(inputs))]) ** 2 @ np.exp(
+                2 * logs[3:], dtype=np.float32
+            )
+        batch = np.argpartition(order, min(BATCH, len(order)) - 1)[:BATCH]
         gradient = likelihood_gradient(logs, inputs[batch], residuals[batch], groups[batch])
         gradient = np.nan_to_num(gradient) + PRIOR * (logs - first) * len(batch) / len(residuals)
         mean, square = 0.8 * mean + 0.2 * gradient, 0.95 * square + 0.05 * gradient**2

@@ -29,7 +29,6 @@ ALONG = {
 MOST_FACTS = 14  # that matter most, and as many again that neighbours share
 MOST_VALUES = 300  # of a number that is matched exactly
 STEEPEST = 3.0  # how fast a weight may fall with the gap in worth; faster, and more area could lower a price
-TUNING_ROWS = 8000
 FIRMNESS = 0.5  # with which the weights are held to their prior
 LEAST_GAIN = 0.002
 FEWEST_ROWS = 100
@@ -117,7 +116,7 @@ class Matches:
         ]
         learned = [coefficients] * 2
         if coefficients is None:  # each half of the folds gets weights that the other half taught
-            some, pairs = np.isin(np.arange(len(training)), training.sample(TUNING_ROWS)), []
+            some, pairs = np.isin(np.arange(len(training)), training.tuning_sample()), []
             for fold, (_, own) in zip(folds, splits, strict=True):
                 used = own[some[own]]
                 gaps, pulls, valid = fold._pairs(rows.take(used), expected[used])
@@ -242,9 +241,11 @@ def _weights(gaps: Floats, valid: Floats, coefficients: Floats) -> Floats:
 def _stacked(parts: tuple[Floats, ...]) -> Floats:
     """One below another, those with fewer candidates filled up with zeros."""
     shape = np.max([part.shape for part in parts], axis=0)
-    return np.concatenate(
-        [np.pad(part, [(0, 0), *((0, short) for short in (shape - part.shape)[1:])]) for part in parts]
-    )
+    stacked, start = np.zeros((sum(map(len, parts)), *shape[1:]), parts[0].dtype), 0
+    for part in parts:
+        stacked[(slice(start, start + len(part)), *map(slice, part.shape[1:]))] = part
+        start += len(part)
+    return stacked
 
 
 def _prior(facts: int) -> Floats:

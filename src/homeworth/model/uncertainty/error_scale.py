@@ -13,6 +13,7 @@ from homeworth.model.members.trees import signal_names, tree_inputs
 from homeworth.model.uncertainty.conformal import unit
 
 MOST_ROWS = 60_000
+STEADY_FROM = 8000  # rows, with which two folds' trees do as well as all, in less time
 MOST_CATEGORIES = 6
 SIZE_VARIANCE = 0.65  # of a residual's size over its mean
 
@@ -111,7 +112,7 @@ def fit_error_scale(
         others = _fit_smooth(readout, value, residuals, weights * (training.folds != training.folds[own[0]]))
         spreads[own] = others.smooth(value[own], readout.inputs.codes[own])
     found = _fit_smooth(readout, value, residuals, weights)
-    if training.tuned and blended.shape[1] > 1:
+    if training.tuned and blended.shape[1] > 1 and training.effort == "full":
         settings = {
             "objective": "gamma",
             "learning_rate": 0.2,
@@ -128,6 +129,7 @@ def fit_error_scale(
             signs, [task], splits, training.seed, "Calibrating the ranges"
         )
         spreads *= factors
+        trees = Boosters(trees.boosters[: 2 if len(training) > STEADY_FROM else None])
     scale = unit(residuals / spreads)
     return ErrorScale(
         found.slopes, trees, scale, found.signals, found.categories, found.factors
