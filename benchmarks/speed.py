@@ -54,7 +54,7 @@ def show(job: str, own: Timing, beside: str, floor: Timing, target: float | None
 
 
 def typical(*command: object) -> Timing:
-    """The median of three runs, for a short command."""
+    """The median of three runs."""
     return Timing(*map(median, zip(*(timed(*command) for _ in range(3)), strict=True)))
 
 
@@ -67,6 +67,7 @@ class Bench:
         self.usual = self.learned // 10
         self.out = ("-o", folder / "out.csv", "--force")
         self._fit, self._price = cache(self._fit_once), cache(self._price_once)
+        self._every_command = cache(self._every_command_once)
 
     def _table(self, rows: int, shape: str = "sales") -> Path:
         path = self.folder / f"{shape}-{rows}.csv"
@@ -84,7 +85,7 @@ class Bench:
         return self._fit(10_000)[1]
 
     def _price_once(self, rows: int, shape: str) -> Timing:
-        return timed(*HOMEWORTH, "predict", self._model, self._table(rows, shape), *self.out)
+        return typical(*HOMEWORTH, "predict", self._model, self._table(rows, shape), *self.out)
 
     def _growth(self, job: str, run: Callable[[int], Timing], rows: int) -> Timing:
         large = run(rows)
@@ -112,14 +113,29 @@ class Bench:
         show("fit --fast", self._fit(self.learned, "sales", "--fast")[0], "the default fit", default)
 
     def wide(self) -> None:
-        for what, shapes in (("columns", ("sales", "wide")), ("levels", ("levels", "many_levels"))):
-            fits = [self._fit(self.usual, shape) for shape in shapes]
-            show(f"fit, ten times the {what}", fits[1][0], "a tenth of them", fits[0][0], 12)
-            few, many = (
-                timed(*HOMEWORTH, "predict", model, self._table(self.usual + 1, shape), *self.out)
-                for shape, (_, model) in zip(shapes, fits, strict=True)
-            )
-            show(f"predict, ten times the {what}", many, "a tenth of them", few, 12)
+        pairs = {
+            "columns": ((self.usual, "sales"), (self.usual, "wide")),
+            "levels": ((self.usual, "levels"), (self.usual, "many_levels")),
+            "training rows": ((self.usual, "sales"), (self.learned, "sales")),
+        }
+        for what, pair in pairs.items():
+            few, many = (self._every_command(*each) for each in pair)
+            for command, own in many.items():
+                show(f"{command}, ten times the {what}", own, "a tenth of them", few[command], 12)
+
+    def _every_command_once(self, rows: int, shape: str) -> dict[str, Timing]:
+        (fit, model), table = self._fit(rows, shape), self._table(self.usual + 1, shape)
+        commands = {
+            "inspect": (self._table(rows, shape),),
+            "predict": (model, table, *self.out),
+            "deals": (model, table, *self.out),
+            "roll": (model, table, "--as-of", DAY, *self.out),
+            "evaluate": (model, table, "--html", self.folder / "report.html"),
+            "explain": (model, table, "--html", self.folder / "home.html"),
+            "improve": (model, table),
+            "index": (model, "--by", "district"),
+        }
+        return {"fit": fit} | {name: timed(*HOMEWORTH, name, *words) for name, words in commands.items()}
 
     def predict(self) -> None:
         self._growth("predict", lambda rows: self._price(rows, "homes"), self.many)
@@ -140,22 +156,22 @@ class Bench:
             shape = "homes" if command == "roll" else "later"
 
             def run(rows: int, words: tuple = (command, *options), shape: str = shape) -> Timing:
-                return timed(*HOMEWORTH, words[0], self._model, self._table(rows, shape), *words[1:])
+                return typical(*HOMEWORTH, words[0], self._model, self._table(rows, shape), *words[1:])
 
-            show(
-                command,
-                self._growth(command, run, self.many),
-                "predict",
-                self._price(self.many, "homes"),
-                1.5,
-            )
+            own = self._growth(command, run, self.many)
+            show(command, own, "predict of the same table", self._price(self.many, shape), 1.5)
 
     def backtest(self) -> None:
-        own = timed(*HOMEWORTH, "backtest", self._table(10_000), "--periods", 4)
-        show("backtest, four periods", own, "one fit", self._fit(10_000)[0], 2.5)
+        def run(rows: int) -> Timing:
+            return timed(*HOMEWORTH, "backtest", self._table(rows), "--periods", 4)
+
+        own = self._growth("backtest", run, self.usual)
+        show("backtest, four periods", own, "one fit", self._fit(self.usual)[0], 2.5)
 
     def inspect(self) -> None:
-        own = self._growth("inspect", lambda rows: timed(*HOMEWORTH, "inspect", self._table(rows)), self.many)
+        own = self._growth(
+            "inspect", lambda rows: typical(*HOMEWORTH, "inspect", self._table(rows)), self.many
+        )
         reading = "import sys, polars; polars.read_csv(sys.argv[1])"
         show(
             "inspect",
@@ -207,8 +223,8 @@ class Bench:
                 market, model = Path(folder, name), self.folder / "market.homeworth"
                 price = json.loads((market / "market.json").read_text())["price"]
                 learning = (market / "train.csv.gz", "--price", price, "-o", model, *options)
-                fit = timed(*HOMEWORTH, "fit", *learning)
-                priced = timed(*HOMEWORTH, "predict", model, market / "test.csv.gz", *self.out)
+                fit = typical(*HOMEWORTH, "fit", *learning)
+                priced = typical(*HOMEWORTH, "predict", model, market / "test.csv.gz", *self.out)
                 owns.append(
                     Timing(fit.seconds + priced.seconds, fit.cpu + priced.cpu, max(fit.gb, priced.gb))
                 )

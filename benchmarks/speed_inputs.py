@@ -24,7 +24,9 @@ def write_town(path: Path, rows: int, shape: str) -> None:
             extra = 189 if shape == "wide" else 9
             table = simulate(min(PIECE, rows - start), first_seed + piece, extra=extra).sales
             if shape in LEVELS:
-                table = table.with_columns(builder=pl.format("kind {}", pl.col("id").hash() % LEVELS[shape]))
+                level = pl.col("id").hash() % LEVELS[shape]
+                dearer = (pl.col("price") * (0.8 + level % 5 / 10)).round()
+                table = table.with_columns(builder=pl.format("kind {}", level), price=dearer)
             elif shape == "homes":
                 table = table.drop("price", "sale_date")
             elif shape == "four":

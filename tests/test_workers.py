@@ -1,10 +1,11 @@
 import threading
 import time
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from homeworth import progress, workers
+from homeworth import HomeworthError, progress, workers
 
 
 @pytest.fixture
@@ -40,3 +41,25 @@ def test_a_failure_stops_the_other_threads_at_their_next_report(six_cores):
     with pytest.raises(ValueError, match="fails"):
         list(workers.side_by_side(work, ["fails", "long"]))
     assert finished == []
+
+
+def test_items_made_ahead_come_in_order_and_so_does_an_error():
+    made = []
+
+    def items():
+        for item in range(5):
+            made.append(item)
+            yield item
+        raise HomeworthError("The sixth is damaged.")
+
+    with pytest.raises(HomeworthError, match="sixth"):
+        for wanted, item in enumerate(workers.ahead(items())):
+            assert item == wanted and len(made) <= item + 2
+    assert len(made) == 5
+
+
+@pytest.mark.parametrize("count", [0, 10, 11, 95])
+def test_even_parts_keep_every_core_busy(count):
+    parts = workers.even_parts(np.arange(count), 10)
+    assert np.concatenate(parts).tolist() == list(range(count)) and max(map(len, parts)) <= 10
+    assert len(parts) == 1 if count <= 10 else len(parts) % workers.cores() == 0

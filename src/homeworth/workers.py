@@ -10,10 +10,14 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from importlib import import_module
-from typing import Any, TypeVar
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
+
+if TYPE_CHECKING:
+    from homeworth.arrays import Ints
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -112,6 +116,27 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
 
     with blas_threads(share):
         yield from _in_threads(lambda item: context.copy().run(run, item), items, threads, given_up.set)
+
+
+def even_parts(rows: "Ints", most: int) -> list["Ints"]:
+    """Parts of at most so many rows. Where there are several, each core gets as many."""
+    import numpy as np
+
+    return [rows] if len(rows) <= most else np.array_split(rows, -(-len(rows) // (most * cores())) * cores())
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made by another thread while the one before is in use."""
+    context = copy_context()
+
+    def take() -> list[Item]:
+        return context.run(lambda: list(islice(items, 1)))
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(take)
+        while taken := coming.result():
+            coming = pool.submit(take)
+            yield from taken
 
 
 def _in_threads(

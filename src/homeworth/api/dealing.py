@@ -28,9 +28,9 @@ from homeworth.model.uncertainty.conformal import check_level
 from homeworth.report.summaries.deals import flagged_lines
 from homeworth.report.views import View, paragraphs
 from homeworth.tables import Rows, Schema, Table, number_column, with_answers
-from homeworth.workers import spread
+from homeworth.workers import even_parts, spread
 
-AT_ONCE = 20_000
+AT_ONCE = 50_000
 VERDICTS = ("under", "fair", "over", "check")
 UNDATED = "No date among dated sales, so the price may be old. --as-of judges it as a current one."
 
@@ -72,13 +72,14 @@ def find_deals(state: ModelState, source: Any, asking: PredictOptions, level: fl
         query = replace(query, borrowed=_blind(query.borrowed, state.borrowed, table, header))
     query = replace(with_photos(state, query, asking), judging=True)
     undated = undated_among_dated(state, query, asking) & ~np.isnan(price)
-    parts = np.array_split(np.arange(len(query)), len(query) // AT_ONCE + 1)
+    parts = even_parts(np.arange(len(query)), AT_ONCE)
     work = partial(_judge, state, query, np.where(undated, np.nan, price), level)
     judged = pl.concat(spread(work, parts, threads=None))
     why = pl.when(pl.Series(undated)).then(pl.lit(UNDATED)).otherwise("reasons")
     judged = judged.with_columns(reasons=why, table_row=query.rows.about["row"])
     tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
-    order = judged.select(pl.arg_sort_by(tier, "gap_score", "table_row")).to_series().to_numpy()
+    keys = judged.select(pl.col("gap_score").fill_null(-np.inf), tier)
+    order = np.lexsort([key.to_numpy() for key in keys])
     summary = {
         "price": header,
         "price_kind": state.schema.price_kind,

@@ -18,7 +18,7 @@ from homeworth.model.state import ModelState
 from homeworth.model.uncertainty.conformal import check_level
 from homeworth.money import rounded
 from homeworth.tables import Table, with_answers
-from homeworth.workers import spread
+from homeworth.workers import ahead, spread
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def predict_batches(
     if isinstance(asking.photos, str | os.PathLike):
         asking = replace(asking, photos=Path(asking.photos).absolute())  # a worker has another working folder
     rows = declined = 0
-    for cells, found in spread(partial(_answer, state, asking, level), chain([first], tables)):
+    for cells, found in spread(partial(_answer, state, asking, level), chain([first], ahead(tables))):
         rows, declined = rows + found.height, declined + found["estimate"].null_count()
         yield cells, found
     if declined:

@@ -48,7 +48,7 @@ class Roll(Shown):
     ) -> None:
         self._state, self._given, self._asking, self._inputs = state, given, asking, inputs
         found = None if find is None else self._find(str(find))
-        self._cells, self._asked = given.table.cells[given.wanted if found is None else [found]], None
+        self._cells, self._asked = given.table.take(given.wanted if found is None else [found]).cells, None
         if found is not None:
             table = for_model(state, replace(given.table, cells=self._cells, first_row=found + 1), options)
             asked = ask_subject(state, table, replace(asking, join=None))

@@ -63,7 +63,7 @@ def make_roll(
     as_of = parse_date(str(asking.as_of), asking.dayfirst)
     layout, whole = _layout(state, given.table, options), given.table
     rows = given.wanted if found is None else np.array([found])
-    table = replace(whole, cells=whole.cells[rows]) if len(rows) < len(whole) else whole
+    table = whole.take(rows)
     previous = _previous(state, whole, options.previous)[rows]
     headers = {"district": _district(state, layout, table, options.by), "kind": given.kind}
     # By the table's own cells, since the model may hold a name only as a hash.
@@ -85,7 +85,8 @@ def make_roll(
 
     parts: list[pl.DataFrame] = []
     progress.report("Valuing the parcels", 0, len(table))
-    for part in spread(partial(_value, state, asking, valuer, given.kind), _batches(table)):
+    threads = None if asking.photos is None else 1  # the encoder uses every core itself
+    for part in spread(partial(_value, state, asking, valuer, given.kind), _batches(table), threads=threads):
         parts.append(part)
         progress.report("Valuing the parcels", sum(map(len, parts)), len(table))
     parcels, checks = _reviewed(

@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
 
+from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.tables.values.spelling import header_key
 
@@ -30,6 +31,10 @@ class Table:
 
     def __len__(self) -> int:
         return self.cells.height
+
+    def take(self, rows: list[int] | Ints) -> "Table":
+        """The rows at these positions, which are in order."""
+        return replace(self, cells=self.cells[rows]) if len(rows) < len(self) else self
 
     def unmatched(self) -> dict[str, pl.Series]:
         """For each joined file, the rows that got nothing from it."""

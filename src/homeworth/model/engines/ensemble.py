@@ -28,7 +28,7 @@ from homeworth.model.features.training_set import Effort
 from homeworth.model.members.photos import PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.tables.rows import Rows
-from homeworth.workers import side_by_side
+from homeworth.workers import even_parts, side_by_side
 
 FOREIGN = -1
 CHUNK = 10_000  # rows that one core prices at a time
@@ -60,7 +60,7 @@ def _chunks(rows: Rows, positions: Ints) -> list[Ints]:
     if rows.facts.width:
         keys.append(rows.facts.select(pl.all().is_null()).hash_rows().to_numpy())
     ordered = positions[np.lexsort([key[positions] for key in keys])]
-    return np.array_split(ordered, len(ordered) // CHUNK + 1)
+    return even_parts(ordered, CHUNK)
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,8 @@ class RowRegistry:
         twin, best = np.full(size, -1), np.zeros(size)
         for kind, (keys, (known, order)) in enumerate(zip(fingerprints.keys(), self._sorted, strict=True)):
             first = np.searchsorted(known, keys)
-            count = (np.searchsorted(known, keys, "right") - first) * (keys != 0)
+            count, met = np.zeros(size, np.int64), (known.take(first, mode="clip") == keys) & (keys != 0)
+            count[met] = np.searchsorted(known, keys[met], "right") - first[met]
             count = np.minimum(count, 10 * COMMON) if kind == 1 else count * (count <= COMMON)
             for turn in range(count.max(initial=0)):
                 rows = np.flatnonzero(count > turn)

@@ -152,7 +152,8 @@ class FeatureEncoder:
         for position, (name, levels) in enumerate(self.levels.items()):
             codes[:, position] = _codes(rows.facts[name], levels)
         columns = [*numbers, *(found for _, found in texts), np.hypot(*place.T) / radius]
-        about = with_plain_ids(rows.about).hstack(flats(rows.about))
+        about = with_plain_ids(rows.about) if self.lasting_ids else rows.about.with_columns(id=None)
+        about = about.hstack(flats(rows.about))
         return Features(
             np.column_stack(columns).clip(-1e30, 1e30).astype(np.float32),
             codes,
@@ -163,7 +164,7 @@ class FeatureEncoder:
             place_keys(about, LEVELS, self.salt, market) * self.addressed,
             house_numbers(rows),
             about["floor"].to_numpy(),
-            place_keys(about, HOMES, self.salt, market) * np.array([self.lasting_ids, True]),
+            place_keys(about, HOMES, self.salt, market),
         )
 
     def not_given(self, rows: Rows) -> Mask:

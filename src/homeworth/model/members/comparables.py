@@ -92,30 +92,32 @@ class Comparables:
         if len(self.points) < NEAREST:
             return features
         points = market_points(inputs)
-        for rows in np.array_split(placed, len(placed) // 20_000 + 1):
+        for rows in np.array_split(placed, len(placed) // 2000 + 1):
             apart, near = self._tree.query(points[rows], NEAREST, workers=cores() if len(rows) > 500 else 1)
             strangers = (self.groups[near] != groups[rows, None]) & (apart < MARKETS_APART / 2)
             votes, farthest = self.weights[near] * strangers, np.minimum(apart[:, -1:], 1e3) + 1e-3
             close = votes * np.exp(-6 * apart / farthest)
-            alike = votes * np.exp(-2 * apart / farthest - 2 * np.abs(self.worth[near] - worth[rows, None]))
-            more = np.clip(self.premium[near] - place[rows, None], -self.reach, self.reach)
+            worths, premiums = self.worth[near], self.premium[near]
+            alike = votes * np.exp(-2 * (apart / farthest + np.abs(worths - worth[rows, None])))
+            more = np.clip(premiums - place[rows, None], -self.reach, self.reach)
+            worth_nearby = _mean(close, worths, 0.01)
             features[rows] = np.column_stack(
                 [
                     _mean(alike + close, more, 4.0),
                     _mean(close, more, 0.3),
-                    _mean(votes, self.premium[near], 1.0),
-                    _mean(alike, self.premium[near], 0.3) + worth[rows],
-                    _mean(close, self.worth[near], 0.01) - worth[rows],
+                    _mean(votes, premiums, 1.0),
+                    _mean(alike, premiums, 0.3) + worth[rows],
+                    worth_nearby - worth[rows],
                     _mean(votes, np.abs(more), 1e-6),
                     np.log(farthest[:, 0]),
-                    _mean(close, self.worth[near], 0.01),
+                    worth_nearby,
                 ]
             )
         return features
 
 
 def _mean(votes: Floats, values: Floats, shrink: float) -> Floats:
-    return (votes * values).sum(axis=1) / (votes.sum(axis=1) + shrink)
+    return np.einsum("ij,ij->i", votes, values) / (np.einsum("ij->i", votes) + shrink)
 
 
 def market_points(inputs: Features) -> Floats:

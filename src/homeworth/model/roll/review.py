@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from homeworth.arrays import Floats
 from homeworth.model.roll.surface import points
+from homeworth.workers import cores
 
 LARGE_CHANGE = 1.25  # at least this factor from the typical change
 WIDE_RANGE = 2.0  # times the typical range's width
@@ -92,8 +93,9 @@ def _from_neighbours(parcels: pl.DataFrame) -> Floats:
         spots = points(like)
         placed = np.flatnonzero(~np.isnan(spots).any(axis=1))
         if len(placed) > NEIGHBOURS:
-            tree = KDTree(spots[placed])
+            tree = KDTree(spots[placed], 32, balanced_tree=False)
             for rows in np.array_split(placed[tree.indices], len(placed) // 100_000 + 1):
-                around[rows] = np.median(levels[placed[tree.query(spots[rows], NEIGHBOURS + 1)[1]]], axis=1)
+                near = tree.query(spots[rows], NEIGHBOURS + 1, workers=cores())[1]
+                around[rows] = np.median(levels[placed[near]], axis=1)
         apart[like["row"].to_numpy()] = levels - around
     return apart

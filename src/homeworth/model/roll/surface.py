@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.markets import KM_A_DEGREE
+from homeworth.workers import cores
 
 NEIGHBOURS = 40
 NEAREST_REACH = 0.05  # km
@@ -51,7 +52,7 @@ class Surface:
     def __init__(self, sales: pl.DataFrame) -> None:
         spots = points(sales)
         self._placed = np.flatnonzero(~np.isnan(spots).any(axis=1))
-        self._tree = KDTree(spots[self._placed]) if len(self._placed) > 1 else None
+        self._tree = KDTree(spots[self._placed], 32) if len(self._placed) > 1 else None
         self._names = sales["district"].drop_nulls().unique().sort()
         self._sold_in = self._districts(sales)
 
@@ -67,6 +68,6 @@ class Surface:
         placed = np.flatnonzero(~np.isnan(spots).any(axis=1) & (self._tree is not None))
         away, near = np.zeros((0, 1)), np.zeros((0, 1), int)
         if self._tree is not None and len(placed):
-            away, near = self._tree.query(spots[placed], count)
+            away, near = self._tree.query(spots[placed], count, workers=cores())
         weights = (1 - (away / np.maximum(away[:, -1:], NEAREST_REACH)) ** 2) ** 2
         return Weights(placed, self._placed[near], weights, self._districts(parcels), self._sold_in)

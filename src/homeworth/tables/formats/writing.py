@@ -1,6 +1,7 @@
 """Writing tables in which the user's text stays text."""
 
 import codecs
+import io
 import math
 import re
 import tempfile
@@ -26,6 +27,7 @@ _DECIMAL_POINT = r"^-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})$"
 _CODE = r"^(?:0[0-9]+|[0-9]{12,}|[0-9]+[A-DF-Z]+[0-9]{2,})$"
 _SHEET_CELL = 32_767
 _BLOCK = 2**22
+_CSV_ROWS = 100_000  # written at a time
 
 
 def with_answers(cells: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
@@ -91,8 +93,10 @@ def write_csv(frames: Frames, stream: IO[bytes]) -> None:
             header = _inert(pl.Series(frame.columns, dtype=pl.String))
             row = pl.DataFrame([pl.Series(str(at), [name]) for at, name in enumerate(header)])
             stream.write(row.write_csv(include_header=False).encode())
-        safe = pl.DataFrame([_csv_column(column) for column in frame.iter_columns()])
-        stream.write(safe.write_csv(include_header=False, float_scientific=False).encode())
+        for part in frame.iter_slices(_CSV_ROWS):
+            safe, text = pl.DataFrame([_csv_column(column) for column in part]), io.BytesIO()
+            safe.write_csv(text, include_header=False, float_scientific=False)
+            stream.write(text.getbuffer())
     stream.flush()
 
 
