@@ -16,9 +16,12 @@ def additive_problem(rows=300, columns=40):
     return additive.Problem(design, target, random.uniform(0.5, 1, rows), np.arange(rows) % 3, kinds, 0.4)
 
 
-def test_the_additive_solver_agrees_with_scipy_on_every_fold():
+def test_the_additive_solver_agrees_with_scipy_on_every_fold(monkeypatch):
     problem, penalties = additive_problem(), np.array([0.5, 3.0])
+    usual = additive.solve(problem, penalties, 150)
+    monkeypatch.setattr(additive, "TOLERANCE", 0)
     found = additive.solve(problem, penalties, 150)
+    assert (problem.design @ (usual - found)).std() < 0.01
     for fold in range(4):
 
         def loss(coefficients, weights=problem.weights * (problem.folds != fold)):

@@ -17,6 +17,7 @@ SHARED_FROM = 300_000  # entries of the design
 COMMON = 320  # columns, those with most entries, whose overlap with one another guides the steps
 GUIDING_ROWS = 6000  # from which that overlap is measured
 FIRMNESS = 0.7  # the usual weight of a row under Huber's loss
+TOLERANCE = 0.003  # about how far a step would still move the fitted values, when a fit stops
 TINY = 1e-12
 LEAST_PENALTY = 0.15
 
@@ -44,19 +45,22 @@ class _Solver:
         # Both are stored by column, in which form SciPy multiplies twice as fast as by row.
         self.design, self.transposed = design.tocsc(), design.T
         self.curvature = FIRMNESS * (self.transposed.power(2) @ self.weights)
-        self.common = np.sort(np.argsort(-np.diff(self.design.indptr), kind="stable")[:COMMON])
+        # One guide serves all fits, so it leaves out the columns that some fit hardly sees, such as a host's.
+        even = np.flatnonzero(self.curvature.min(axis=1) > 0.3 * self.curvature.max(axis=1))
+        self.common = np.sort(even[np.argsort(-np.diff(self.design.indptr)[even], kind="stable")[:COMMON]])
         some = slice(None, None, len(self.target) // GUIDING_ROWS + 1)
         columns = design[some][:, self.common].toarray() * np.sqrt(self.weights[some].mean(axis=1))[:, None]
         gram, usual = (columns.T @ columns).astype(np.float64), self.curvature[self.common].mean(axis=1)
         scale = np.sqrt(usual / (gram.diagonal() + TINY))
         self.gram = gram * np.outer(scale, scale)
         np.fill_diagonal(self.gram, 1.001 * usual)
+        self.settled = TOLERANCE**2 * problem.weights.sum()
         self.zeros = np.zeros((design.shape[1], len(lanes)), np.float32)
 
     def descend(
         self, start: Floats, penalty: Floats, huber_delta: float, steps: int, **instead: Floats
     ) -> Floats:
-        """Move every fit so many steps. On a large design, the cores share the fits."""
+        """Move every fit at most so many steps. On a large design, the cores share the fits."""
         terms = {"target": self.target, "weights": self.weights, "pull": self.zeros} | instead
         target, weights, pull = (array.astype(np.float32) for array in terms.values())
         penalty = penalty.astype(np.float32).reshape(len(penalty), -1)
@@ -81,18 +85,22 @@ class _Solver:
             target - self.design @ coefficients,
         )
         direction = last_scaled = np.zeros_like(coefficients)
-        last_size = np.ones(coefficients.shape[1], np.float32)
+        last_size, moving = np.ones(coefficients.shape[1], np.float32), np.ones(coefficients.shape[1], bool)
         for _ in range(steps):
             firmness = capped / np.maximum(np.abs(residuals), delta)
             gradient = penalty * coefficients - self.transposed @ (firmness * residuals) - pull
             scaled = gradient / diagonal
-            scaled[self.common] = guide @ gradient[self.common]
+            for first in range(0, len(moving), LANES):  # so that rounding does not hang on the cores
+                block = self.common, slice(first, first + LANES)
+                scaled[block] = guide @ gradient[block]
             size = _totals(gradient * scaled)
+            if not (moving := moving & (size > self.settled)).any():
+                break
             keep = np.maximum(size - _totals(gradient * last_scaled), 0) / (last_size + TINY)
             direction = keep * direction - scaled
             moved = self.design @ direction
             bend = _totals(firmness * moved**2) + _totals(penalty * direction**2)
-            length = -_totals(gradient * direction) / (bend + TINY)
+            length = moving * -_totals(gradient * direction) / (bend + TINY)
             coefficients += length * direction
             residuals -= length * moved
             last_scaled, last_size = scaled, size

@@ -142,7 +142,7 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
     from homeworth.formula import additive
 
     encoder, tuning = readout.encoder, earlier.tuning if earlier else None
-    rounds, steps = (4, 25) if training.effort == "fast" else (6, 40)
+    rounds, steps = (4, 40) if training.effort == "fast" else (6, 60)
     some = training.take(training.sample(MOST_ROWS))
     basis = Basis.learn(encoder, some.inputs, some.groups)
     calendar = Calendar.learn(training.inputs.years, training.inputs.market, len(encoder.markets))
