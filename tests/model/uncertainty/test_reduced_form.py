@@ -74,3 +74,13 @@ def test_among_many_patterns_of_missing_facts_each_row_is_priced_as_it_is_alone(
     assert town_model.predict(homes.reverse()).select(answers).reverse().equals(together)
     for row in range(0, 200, 14):
         assert town_model.predict(homes[row]).select(answers).row(0) == together.row(row)
+
+
+def test_leaving_columns_out_by_correction_is_solving_without_them(town_model):
+    form = town_model.state.engine.predictor._reduced_form(0)
+    for left_out in ([], [1], [0, 2, 3]):
+        columns = np.flatnonzero(~np.isin(form.owners, left_out))
+        matrix = form.gram[np.ix_(columns, columns)] + np.diag(form.penalties[columns])
+        assert form._solve(columns) == pytest.approx(
+            np.linalg.solve(matrix, form.products[columns]), abs=1e-7
+        )

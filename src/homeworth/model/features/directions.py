@@ -11,10 +11,20 @@ GOES_WITH = 0.1  # the least correlation with the price, in the same direction
 
 
 def isotonic(values: Floats, weights: Floats, direction: int) -> Floats:
-    """The nearest values that only rise (1) or only fall (-1)."""
-    from scipy.optimize import isotonic_regression
+    """The nearest values that only rise (1) or only fall (-1), by pooling adjacent violators.
 
-    return isotonic_regression(values, weights=weights + 1e-6, increasing=direction > 0).x
+    SciPy has this, in a package whose import takes a tenth of the time that pricing one home does.
+    """
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in zip(values.tolist(), (weights + 1e-6).tolist(), strict=True):
+        count = 1
+        while pools and direction * (pools[-1][0] - mean) > 0:
+            before, more, others = pools.pop()
+            mean += (before - mean) * more / (weight + more)
+            weight, count = weight + more, count + others
+        pools.append((mean, weight, count))
+    means, _, counts = zip(*pools, strict=True)
+    return np.repeat(means, counts)
 
 
 def monotone_spline(coefficients: Floats, knots: Floats, rows: Floats, direction: int) -> Floats:

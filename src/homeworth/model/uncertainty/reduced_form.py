@@ -6,7 +6,7 @@ The products of all columns are summed once, and any subset of the facts is then
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -165,12 +165,29 @@ class ReducedForm:
         return Subset(columns, solved, share, max(variance, 0.8 * unknown) ** 0.5, ask_for, rates, premiums)
 
     def _solve(self, columns: Ints) -> Floats:
-        from scipy.linalg import cho_factor, cho_solve
+        """Where few columns are left out, the solution with all of them is corrected, which is quicker."""
+        from scipy.linalg import cho_solve
 
-        factor = cho_factor(
-            self.gram[np.ix_(columns, columns)] + np.diag(self.penalties[columns]), check_finite=False
-        )
-        return cho_solve(factor, self.products[columns], check_finite=False)
+        out = np.setdiff1d(np.arange(len(self.owners)), columns)
+        if len(out) > 0.8 * len(columns):
+            return cho_solve(self._factor(columns), self.products[columns], check_finite=False)
+        inverse, whole = self._with_all
+        return (whole - inverse[out].T @ np.linalg.solve(inverse[np.ix_(out, out)], whole[out]))[columns]
+
+    def _factor(self, columns: Ints) -> tuple[Floats, bool]:
+        from scipy.linalg import cho_factor
+
+        matrix = self.gram[columns][:, columns] + np.diag(self.penalties[columns])
+        return cho_factor(matrix, lower=True, overwrite_a=True, check_finite=False)
+
+    @cached_property
+    def _with_all(self) -> tuple[Floats, Floats]:
+        """The inverse of the normal equations of all columns, and their solution."""
+        from scipy.linalg.lapack import dpotri
+
+        half = np.tril(dpotri(self._factor(np.arange(len(self.owners)))[0], lower=True)[0])
+        inverse = half + np.tril(half, -1).T
+        return inverse, inverse @ self.products
 
     def _directed(self, given: Mask) -> Ints:
         """The given facts of one direction, the one that says most about the price first. Only that one
