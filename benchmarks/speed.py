@@ -54,8 +54,10 @@ def show(job: str, own: Timing, beside: str, floor: Timing, target: float | None
 
 
 def typical(*command: object) -> Timing:
-    """The median of three runs."""
-    return Timing(*map(median, zip(*(timed(*command) for _ in range(3)), strict=True)))
+    """The median of three runs, or of nine for a command that takes under two seconds."""
+    runs = [timed(*command)]
+    runs += [timed(*command) for _ in range(8 if runs[0].seconds < 2 else 2)]
+    return Timing(*map(median, zip(*runs, strict=True)))
 
 
 class Bench:
@@ -163,10 +165,11 @@ class Bench:
 
     def backtest(self) -> None:
         def run(rows: int) -> Timing:
-            return timed(*HOMEWORTH, "backtest", self._table(rows), "--periods", 4)
+            return typical(*HOMEWORTH, "backtest", self._table(rows), "--periods", 4)
 
         own = self._growth("backtest", run, self.usual)
-        show("backtest, four periods", own, "one fit", self._fit(self.usual)[0], 2.5)
+        fit = typical(*HOMEWORTH, "fit", self._table(self.usual), "-o", self.folder / "one.homeworth")
+        show("backtest, four periods", own, "one fit", fit, 2.5)
 
     def inspect(self) -> None:
         own = self._growth(

@@ -31,6 +31,7 @@ from homeworth.tables import (
 )
 from homeworth.tables.conditions import condition_texts
 from homeworth.tables.options import Where
+from homeworth.tables.values.cells import cell_counts
 from homeworth.tables.values.kinds import training_levels
 from homeworth.tables.values.spelling import level_key
 
@@ -203,7 +204,7 @@ def _changes(
 
 def group_names(column: pl.Series) -> pl.Series:
     """A column of groups, each in its commonest spelling: `Old Town` and `OLD TOWN` are one district."""
-    counts = Counter(column.drop_nulls().to_list())
+    counts = Counter(dict(cell_counts(column).iter_rows()))
     check_groups(list(counts), column.name)
     spelling = {level_key(name): name for name in training_levels(counts)}
     return column.replace({name: spelling[level_key(name)] for name in counts})

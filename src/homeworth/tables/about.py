@@ -19,6 +19,7 @@ from homeworth.tables.values.cells import (
     as_text,
     convert,
     filled,
+    is_plain_numbers,
     nulls,
     split_items,
 )
@@ -162,7 +163,7 @@ def read_keys(column: pl.Series) -> pl.Series:
     if len(column) <= FEW:
         return convert(column, _key, pl.String)[0]
     text = filled(column)
-    if not text.str.contains(r"^0|\D").any():
+    if is_plain_numbers(text):
         return text
     keys = text.str.to_lowercase().str.replace(r"^0*([0-9]+?)(?:[.,]0{1,2})?$", "$1")
     return keys.set(text.str.contains(DAMAGED_ID).fill_null(False), None)

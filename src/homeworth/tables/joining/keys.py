@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from homeworth.tables.values.cells import filled
+from homeworth.tables.values.cells import filled, is_plain_numbers
 from homeworth.tables.values.spelling import fold
 
 ROUNDED = r"^\d[.,]\d+[eE]\+[1-9]\d$"  # a long number after a spreadsheet has rounded it
@@ -33,7 +33,8 @@ def _unpadded(parts: pl.Series) -> pl.Series:
 
 def canonical_keys(column: pl.Series) -> pl.Series:
     """One spelling of each key: `01-0012-000`, `010012000` and `10012000.0` are equal. Null for a blank."""
-    return _glued(_parts(column)).rename(column.name)
+    text = filled(column)
+    return (text if is_plain_numbers(text) else _glued(_parts(text))).rename(column.name)
 
 
 def key_forms(columns: Sequence[pl.Series]) -> pl.DataFrame:

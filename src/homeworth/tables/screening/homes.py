@@ -107,7 +107,7 @@ def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
     names = [f"link{number}" for number in range(len(links))]
     linked = rows.select("market", *(link.alias(name) for link, name in zip(links, names, strict=True)))
     linked = linked.with_columns(home=pl.coalesce(names))
-    shared = [name for name in names if linked[name].drop_nulls().is_duplicated().any()]
+    shared = [name for name in names if linked[name].drop_nulls().n_unique() < linked[name].count()]
     for name in shared * min(len(shared), 3):
         least = pl.col("home").min().over("market", name)
         linked = linked.with_columns(home=pl.when(pl.col(name).is_not_null()).then(least).otherwise("home"))

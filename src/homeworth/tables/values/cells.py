@@ -87,6 +87,11 @@ def is_tidy(text: pl.Series) -> bool:
     return not text.str.contains(_UNTIDY).any()
 
 
+def is_plain_numbers(text: pl.Series) -> bool:
+    """Whether all cells are digits without a leading zero, which have no other spelling as keys."""
+    return not text.str.contains("^0|[^0-9]").any()
+
+
 def cell_counts(text: pl.Series) -> pl.DataFrame:
     """Each distinct `cell` that is not null, and its `count`, in any order."""
     if len(text) < LONG:

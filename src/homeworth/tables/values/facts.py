@@ -190,7 +190,8 @@ def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Re
         return convert(column, lambda cell: fact.number(cell, mark, unit), pl.Float64)
     text = as_text(column)
     array = text.cast(pl.Float64, strict=False).to_numpy().copy()
-    doubtful = text.str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy()
+    doubtful = (np.abs(array) < 1000) & (text.str.len_bytes().to_numpy() > 4)
+    doubtful[doubtful] = text.filter(doubtful).str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").to_numpy()
     states = np.zeros(len(array), np.int8)
     if len(rest := np.flatnonzero(doubtful | ~(np.abs(array) < HUGE))):
         values, states[rest] = convert(
