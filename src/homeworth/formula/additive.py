@@ -6,10 +6,11 @@ Every fold is one column of the coefficient matrix, so that a single pass over t
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
+from scipy.linalg.lapack import dpotrf
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
+from homeworth.cholesky import inverse_from
 from homeworth.workers import cores, side_by_side
 
 LANES = 4  # the sparse product is quickest on a whole vector register of columns
@@ -72,7 +73,8 @@ class _Solver:
             [array.take(part.ravel(), axis=1) for array in arrays]
             for part in np.array_split(np.arange(start.shape[1]).reshape(-1, LANES), count)
         ]
-        guide = _inverse(self.gram + np.diag(penalty[self.common, -1]))
+        root = dpotrf(self.gram + np.diag(penalty[self.common, -1]), lower=True)[0]
+        guide = inverse_from(root).astype(np.float32)
         return np.hstack(list(side_by_side(lambda share: self._descend(delta, steps, guide, *share), shares)))
 
     def _descend(self, delta: np.float32, steps: int, guide: Floats, *arrays: Floats) -> Floats:
@@ -105,12 +107,6 @@ class _Solver:
             residuals -= length * moved
             last_scaled, last_size = scaled, size
         return coefficients
-
-
-def _inverse(matrix: Floats) -> Floats:
-    """Of a positive definite matrix."""
-    half = dpotri(dpotrf(matrix, lower=True)[0], lower=True)[0].astype(np.float32)
-    return half + np.tril(half, -1).T
 
 
 def _totals(terms: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.cholesky import inverse_from
 
 DOUBT = 1.3  # the standard deviation of each variance's logarithm, before the rows are seen
 
@@ -11,7 +12,7 @@ def likeliest_variances(
     kernels: Floats, target: Floats, expected: Floats, known: Floats | None = None, doubt: float = DOUBT
 ) -> Floats:
     """The target's covariance is a weighted sum of `kernels`, plus the `known` variance of each row."""
-    from scipy.linalg.lapack import dpotrf, dpotri
+    from scipy.linalg.lapack import dpotrf
     from scipy.optimize import minimize
 
     flat, centre, size = kernels.reshape(len(kernels), -1), np.log(expected), len(target)
@@ -19,8 +20,7 @@ def likeliest_variances(
 
     def surprise(logs: Floats) -> tuple[float, Floats]:
         root = dpotrf((np.exp(logs) @ flat).reshape(size, size) + diagonal, lower=True)[0]
-        half = dpotri(root, lower=True)[0]
-        inverse = half + np.tril(half, -1).T
+        inverse = inverse_from(root)
         weights, strayed = inverse @ target, (logs - centre) / doubt
         value = target @ weights + 2 * np.log(np.abs(np.diag(root))).sum() + strayed @ strayed
         slopes = np.exp(logs) * (flat @ (inverse - np.outer(weights, weights)).ravel())

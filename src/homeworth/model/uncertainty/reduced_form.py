@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from homeworth.arrays import Floats, Ints, Mask
+from homeworth.cholesky import inverse_from
 from homeworth.model.features.directions import monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.splines import NO_FACT, Design, Kind, by_fact
@@ -183,10 +184,7 @@ class ReducedForm:
     @cached_property
     def _with_all(self) -> tuple[Floats, Floats]:
         """The inverse of the normal equations of all columns, and their solution."""
-        from scipy.linalg.lapack import dpotri
-
-        half = np.tril(dpotri(self._factor(np.arange(len(self.owners)))[0], lower=True)[0])
-        inverse = half + np.tril(half, -1).T
+        inverse = inverse_from(np.tril(self._factor(np.arange(len(self.owners)))[0]))
         return inverse, inverse @ self.products
 
     def _directed(self, given: Mask) -> Ints:
