@@ -84,12 +84,12 @@ def statement(
     """All that `explain --json` gives of one home, as plain data."""
     asked = home if isinstance(home, Asked) else Asked(home)
     subject, found = appraised(state, asked, level)
-    statement = state.engine.statements(asked.query)
-    found |= _balanced(subject, statement)
+    own = state.engine.statements(asked.query)
+    found |= _balanced(subject, own)
     _open_photos(subject, found["lines"])
     return found | {
         "reasons": reasons(found, _causes(state)),
-        "ask_for": statement.ask_for(0)[:3],
+        "ask_for": own.ask_for(0)[:3],
         "facts": _facts(subject),
         "verdict": _verdict(subject, found, asked.sold),
         "accuracy": accuracy(subject, level),

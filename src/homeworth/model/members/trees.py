@@ -43,10 +43,10 @@ class Trees:
         signals = [name for name in signal_names(readout) if readout.responses.get(name) != UNSTEADY]
         features = tree_inputs(readout, signals)
         tasks, splits = _tasks(training, readout, signals), list(training.splits())
-        boosters, values, rounds = zip(
+        (on_price, on_residual), values, rounds = zip(
             *cross_fit_trees(features, tasks, splits, training.seed, "Growing trees"), strict=True
         )
-        return cls(signals, boosters[1], boosters[0], rounds), _added(readout, *values)
+        return cls(signals, on_residual, on_price, rounds), _added(readout, *values)
 
     def refit(self, training: TrainingSet, readout: Readout) -> tuple["Trees", Readout]:
         """The trees are grown once, on all rows, so there is no out-of-fold estimate to add."""

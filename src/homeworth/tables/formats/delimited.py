@@ -149,7 +149,7 @@ def _regular_start(block: str, separator: str, width: int) -> tuple[pl.DataFrame
     rows = rf"^(?:(?:{cell}{mark}){{{width - 1}}}{cell}\r?\n)*"
     rest: str = pl.Series([block]).str.replace(rows, "")[0]
     header = separator.join(map(str, range(width)))  # without one, polars would guess from the first bytes
-    regular = f"{header}\n{block[: len(block) - len(rest)]}".encode(errors="replace")
+    regular = f"{header}\n{block[: len(block) - len(rest)]}".encode()
     frame = pl.read_csv(regular, separator=separator, infer_schema=False, null_values="")
     longest = frame.select(pl.max_horizontal(pl.all().str.len_bytes().max())).item() or 0
     return (frame, rest) if longest <= limits.CELL_CHARACTERS else (frame.clear(), block)

@@ -40,9 +40,7 @@ def _read_lines(cells: pl.Series, style: Style) -> pl.DataFrame:
     if len(cells) <= FEW:
         return _read_distinct(cells, read)
     if not cells.count():
-        return pl.DataFrame([Address()], schema=_PIECES, orient="row").select(
-            pl.repeat(pl.first(name), len(cells)).alias(name) for name in _PIECES
-        )
+        return pl.DataFrame(schema=_PIECES).clear(len(cells))
     flat, alike = cells.str.extract(_FLAT_NUMBER, 2), cells.str.replace(_FLAT_NUMBER, f"${{1}}{_ANY_FLAT}")
     head, number, tail = alike.str.extract_groups(_HOUSE_NUMBER).struct.unnest()
     masked = number.str.replace_all("[0-9]", _ANY_DIGIT)

@@ -109,7 +109,8 @@ def _earned(reading: Reading) -> Reading:
             # Even a hash can be guessed, so a column of single homes' values gets no benefit of the doubt.
             given = sample.facts[fact.name].drop_nulls()
             shared = given.is_duplicated().sum() > _SHARED * len(given)
-            if not (few or chance[fact.name] < _LIKELY if shared else chance[fact.name] < _SURE):
+            needed = _LIKELY if shared else _SURE
+            if not (chance[fact.name] < needed or (shared and few)):
                 continue
             fact = _with_hashes(fact, kept.facts[fact.name], owners, helps or _names_places(fact), salt)
             cells = fact.as_stored(cells, salt)
