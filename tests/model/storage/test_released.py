@@ -41,6 +41,42 @@ def two_markets(rows, seed):
     return pl.concat(part.with_columns(city=pl.lit(name)) for name, part in parts.items())
 
 
+def addressed(rows, seed):
+    """Homes of 25 streets, without coordinates, of which many sell again. Few builders have three homes."""
+    sales = simulate(rows, seed).sales.with_columns(pl.col("sale_date").cast(pl.String))
+    home = pl.int_range(pl.len()) % 250
+    address = pl.format("{} {}th Street", 1 + home // 25, 10 + home % 25)
+    sales = sales.drop("id", "latitude", "longitude").with_columns(address=address)
+    facts = pl.col("district", "area", "lot", "age", "bedrooms", "parking").first().over("address")
+    builder = pl.format("Firm {}", (home.sqrt() * 3).floor().cast(pl.Int64))
+    premium = 1 + home % 25 / 50 + (home.sqrt() * 3).floor() % 3 / 10
+    first = pl.col("price").first().over("address") * premium * (1 + pl.int_range(pl.len()) % 7 / 100)
+    return sales.with_columns(facts, builder=builder, price=first.round())
+
+
+def patchy(rows, seed):
+    """Flats in 200 towers, each of which has its own premium for large and for small flats."""
+    sales = simulate(rows, seed).sales.with_columns(pl.col("sale_date").cast(pl.String))
+    tower = pl.col("id") % 10_000_000 % 200
+    premium = 1 + (tower * 7919 + (pl.col("area") > 115) * 31 * tower) % 11 / 20
+    return sales.with_columns(
+        latitude=52.2 + tower % 14 / 500,
+        longitude=5.4 + tower // 14 / 300,
+        price=(pl.col("price") * premium).round(),
+    )
+
+
+def hosted(rows, seed):
+    """Undated stays of hosts who have several, with a list of amenities."""
+    amenities = (
+        pl.when(pl.col("parking") > 0).then(pl.lit('["Wifi", "Garage"]')).otherwise(pl.lit('["Wifi"]'))
+    )
+    stays = simulate(rows, seed).sales.with_columns(
+        host_id=pl.col("id") % 90, amenities=amenities, price=(pl.col("price") / 3000).round()
+    )
+    return stays.drop("sale_date", "parking")
+
+
 def pictured(rows, seed, folder):
     town = simulate(rows, seed, finish=FINISH)
     draw_photos(town, folder)
@@ -50,8 +86,11 @@ def pictured(rows, seed, folder):
 def answers(model, homes, **options):
     """`homes` are new, and have all their facts."""
     prices = model.predict(homes, **options).select("estimate", "low", "high")
-    figures = model.evaluate()
-    return {**prices.to_dict(as_series=False), "held_out": [figures["log_mae"], figures["coverage"]]}
+    found = prices.to_dict(as_series=False)
+    if model.state.holdout:
+        figures = model.evaluate()
+        found["held_out"] = [figures["log_mae"], figures["coverage"]]
+    return found
 
 
 @pytest.fixture(params=RELEASED)
@@ -83,24 +122,26 @@ def test_a_released_model_answers_every_command(released):
     assert statement["base"] + sum(line["amount"] for line in statement["lines"]) == pytest.approx(
         estimates[0]
     )
-    assert statement["indicated"] == pytest.approx(statement["estimate"], rel=0.4)
+    if model.state.holdout:  # a model that was adapted without priced rows has no comparables
+        assert statement["indicated"] == pytest.approx(statement["estimate"], rel=0.4)
+        assert "<svg" in model.report()
+        assert "<table" in model.valuation(homes, 1, **options)
     assert set(model.deals(homes, **options)["verdict"]) <= {"under", "fair", "over"}
     assert model.evaluate(homes, **options)["rows"] == len(homes)
-    assert "<svg" in model.report()
-    assert "<table" in model.valuation(homes, 1, **options)
     few = {name: homes[0][name] for name in ("area", "age", "district", "city") if name in homes[0]}
-    assert model.predict(few)["estimate"][0] == pytest.approx(estimates[0], rel=0.7)
+    if model.state.engine.basis != "written":  # a written formula needs all that it reads
+        assert model.predict(few)["estimate"][0] == pytest.approx(estimates[0], rel=0.7)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in RELEASED if "stated" not in name])
+@pytest.mark.parametrize("name", [name for name in RELEASED if name[2:] not in ("stated", "terms")])
 def test_a_released_model_adapts(name):
     adapted = homeworth.load(FOLDER / f"{name}.homeworth").adapt(abroad(20, 7), fast=True)
     figures = adapted.evaluate(abroad(200, 8))
     assert figures["log_mae"] < 0.8 * figures["baseline"]["log_mae"]
 
 
-def fits(photos):
+def fits(photos, version):
     """Each kind of model, with new homes for it."""
     from photo_fixtures import write_tiny_dinov2
 
@@ -126,7 +167,23 @@ def fits(photos):
         homeworth.fit(titled(160, 0), formula="price ~ rate[district] * area * exp(-wear * age)"),
         titled(8, 1),
     )
-    yield "small", homeworth.fit(titled(60, 0)), titled(8, 1)
+    small = homeworth.fit(titled(60, 0))
+    yield "small", small, titled(8, 1)
+    quartiles = [2.4, 3.1, 4.0]
+    yield "quartiles", automatic.adapt(quartiles=quartiles, fast=True), abroad(8, 1)
+    unpriced = abroad(40, 2).drop("price")
+    yield "quartiles-rows", small.adapt(unpriced, quartiles=quartiles, fast=True), abroad(8, 1)
+    yield "price-list", small.adapt(abroad(30, 2).select("price"), fast=True), abroad(8, 1)
+    if version > 1:
+        yield (
+            "addresses",
+            homeworth.fit(addressed(700, 0), fast=True),
+            addressed(700, 0)[-8:].with_columns(sale_date=pl.lit("2023-12-20"), price=pl.col("price") * 1.1),
+        )
+        yield "members", homeworth.fit(patchy(1100, 0)), patchy(8, 1)
+        yield "stays", homeworth.fit(hosted(200, 0), fast=True), hosted(8, 1)
+        terms = "log(area) + age + C(parking) | district"
+        yield "terms", homeworth.fit_formula(titled(160, 0), terms=terms).model, titled(8, 1)
     yield "local", homeworth.fit(titled(60, 0)).adapt(abroad(70, 2), fast=True), abroad(8, 1)
     yield "markets", homeworth.fit(two_markets(80, 3), market="city", fast=True), two_markets(4, 1)
     yield "range-trees", homeworth.fit(titled(330, 0), fast=True), titled(8, 1)
@@ -138,7 +195,7 @@ if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[2]))
     version = int(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder:
-        for name, fitted, homes in fits(Path(folder)):
+        for name, fitted, homes in fits(Path(folder), version):
             file = FOLDER / f"{version}-{name}.homeworth"
             if not file.exists():
                 fitted.save(file)
