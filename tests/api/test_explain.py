@@ -4,7 +4,7 @@ import pytest
 
 import homeworth
 from homeworth import HomeworthError
-from homeworth.report import condensed
+from homeworth.report.condensing import condensed
 from homeworth.town import simulate
 
 

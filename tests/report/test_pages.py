@@ -13,8 +13,8 @@ from homeworth.api.asking import PredictOptions
 from homeworth.api.evaluating import score
 from homeworth.api.reporting import report_data
 from homeworth.api.valuing import page_data
-from homeworth.report import places_svg
 from homeworth.report.drivers import drivers
+from homeworth.report.statement_charts import places_svg
 from homeworth.report.words import change, compact
 
 MARKUP = '<b id=x>$\\frac{1$ & "東京\x07'

@@ -27,6 +27,7 @@ from homeworth.cli import (
 )
 from homeworth.cli.console import allow_any_text, notice, say
 from homeworth.errors import HomeworthError
+from homeworth.notices import addressing
 
 app = typer.Typer(
     help="What is it worth, and why? Learn prices from your own table and photos.",
@@ -87,8 +88,9 @@ def main() -> None:
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)
     log.propagate = False
-    try:
-        app(prog_name="homeworth")
-    except (HomeworthError, OSError) as error:
-        notice(f"homeworth: {error}")
-        sys.exit(2)
+    with addressing(door="terminal"):
+        try:
+            app(prog_name="homeworth")
+        except (HomeworthError, OSError) as error:
+            notice(f"homeworth: {error}")
+            sys.exit(2)
