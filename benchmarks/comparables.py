@@ -15,8 +15,8 @@ import polars as pl
 from markets import Market
 
 import homeworth
-from homeworth.api.asking import PredictOptions, ask
-from homeworth.api.explaining import statement
+from homeworth.model.pricing.query import PredictOptions, ask
+from homeworth.api.appraisal.explain import statement
 from homeworth.tables import ReadOptions, read_sales
 
 

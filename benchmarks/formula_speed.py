@@ -34,7 +34,7 @@ def with_homeworth(columns, prices):
     import polars as pl
 
     import homeworth.formula.fitting  # noqa: F401
-    from homeworth.api.formulas import fit_formula
+    from homeworth.api.formulas.fit import fit_formula
 
     frame = pl.DataFrame({**dict(zip(NAMES, columns, strict=True)), "price": prices})
 

@@ -13,16 +13,16 @@ from homeworth.errors import HomeworthError
 from homeworth.workers import scheduler
 
 if TYPE_CHECKING:
-    from homeworth.api.backtesting import Backtest, backtest
-    from homeworth.api.dealing import Deals
+    from homeworth.api.learning.backtest import Backtest, backtest
+    from homeworth.api.pricing.deals import Deals
     from homeworth.api.demo import Demo, run_demo
-    from homeworth.api.fitting import fit
-    from homeworth.api.formula_reading import formula_of
-    from homeworth.api.formula_suggesting import suggest_formula
-    from homeworth.api.formulas import FittedFormula, fit_formula
-    from homeworth.api.grid_workbook import write_grid
-    from homeworth.api.indexing import PriceIndex
-    from homeworth.api.inspecting import inspect
+    from homeworth.api.learning.fit import fit
+    from homeworth.api.formulas.show import formula_of
+    from homeworth.api.formulas.suggest import suggest_formula
+    from homeworth.api.formulas.fit import FittedFormula, fit_formula
+    from homeworth.report.grid_workbook import write_grid
+    from homeworth.api.pricing.index import PriceIndex
+    from homeworth.api.learning.inspect import inspect
     from homeworth.api.model import Model, load
     from homeworth.api.photo_comparing import PhotoComparison, compare_photos
     from homeworth.api.photo_features import photo_features
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from homeworth.api.photo_showing import PhotoRegions, show_photo
     from homeworth.api.photo_tuning import tune_photos
     from homeworth.api.photo_words import PhotoDescriptions, PhotoRanking, describe_photos, rank_photos
-    from homeworth.api.ratio_study import ratios
+    from homeworth.api.assessment.ratios import ratios
     from homeworth.api.regressor import PriceRegressor
     from homeworth.api.results import (
         Adjustments,
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
         Statement,
         Suggestion,
     )
-    from homeworth.api.roll import Roll
+    from homeworth.api.assessment.roll import Roll
     from homeworth.web.serving import serve
 
 __all__ = [
@@ -91,16 +91,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.backtesting": "Backtest backtest",
-    "api.dealing": "Deals",
+    "api.learning.backtest": "Backtest backtest",
+    "api.pricing.deals": "Deals",
     "api.demo": "Demo run_demo",
-    "api.fitting": "fit",
-    "api.formula_reading": "formula_of",
-    "api.formula_suggesting": "suggest_formula",
-    "api.formulas": "FittedFormula fit_formula",
-    "api.grid_workbook": "write_grid",
-    "api.indexing": "PriceIndex",
-    "api.inspecting": "inspect",
+    "api.learning.fit": "fit",
+    "api.formulas.show": "formula_of",
+    "api.formulas.suggest": "suggest_formula",
+    "api.formulas.fit": "FittedFormula fit_formula",
+    "report.grid_workbook": "write_grid",
+    "api.pricing.index": "PriceIndex",
+    "api.learning.inspect": "inspect",
     "api.model": "Model load",
     "api.photo_comparing": "PhotoComparison compare_photos",
     "api.photo_features": "photo_features",
@@ -108,11 +108,11 @@ _MODULES = {
     "api.photo_showing": "PhotoRegions show_photo",
     "api.photo_tuning": "tune_photos",
     "api.photo_words": "PhotoDescriptions PhotoRanking describe_photos rank_photos",
-    "api.ratio_study": "ratios",
+    "api.assessment.ratios": "ratios",
     "api.regressor": "PriceRegressor",
     "api.results": "Adjustments Coefficients Evaluation Improvements Inspection "
     "Page RatioStudy Statement Suggestion",
-    "api.roll": "Roll",
+    "api.assessment.roll": "Roll",
     "web.serving": "serve",
 }
 

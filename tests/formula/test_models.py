@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import homeworth
 from homeworth import HomeworthError
-from homeworth.api.formula_reading import formula_of
+from homeworth.api.formulas.show import formula_of
 from homeworth.formula.columns import Columns
 from homeworth.formula.equation import Equation
 from homeworth.town import YEARLY_GROWTH, simulate

@@ -8,7 +8,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.optimize import least_squares, linprog, lsq_linear
 
-from homeworth.api.formulas import fit_formula
+from homeworth.api.formulas.fit import fit_formula
 from homeworth.errors import HomeworthError
 from homeworth.formula import interior
 from homeworth.formula.losses import LOSSES

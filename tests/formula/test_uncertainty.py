@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 
-from homeworth.api.formulas import fit_formula
+from homeworth.api.formulas.fit import fit_formula
 from homeworth.formula.losses import LOSSES
 
 

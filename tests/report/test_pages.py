@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 
 import homeworth
-from homeworth.api.asking import PredictOptions
-from homeworth.api.evaluating import score
-from homeworth.api.reporting import report_data
-from homeworth.api.valuing import page_data
+from homeworth.model.pricing.query import PredictOptions
+from homeworth.model.pricing.evaluation import score
+from homeworth.api.pricing.report import report_data
+from homeworth.api.appraisal.valuation import page_data
 from homeworth.report.drivers import drivers
 from homeworth.report.statement_charts import places_svg
 from homeworth.report.words import change, compact

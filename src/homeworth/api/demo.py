@@ -122,14 +122,14 @@ def run_demo(output: PathLike, *, photos: bool = False, fast: bool = False) -> D
 
 
 def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, fast: bool) -> Demo:
-    from homeworth.api.asking import PredictOptions
-    from homeworth.api.dealing import find_deals
-    from homeworth.api.evaluating import figures, score
-    from homeworth.api.explaining import statement
-    from homeworth.api.fitting import fit
-    from homeworth.api.reporting import report
-    from homeworth.api.subjects import ask_subject
-    from homeworth.api.valuing import page_data, valuation
+    from homeworth.model.pricing.query import PredictOptions
+    from homeworth.api.pricing.deals import find_deals
+    from homeworth.model.pricing.evaluation import figures, score
+    from homeworth.api.appraisal.explain import statement
+    from homeworth.api.learning.fit import fit
+    from homeworth.api.pricing.report import report
+    from homeworth.model.appraisal.picking import ask_subject
+    from homeworth.api.appraisal.valuation import page_data, valuation
     from homeworth.model.deals import LEVEL
     from homeworth.tables import write_table
 

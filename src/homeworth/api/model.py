@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from homeworth.api.asking import PredictOptions
+from homeworth.model.pricing.query import PredictOptions
 from homeworth.api.calls import fields_of, picked, public
 from homeworth.api.glossary import Column, ColumnList, Day, Frame
-from homeworth.api.photo_input import PhotoInput
-from homeworth.api.predicting import like_input, predict_frames
+from homeworth.model.pricing.photo_input import PhotoInput
+from homeworth.model.pricing.estimate import like_input, predict_frames
 from homeworth.api.results import Evaluation, Improvements, Page, Shown, Statement
 from homeworth.api.sources import paths_of
-from homeworth.api.subjects import Asked, Changes, Names, ask_subject
+from homeworth.model.appraisal.picking import Asked, Changes, Names, ask_subject
 from homeworth.files import PathLike, check_output
 from homeworth.model.state import ModelState
 from homeworth.model.storage.archive import read_state, write_state
@@ -22,9 +22,9 @@ from homeworth.report.views import View, paragraphs
 from homeworth.tables import Columns, Joins, ReadOptions, Source, Where
 
 if TYPE_CHECKING:
-    from homeworth.api.dealing import Deals
-    from homeworth.api.indexing import PriceIndex
-    from homeworth.api.roll import Roll
+    from homeworth.api.pricing.deals import Deals
+    from homeworth.api.pricing.index import PriceIndex
+    from homeworth.api.assessment.roll import Roll
 
 
 class Model(Shown):
@@ -138,7 +138,7 @@ class Model(Shown):
 
     def _statement(self, given: dict[str, Any]) -> tuple[Statement, Asked]:
         """`given` has the arguments of `explain`."""
-        from homeworth.api.explaining import choices_of, statement
+        from homeworth.api.appraisal.explain import choices_of, statement
 
         asking = picked(PredictOptions, given)
         asked = ask_subject(self.state, given["table"], asking, given["row"], given["find"], given["set"])
@@ -181,7 +181,7 @@ class Model(Shown):
         Improvements
             What `homeworth improve --json` prints.
         """
-        from homeworth.api.improving import improve
+        from homeworth.api.appraisal.improve import improve
 
         asked = ask_subject(self.state, table, picked(PredictOptions, locals()), row, find, set)
         return Improvements(
@@ -216,7 +216,7 @@ class Model(Shown):
         Evaluation
             What `homeworth evaluate --json` prints.
         """
-        from homeworth.api.evaluating import figures, score
+        from homeworth.model.pricing.evaluation import figures, score
 
         scored = score(self.state, table, picked(PredictOptions, locals()), level, by)
         return Evaluation(figures(self.state, scored))
@@ -249,8 +249,8 @@ class Model(Shown):
         Page
             The HTML. Its `result` is the `Evaluation`.
         """
-        from homeworth.api.evaluating import figures, score
-        from homeworth.api.reporting import report
+        from homeworth.model.pricing.evaluation import figures, score
+        from homeworth.api.pricing.report import report
 
         scored = score(self.state, table, picked(PredictOptions, locals()), level, by)
         inputs = [*self._inputs, *paths_of([table], join)]
@@ -270,7 +270,7 @@ class Model(Shown):
         PriceIndex
             What `homeworth index --json` prints. It has a `table()`, a `chart()` and a `report()`.
         """
-        from homeworth.api.indexing import index
+        from homeworth.api.pricing.index import index
 
         return index(self.state, by, self._inputs)
 
@@ -303,7 +303,7 @@ class Model(Shown):
         frame
             As `predict` gives it, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`.
         """
-        from homeworth.api.dealing import deals
+        from homeworth.api.pricing.deals import deals
 
         return deals(self.state, table, picked(PredictOptions, locals()), level)
 
@@ -336,7 +336,7 @@ class Model(Shown):
         Deals
             With its `summary`, and the rows as `ranked()`.
         """
-        from homeworth.api.dealing import find_deals
+        from homeworth.api.pricing.deals import find_deals
 
         return find_deals(self.state, table, picked(PredictOptions, locals()), level)
 
@@ -391,7 +391,7 @@ class Model(Shown):
         Page
             The HTML. Its `result` is the `Statement`.
         """
-        from homeworth.api.valuing import Letterhead, page_data, valuation
+        from homeworth.api.appraisal.valuation import Letterhead, page_data, valuation
 
         found, asked = self._statement(locals())
         head = Letterhead(preparer, logo, remarks, title)
@@ -454,9 +454,9 @@ class Model(Shown):
         Roll
             With its `table`, `summary` and `page`.
         """
-        from homeworth.api.roll import Roll
-        from homeworth.api.roll_parcels import ParcelTable
-        from homeworth.api.rolling import RollOptions
+        from homeworth.api.assessment.roll import Roll
+        from homeworth.model.roll.parcel_table import ParcelTable
+        from homeworth.model.roll.making import RollOptions
 
         options = RollOptions(previous, by, lot, area, land_share, round_to, level)
         asking = picked(PredictOptions, locals())
@@ -502,7 +502,7 @@ class Model(Shown):
         Model
             A model of the new market. This one is not changed.
         """
-        from homeworth.api.adapting import adapt
+        from homeworth.model.learning.adapt import adapt
 
         reading = fields_of(ReadOptions, locals())
         if isinstance(table, list | tuple) and all(isinstance(one, int | float) for one in table):

@@ -7,7 +7,7 @@ import polars as pl
 
 from homeworth.api.calls import fields_of, public
 from homeworth.api.glossary import Column, ColumnList
-from homeworth.api.photo_input import encode, photo_paths
+from homeworth.model.pricing.photo_input import encode, photo_paths
 from homeworth.api.sources import read_options
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike

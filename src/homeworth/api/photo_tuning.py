@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.calls import fields_of, public
-from homeworth.api.fitting import fit
+from homeworth.api.learning.fit import fit
 from homeworth.api.glossary import Column, ColumnList
 from homeworth.api.model import Model
 from homeworth.arrays import Ints, Mask

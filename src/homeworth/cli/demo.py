@@ -22,7 +22,7 @@ def demo(
     """Try it on real Ames sales: fit, score later sales, and show one statement."""
     from homeworth.api.demo import FILES, run_demo
 
-    dating = logging.getLogger("homeworth.api.asking")  # each step would say again which date it prices for
+    dating = logging.getLogger("homeworth.model.pricing.query")  # each step would say again which date it prices for
     dating.setLevel(logging.WARNING)
     try:
         with showing_progress():

@@ -72,7 +72,7 @@ def explain(
     elif title or preparer or logo or remarks:
         raise HomeworthError("--title, --preparer, --logo and --remarks are for the page. Add --html FILE.")
     if output:
-        from homeworth.api.grid_workbook import check_grid_output
+        from homeworth.report.grid_workbook import check_grid_output
 
         check_grid_output(output, inputs, force)
     import homeworth

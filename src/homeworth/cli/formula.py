@@ -82,7 +82,7 @@ def formula(
     as_json: options.Json = False,
 ) -> None:
     """Fit your own price formula, with standard errors. Given a model, show its formula."""
-    from homeworth.api.formula_tables import check_coefficient_output, write_coefficients
+    from homeworth.api.formulas.coefficients import check_coefficient_output, write_coefficients
     from homeworth.api.results import Coefficients
     from homeworth.formula.coefficientless import in_quotes
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from starlette.datastructures import UploadFile
 
-from homeworth.api.photo_input import some
+from homeworth.model.pricing.photo_input import some
 from homeworth.api.sources import read_options
 from homeworth.errors import HomeworthError
 from homeworth.tables import Reading, Table, read_sales

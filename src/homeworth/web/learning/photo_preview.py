@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from homeworth.api.photo_input import photo_paths
+from homeworth.model.pricing.photo_input import photo_paths
 from homeworth.photos.match import photos_under
 from homeworth.tables import Reading
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from homeworth.api.model import Model
-from homeworth.api.valuing import SAME_PHOTOS
+from homeworth.api.appraisal.valuation import SAME_PHOTOS
 from homeworth.errors import HomeworthError
 from homeworth.photos import encode_listings
 from homeworth.web.models.encoder_download import EncoderDownload

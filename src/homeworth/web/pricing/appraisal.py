@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from starlette.datastructures import FormData
 
-from homeworth.api.asking import PredictOptions
-from homeworth.api.explaining import COMPARABLES, statement
-from homeworth.api.improving import improve
-from homeworth.api.subjects import Asked, ask_subject
-from homeworth.api.valuing import Letterhead, page_data, valuation
+from homeworth.model.pricing.query import PredictOptions
+from homeworth.api.appraisal.explain import COMPARABLES, statement
+from homeworth.api.appraisal.improve import improve
+from homeworth.model.appraisal.picking import Asked, ask_subject
+from homeworth.api.appraisal.valuation import Letterhead, page_data, valuation
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState

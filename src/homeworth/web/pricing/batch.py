@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from starlette.datastructures import FormData
 
-from homeworth.api.asking import PredictOptions
-from homeworth.api.photo_input import PhotoInput, photo_paths
+from homeworth.model.pricing.query import PredictOptions
+from homeworth.model.pricing.photo_input import PhotoInput, photo_paths
 from homeworth.errors import HomeworthError
 from homeworth.tables import Table
 from homeworth.web.intake.albums import save_photos

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from homeworth.api.photo_input import PhotoInput, photo_paths
+from homeworth.model.pricing.photo_input import PhotoInput, photo_paths
 from homeworth.tables import Rows, Table
 from homeworth.web.models.served import Served
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, read_rows
-from homeworth.api.dealing import VERDICTS
+from homeworth.model.pricing.query import PredictOptions, read_rows
+from homeworth.api.pricing.deals import VERDICTS
 from homeworth.errors import HomeworthError
 from homeworth.model.features.encoding import PLACE
 from homeworth.tables import Rows, Schema, Table, number_column

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from starlette.datastructures import FormData
 
-from homeworth.api.explaining import COMPARABLES, choices_of
+from homeworth.api.appraisal.explain import COMPARABLES, choices_of
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.choices import Choices
 from homeworth.web.intake.refusals import Refusal, blaming, refusal_of

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from homeworth.api.asking import PredictOptions, read_rows
-from homeworth.api.dealing import count_verdicts, describe, find_deals
-from homeworth.api.finding import address_lines
-from homeworth.api.predicting import predict_batches
+from homeworth.model.pricing.query import PredictOptions, read_rows
+from homeworth.api.pricing.deals import count_verdicts, describe, find_deals
+from homeworth.model.appraisal.finding import address_lines
+from homeworth.model.pricing.estimate import predict_batches
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model import deals

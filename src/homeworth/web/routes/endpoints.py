@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.datastructures import FormData
 
-from homeworth.api.asking import PredictOptions
-from homeworth.api.dealing import find_deals
-from homeworth.api.predicting import predict_batches
+from homeworth.model.pricing.query import PredictOptions
+from homeworth.api.pricing.deals import find_deals
+from homeworth.model.pricing.estimate import predict_batches
 from homeworth.tables import Table, read_table
 from homeworth.web.intake.albums import save_photos
 from homeworth.web.intake.guard import is_multipart

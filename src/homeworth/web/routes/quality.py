@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from homeworth.api.backtesting import Backtest
-from homeworth.api.indexing import index_columns
+from homeworth.api.learning.backtest import Backtest
+from homeworth.api.pricing.index import index_columns
 from homeworth.errors import HomeworthError
 from homeworth.web.models.records import ModelRecord
 from homeworth.web.routes import pages

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
-from homeworth.api.grid_workbook import write_grid
+from homeworth.report.grid_workbook import write_grid
 from homeworth.report.valuation_words import about
 from homeworth.web.intake.held_photos import hold
 from homeworth.web.intake.uploads import form_of, private_folder

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.api.asking import PredictOptions, announce, estimate, read_rows, with_photos
-from homeworth.api.ratio_study import group_names
-from homeworth.api.roll_parcels import ParcelTable
+from homeworth.model.pricing.query import PredictOptions, announce, estimate, read_rows, with_photos
+from homeworth.api.assessment.ratios import group_names
+from homeworth.model.roll.parcel_table import ParcelTable
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Query

@@ -7,14 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, read_rows
-from homeworth.api.explaining import statement
-from homeworth.api.finding import find_row
+from homeworth.model.pricing.query import PredictOptions, read_rows
+from homeworth.api.appraisal.explain import statement
+from homeworth.model.appraisal.finding import find_row
 from homeworth.api.results import Page, Shown
-from homeworth.api.roll_parcels import ParcelTable
-from homeworth.api.rolling import RollOptions, for_model, make_roll, roll_query
-from homeworth.api.subjects import Asked, ask_subject
-from homeworth.api.valuing import page_data
+from homeworth.model.roll.parcel_table import ParcelTable
+from homeworth.model.roll.making import RollOptions, for_model, make_roll, roll_query
+from homeworth.model.appraisal.picking import Asked, ask_subject
+from homeworth.api.appraisal.valuation import page_data
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.roll.valuation import AMOUNTS

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.api.asking import PredictOptions, read_rows, with_photos
+from homeworth.model.pricing.query import PredictOptions, read_rows, with_photos
 from homeworth.api.calls import public
-from homeworth.api.fitting import fit
+from homeworth.api.learning.fit import fit
 from homeworth.api.results import Page, Result
 from homeworth.api.sources import paths_of, read_options
 from homeworth.arrays import Mask

@@ -9,9 +9,9 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.api.calls import public
-from homeworth.api.fitting import fit
-from homeworth.api.formula_inputs import FormulaInputs
-from homeworth.api.formula_study import Study, read_written
+from homeworth.api.learning.fit import fit
+from homeworth.model.formulas.inputs import FormulaInputs
+from homeworth.model.formulas.study import Study, read_written
 from homeworth.api.results import Suggestion
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError

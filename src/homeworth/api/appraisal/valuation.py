@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from homeworth import photos as photo_tools
-from homeworth.api.subjects import outside_first
+from homeworth.model.appraisal.picking import outside_first
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.state import ModelState

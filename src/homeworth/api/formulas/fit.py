@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from homeworth.api.calls import public
-from homeworth.api.formula_inputs import FormulaInputs
-from homeworth.api.formula_models import formula_state
-from homeworth.api.formula_study import Solved, Study, read_written
-from homeworth.api.formula_tables import coefficient_frame, write_coefficients
+from homeworth.model.formulas.inputs import FormulaInputs
+from homeworth.model.formulas.model import formula_state
+from homeworth.model.formulas.study import Solved, Study, read_written
+from homeworth.api.formulas.coefficients import coefficient_frame, write_coefficients
 from homeworth.api.glossary import Frame
 from homeworth.api.model import Model
 from homeworth.api.results import Coefficients, Shown

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, read_rows
+from homeworth.model.pricing.query import PredictOptions, read_rows
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.subject import ROOMS
 from homeworth.model.appraisal.wording import written

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.evaluating import Scored, figures, held_out, with_districts
+from homeworth.model.pricing.evaluation import Scored, figures, held_out, with_districts
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.report import findings

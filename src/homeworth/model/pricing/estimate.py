@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, announce, estimate, read_rows, tables_of, with_photos
+from homeworth.model.pricing.query import PredictOptions, announce, estimate, read_rows, tables_of, with_photos
 from homeworth.model.engine import Estimates
 from homeworth.model.state import ModelState
 from homeworth.model.uncertainty.conformal import check_level

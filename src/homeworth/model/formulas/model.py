@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from homeworth.api.formula_inputs import FormulaInputs
-from homeworth.api.formula_study import Solved, Study, read_written
+from homeworth.model.formulas.inputs import FormulaInputs
+from homeworth.model.formulas.study import Solved, Study, read_written
 from homeworth.errors import HomeworthError
 from homeworth.formula.fitting import Settings
 from homeworth.formula.result import FormulaFit

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from homeworth.api.photo_input import encode, photo_paths
+from homeworth.model.pricing.photo_input import encode, photo_paths
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.engine import Query

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import (
+from homeworth.model.pricing.query import (
     PredictOptions,
     announce,
     estimate,
@@ -17,7 +17,7 @@ from homeworth.api.asking import (
     undated_among_dated,
     with_photos,
 )
-from homeworth.api.predicting import answers, like_input
+from homeworth.model.pricing.estimate import answers, like_input
 from homeworth.api.results import Shown
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from homeworth import progress
-from homeworth.api.photo_input import photo_counts, some
+from homeworth.model.pricing.photo_input import photo_counts, some
 from homeworth.api.sources import read_options
-from homeworth.api.training_rows import training_rows
+from homeworth.model.learning.training_rows import training_rows
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike

@@ -11,9 +11,9 @@ from homeworth import progress
 from homeworth.api.calls import fields_of, public
 from homeworth.api.glossary import Column, ColumnList
 from homeworth.api.model import Model
-from homeworth.api.photo_input import encode, photo_counts
+from homeworth.model.pricing.photo_input import encode, photo_counts
 from homeworth.api.sources import paths_of, read_options
-from homeworth.api.training_rows import training_rows
+from homeworth.model.learning.training_rows import training_rows
 from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
@@ -83,7 +83,7 @@ def fit(
     """
     options, sources = read_options(**fields_of(ReadOptions, locals())), source_list(tables)
     if formula is not None:
-        from homeworth.api.formula_models import fit_formula_model
+        from homeworth.model.formulas.model import fit_formula_model
 
         if photos is not None:
             raise HomeworthError("A written formula takes no photos. Leave out --photos or --formula.")

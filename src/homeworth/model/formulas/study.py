@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from homeworth.api.formula_inputs import FormulaInputs
+from homeworth.model.formulas.inputs import FormulaInputs
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import Applied

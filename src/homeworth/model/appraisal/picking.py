@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, announce, read_rows, tables_of, with_photos
-from homeworth.api.changing import Change, changed, resolved
-from homeworth.api.finding import address_of, find_row, find_sale
+from homeworth.model.pricing.query import PredictOptions, announce, read_rows, tables_of, with_photos
+from homeworth.model.appraisal.what_if import Change, changed, resolved
+from homeworth.model.appraisal.finding import address_of, find_row, find_sale
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.wording import is_hashed
 from homeworth.model.engine import Query

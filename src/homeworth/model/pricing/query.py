@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from homeworth import photos as photo_tools
-from homeworth.api.photo_input import PhotoInput, encode, photo_paths, some
+from homeworth.model.pricing.photo_input import PhotoInput, encode, photo_paths, some
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Estimates, Query, add_notes

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import estimate
-from homeworth.api.comparing import comparison
-from homeworth.api.predicting import answers
-from homeworth.api.subjects import Asked, Names
+from homeworth.model.pricing.query import estimate
+from homeworth.api.appraisal.comparables import comparison
+from homeworth.model.pricing.estimate import answers
+from homeworth.model.appraisal.picking import Asked, Names
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.accuracy import accuracy
 from homeworth.model.appraisal.choices import Choices

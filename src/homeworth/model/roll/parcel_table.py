@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.api.asking import PredictOptions, tables_of
+from homeworth.model.pricing.query import PredictOptions, tables_of
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.traits import Traits

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.asking import PredictOptions, ask, estimate, undated_among_dated
-from homeworth.api.ratio_study import check_groups
+from homeworth.model.pricing.query import PredictOptions, ask, estimate, undated_among_dated
+from homeworth.api.assessment.ratios import check_groups
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.traits import DISTRICT

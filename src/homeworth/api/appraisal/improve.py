@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from homeworth.api.explaining import appraised
-from homeworth.api.subjects import Asked
+from homeworth.api.appraisal.explain import appraised
+from homeworth.model.appraisal.picking import Asked
 from homeworth.model.appraisal.changeable import Option
 from homeworth.model.appraisal.choices import kept_fact
 from homeworth.model.appraisal.improvements import UNCLEAR, improvements

@@ -1,0 +1,1 @@
+"""`formula`, in its three forms."""

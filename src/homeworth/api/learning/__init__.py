@@ -1,0 +1,1 @@
+"""`inspect`, `fit` and `backtest`."""

@@ -1,0 +1,1 @@
+"""The results of `deals`, `evaluate --html` and `index`."""

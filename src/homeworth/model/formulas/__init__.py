@@ -1,0 +1,1 @@
+"""A written formula put to a user's tables."""

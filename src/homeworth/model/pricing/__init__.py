@@ -1,0 +1,1 @@
+"""From a user's table to estimates: the one path that every command takes."""
