@@ -15,9 +15,9 @@ import polars as pl
 from markets import Market
 
 import homeworth
-from homeworth.model.pricing.query import PredictOptions, ask
-from homeworth.api.appraisal.explain import statement
-from homeworth.tables import ReadOptions, read_sales
+from homeworth.model.pricing.query import read_rows
+from homeworth.options.groups import PricingOptions
+from homeworth.tables import ReadOptions, read_sales, read_table
 
 
 def split(market: Market, validate: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -37,7 +37,7 @@ def split(market: Market, validate: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def measure(model: homeworth.Model, homes: pl.DataFrame, prices: np.ndarray) -> dict[str, float]:
     """The homes have no prices. A home that gets no comparable is scored at its estimate."""
-    state, query = model.state, ask(model.state, homes, PredictOptions())[1]
+    state, query = model.state, read_rows(model.state, read_table(homes), PricingOptions())
     traits, facts = state.traits, query.rows.facts
     pairs, seconds, shares = [], [], {}
 
@@ -46,7 +46,7 @@ def measure(model: homeworth.Model, homes: pl.DataFrame, prices: np.ndarray) -> 
 
     for row, price in enumerate(prices):
         started = time.process_time()
-        found = statement(state, query.take(np.array([row])), 0.8)
+        found = model.explain(homes[row])
         seconds.append(time.process_time() - started)
         pairs.append(np.log([found["estimate"], found["indicated"] or found["estimate"]]) - np.log(price))
         sales = found["comparables"]

@@ -8,20 +8,22 @@ from pathlib import Path
 
 import pytest
 
-from homeworth import HomeworthError, files
-from homeworth.files import atomic_path, check_output, split_join
+from homeworth import HomeworthError, files, outputs
+from homeworth.files import atomic_path, check_writable, split_join
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or pipes")
 
 WRITER = """
 import sys, time, polars as pl
+from homeworth import outputs
 from homeworth.tables import write_table
 def batches():
     yield pl.DataFrame({"a": [1]})
     print(flush=True)
     for _ in range(3000):  # short steps, as real work is: a signal need not end a long sleep
         time.sleep(0.01)
-write_table(batches(), sys.argv[1])
+with outputs.TABLE.writing(sys.argv[1], force=True) as path:
+    write_table(batches(), path)
 """
 
 
@@ -44,15 +46,15 @@ def test_an_ended_process_leaves_the_old_file_and_nothing_else(tmp_path, name, e
 def test_a_pipe_or_device_is_never_replaced_by_a_file(tmp_path):
     os.mkfifo(pipe := tmp_path / "out.csv")
     with pytest.raises(HomeworthError, match="device or a pipe"):
-        check_output(pipe)
+        check_writable(pipe)
 
 
 @pytest.mark.parametrize("name", ["CON", "nul.csv", "Com1.tar.gz", "a:b.csv", "what?.csv", "out.csv."])
 def test_names_that_windows_reserves_are_refused_there(tmp_path, monkeypatch, name):
     monkeypatch.setattr(sys, "platform", "win32")
     with pytest.raises(HomeworthError, match="Windows allows no file named"):
-        check_output(tmp_path / name)
-    assert check_output(tmp_path / "condos.csv").name == "condos.csv"
+        check_writable(tmp_path / name)
+    assert outputs.TABLE.check(tmp_path / "condos.csv").name == "condos.csv"
 
 
 def refusing(times, method):
@@ -71,7 +73,7 @@ def test_a_file_that_is_open_elsewhere_is_named_before_any_work(tmp_path, monkey
     (path := tmp_path / "out.xlsx").touch()
     monkeypatch.setattr(Path, "open", refusing(1, Path.open))
     with pytest.raises(HomeworthError, match="open in another program"):
-        check_output(path)
+        check_writable(path)
 
 
 def test_a_brief_lock_is_waited_out_and_a_lasting_one_loses_nothing(tmp_path, monkeypatch):

@@ -13,15 +13,15 @@ from homeworth.errors import HomeworthError
 from homeworth.workers import scheduler
 
 if TYPE_CHECKING:
-    from homeworth.api.learning.backtest import Backtest, backtest
-    from homeworth.api.pricing.deals import Deals
+    from homeworth.api.appraisal.valuation import write_grid
+    from homeworth.api.assessment.ratios import ratios
+    from homeworth.api.assessment.roll import Roll
     from homeworth.api.demo import Demo, run_demo
-    from homeworth.api.learning.fit import fit
+    from homeworth.api.formulas.fit import FittedFormula, fit_formula
     from homeworth.api.formulas.show import formula_of
     from homeworth.api.formulas.suggest import suggest_formula
-    from homeworth.api.formulas.fit import FittedFormula, fit_formula
-    from homeworth.report.grid_workbook import write_grid
-    from homeworth.api.pricing.index import PriceIndex
+    from homeworth.api.learning.backtest import Backtest, backtest
+    from homeworth.api.learning.fit import fit
     from homeworth.api.learning.inspect import inspect
     from homeworth.api.model import Model, load
     from homeworth.api.photo_comparing import PhotoComparison, compare_photos
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from homeworth.api.photo_showing import PhotoRegions, show_photo
     from homeworth.api.photo_tuning import tune_photos
     from homeworth.api.photo_words import PhotoDescriptions, PhotoRanking, describe_photos, rank_photos
-    from homeworth.api.assessment.ratios import ratios
+    from homeworth.api.pricing.deals import Deals
+    from homeworth.api.pricing.index import PriceIndex
     from homeworth.api.regressor import PriceRegressor
     from homeworth.api.results import (
         Adjustments,
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
         Statement,
         Suggestion,
     )
-    from homeworth.api.assessment.roll import Roll
     from homeworth.web.serving import serve
 
 __all__ = [
@@ -98,7 +98,7 @@ _MODULES = {
     "api.formulas.show": "formula_of",
     "api.formulas.suggest": "suggest_formula",
     "api.formulas.fit": "FittedFormula fit_formula",
-    "report.grid_workbook": "write_grid",
+    "api.appraisal.valuation": "write_grid",
     "api.pricing.index": "PriceIndex",
     "api.learning.inspect": "inspect",
     "api.model": "Model load",

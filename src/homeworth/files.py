@@ -7,10 +7,12 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
+
+from platformdirs import user_cache_path
 
 from homeworth.errors import HomeworthError
 
@@ -37,27 +39,22 @@ def split_join(named: PathLike) -> tuple[Path, str | None, str | None]:
     return Path(text), None, None
 
 
-def joined_files(join: Iterable[PathLike] | None) -> list[Path]:
-    """The files that `--join` names, which are inputs too."""
-    return [split_join(named)[0] for named in join or ()]
+def cache_folder() -> Path:
+    """$HOMEWORTH_CACHE, or else the user's cache folder."""
+    return Path(os.environ.get("HOMEWORTH_CACHE") or user_cache_path("homeworth")).expanduser()
 
 
-def check_output(
-    output: PathLike, inputs: Iterable[PathLike | None] = (), *, advice: str = "Choose another name."
-) -> Path:
-    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+def check_writable(output: PathLike) -> None:
+    """Refuse, before any work is done, a name under which no file can be written."""
     path = Path(output)
     if sys.platform == "win32" and RESERVED_ON_WINDOWS.search(path.name):
-        raise HomeworthError(f"Windows allows no file named {path.name!r}. Choose another name.")
+        raise HomeworthError("files.reserved_name", name=path.name)
     if path.is_dir():
-        raise HomeworthError(f"{path} is a folder. Give the name of a file to write.")
+        raise HomeworthError("files.is_folder", path=path)
     if not path.parent.is_dir():
-        raise HomeworthError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        raise HomeworthError("files.no_folder", path=path, folder=path.parent)
     if path.exists() and not path.is_file():
-        raise HomeworthError(f"{path} is a device or a pipe. Give the name of a file to write.")
-    for given in (Path(item) for item in inputs if item is not None and path.exists()):
-        if given.exists() and path.samefile(given):
-            raise HomeworthError(f"{path} is an input, and would be overwritten. {advice}")
+        raise HomeworthError("files.is_device", path=path)
     try:
         if path.exists():
             path.open("r+b").close()  # Windows refuses this while a spreadsheet has the file open
@@ -65,7 +62,6 @@ def check_output(
         trial.unlink()
     except OSError as error:
         raise _unwritable(output, error) from error
-    return path
 
 
 def _temporary(path: Path) -> Path:
@@ -74,8 +70,8 @@ def _temporary(path: Path) -> Path:
 
 def _unwritable(output: PathLike, error: OSError) -> HomeworthError:
     held = isinstance(error, PermissionError) and os.path.exists(output)
-    advice = " If it is open in another program, close it there." * held
-    return HomeworthError(f"Cannot write {output}: {error.strerror or error}.{advice}")
+    code = "files.held" if held else "files.unwritable"
+    return HomeworthError(code, path=output, reason=error.strerror or error)
 
 
 @contextmanager
@@ -124,16 +120,3 @@ def _unwinding_signals() -> Iterator[None]:
     finally:
         for number in unhandled:
             signal.signal(number, signal.SIG_DFL)
-
-
-def check_page(page: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """A page replaces only a page: never an input, or a table or a model named by a slip."""
-    path = check_output(page, inputs)
-    if path.suffix.lower() not in (".html", ".htm") and path.exists() and path.stat().st_size:
-        raise HomeworthError(f"{path} exists and is not a page. Give --html a name that ends in .html.")
-
-
-def write_page(page: str, path: PathLike) -> None:
-    """A failure leaves an older page whole."""
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")

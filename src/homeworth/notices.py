@@ -65,6 +65,17 @@ def tell(code: str, /, **fields: Any) -> None:
     log.info(Notice(code, **fields))
 
 
+@contextmanager
+def only_warnings() -> Iterator[None]:
+    """Inside the block, `tell` says nothing."""
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
 def warn(code: str, /, **fields: Any) -> None:
     """Log a notice that the user may have to act on."""
     log.warning(Notice(code, **fields))

@@ -73,10 +73,24 @@ def test_the_command_prints_json_or_a_table_and_writes_a_page(sales, cli, tmp_pa
         (lambda sales: sales.drop("sale_date"), {}, "needs the dates"),
         (lambda sales: sales.head(25), {}, "30 sales before it"),
         (lambda sales: sales, {"months": 60}, "fewer --months"),
-        (lambda sales: sales, {"periods": 0}, "--periods"),
-        (lambda sales: sales, {"level": 80}, "--level"),
+        (lambda sales: sales, {"periods": 0}, "`periods`"),
+        (lambda sales: sales, {"level": 80}, "`level`"),
     ],
 )
 def test_what_cannot_be_tested_is_refused_before_any_fit(sales, change, options, message):
     with pytest.raises(homeworth.HomeworthError, match=message):
         homeworth.backtest(change(sales), **options)
+
+
+@pytest.mark.slow
+def test_a_backtest_scores_the_ranges_that_users_get_with_every_option_of_fit(town):
+    """The last months' sales name another town, for which `predict` widens its ranges."""
+    late = pl.col("sale_date") > date(2023, 6, 30)
+    sales = town.sales.head(400).with_columns(city=pl.when(late).then(pl.lit("Ely")).otherwise(pl.lit("Ayr")))
+    options = {"rising": "parking", "label": "id", "fast": True}
+    [period] = homeworth.backtest(sales, periods=1, months=6, **options).periods
+    known = pl.col("sale_date") <= date.fromisoformat(period["cutoff"])
+    later = sales.filter(~known)
+    found = homeworth.fit(sales.filter(known), **options).predict(later.drop("price"))
+    assert period["width"] == pytest.approx(((found["high"] - found["low"]) / found["estimate"]).median())
+    assert period["width"] > 0.8

@@ -49,15 +49,17 @@ def test_the_names_are_listed_without_loading_their_libraries():
     [
         ("fit", {"prise": "price"}, "no option 'prise'. Did you mean 'price'"),
         ("fit", {"random_state": 1}, "Did you mean 'seed'"),
-        ("fit", {"fast": "no"}, "fast takes True or False"),
+        ("fit", {"fast": "no"}, "`fast` takes bool"),
         ("inspect", {"ignored": "age"}, "Did you mean 'ignore'"),
-        ("inspect", {"price": ["price"]}, "price takes text or a whole number"),
+        ("inspect", {"price": ["price"]}, "`price` takes header, or position"),
         ("fit_formula", {"term": "age"}, "Did you mean 'terms'"),
         ("ratios", {"colour": "red"}, "Its options are table, estimate"),
         ("predict", {"asof": "2024-01-01"}, "Did you mean 'as_of'"),
-        ("predict", {"level": "high"}, "level takes a number"),
-        ("explain", {"row": 1.5}, "row takes a whole number"),
+        ("predict", {"level": "high"}, "`level` takes float"),
+        ("explain", {"row": 1.5}, "`row` takes int"),
         ("adapt", {"quartile": [1, 2, 3]}, "Did you mean 'quartiles'"),
+        ("predict", {"level": 80}, "between 0 and 1, not 80"),
+        ("ratios", {"bands": [5, -1]}, "`bands` cannot be -1"),
         ("roll", {}, "missing a required.* argument: 'as_of'"),
     ],
 )
@@ -111,7 +113,7 @@ def test_a_page_is_text_that_knows_its_figures(town_model, homes, tmp_path):
     assert page._repr_html_().count("<") == 2  # the frame, and nothing that could reach the notebook
     page.save(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8") == page
-    with pytest.raises(HomeworthError, match="is an input"):
+    with pytest.raises(HomeworthError, match="would be lost"):
         page.save(table)
 
 

@@ -156,5 +156,5 @@ def test_equal_prices_give_that_price():
 
 def test_a_model_never_overwrites_its_table(tmp_path):
     simulate(20).sales.write_csv(path := tmp_path / "sales.csv")
-    with pytest.raises(HomeworthError, match="would be overwritten"):
+    with pytest.raises(HomeworthError, match="would be lost"):
         homeworth.fit(path).save(path)

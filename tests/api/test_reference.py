@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 import homeworth
-from homeworth.api.calls import described, usage
+from homeworth.api.calls import usage
 from homeworth.api.results import Result
 from homeworth.cli.app import app
 
@@ -29,6 +29,15 @@ CALLS = {
     "photos describe": "describe_photos",
     "photos rank": "rank_photos",
 }
+
+
+def described(docstring):
+    """The type and the description of each parameter that a docstring lists."""
+    section = re.search(r"^Parameters\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", docstring, re.MULTILINE | re.DOTALL)
+    entries = re.findall(r"^(\S.*)\n((?: .*\n?)+)", section[1] if section else "", re.MULTILINE)
+    return {
+        head.partition(" : ")[0]: (head.partition(" : ")[2], " ".join(text.split())) for head, text in entries
+    }
 
 
 def members(kind):

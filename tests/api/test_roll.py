@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import homeworth
-from homeworth.api import rolling
+from homeworth.model.roll import making as rolling
 from homeworth.town import at_date
 
 DAY = "2024-01-01"
@@ -180,8 +180,8 @@ def test_an_appeal_shows_the_rolls_own_value(town_model, parcels, roll):
     ("options", "message"),
     [
         ({"as_of": "soon"}, "not a date"),
-        ({"land_share": 25}, "such as 25%"),
-        ({"round_to": 0}, "positive amount"),
+        ({"land_share": 25}, "such as 0.25"),
+        ({"round_to": 0}, "`round_to` cannot be"),
         ({"lot": "district"}, "--lot takes a number"),
         ({"previous": "last"}, "no column 'last'"),
         ({"find": "nowhere"}, "nowhere"),

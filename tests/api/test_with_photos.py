@@ -109,7 +109,7 @@ def test_ids_prices_and_photos_are_enough(pictured, tiny_encoder):
     figures = model.evaluate(new.sales.select("id", "price"), photos=folder)
     assert figures["log_mae"] < 0.93 * figures["baseline"]["log_mae"]
     assert figures["coverage"] == pytest.approx(0.8, abs=0.08)
-    with pytest.raises(HomeworthError, match="--photos"):
+    with pytest.raises(HomeworthError, match="`photos`"):
         model.predict(new.sales.select("id"))
     abroad = new.sales.select("id", pl.col("price") * 50)
     moved = model.adapt(abroad.head(20), photos=folder, fast=True).evaluate(abroad.tail(230), photos=folder)

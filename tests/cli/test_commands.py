@@ -72,7 +72,7 @@ def test_adapt_from_quartiles(cli, town_files, tmp_path):
     ("arguments", "cause"),
     [
         ("fit sales.csv -o sales.csv", "would be overwritten"),
-        ("fit sales.csv -o new.csv", "not a model file"),
+        ("fit sales.csv -o new.csv", "would be lost"),
         ("fit sales.csv -o nowhere/m.homeworth", "does not exist"),
         ("fit absent.csv -o town.homeworth", "absent.csv"),
         ("fit sales.csv --price prise -o town.homeworth", "price"),

@@ -232,7 +232,7 @@ def test_what_cannot_be_saved_says_so(draw_homes, parking, homes_file, tmp_path)
         homeworth.fit_formula(draw_homes(), lambda p, c: p["rate"] * c["surface"]).save(tmp_path / "m")
     with pytest.raises(HomeworthError, match="at least 5 rows"):
         homeworth.fit_formula(draw_homes().head(4), parking).save(tmp_path / "m")
-    with pytest.raises(HomeworthError, match="is an input"):
+    with pytest.raises(HomeworthError, match="would be lost"):
         homeworth.fit_formula(homes_file, parking).save(homes_file)
 
 

@@ -278,7 +278,7 @@ def test_a_jax_function_may_take_an_array_of_coefficients(sales):
     ("formula", "options", "message"),
     [
         (LINEAR, {"loss": "cubic"}, "no loss"),
-        (LINEAR, {"level": 90}, "share"),
+        (LINEAR, {"level": 90}, "between 0 and 1"),
         (LINEAR, {"fix": {"rat": 1}}, "no coefficient rat"),
         (LINEAR, {"fix": {"base[Nowhere]": 1}}, "no coefficient"),
         (LINEAR, {"start": {"rate": float("nan")}}, "finite"),

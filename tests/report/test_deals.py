@@ -139,5 +139,5 @@ def test_the_command_prints_csv_or_json_and_text_never_becomes_a_formula(cli, to
 
 
 def test_a_table_without_prices_is_refused(town_model, new_town):
-    with pytest.raises(homeworth.HomeworthError, match="--price"):
+    with pytest.raises(homeworth.HomeworthError, match="`price`"):
         town_model.deals(new_town.sales.head(5).drop("price"))

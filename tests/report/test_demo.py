@@ -5,7 +5,8 @@ from functools import partial
 import pytest
 
 import homeworth
-from homeworth.api import demo, fitting
+from homeworth.api import demo
+from homeworth.api.learning import fit as fitting
 
 
 @pytest.mark.slow
@@ -15,7 +16,7 @@ def test_the_demo_scores_later_ames_sales_and_keeps_what_it_did_not_write(cli, t
     found = json.loads(cli("demo", "-o", folder, "--fast", "--json").out)
     assert found["figures"]["rows"] == 341 and found["statement"]["as_of"].startswith("2010")
     assert found["figures"]["log_mae"] < 0.35 * found["figures"]["baseline"]["log_mae"]
-    assert {path.name for path in folder.iterdir()} == {*demo.FILES, demo.LEDGER}
+    assert {path.name for path in folder.iterdir()} == set(demo.FILES)
     again = homeworth.load(folder / "model.homeworth").evaluate(folder / "later-sales.csv")
     assert again["mae"] == pytest.approx(found["figures"]["mae"])
     (folder / "deals.csv").write_text("my notes")
@@ -39,7 +40,7 @@ def test_the_photo_demo_says_that_it_is_simulated_and_can_be_run_again(
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", ["report.html", demo.LEDGER, "photos"])
+@pytest.mark.parametrize("name", ["report.html", "earlier-sales.csv", "photos"])
 def test_somebodys_file_stops_the_demo_before_any_work(cli, tmp_path, monkeypatch, name):
     monkeypatch.setattr(demo, "TOWN_SALES", 5)
     (tmp_path / name).write_text("mine")

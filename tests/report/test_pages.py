@@ -9,10 +9,12 @@ import polars as pl
 import pytest
 
 import homeworth
-from homeworth.model.pricing.query import PredictOptions
-from homeworth.model.pricing.evaluation import score
-from homeworth.api.pricing.report import report_data
 from homeworth.api.appraisal.valuation import page_data
+from homeworth.api.pricing.report import report_data
+from homeworth.model.appraisal.picking import Asked
+from homeworth.model.pricing.evaluation import score
+from homeworth.options.calls import Evaluate
+from homeworth.options.groups import PageOptions
 from homeworth.report.drivers import drivers
 from homeworth.report.statement_charts import places_svg
 from homeworth.report.words import change, compact
@@ -21,7 +23,7 @@ MARKUP = '<b id=x>$\\frac{1$ & "東京\x07'
 
 
 def data_of(model, table=None, by=None, **options):
-    return report_data(model.state, score(model.state, table, PredictOptions(**options), 0.8, by))
+    return report_data(model.state, score(model.state, Evaluate(table, by=by, **options)))
 
 
 def headings(page):
@@ -112,13 +114,13 @@ def test_photos_are_weighed_on_the_scored_rows(pictured):
 def test_a_comparable_never_shows_another_homes_photo(pictured, tmp_path):
     sales, folder, model = pictured
     found = model.explain(sales, photos=folder)
-    right = page_data(model.state, found, known_photos=folder)
+    right = page_data(model.state, found, Asked(None), PageOptions(known_photos=folder))
     assert 'alt="Photo 1 of this home"' in model.valuation(sales, photos=folder)
     assert all(right["comparable_photos"])
     other = shutil.copytree(folder, tmp_path / "other")
     first, second = (other / f"{each['id']}.jpg" for each in right["statement"]["comparables"][:2])
     shutil.copyfile(second, first)
-    mixed = page_data(model.state, found, known_photos=other)
+    mixed = page_data(model.state, found, Asked(None), PageOptions(known_photos=other))
     assert [bool(photo) for photo in mixed["comparable_photos"]] == [False, True, True, True, True]
 
 

@@ -96,7 +96,7 @@ def test_token_prices_go_and_dear_homes_stay(sales):
     table = sales.with_columns(price=first(30, 0, first(90, 10, first(93, 1000, first(95, 90e6, PRICE)))))
     assert read(table).summary()["set_aside"] == {"no price": 30, "token price": 63}
     assert read(table, keep=["token"]).summary()["set_aside"] == {"no price": 30}
-    with pytest.raises(HomeworthError, match="--keep takes"):
+    with pytest.raises(HomeworthError, match="`keep` takes"):
         read(table, keep=["cheap"])
 
 

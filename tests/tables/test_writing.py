@@ -4,7 +4,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from homeworth.errors import HomeworthError
+from homeworth import HomeworthError, outputs
 from homeworth.tables import read_table, with_answers, write_table
 from homeworth.tables.formats import writing
 
@@ -38,10 +38,15 @@ def test_a_workbooks_column_is_numbers_unless_it_holds_codes(tmp_path):
     assert (sheet["C2"].number_format, sheet.auto_filter.ref) == ("0.0%", "A1:C4")
 
 
+def guarded(frames, path):
+    with outputs.TABLE.writing(path) as temporary:
+        write_table(frames, temporary)
+
+
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
 def test_batches_are_written_whole_or_not_at_all(tmp_path, sales, ending):
     path = tmp_path / f"out.{ending}"
-    write_table(sales.iter_slices(70), path)
+    guarded(sales.iter_slices(70), path)
     assert read_table(path).cells["price"].cast(pl.Float64).equals(sales["price"])
     before = path.read_bytes()
 
@@ -50,13 +55,13 @@ def test_batches_are_written_whole_or_not_at_all(tmp_path, sales, ending):
         raise OSError(28, "No space left on device")
 
     with pytest.raises(HomeworthError, match="No space left"):
-        write_table(failing(), path)
+        guarded(failing(), path)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 
 
 def test_an_unknown_ending_is_refused(tmp_path, sales):
-    with pytest.raises(HomeworthError, match=r"\.csv, \.xlsx or \.parquet"):
-        write_table(sales, tmp_path / "out.txt")
+    with pytest.raises(HomeworthError, match=r"'\.csv', '\.xlsx' or '\.parquet'"):
+        guarded(sales, tmp_path / "out.txt")
 
 
 def test_input_columns_named_like_answers_are_kept():

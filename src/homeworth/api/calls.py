@@ -1,116 +1,109 @@
-"""What every public call shares: a check of its options, and a description of each of them."""
+"""What every public call shares: named and documented keywords, and a clear error for a wrong one."""
 
 import difflib
 import inspect
-import numbers
-import re
 import textwrap
-import types
-import typing
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-import numpy as np
-
-from homeworth.api.glossary import ELSEWHERE, OPTIONS
 from homeworth.errors import HomeworthError
+from homeworth.options.declaring import Option, options_of
 
 P = ParamSpec("P")
+Call = TypeVar("Call")
+Owner = TypeVar("Owner")
 R = TypeVar("R")
 
-_KINDS: dict[Any, tuple[Any, str]] = {
-    bool: (bool | np.bool_, "True or False"),
-    int: (numbers.Integral, "a whole number"),
-    float: (numbers.Real, "a number"),
-    str: (str, "text"),
-    types.NoneType: (types.NoneType, "None"),
+# What other libraries, or the command line, call an option: the names that it may have here.
+_ELSEWHERE = {
+    "random_state": ("seed",),
+    "target": ("price",),
+    "y": ("price",),
+    "data": ("table", "tables"),
+    "X": ("table", "tables"),
+    "alpha": ("level",),
+    "confidence": ("level",),
+    "date": ("as_of",),
+    "drop": ("ignore",),
+    "exclude": ("ignore",),
+    "subset": ("where",),
+    "groups": ("cluster", "by"),
+    "vcov": ("cluster",),
+    "cov_type": ("cluster",),
+    "sheet_name": ("sheet",),
+    "monthfirst": ("dayfirst",),
 }
-_PARAMETERS = re.compile(r"^Parameters\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", re.MULTILINE | re.DOTALL)
 
 
-def public(call: Callable[P, R]) -> Callable[P, R]:
-    """Refuse a wrong option with a `HomeworthError`, and complete the docstring's Parameters.
-
-    The docstring describes only the parameters that are the call's own. The others come from the glossary.
-    """
-    signature, name = inspect.signature(call), call.__name__
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    """Refuse a wrong keyword, or a missing argument, with a `HomeworthError`."""
+    signature, name = inspect.signature(function), function.__name__
     known = [one for one in signature.parameters if one != "self"]
 
-    @wraps(call)
+    @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         for option in kwargs.keys() - set(known):
-            raise HomeworthError(f"{name}() has no option {option!r}. {_advice(option, known)}")
+            meant = [other for other in _ELSEWHERE.get(option, ()) if other in known]
+            if meant := meant or difflib.get_close_matches(option.lower(), known, n=1, cutoff=0.7):
+                raise HomeworthError("calls.misspelled", call=name, option=option, meant=meant[0])
+            raise HomeworthError("calls.unknown", call=name, option=option, known=", ".join(known))
         try:
-            given = signature.bind(*args, **kwargs).arguments
+            signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise HomeworthError(f"{name}(): {error}. It is called as {name}({usage(call)}).") from None
-        for option, value in given.items():
-            _check_value(name, signature.parameters[option], value)
-        return call(*args, **kwargs)
+            raise HomeworthError("calls.unbound", call=name, error=error, usage=usage(function)) from None
+        return function(*args, **kwargs)
 
-    checked.__doc__ = _documented(inspect.getdoc(call) or "", [signature.parameters[one] for one in known])
     return checked
 
 
-def fields_of(kind: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a call's arguments (its `locals()`) that were given and are fields of a dataclass."""
-    return {one.name: arguments[one.name] for one in fields(kind) if arguments.get(one.name) is not None}
+def takes(call: Callable[P, Call]) -> Callable[[Callable[[Call], R]], Callable[P, R]]:
+    """Make a function of one of `options.calls` public. Its parameters are then that class's fields."""
+    return lambda function: _expanded(function, call, owned=False)
 
 
-def picked(kind: type[R], arguments: Mapping[str, Any]) -> R:
-    """The dataclass of those options."""
-    return kind(**fields_of(kind, arguments))
+def method(
+    call: Callable[P, Call],
+) -> Callable[[Callable[[Owner, Call], R]], Callable[Concatenate[Owner, P], R]]:
+    """As `takes`, for a method."""
+    return lambda function: _expanded(function, call, owned=True)
 
 
-def usage(call: Callable[..., Any]) -> str:
-    """The call's parameters with their defaults, and without their types."""
-    own = inspect.signature(call).parameters.values()
+def usage(function: Callable[..., Any]) -> str:
+    """A call's parameters with their defaults, and without their types."""
+    own = inspect.signature(function).parameters.values()
     bare = [one.replace(annotation=one.empty) for one in own if one.name != "self"]
-    return re.sub(r"<built-in function (\w+)>", r"\1", str(inspect.Signature(bare))[1:-1])
+    return str(inspect.Signature(bare))[1:-1].replace(repr(print), "print")
 
 
-def _advice(option: str, known: list[str]) -> str:
-    meant = [name for name in ELSEWHERE.get(option, ()) if name in known]
-    meant += difflib.get_close_matches(option.lower(), known, n=1, cutoff=0.7)
-    return f"Did you mean {meant[0]!r}?" if meant else f"Its options are {', '.join(known)}."
+def _expanded(function: Callable[..., Any], call: Any, *, owned: bool) -> Any:
+    @wraps(function)
+    def expanded(*args: Any, **kwargs: Any) -> Any:
+        return function(*args[:owned], call(*args[owned:], **kwargs))
+
+    signature, options = inspect.signature(function), options_of(call)
+    parameters = [*list(signature.parameters.values())[:owned], *map(_parameter, options)]
+    summary, heading, returns = (inspect.getdoc(function) or "").partition("Returns\n-------")
+    described = "\n".join(["Parameters", "----------", *map(_described, options)])
+    expanded.__doc__ = f"{summary.strip()}\n\n{described}\n\n{heading}{returns}".strip()
+    expanded.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return public(expanded)
 
 
-def _check_value(call: str, parameter: inspect.Parameter, value: Any) -> None:
-    """Only plain types are judged here. Tables, paths and lists are judged where they are read."""
-    hint = parameter.annotation
-    allowed = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, types.UnionType) else (hint,)
-    if all(isinstance(kind, type) and kind in _KINDS for kind in allowed):
-        fits = any(isinstance(value, _KINDS[kind][0]) for kind in allowed)
-        if not (fits or (bool in allowed and isinstance(value, int))):
-            wanted = " or ".join(_KINDS[kind][1] for kind in allowed if kind is not types.NoneType)
-            raise HomeworthError(f"In {call}(), {parameter.name} takes {wanted}, not {value!r:.60}.")
+def _parameter(option: Option) -> inspect.Parameter:
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY if option.keyword_only else inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=inspect.Parameter.empty if option.required else option.default,
+        annotation=option.annotation,
+    )
 
 
-def described(docstring: str) -> dict[str, tuple[str, str]]:
-    """The type and the description of each parameter that a docstring lists."""
-    section, found = _PARAMETERS.search(docstring), dict[str, tuple[str, str]]()
-    for head, text in re.findall(r"^(\S.*)\n((?: .*\n?)+)", section[1] if section else "", re.MULTILINE):
-        names, _, kind = head.partition(" : ")
-        found |= dict.fromkeys(names.split(", "), (kind, " ".join(text.split())))
-    return found
-
-
-def _documented(docstring: str, parameters: Iterable[inspect.Parameter]) -> str:
-    own, entries = described(docstring), []
-    for one in parameters:
-        usual = OPTIONS.get(one.name, ("", ""))
-        kind, text = own.get(one.name, usual)
-        kind = kind or usual[0] or re.sub(r"\w+\.", "", inspect.formatannotation(one.annotation))
-        kind = kind.removesuffix(" | None").replace(" | ", " or ")
-        if one.default is not one.empty:
-            kind += (
-                ", optional"
-                if one.default in (None, (), "")
-                else f", default {getattr(one.default, '__name__', None) or repr(one.default)}"
-            )
-        entries += [f"{one.name} : {kind}", textwrap.indent(textwrap.fill(text, 100), "    ")]
-    summary, heading, rest = _PARAMETERS.sub("", docstring).partition("Returns\n-------")
-    section = "\n".join(["Parameters", "----------", *entries]) if entries else ""
-    return "\n\n".join(filter(None, [summary.strip(), section, heading + rest]))
+def _described(option: Option) -> str:
+    """An entry of a docstring's Parameters, in numpydoc's form."""
+    head = f"{option.name} : {option.kind.name}"
+    if option.default in (None, ""):
+        head += ", optional"
+    elif not option.required:
+        head += f", default {getattr(option.default, '__name__', None) or repr(option.default)}"
+    return f"{head}\n{textwrap.indent(textwrap.fill(option.help, 100), '    ')}"

@@ -1,21 +1,20 @@
 """`demo`: fit on earlier sales, score the later ones, and leave everything in a folder to look at."""
 
-import json
 import shutil
 import tempfile
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth import progress, town
-from homeworth.api.calls import public
+from homeworth import outputs, progress, town
+from homeworth.api.calls import takes
 from homeworth.api.results import Result
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike, atomic_path
 from homeworth.money import money
+from homeworth.notices import only_warnings
+from homeworth.options import calls
 from homeworth.report.summaries.figures import figure_lines
 from homeworth.report.summaries.statement import statement_lines
 from homeworth.report.views import View, paragraphs
@@ -26,14 +25,13 @@ SIMULATED = (
 )
 FIRST_LATER_YEAR = 2010
 TOWN_SALES = 500
-LEDGER = ".homeworth-demo.json"  # the files that the demo wrote, each with its hash
 FILES = {
-    "earlier-sales.csv": "the table that the model learned from",
-    "later-sales.csv": "the sales that it was scored on",
-    "model.homeworth": "the model",
-    "deals.csv": "the later sales with estimates and verdicts, best deal first",
-    "report.html": "how far to trust the model",
-    "valuation.html": "one home's valuation",
+    "earlier-sales.csv": (outputs.DEMO_SALES, "the table that the model learned from"),
+    "later-sales.csv": (outputs.DEMO_SALES, "the sales that it was scored on"),
+    "model.homeworth": (outputs.MODEL, "the model"),
+    "deals.csv": (outputs.TABLE, "the later sales with estimates and verdicts, best deal first"),
+    "report.html": (outputs.PAGE, "how far to trust the model"),
+    "valuation.html": (outputs.PAGE, "one home's valuation"),
 }
 
 
@@ -49,18 +47,8 @@ class Demo(Result):
     def view(self) -> View:
         learned = f"Learned from {self.trained:,} earlier sales, and then priced the later ones."
         sold = f"It sold for {money(self.price, self.statement['currency'])}."
-        return paragraphs(
-            [
-                self.source,
-                learned,
-                "",
-                *figure_lines(self.figures),
-                "",
-                *statement_lines(self.statement),
-                "",
-                sold,
-            ]
-        )
+        figures, home = figure_lines(self.figures), statement_lines(self.statement)
+        return paragraphs([self.source, learned, "", *figures, "", *home, "", sold])
 
 
 def demo_tables() -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -90,47 +78,44 @@ def town_tables(photos: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     return sales[: TOWN_SALES * 4 // 5], sales[TOWN_SALES * 4 // 5 :]
 
 
-@public
-def run_demo(output: PathLike, *, photos: bool = False, fast: bool = False) -> Demo:
+@takes(calls.Demo)
+def run_demo(call: calls.Demo) -> Demo:
     """Fit real Ames sales, score the later ones, and write the tables, the model and its pages.
-
-    Parameters
-    ----------
-    output : path
-        The folder to write. Only an earlier demo's files are replaced, and only if they are unchanged.
-    photos : bool
-        Show photos at work, on a simulated town.
 
     Returns
     -------
     Demo
         The errors on the later sales, and one statement.
     """
-    folder = Path(output)
+    folder = Path(call.output)
+    if folder.exists() and not folder.is_dir():
+        raise HomeworthError("files.is_no_folder", path=folder)
     try:
         with tempfile.TemporaryDirectory(prefix="homeworth-demo-") as scratch:
             work = Path(scratch)
-            earlier, later = town_tables(work / "photos") if photos else demo_tables()
-            names = [*FILES, *(f"photos/{file.name}" for file in sorted(work.glob("photos/*")))]
-            _check(folder, names)
-            (folder / "photos" if photos else folder).mkdir(parents=True, exist_ok=True)
-            demo = _play(work, earlier, later, photos, fast)
-            _deliver(work, folder, names)
+            earlier, later = town_tables(work / "photos") if call.photos else demo_tables()
+            products = {name: product for name, (product, _) in FILES.items()}
+            products |= {f"photos/{file.name}": outputs.PHOTO for file in work.glob("photos/*")}
+            for name, product in products.items():
+                if (folder / name).parent.exists():
+                    product.check(folder / name, force=call.force)
+            (folder / "photos" if call.photos else folder).mkdir(parents=True, exist_ok=True)
+            demo = _play(work, earlier, later, call.photos, call.fast)
+            for name, product in products.items():
+                with product.writing(folder / name, force=call.force) as temporary:
+                    shutil.copyfile(work / name, temporary)
     except OSError as error:
-        raise HomeworthError(f"Cannot write the demo into {folder}: {error.strerror or error}.") from error
+        raise HomeworthError("files.unwritable", path=folder, reason=error.strerror or error) from error
     return demo
 
 
 def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, fast: bool) -> Demo:
-    from homeworth.model.pricing.query import PredictOptions
-    from homeworth.api.pricing.deals import find_deals
-    from homeworth.model.pricing.evaluation import figures, score
     from homeworth.api.appraisal.explain import statement
+    from homeworth.api.appraisal.valuation import page_data, valuation
     from homeworth.api.learning.fit import fit
     from homeworth.api.pricing.report import report
     from homeworth.model.appraisal.picking import ask_subject
-    from homeworth.api.appraisal.valuation import page_data, valuation
-    from homeworth.model.deals import LEVEL
+    from homeworth.model.pricing.evaluation import figures, score
     from homeworth.tables import write_table
 
     before, after, saved, ranked, report_page, valuation_page = (work / name for name in FILES)
@@ -140,55 +125,21 @@ def _play(work: Path, earlier: pl.DataFrame, later: pl.DataFrame, photos: bool, 
     model = fit(before, price=price, id="id", photos=pictures, fast=fast)
     model.save(saved)
     progress.report("Scoring the later sales")
-    state, asking = model.state, PredictOptions(photos=pictures)
-    scored = score(state, after, asking, 0.8)
-    write_table(find_deals(state, after, asking, LEVEL).ranked(), ranked)
-    progress.report("Drawing the pages")
-    prices = later[price].to_numpy()
+    state, prices = model.state, later[price].to_numpy()
     row = int(np.argsort(prices, kind="stable")[len(prices) * 3 // 4])  # chosen by its price, not by its miss
-    asked = ask_subject(state, after, asking, row + 1)
-    home = page_data(state, statement(state, asked, 0.8), asked.photos, asked.folder)
+    with only_warnings():  # each step would say again which date it prices for
+        scored = score(state, calls.Evaluate(after, photos=pictures))
+        write_table(model.find_deals(after, photos=pictures).ranked(), ranked)
+        progress.report("Drawing the pages")
+        home = calls.Valuation(after, row + 1, photos=pictures)
+        asked = ask_subject(state, home)
+    found = statement(state, asked, home.level, home)
     report_page.write_text(report(state, scored, source), encoding="utf-8")
-    valuation_page.write_text(valuation(home, source), encoding="utf-8")
+    valuation_page.write_text(valuation(page_data(state, found, asked, home), source), encoding="utf-8")
     return Demo(
         source=source,
         trained=state.sales.about.height,
         figures=figures(state, scored),
-        statement=home["statement"],
+        statement=found,
         price=float(prices[row]),
     )
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
-
-
-def _check(folder: Path, names: list[str]) -> list[str]:
-    """Refuse a folder in which the demo would replace somebody's file. Return the ledger's entries."""
-    ledger, other = folder / LEDGER, "Choose another folder with -o."
-    if folder.exists() and not folder.is_dir():
-        raise HomeworthError(f"{folder} is a file, and the demo writes a folder. {other}")
-    try:
-        written = list(map(str, json.loads(ledger.read_bytes())["written"])) if ledger.exists() else []
-    except (ValueError, KeyError, TypeError) as error:
-        raise HomeworthError(f"{ledger} is not the demo's list of its files. {other}") from error
-    for name in names:
-        path = folder / name
-        if path.is_symlink() or (
-            path.exists() and not (path.is_file() and f"{_digest(path)} {name}" in written)
-        ):
-            raise HomeworthError(
-                f"{path} was not written by the demo, or has changed since, so it stays. {other}"
-            )
-    return written
-
-
-def _deliver(work: Path, folder: Path, names: list[str]) -> None:
-    """The ledger goes first, so that a demo that is stopped halfway can be run again."""
-    written = {*_check(folder, names), *(f"{_digest(work / name)} {name}" for name in names)}
-    with atomic_path(folder / LEDGER) as temporary:
-        temporary.write_text(json.dumps({"written": sorted(written)}, indent=1), encoding="utf-8")
-    for name in names:
-        with atomic_path(folder / name) as temporary:
-            shutil.copyfile(work / name, temporary)

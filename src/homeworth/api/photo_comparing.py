@@ -11,24 +11,21 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.api.calls import fields_of, public
-from homeworth.api.glossary import Column, ColumnList
+from homeworth.api.calls import takes
 from homeworth.api.results import Record, Result
-from homeworth.api.sources import read_options
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike
 from homeworth.model.svr import SvrGrid, SvrSettings, nested_svr
+from homeworth.options import calls
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, match_photos
 from homeworth.report.summaries.photo_comparison import comparison_lines
 from homeworth.report.views import View, paragraphs
 from homeworth.study.errors import error_figures
 from homeworth.study.folds import group_folds, link_groups
-from homeworth.tables import Columns, Joins, ReadOptions, Source, Where, read_sales, source_list
+from homeworth.tables import ReadOptions, read_sales, source_list
 
 log = logging.getLogger(__name__)
 
-ENCODERS = ("siglip2", "dinov2", "siglip2+dinov2")
 KERNELS = ("linear", "poly2", "poly4", "poly8", "poly16", "rbf")
 MONEY_EPSILONS = (0.0, 5.0, 10.0, 25.0)
 FOLDS = 5
@@ -93,54 +90,23 @@ class PhotoComparison(Result):
         return paragraphs(comparison_lines(self))
 
 
-@public
-def compare_photos(
-    tables: Source | Sequence[Source],
-    photos: PathLike,
-    *,
-    encoders: Sequence[str] | Mapping[str, PhotoSettings] = ENCODERS,
-    protocol: Protocol | None = None,
-    price: Column | None = None,
-    date: Column | None = None,
-    id: Column | None = None,
-    label: Column | None = None,
-    ignore: ColumnList | None = None,
-    use: ColumnList | None = None,
-    keep: str | Sequence[str] | None = None,
-    where: Where | None = None,
-    market: Column | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    join: Joins | None = None,
-    columns: Columns | None = None,
-    dayfirst: bool | None = None,
-) -> PhotoComparison:
+@takes(calls.ComparePhotos)
+def compare_photos(call: calls.ComparePhotos) -> PhotoComparison:
     """Compare encoders and kernels at pricing from photos alone.
-
-    Parameters
-    ----------
-    photos : path
-        The folder of photos.
-    encoders : list of str, or dict
-        Their names, or `PhotoSettings` by the label that each is to have.
-    protocol : Protocol
-        The kernels, their grids and the folds' seed, from `homeworth.api.photo_comparing`.
-    market : str or int
-        The column that names each row's market, or `"file"` for one market a table.
 
     Returns
     -------
     PhotoComparison
         What `homeworth photos compare --json` prints.
     """
-    options, protocol = read_options(**fields_of(ReadOptions, locals())), protocol or Protocol()
+    photos, encoders, protocol = call.photos, call.encoders, call.protocol or Protocol()
     grids, sigmas = protocol.grids(), protocol.sigmas()
     if not isinstance(encoders, Mapping):
         names = [encoders] if isinstance(encoders, str) else encoders
         encoders = {name: PhotoSettings.choose(name, fast=protocol.fast) for name in names}
     if not encoders:
         raise HomeworthError("Name at least one encoder.")
-    reading = read_sales(source_list(tables), options)
+    reading = read_sales(source_list(call.tables), ReadOptions.of(call))
     set_aside = dict(reading.reasons.drop_nulls().value_counts().sort(reading.reasons.name).iter_rows())
     everyone = reading.rows.about
     # Matched among all rows, or `17_2.jpg` would go to row 17 whenever row `17_2` is set aside.

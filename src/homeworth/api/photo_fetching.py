@@ -4,18 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from homeworth.api.calls import public
-from homeworth.api.glossary import Column
+from homeworth.api.calls import takes
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike
+from homeworth.options import calls
 from homeworth.photos.fetch_client import FetchLimits
 from homeworth.photos.fetching.downloading import Fetched, fetch_wanted
 from homeworth.photos.fetching.names import name_photos
 from homeworth.tables import (
-    Joins,
-    Source,
     Table,
-    Where,
     id_column,
     read_table,
     text_column,
@@ -23,46 +19,26 @@ from homeworth.tables import (
 )
 
 
-@public
-def fetch_photos(
-    table: Source,
-    column: Column,
-    folder: PathLike,
-    *,
-    id: Column | None = None,
-    where: Where | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    join: Joins | None = None,
-    limits: FetchLimits | None = None,
-) -> Fetched:
+@takes(calls.FetchPhotos)
+def fetch_photos(call: calls.FetchPhotos) -> Fetched:
     """Download the photos that a table links to, each named by its row's id. Those already there are kept.
-
-    Parameters
-    ----------
-    column : str or int
-        The column of links.
-    folder : path
-        Where the photos go.
-    limits : FetchLimits
-        Limits on size, time and rate, from `homeworth.photos.fetch_client`.
 
     Returns
     -------
     Fetched
         The counts `fetched` and `already_there`, and the links that `failed` or were `postponed`.
     """
-    given = read_table(table, sheet=sheet, encoding=encoding, join=join)
-    header = given.find(column)
-    rows = np.flatnonzero(wanted_rows([given], where))
+    given = read_table(call.table, sheet=call.sheet, encoding=call.encoding, join=call.join)
+    header = given.find(str(call.column))
+    rows = np.flatnonzero(wanted_rows([given], call.where, call.dayfirst))
     links = text_column(given, header).gather(rows)
     if not links.str.contains(r"(?i)https?:").any():
         raise HomeworthError(
             f"The column {header!r} of {given.name} has no http or https link. Name another with --column."
         )
-    ids = text_column(given, _id_column(given) if id is None else id).gather(rows)
+    ids = text_column(given, _id_column(given) if call.id is None else call.id).gather(rows)
     wanted = name_photos((rows + given.first_row).tolist(), ids.to_list(), links.to_list())
-    return fetch_wanted(wanted, Path(folder), limits or FetchLimits())
+    return fetch_wanted(wanted, Path(call.folder), call.limits or FetchLimits())
 
 
 def _id_column(table: Table) -> str:

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from homeworth import progress
-from homeworth.api.calls import public
+from homeworth import outputs, progress
+from homeworth.api.calls import takes
 from homeworth.api.model import Model
 from homeworth.api.results import Record, Result
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike, atomic_path, check_output
 from homeworth.model.engines.interface import NO_PHOTOS
 from homeworth.money import money
-from homeworth.photos import encode_listings, is_photo, load_photo, region_effects
+from homeworth.options import calls
+from homeworth.photos import encode_listings, load_photo, region_effects
 from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import load_encoder, pixels_of
 from homeworth.photos.views import WHOLE
-from homeworth.report.photo_figure import FORMATS, draw_photo_figure, is_own_figure
+from homeworth.report.photo_figure import draw_photo_figure
 from homeworth.report.views import Grid, View
 
 log = logging.getLogger(__name__)
@@ -50,35 +50,17 @@ class PhotoRegions(Result):
         return [Grid(["Look-alike", "Price", "Likeness", "From"], rows, " rr")] if rows else []
 
 
-@public
-def show_photo(
-    model: Model, photo: PathLike, output: PathLike, *, photos: PathLike | None = None, look_alikes: int = 5
-) -> PhotoRegions:
+@takes(calls.ShowPhoto)
+def show_photo(call: calls.ShowPhoto) -> PhotoRegions:
     """Draw a photo's feature maps, the regions that raise and lower its price, and its look-alikes.
-
-    Parameters
-    ----------
-    model
-        A model that learned from photos.
-    photo : path
-        The photo to look at.
-    output : path
-        The figure to write: a .png, .svg or .pdf file.
-    photos : path
-        The folder that the model was fitted with. The model itself holds no pictures.
-    look_alikes
-        How many to give.
 
     Returns
     -------
     PhotoRegions
         What the figure shows, as plain data.
     """
-    state, output = model.state, check_output(output, [photo])
-    if output.suffix.lower() not in FORMATS:
-        raise HomeworthError(f"Cannot tell the format of {output}. End its name with .png, .svg or .pdf.")
-    if output.exists() and is_photo(output) and not is_own_figure(output):
-        raise HomeworthError(f"{output} may be a photo, and would be overwritten. Choose another name.")
+    model, state, photo, photos = call.model, call.model.state, call.photo, call.photos
+    outputs.FIGURE.check(call.output, force=call.force, inputs=[Path(photo)])
     if state.encoding is None:
         raise HomeworthError(NO_PHOTOS)
     if photos is not None and not Path(photos).is_dir():
@@ -89,7 +71,9 @@ def show_photo(
         raise HomeworthError(f"Nothing to show: {found.notes[0]}.")
     progress.report("Looking at the photo")
     answer = model.predict({"photo": Path(photo).name}, photos=[[photo]]).row(0, named=True)
-    near = state.look_alikes(found.features[0], look_alikes) if state.sales.features is not None else None
+    near = (
+        state.look_alikes(found.features[0], call.look_alikes) if state.sales.features is not None else None
+    )
     result = {
         "photo": str(photo),
         **{name: answer[name] for name in ("estimate", "low", "high", "note")},
@@ -110,7 +94,7 @@ def show_photo(
         )
     encoder = load_encoder(state.encoding, result["encoder"])
     maps = encoder.feature_maps(pixels_of(encoder, picture, WHOLE))
-    with atomic_path(output) as temporary:
+    with outputs.FIGURE.writing(call.output, force=call.force) as temporary:
         draw_photo_figure(temporary, result, picture, maps, pictures)
     return PhotoRegions(result)
 

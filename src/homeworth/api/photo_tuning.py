@@ -1,85 +1,45 @@
 """`photos tune`: fine-tune the encoder on the user's prices, and fit a model with it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth.api.calls import fields_of, public
-from homeworth.api.learning.fit import fit
-from homeworth.api.glossary import Column, ColumnList
+from homeworth.api.calls import takes
 from homeworth.api.model import Model
 from homeworth.arrays import Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike
-from homeworth.photos import Encoding, PhotoSettings
+from homeworth.model.learning.fit import fit_model
+from homeworth.model.pricing.photo_input import photo_settings
+from homeworth.options import calls
+from homeworth.options.groups import FitOptions
+from homeworth.photos import Encoding
 from homeworth.photos.tuning.blocks import Examples, Plan, tune_blocks
 from homeworth.photos.weights import TRANSFORMERS
 from homeworth.study.folds import sample_groups
-from homeworth.tables import Columns, Joins, ReadOptions, Source, Where
+from homeworth.tables import source_list
 from homeworth.tables.rows import Rows
 
 TUNING_SHARE = 0.6  # the other rows blend and calibrate, which rows that the encoder has seen cannot do
 MOST_PHOTOS = 20_000  # 3 to 4 GB of tokens on disk
 
 
-@public
-def tune_photos(
-    tables: Source | Sequence[Source],
-    photos: PathLike | Sequence[PathLike],
-    *,
-    encoder: str | PhotoSettings | None = None,
-    blocks: int = Plan.blocks,
-    epochs: int = Plan.epochs,
-    rate: float = Plan.rate,
-    price: Column | None = None,
-    date: Column | None = None,
-    id: Column | None = None,
-    label: Column | None = None,
-    ignore: ColumnList | None = None,
-    use: ColumnList | None = None,
-    keep: str | Sequence[str] | None = None,
-    where: Where | None = None,
-    market: Column | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    join: Joins | None = None,
-    columns: Columns | None = None,
-    dayfirst: bool | None = None,
-    fast: bool = False,
-    seed: int = 0,
-) -> Model:
+@takes(calls.TunePhotos)
+def tune_photos(call: calls.TunePhotos) -> Model:
     """Tune the encoder's last blocks on these prices, and then `fit` a model with it.
-
-    Parameters
-    ----------
-    photos : path or list of paths
-        The folder of photos, or one for each table.
-    blocks
-        How many of the encoder's last blocks to tune.
-    epochs
-        Passes over the photos. The best one is kept.
-    rate
-        The highest learning rate.
-    market : str or int
-        The column that names each row's market, or `"file"` for one market a table.
 
     Returns
     -------
     Model
         Its `state.reading["tuning"]` has the outcome.
     """
-    reading = fields_of(ReadOptions, locals())
-    settings = encoder if isinstance(encoder, PhotoSettings) else PhotoSettings.choose(encoder, fast=fast)
+    settings, seed = photo_settings(call, call.fast), call.seed
     if not set(settings.names) <= set(TRANSFORMERS):
         raise HomeworthError(
             f"Only siglip2, dinov2 and clip can be tuned. For {settings.encoder}, use `homeworth fit`."
         )
-    if blocks < 1 or epochs < 1 or not 0 < rate < 1:
-        raise HomeworthError("Tuning needs --blocks and --epochs of 1 or more, and a --rate between 0 and 1.")
-    plan = Plan(blocks, epochs, rate, seed)
+    plan = Plan(call.blocks, call.epochs, call.rate, seed)
     summary: dict[str, Any] = {}
 
     def tuner(rows: Rows, paths: list[list[Path]], allowed: Mask, groups: Ints) -> tuple[Encoding, Mask]:
@@ -95,9 +55,9 @@ def tune_photos(
         summary.update(rows=len(np.unique(owners)), photos=len(files), encoders=encoders, kept=bool(weights))
         return Encoding(settings, weights), seen & bool(weights)
 
-    model = fit(tables, photos=photos, encoder=settings, tuner=tuner, fast=fast, seed=seed, **reading)
-    model.state.reading["tuning"] = summary
-    return model
+    state = fit_model(source_list(call.tables), FitOptions.of(call), tuner)
+    state.reading["tuning"] = summary
+    return Model(state)
 
 
 def _tuning_rows(counts: Ints, allowed: Mask, groups: Ints, seed: int) -> Mask:

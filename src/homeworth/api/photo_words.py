@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.api.calls import public
-from homeworth.api.model import Model
+from homeworth.api.calls import takes
 from homeworth.api.results import Result
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.engines.interface import NO_PHOTOS
 from homeworth.model.state import ModelState
+from homeworth.options import calls
 from homeworth.photos import encode_listings, load_photo
 from homeworth.photos.listings import Seen
 from homeworth.photos.match import photos_under
@@ -66,20 +66,9 @@ class PhotoRanking(Result):
         return ranking_view(self)
 
 
-@public
-def describe_photos(
-    model: Model, photos: PathLike | Sequence[PathLike], *, market: str | None = None
-) -> PhotoDescriptions:
+@takes(calls.DescribePhotos)
+def describe_photos(call: calls.DescribePhotos) -> PhotoDescriptions:
     """Name each photo's scene, and the qualities that raise and lower its price in the model's market.
-
-    Parameters
-    ----------
-    model : Model
-        A model that was fitted with photos and the siglip2 encoder.
-    photos : path or list of paths
-        Photo files, or folders of them.
-    market : str
-        For a model of several markets, the one whose money the amounts are in.
 
     Returns
     -------
@@ -88,12 +77,12 @@ def describe_photos(
         first), `also_seen` (qualities with no known effect) and `note`. The amounts are for a listing at
         `typical_price`. `unreadable` has the `photo` and `reason` of each file that could not be read.
     """
-    state = model.state
+    state = call.model.state
     if state.encoding and not state.qualities:
         raise HomeworthError(NO_WORDS)
-    found, unreadable = _look(state, photos)
+    found, unreadable = _look(state, call.photos)
     assert state.qualities
-    typical, described = _typical_price(state, market), []
+    typical, described = _typical_price(state, call.market), []
     for photo in found:
         assert photo.seen
         effects = {} if photo.ignored else state.qualities.of([photo.seen], with_facts=False)
@@ -121,16 +110,9 @@ def describe_photos(
     )
 
 
-@public
-def rank_photos(model: Model, photos: PathLike | Sequence[PathLike]) -> PhotoRanking:
+@takes(calls.RankPhotos)
+def rank_photos(call: calls.RankPhotos) -> PhotoRanking:
     """Order one listing's photos, the best first.
-
-    Parameters
-    ----------
-    model : Model
-        A model that was fitted with photos. Without the siglip2 encoder it names no scenes or qualities.
-    photos : path or list of paths
-        Photo files, or folders of them.
 
     Returns
     -------
@@ -139,8 +121,8 @@ def rank_photos(model: Model, photos: PathLike | Sequence[PathLike]) -> PhotoRan
         "duplicate") and `duplicate_of`. `missing` has the rooms that no photo shows, and `unreadable` the
         `photo` and `reason` of each file that could not be read.
     """
-    state = model.state
-    found, unreadable = _look(state, photos)
+    state = call.model.state
+    found, unreadable = _look(state, call.photos)
     assert state.encoding
     words = state.qualities
     shots = [

@@ -1,11 +1,10 @@
 """What calls return in place of bare dicts. Each is the dict that `--json` prints, and can show itself."""
 
-from collections.abc import Sequence
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from homeworth.files import PathLike, check_page, write_page
+from homeworth import outputs
+from homeworth.files import PathLike
 from homeworth.report.summaries import coefficients, figures, improvements, ratios, reading, statement
 from homeworth.report.views import View, as_html, as_markdown, paragraphs
 
@@ -45,18 +44,16 @@ class Page(str, Generic[R]):
     """One self-contained HTML page, as a real str. A notebook shows it in a frame."""
 
     result: R  # the figures on it
-    _inputs: Sequence[Path]
 
     @classmethod
-    def of(cls, text: str, result: R, inputs: Sequence[Path]) -> "Page[R]":
+    def of(cls, text: str, result: R) -> "Page[R]":
         page: Page[R] = cls(text)
-        page.result, page._inputs = result, inputs
+        page.result = result
         return page
 
-    def save(self, path: PathLike) -> None:
-        """Write the page. It replaces only a page."""
-        check_page(path, self._inputs)
-        write_page(self, path)
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the page. Only `force` replaces a file that homeworth did not write, or that has changed."""
+        outputs.PAGE.write_text(self, path, force=force)
 
     def _repr_html_(self) -> str:
         return f'<iframe sandbox srcdoc="{escape(self)}" style="width:100%;height:700px;border:0"></iframe>'

@@ -2,32 +2,15 @@
 
 import logging
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from homeworth import devices
-from homeworth.cli import (
-    backtest,
-    deals,
-    demo,
-    evaluate,
-    explain,
-    fit,
-    formula,
-    improve,
-    index,
-    inspect,
-    photos,
-    predict,
-    ratios,
-    roll,
-    serve,
-)
+from homeworth.cli import appraisal, assessment, formula, learning, photo_compare, photos, pricing, serve
 from homeworth.cli.console import allow_any_text, notice, say
 from homeworth.errors import HomeworthError
-from homeworth.notices import addressing
+from homeworth.notices import addressing, log
 
 app = typer.Typer(
     help="What is it worth, and why? Learn prices from your own table and photos.",
@@ -36,26 +19,38 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS: list[Callable[..., None]] = [
-    demo.demo,
-    inspect.inspect,
-    fit.fit,
-    predict.predict,
-    explain.explain,
-    improve.improve,
-    evaluate.evaluate,
-    backtest.backtest,
-    index.index,
-    deals.deals,
-    fit.adapt,
+_photos = typer.Typer(
+    help="Describe, rank and fetch photos; compare and tune encoders.", no_args_is_help=True
+)
+for _command in (
+    learning.demo,
+    learning.inspect,
+    learning.fit,
+    pricing.predict,
+    appraisal.explain,
+    appraisal.improve,
+    pricing.evaluate,
+    learning.backtest,
+    pricing.index,
+    pricing.deals,
+    learning.adapt,
     formula.formula,
-    roll.roll,
-    ratios.ratios,
+    assessment.roll,
+    assessment.ratios,
     serve.serve,
-]
-for _command in _COMMANDS:
+):
     app.command()(_command)
-app.add_typer(photos.app, name="photos")
+for _command in (
+    photos.describe,
+    photos.rank,
+    photos.fetch,
+    photo_compare.compare,
+    photos.features,
+    photos.tune,
+    photos.show,
+):
+    _photos.command()(_command)
+app.add_typer(_photos, name="photos")
 
 
 def _version(asked: bool) -> None:
@@ -84,7 +79,6 @@ def main() -> None:
     """Run a command. A user's mistake exits with 2 and a message."""
     allow_any_text()
     devices.own_process()
-    log = logging.getLogger("homeworth")
     log.handlers = [_Notices()]
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -5,11 +5,15 @@ import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from homeworth import progress
+from homeworth import outputs, progress
 from homeworth.report.views import View
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def allow_any_text() -> None:
@@ -69,17 +73,39 @@ def say_view(view: View) -> None:
             say_table(*block)
 
 
-def say_result(result: Any, as_json: bool) -> None:
-    """Print what a call returned: as JSON, or as it shows itself."""
-    if as_json:
-        say_json(result)
+def records(frame: "pl.DataFrame") -> list[dict[str, Any]]:
+    """A frame's rows, with only such values as JSON has."""
+    return json.loads(frame.write_json())
+
+
+def say_rows(frames: Iterable["pl.DataFrame"], output: Path | None, force: bool) -> None:
+    """Write rows to a file, or print them as CSV."""
+    from homeworth.tables import write_csv, write_table
+
+    if output:
+        with outputs.TABLE.writing(output, force=force) as path:
+            write_table(frames, path)
     else:
-        say_view(result.view())
+        sys.stdout.flush()
+        write_csv(frames, sys.stdout.buffer)
+
+
+_shown = ExitStack()
+
+
+def showing_progress() -> ExitStack:
+    """A bar on a terminal, and elsewhere a line for each stage, until the block or `end_progress` ends it."""
+    _shown.enter_context(_progress())
+    return _shown
+
+
+def end_progress() -> None:
+    """Stop showing progress."""
+    _shown.close()
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
-    """Show a bar on a terminal, and elsewhere a line for each stage."""
+def _progress() -> Iterator[None]:
     if not sys.stderr.isatty():
         stages: list[str] = []
 

@@ -1,14 +1,14 @@
 """`homeworth photos compare`."""
 
 import math
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from homeworth.cli import options, photo_options
-from homeworth.cli.console import say_result, showing_progress
+from homeworth.cli.commands import Given, command
 from homeworth.errors import HomeworthError
+from homeworth.options import calls
+from homeworth.options.groups import FAST, SEED, VIEWS
 
 if TYPE_CHECKING:
     from homeworth.photos import PhotoSettings
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 Many = list[str] | None
 
 
+@command(calls.ComparePhotos)
 def compare(
-    tables: options.TableFiles,
-    photos: Annotated[Path, Option(metavar="DIR", help="The folder of photos.")],
+    given: Given,
     encoder: Annotated[
         Many, Option(metavar="NAME", help="May be repeated. By default siglip2, dinov2 and siglip2+dinov2.")
     ] = None,
@@ -26,7 +26,7 @@ def compare(
         Many, Option(metavar="[ENCODER=]NAME", help="The layer to take, such as conv5. May be repeated.")
     ] = None,
     weights: Annotated[Many, Option(metavar="[ENCODER=]FILE", help="An encoder's weights.")] = None,
-    views: photo_options.Views = None,
+    views: Annotated[str | None, Option(metavar="LIST", help=VIEWS)] = None,
     kernel: Annotated[
         Many, Option(metavar="NAMES", help="Of linear, poly2, poly4, poly8, poly16 and rbf. By default all.")
     ] = None,
@@ -45,44 +45,18 @@ def compare(
         str, Option(metavar="RULE", help="3sigma drops prices over three standard deviations from the mean.")
     ] = "keep",
     curve: Annotated[bool, Option("--curve", help="Add a learning curve for each encoder.")] = False,
-    price: options.Price = None,
-    date: options.Date = None,
-    id: options.Id = None,
-    ignore: options.Ignore = None,
-    keep: options.Keep = None,
-    where: options.Where = None,
-    sheet: options.Sheet = None,
-    encoding: options.TextEncoding = None,
-    join: options.Join = None,
-    dayfirst: options.DayFirst = None,
-    fast: options.Fast = False,
-    seed: options.Seed = 0,
-    json: options.Json = False,
-) -> None:
+    fast: Annotated[bool, Option("--fast", help=FAST)] = False,
+    seed: Annotated[int, Option(metavar="N", min=0, max=2**31 - 1, help=SEED)] = 0,
+) -> Any:
     """Compare encoders and kernels at pricing from photos alone, beside the median price."""
-    from homeworth.api.photo_comparing import ENCODERS, Protocol, compare_photos
+    from homeworth.api.photo_comparing import Protocol, compare_photos
 
     grid = _numbers(cost, "--c"), _numbers(epsilon, "--epsilon")
     protocol = Protocol(_items(kernel), *grid, plain_money, outliers, curve, fast, seed)
-    encoders = _encoders(encoder or list(ENCODERS), layer or [], weights or [], views, fast)
-    with showing_progress():
-        result = compare_photos(
-            tables,
-            photos,
-            encoders=encoders,
-            protocol=protocol,
-            sheet=sheet,
-            encoding=encoding,
-            join=join,
-            dayfirst=dayfirst,
-            price=price,
-            date=date,
-            id=id,
-            ignore=ignore,
-            keep=keep,
-            where=where,
-        )
-    say_result(result, json)
+    encoders = _encoders(
+        encoder or list(calls.ComparePhotos.encoders), layer or [], weights or [], views, fast
+    )
+    return compare_photos(**given, encoders=encoders, protocol=protocol)
 
 
 def _items(given: Many) -> list[str]:

@@ -3,165 +3,135 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from homeworth.cli import options as opt
-from homeworth.cli import photo_compare, photo_fetch, photo_words
-from homeworth.cli.console import notice, say, say_json, say_view, showing_progress
-from homeworth.cli.fit import Output, check_model_output, say_fit
-from homeworth.cli.photo_options import Encoder, Layer, Views, Weights
+import homeworth
+from homeworth import outputs
+from homeworth.cli.commands import Given, ModelOutput, command, output
+from homeworth.cli.console import end_progress, notice, say, say_json, say_rows
+from homeworth.cli.learning import saved
 from homeworth.errors import HomeworthError
-from homeworth.files import check_output, joined_files
+from homeworth.options import calls
 
-app = Typer(help="Describe, rank and fetch photos; compare and tune encoders.", no_args_is_help=True)
-app.command()(photo_words.describe)
-app.command()(photo_words.rank)
-app.command()(photo_fetch.fetch)
-app.command()(photo_compare.compare)
+_REASONS_SHOWN = 10
 
 
-@app.command()
+@command(calls.DescribePhotos)
+def describe(given: Given) -> Any:
+    """Name each photo's scene, and the qualities that raise and lower its price."""
+    return _with_unreadable(homeworth.describe_photos(**_loaded(given)))
+
+
+@command(calls.RankPhotos)
+def rank(given: Given) -> Any:
+    """Order one listing's photos, best first. Name duplicates, dark or blurred shots and missing rooms."""
+    return _with_unreadable(homeworth.rank_photos(**_loaded(given)))
+
+
+def _loaded(given: Given) -> Given:
+    return given | {"model": homeworth.load(given["model"])}
+
+
+def _with_unreadable(result: Any) -> Any:
+    for photo in result["unreadable"]:
+        notice(f"Cannot use the photo {photo['photo']}: {photo['reason']}.")
+    return result
+
+
+@command(calls.FetchPhotos)
+def fetch(
+    given: Given,
+    as_json: bool,
+    rate: Annotated[float, Option(metavar="N", help="The most requests a second to one host.")] = 5.0,
+    max_size: Annotated[float, Option(metavar="MB", help="The largest photo to take.")] = 25.0,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="The longest that a request may take.")] = 30.0,
+    allow_private: Annotated[
+        bool, Option("--allow-private", help="Also follow links to this machine and to its own network.")
+    ] = False,
+) -> None:
+    """Download the photos that a table links to. Run it again to fetch what is still missing."""
+    from homeworth.photos.fetch_client import FetchLimits
+
+    result = homeworth.fetch_photos(**given, limits=FetchLimits(max_size, timeout, rate, allow_private))
+    end_progress()
+    reasons = result.reasons()
+    if as_json:
+        say_json(result.to_json())
+    else:
+        say(
+            f"Photos in {given['folder']}: {result.fetched:,} fetched, {result.already_there:,} already "
+            f"there, {len(result.failed):,} failed, {len(result.postponed):,} left for later"
+        )
+        for reason, count, row in reasons[:_REASONS_SHOWN]:
+            where = "first in row" if count > 1 else "row"
+            say(f"  {count:>7,}  {reason} ({where} {row})")
+        if reasons:
+            say("The same command tries these again. With --json it lists every one.")
+    if not result.fetched and not result.already_there:
+        raise HomeworthError(f"No photo was fetched. For the link in row {reasons[0][2]}, {reasons[0][0]}.")
+
+
+@command(calls.PhotoFeatures, writes={"output": outputs.TABLE}, spreads=True)
 def features(
+    given: Given,
     source: Annotated[Path, Argument(metavar="DIR|TABLE", help="A folder of photos, or a table of prices.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="OUT", help="The .parquet file to write.")],
-    photos: opt.Photos = None,
+    output: Annotated[Path, output("OUT", "The .parquet file to write.")],
+    force: bool,
+    as_json: bool,
+    photos: Annotated[Path | None, Option(metavar="DIR", help="The folder of a table's photos.")] = None,
     model: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Use this model's encoder, tuned or not.")
     ] = None,
-    encoder: Encoder = None,
-    views: Views = None,
-    layer: Layer = None,
-    weights: Weights = None,
-    price: opt.Price = None,
-    id: opt.Id = None,
-    sheet: opt.Sheet = None,
-    encoding: opt.TextEncoding = None,
-    join: opt.Join = None,
-    force: opt.Force = False,
-    fast: opt.Fast = False,
-    scheduler: opt.Scheduler = None,
-    as_json: opt.Json = False,
-) -> None:
+) -> Any:
     """Export features: a row for each photo in a folder, or for each row of a table."""
-    import homeworth
-    from homeworth import workers
-    from homeworth.api.photo_features import photo_features
-    from homeworth.photos import Encoding, PhotoSettings
-    from homeworth.tables import check_table_output, write_table
-
-    check_table_output(
-        output, [source, model, weights, *joined_files(join)], force=force, columns=["feature_1"]
-    )
-    if model and (encoder or views or layer or weights or fast):
+    if model and any(given.get(name) for name in ("encoder", "views", "layer", "weights", "fast")):
         raise HomeworthError("A model has its own encoder. Give --model or the encoder's options, not both.")
-    if not model:
-        chosen = Encoding(PhotoSettings.choose(encoder, fast=fast, views=views, layer=layer, weights=weights))
-    elif own := homeworth.load(model).state.encoding:
-        chosen = own
-    else:
-        raise HomeworthError(f"{model} did not learn from photos, so it has no encoder. Leave out --model.")
-    with showing_progress(), workers.scheduler(scheduler):
-        table = source if photos else None
-        frame = photo_features(
-            photos or source,
-            table,
-            encoder=chosen,
-            price=price,
-            id=id,
-            sheet=sheet,
-            encoding=encoding,
-            join=join,
-        )
-        write_table(frame, output)
+    if model:
+        given["encoder"] = homeworth.load(model).state.encoding
+        if given["encoder"] is None:
+            raise HomeworthError(
+                f"{model} did not learn from photos, so it has no encoder. Leave out --model."
+            )
+    frame = homeworth.photo_features(photos or source, source if photos else None, **given)
+    say_rows([frame], output, force)
     count, without = frame.width - frame.columns.index("feature_1"), frame["feature_1"].null_count()
     if as_json:
-        say_json({"output": str(output), "rows": frame.height, "features": count, "without_photo": without})
-        return
-    say(f"Wrote {output}: {frame.height:,} rows of {count:,} features.")
+        return {"output": str(output), "rows": frame.height, "features": count, "without_photo": without}
     if without:
-        notice(f"{without:,} of them have no usable photo. The `note` column says why.")
+        notice(f"{without:,} rows have no usable photo. The `note` column says why.")
+    return [f"{frame.height:,} rows of {count:,} features."]
 
 
-@app.command()
-def tune(
-    tables: opt.TableFiles,
-    output: Output,
-    photos: Annotated[list[Path], Option(metavar="DIR", help="The folder of photos; one for each table.")],
-    blocks: Annotated[int, Option(metavar="N", help="How many of the encoder's last blocks to tune.")] = 2,
-    epochs: Annotated[int, Option(metavar="N", help="Passes over the photos. The best one is kept.")] = 4,
-    rate: Annotated[float, Option(metavar="NUMBER", help="The highest learning rate.")] = 3e-4,
-    encoder: Encoder = None,
-    views: Views = None,
-    weights: Weights = None,
-    price: opt.Price = None,
-    date: opt.Date = None,
-    id: opt.Id = None,
-    label: opt.Label = None,
-    ignore: opt.Ignore = None,
-    use: opt.Use = None,
-    keep: opt.Keep = None,
-    where: opt.Where = None,
-    market: opt.Market = None,
-    sheet: opt.Sheet = None,
-    encoding: opt.TextEncoding = None,
-    join: opt.Join = None,
-    dayfirst: opt.DayFirst = None,
-    fast: opt.Fast = False,
-    seed: opt.Seed = 0,
-    as_json: opt.Json = False,
-) -> None:
+@command(calls.TunePhotos, writes={"output": outputs.MODEL})
+def tune(given: Given, output: ModelOutput, force: bool, as_json: bool) -> Any:
     """Fine-tune the encoder on your prices, then fit a model. If it is stopped, the same command resumes."""
-    check_model_output(output, [*tables, weights, *joined_files(join)])
-    from homeworth.api.photo_tuning import tune_photos
-    from homeworth.photos import PhotoSettings
-
-    settings = PhotoSettings.choose(encoder, fast=fast, views=views, weights=weights)
-    with showing_progress():
-        model = tune_photos(
-            tables, photos, encoder=settings, blocks=blocks, epochs=epochs, rate=rate, fast=fast, seed=seed,
-            price=price, date=date, id=id, label=label, ignore=ignore, use=use, keep=keep, where=where,
-            market=market, sheet=sheet, encoding=encoding, join=join, dayfirst=dayfirst,
-        )  # fmt: skip
-        model.save(output)
-    if not as_json:
-        _say_tuning(model.state.reading["tuning"])
-    say_fit(model, output, as_json)
+    model = homeworth.tune_photos(**given)
+    result = saved(model, output, force, as_json)
+    return result if as_json else ["\n".join(_tuning_lines(model.state.reading["tuning"])), *result]
 
 
-def _say_tuning(summary: dict[str, Any]) -> None:
-    say(f"Tuning had {summary['photos']:,} photos of {summary['rows']:,} rows.")
+def _tuning_lines(summary: dict[str, Any]) -> list[str]:
+    lines = [f"Tuning had {summary['photos']:,} photos of {summary['rows']:,} rows."]
     for name, result in summary["encoders"].items():
         errors, best = result["errors"], result["epoch"]
         outcome = f"epoch {best} is kept, at {errors[best]:.3f}" if best else "no epoch did clearly better"
-        say(f"{name}: log error {errors[0]:.3f} untuned, on the rows that pick the epoch; {outcome}.")
+        lines.append(
+            f"{name}: log error {errors[0]:.3f} untuned, on the rows that pick the epoch; {outcome}."
+        )
     if summary["kept"]:
-        say("For the true gain, compare the held-out error below with `homeworth fit`'s on this table.")
-    else:
-        say("Tuning did not help, so the model uses the encoder as it was.")
-    say()
+        return [
+            *lines,
+            "For the true gain, compare the held-out error below with `homeworth fit`'s on this table.",
+        ]
+    return [*lines, "Tuning did not help, so the model uses the encoder as it was."]
 
 
-@app.command()
-def show(
-    model: opt.ModelFile,
-    photo: Annotated[Path, Argument(metavar="PHOTO", help="The photo to look at.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf file.")],
-    photos: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="The photos that the model learned from, to show look-alikes."),
-    ] = None,
-    as_json: opt.Json = False,
-) -> None:
+@command(calls.ShowPhoto, writes={"output": outputs.FIGURE})
+def show(given: Given, as_json: bool) -> Any:
     """Draw a photo's feature maps, the regions that raise and lower its price, and its look-alikes."""
-    check_output(output, [model, photo])
-    import homeworth
-    from homeworth.api.photo_showing import show_photo
-
-    with showing_progress():
-        result = show_photo(homeworth.load(model), photo, output, photos=photos)
+    result = homeworth.show_photo(**_loaded(given))
     if as_json:
-        say_json(result | {"output": str(output)})
-        return
+        return result | {"output": str(given["output"])}
     if result["note"]:
         notice(result["note"])
-    say_view([*result.view(), f"Wrote {output}."])
+    return result

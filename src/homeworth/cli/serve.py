@@ -2,32 +2,15 @@
 
 import logging
 import sys
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
-
-from homeworth.cli.console import notice, say, showing_progress
+from homeworth.cli.commands import Given, command
+from homeworth.cli.console import end_progress, notice, say
+from homeworth.notices import log
+from homeworth.options import calls
 
 
-def serve(
-    model: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="A model file. Without one, the model last in use.")
-    ] = None,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Listen on another address. Visitors then need a token.")
-    ] = "127.0.0.1",
-    photos: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="The folder of photos: for look-alikes, and for rows by their id."),
-    ] = None,
-    encoder: Annotated[
-        str | None, Option(metavar="NAME", help="The photo encoder of fits that are started in the browser.")
-    ] = None,
-    show: Annotated[bool, Option("--open", help="Open the app in the browser.")] = False,
-) -> None:
+@command(calls.Serve, without=["as_json"])
+def serve(given: Given) -> None:
     """Start the web app and its API.
 
     Models are kept in HOMEWORTH_HOME, or else in your data folder.
@@ -39,14 +22,12 @@ def serve(
     share_heaps()
     import homeworth
 
-    with ExitStack() as starting:
-        starting.enter_context(showing_progress())
+    homeworth.serve(**given, ready=_ready)
 
-        def ready(link: str) -> None:
-            starting.close()
-            logging.getLogger("homeworth").handlers = [logging.NullHandler()]  # notices go to whoever asked
-            say(f"homeworth is at {link}")
-            sys.stdout.flush()
-            notice("Press Ctrl-C to stop.")
 
-        homeworth.serve(model, port=port, host=host, photos=photos, encoder=encoder, open=show, ready=ready)
+def _ready(link: str) -> None:
+    end_progress()
+    log.handlers = [logging.NullHandler()]  # from now on, notices go to whoever asked
+    say(f"homeworth is at {link}")
+    sys.stdout.flush()
+    notice("Press Ctrl-C to stop.")

@@ -69,6 +69,10 @@ class AddressBook:
         counts = self.keys["name"].drop_nulls().value_counts()
         return counts.sort("count", "name", descending=[True, False])["name"].to_list()
 
+    def street_keys(self, rows: Rows) -> pl.Series:
+        """The rows' streets, hashed as those of `keys` are."""
+        return _keys(rows, self.salt, self.markets)["street"]
+
     def same_place(self, subject: Rows) -> dict[str, Mask]:
         """For each of KEYS, the training rows that share it with one subject."""
         own = _keys(subject, self.salt, self.markets).row(0, named=True)

@@ -17,7 +17,7 @@ from homeworth.model.sales import Sales
 from homeworth.photos import Encoding
 from homeworth.photos.words.effects import QualityEffects
 from homeworth.study.errors import NO_BETTER, beats_nothing
-from homeworth.tables import Schema
+from homeworth.tables import Schema, Table
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,22 @@ class ModelState:
     def market_names(self) -> list[str]:
         """The markets of a model that has several."""
         return self.engine.market_names
+
+    @property
+    def schemas(self) -> list[Schema]:
+        """Its own and, for an adapted model, the one that it came from."""
+        return [self.schema, self.borrowed] if self.borrowed else [self.schema]
+
+    @property
+    def shown_currency(self) -> str:
+        """The sign of its amounts. Several markets may each have their own."""
+        return "" if self.market_names else self.currency
+
+    def matched(self, table: Table) -> dict[str, str]:
+        """For each training column that the table has, its header there."""
+        return {
+            name: header for each in reversed(self.schemas) for name, header in each.matched(table).items()
+        }
 
     @cached_property
     def traits(self) -> Traits:

@@ -25,7 +25,7 @@ class BrokenPhoto(HomeworthError):
     """A file that cannot be used as a photo."""
 
     def __init__(self, name: str, reason: str) -> None:
-        super().__init__(name, reason)
+        super().__init__(f"Cannot use the photo {name}: {reason}.")
         self.name, self.reason = name, reason
 
     def __str__(self) -> str:

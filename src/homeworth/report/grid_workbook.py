@@ -1,18 +1,13 @@
 """The grid as a workbook whose sums are formulas, so that an appraiser can change an adjustment."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from homeworth.api.calls import public
-from homeworth.errors import HomeworthError
-from homeworth.files import PathLike, atomic_path
 from homeworth.model.appraisal.wording import step_of
 from homeworth.report import valuation_words as words
-from homeworth.tables import check_table_output
 from homeworth.tables.formats.writing import write_text_cell
 
 SHEET = "Sales comparison"
@@ -20,33 +15,13 @@ HEADER = 3  # the row of the comparables' names, from 0
 FIRST_COLUMN = 3  # after the element, its rate and the subject; each comparable then has two
 
 
-def check_grid_output(path: PathLike, inputs: Iterable[PathLike | None] = (), force: bool = False) -> None:
-    """Refuse, before any work is done, another format, an input, or a file that is no earlier grid."""
-    if Path(path).suffix.lower() != ".xlsx":
-        raise HomeworthError(f"The grid is a workbook with formulas. End {path} with .xlsx, or use --json.")
-    check_table_output(path, inputs, force=force, columns=("Element", "Subject"), sheets=[SHEET])
-
-
-@public
-def write_grid(statement: dict[str, Any], path: PathLike, *, force: bool = False) -> None:
-    """Write a statement's grid as a workbook. A failure leaves an older file whole.
-
-    Parameters
-    ----------
-    statement : Statement
-        What `Model.explain` returned.
-    path
-        The file to write, whose name ends in `.xlsx`.
-    force
-        Replace a file that is no earlier grid.
-    """
-    check_grid_output(path, force=force)
-    with atomic_path(path) as temporary:
-        try:
-            with xlsxwriter.Workbook(temporary, {"in_memory": True}) as workbook:
-                _Sheet(workbook, statement).fill()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from error
+def write_workbook(statement: dict[str, Any], path: Path) -> None:
+    """Write a statement's grid."""
+    try:
+        with xlsxwriter.Workbook(path, {"in_memory": True}) as workbook:
+            _Sheet(workbook, statement).fill()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from error
 
 
 class _Sheet:

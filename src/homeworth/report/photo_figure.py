@@ -12,20 +12,9 @@ from PIL import Image, ImageOps
 from homeworth.arrays import Floats
 from homeworth.money import money
 
-FORMATS = (".png", ".svg", ".pdf")
-MAKER = "homeworth photos show"
 MAPS = (3, 6)
 # Ids, labels and prices are text: a pair of dollar signs must not start a formula.
 STYLE = {"text.parse_math": False, "font.size": 10, "axes.titlesize": 11}
-
-
-def is_own_figure(path: Path) -> bool:
-    """Whether a PNG file was drawn here, and so may be drawn over."""
-    try:
-        with Image.open(path, formats=["PNG"]) as image:
-            return image.info.get("Software") == MAKER
-    except (OSError, Image.DecompressionBombError):
-        return False
 
 
 def draw_photo_figure(
@@ -44,7 +33,7 @@ def draw_photo_figure(
         _draw_maps(middle, maps, result["encoder"], picture.height / picture.width)
         if alike:
             _draw_look_alikes(bottom, result, alike)
-        figure.savefig(path, dpi=100, metadata={"Software": MAKER} if path.suffix.lower() == ".png" else None)
+        figure.savefig(path, dpi=100)
 
 
 def _headline(result: dict[str, Any]) -> str:

@@ -3,14 +3,11 @@
 from homeworth.tables.columns import guess_column, id_column, number_column, text_column
 from homeworth.tables.conditions import wanted_rows
 from homeworth.tables.formats.sources import Source, source_list
-from homeworth.tables.formats.targets import check_table_output
 from homeworth.tables.formats.writing import with_answers, write_csv, write_table
 from homeworth.tables.joining.combining import one_row_each
 from homeworth.tables.joining.keys import canonical_keys
-from homeworth.tables.joining.request import Joins
 from homeworth.tables.opening import read_batches, read_table
-from homeworth.tables.options import ReadOptions, Where
-from homeworth.tables.overrides.entries import Columns
+from homeworth.tables.options import ReadOptions
 from homeworth.tables.reading import Reading, read_sales
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.schema import Schema
@@ -18,18 +15,14 @@ from homeworth.tables.table import Table
 from homeworth.tables.values.dates import parse_date
 
 __all__ = [
-    "Columns",
     "FactKind",
-    "Joins",
     "ReadOptions",
     "Reading",
     "Rows",
     "Schema",
     "Source",
     "Table",
-    "Where",
     "canonical_keys",
-    "check_table_output",
     "guess_column",
     "id_column",
     "number_column",

@@ -11,10 +11,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from homeworth.errors import HomeworthError
+from homeworth.options.kinds import Where
 from homeworth.tables.columns import number_column
 from homeworth.tables.habits import Habits
 from homeworth.tables.labels import name_and_unit
-from homeworth.tables.options import Where
 from homeworth.tables.table import Table, listed
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import read_amount

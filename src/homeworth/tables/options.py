@@ -1,17 +1,14 @@
 """What the user may say about how tables are read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.joining.request import Joins
-from homeworth.tables.overrides.entries import Columns, ColumnsFile, load_columns
-from homeworth.tables.table import listed
-
-# One condition, several, or a dict such as `{"type": ["flat", "house"], "beds": ">=3"}`.
-Where: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
+from homeworth.options.groups import TableOptions
+from homeworth.options.kinds import as_list
+from homeworth.tables.overrides.entries import ColumnsFile, load_columns
 
 NO_PRICE = "no price"
 NOT_WANTED = "not in --where"
@@ -30,31 +27,29 @@ UNBUILT = "unbuilt"
 KEEPABLE = (RENT, TOKEN, REPEAT, PACKAGE, UNDATED, TOTAL, STRAY_DATE, NOT_MARKET, PLACEHOLDER, UNBUILT)
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """Columns are headers in any spelling, or positions from 1. What is None is worked out from the table."""
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(TableOptions):
+    """The user's options in one spelling: a column is text, and several are a tuple."""
 
-    price: str | None = None
-    date: str | None = None
-    id: str | None = None
-    label: str | None = None
-    ignore: Sequence[str] = ()
-    use: Sequence[str] = ()  # always facts, under their own headers
-    keep: Sequence[str] = ()  # kinds of rows not to set aside, or `all`
-    where: Where | None = ()
-    market: str | None = None  # a column, or `file`
-    sheet: str | None = None
-    encoding: str | None = None
-    join: Joins | None = None
-    columns: Columns | None = None
-    dayfirst: bool | None = None
+    if TYPE_CHECKING:
+        price: str | None = None
+        date: str | None = None
+        id: str | None = None
+        label: str | None = None
+        market: str | None = None
+        ignore: Sequence[str] = ()
+        use: Sequence[str] = ()
+        keep: Sequence[str] = ()
     price_required: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "use", "keep"):
-            given = getattr(self, name) or ()
-            object.__setattr__(self, name, (given,) if isinstance(given, str | int) else tuple(given))
-        object.__setattr__(self, "keep", tuple(kind for word in self.keep for kind in _kinds(word)))
+        super().__post_init__()
+        for name in ("price", "date", "id", "label", "market"):
+            if (column := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(column))
+        for name in ("ignore", "use"):
+            object.__setattr__(self, name, tuple(as_list(getattr(self, name))))
+        object.__setattr__(self, "keep", tuple(kind for word in as_list(self.keep) for kind in _kinds(word)))
 
     @cached_property
     def said(self) -> ColumnsFile:
@@ -70,6 +65,6 @@ def _kinds(word: str) -> tuple[str, ...]:
         if wanted in ("all", *(name.replace("-", " ") for name in (kind, kind.split()[0])))
     )
     if not found:
-        kinds = listed([*(kind.split()[0] for kind in KEEPABLE), "all"], "or")
-        raise HomeworthError(f"--keep takes {kinds}, not {word!r}.")
+        kinds = [*(kind.split()[0] for kind in KEEPABLE), "all"]
+        raise HomeworthError("calls.unknown_kind_of_row", kinds=kinds, given=word)
     return found

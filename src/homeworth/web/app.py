@@ -14,9 +14,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
+from homeworth.notices import addressing
 from homeworth.web.intake.guard import Access, Guard
 from homeworth.web.intake.refusals import refusal_of
 from homeworth.web.models.library import Library
@@ -65,7 +67,22 @@ def create_app(
     for kind in (HomeworthError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _failed)
     app.add_middleware(Guard, access=access, refuse=_refuse_stranger)
+    app.add_middleware(_addressed)
     return app
+
+
+def _addressed(app: ASGIApp) -> ASGIApp:
+    """Notices are worded for a program at the API, and for a person on every page."""
+
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        with addressing(door="code" if _is_api(scope) else "page"):
+            await app(scope, receive, send)
+
+    return call
+
+
+def _is_api(scope: Scope) -> bool:
+    return scope.get("path", "").startswith(("/api/", "/openapi.json"))
 
 
 def _begin(library: Library, model: Model | Path | None, folder: str | None) -> None:
@@ -108,7 +125,7 @@ async def _api_page(request: Request) -> Response:
 
 
 def _problem(request: Request, status: int, message: str, field: str = "", **values: Any) -> Response:
-    if request.scope["path"].startswith(("/api/", "/openapi.json")):
+    if _is_api(request.scope):
         return JSONResponse({"detail": message, "field": field or None}, status)
     return pages.page(request, "problem.html", status, errors={"": message}, **values)
 

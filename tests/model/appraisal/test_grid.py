@@ -180,7 +180,7 @@ def test_choices_move_the_indicated_value_and_never_the_estimate(town, town_mode
     ("choices", "message"),
     [
         ({"within": 0.001}, "No comparable is left by --within 0.001"),
-        ({"within": float("nan")}, "above zero"),
+        ({"within": float("nan")}, "`within` cannot be"),
         ({"since": "2030-01-01"}, "left by --since 2030-01-01"),
         ({"within": 0.2, "since": "2023-12-29"}, "--since 2023-12-29 together with --within 0.2"),
         ({"same": "distrct"}, "Did you mean 'district'"),
@@ -188,7 +188,7 @@ def test_choices_move_the_indicated_value_and_never_the_estimate(town, town_mode
         ({"exclude": "nobody"}, "--exclude nobody"),
         ({"include": "row 5", "exclude": "row 5"}, "both included and excluded"),
         ({"include": "row 5", "as_of": "2021-01-02"}, "after the valuation date"),
-        ({"comparables": -1}, "from 0 to 50"),
+        ({"comparables": -1}, "between 0 and 50"),
     ],
 )
 def test_a_choice_that_cannot_be_met_names_its_option(town_model, homes, choices, message):

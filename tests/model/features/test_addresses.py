@@ -43,6 +43,6 @@ def test_a_home_that_never_sold_gets_the_level_of_its_street_building_and_line(
 def test_a_street_that_never_had_a_sale_gets_a_range_that_holds(register, register_model, widths):
     homes, truth = register.subjects(~pl.col("sold"), pl.col("kind") == "House")
     elsewhere = homes.with_columns(pl.col("address").str.replace(r" \w+ ", " Quarry "))
-    assert widths(register_model, elsewhere).mean() > 1.2 * widths(register_model, homes).mean()
-    found = register_model.predict(elsewhere)
+    assert widths(register_model, elsewhere, anyway=True).mean() > 1.2 * widths(register_model, homes).mean()
+    found = register_model.predict(elsewhere, anyway=True)
     assert truth["worth"].exp().is_between(found["low"], found["high"]).mean() > 0.72

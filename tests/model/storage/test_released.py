@@ -15,6 +15,8 @@ import polars as pl
 import pytest
 
 import homeworth
+from homeworth.model.learning.fit import fit_model
+from homeworth.options.groups import FitOptions
 from homeworth.photos import Encoding, PhotoSettings, encode_listings
 from homeworth.town import draw_photos, simulate
 
@@ -188,7 +190,8 @@ def fits(photos, version):
     yield "markets", homeworth.fit(two_markets(80, 3), market="city", fast=True), two_markets(4, 1)
     yield "range-trees", homeworth.fit(titled(330, 0), fast=True), titled(8, 1)
     yield "photos", homeworth.fit(sales, photos=photos, encoder=settings, fast=True), new
-    yield "tuned", homeworth.fit(sales[:100], photos=photos, encoder=settings, tuner=tuner), new
+    tuned = fit_model([sales[:100]], FitOptions(photos=photos, encoder=settings), tuner)
+    yield "tuned", homeworth.Model(tuned), new
 
 
 if __name__ == "__main__":

@@ -143,7 +143,7 @@ def test_saving_never_replaces_an_edited_file_or_the_table(sales, saved, cli):
         homeworth.inspect(table, save_columns=path)
     path.write_text(edited := path.read_text("utf-8").replace('"Area"', '"Size"'), "utf-8")
     for target in (path, table):
-        with pytest.raises(HomeworthError, match="--force"):
+        with pytest.raises(HomeworthError, match="force=True"):
             homeworth.inspect(table, save_columns=target)
     assert path.read_text("utf-8") == edited
     cli("inspect", table, "--columns", path, "--save-columns", path, "--force")

@@ -1,57 +1,37 @@
 """`explain`: a statement that adds up to the estimate, and the comparables that bear it out."""
 
 from dataclasses import asdict, replace
-from datetime import date
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth.model.pricing.query import estimate
 from homeworth.api.appraisal.comparables import comparison
-from homeworth.model.pricing.estimate import answers
-from homeworth.model.appraisal.picking import Asked, Names
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.accuracy import accuracy
 from homeworth.model.appraisal.choices import Choices
 from homeworth.model.appraisal.grid import PHOTOS
+from homeworth.model.appraisal.picking import Asked
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import in_sentence, is_hashed, readable, written
 from homeworth.model.deals import verdict
-from homeworth.model.engine import Line, Query, Statements
+from homeworth.model.engine import Line, Statements
 from homeworth.model.explain.statement import shown
 from homeworth.model.features.encoding import ADDRESS, PLACE
+from homeworth.model.pricing.estimate import answers, estimate
 from homeworth.model.state import ModelState
-from homeworth.model.uncertainty.conformal import check_level
 from homeworth.money import decimals, iso_date
+from homeworth.options.groups import ComparableOptions
+from homeworth.options.kinds import as_list
 from homeworth.report.valuation_words import reasons
 from homeworth.tables import parse_date
 
-COMPARABLES = 5
 NEARBY = "Prices of similar listings nearby"  # the label of that line of a statement
 OWN_FACTS = 12
 
 
-def choices_of(
-    include: Names = (),
-    exclude: Names = (),
-    within: float | None = None,
-    since: str | date | None = None,
-    same: Names = (),
-    dayfirst: bool | None = None,
-) -> Choices:
-    """The user's choices as they are typed. A single name may stand for a list."""
-
-    def listed(names: Names) -> list[str]:
-        return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
-
-    day = None if since is None else parse_date(str(since), dayfirst)
-    return Choices(listed(include), listed(exclude), within, day, listed(same))
-
-
 def appraised(state: ModelState, asked: Asked, level: float) -> tuple[Subject, dict[str, Any]]:
     """The home as the model sees it, and the keys with which `explain` and `improve` both begin."""
-    check_level(level)
     query = asked.query
     found = estimate(state, query)
     answer, [market] = answers(found, level).row(0, named=True), state.engine.markets(query.rows)
@@ -75,14 +55,12 @@ def appraised(state: ModelState, asked: Asked, level: float) -> tuple[Subject, d
 
 
 def statement(
-    state: ModelState,
-    home: Query | Asked,
-    level: float,
-    comparables: int = COMPARABLES,
-    choices: Choices | None = None,
+    state: ModelState, asked: Asked, level: float, options: ComparableOptions, dayfirst: bool | None = None
 ) -> dict[str, Any]:
     """All that `explain --json` gives of one home, as plain data."""
-    asked = home if isinstance(home, Asked) else Asked(home)
+    since = None if options.since is None else parse_date(str(options.since), dayfirst)
+    include, exclude, same = map(as_list, (options.include, options.exclude, options.same))
+    choices = Choices(include, exclude, options.within, since, same)
     subject, found = appraised(state, asked, level)
     own = state.engine.statements(asked.query)
     found |= _balanced(subject, own)
@@ -93,7 +71,7 @@ def statement(
         "facts": _facts(subject),
         "verdict": _verdict(subject, found, asked.sold),
         "accuracy": accuracy(subject, level),
-        **comparison(subject, comparables, choices or Choices()),
+        **comparison(subject, options.comparables, choices),
     }
 
 

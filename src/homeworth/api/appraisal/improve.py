@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from homeworth.api.appraisal.explain import appraised
-from homeworth.model.appraisal.picking import Asked
 from homeworth.model.appraisal.changeable import Option
 from homeworth.model.appraisal.choices import kept_fact
 from homeworth.model.appraisal.improvements import UNCLEAR, improvements
+from homeworth.model.appraisal.picking import Asked
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import noun, written
-from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
 from homeworth.money import decimals
 
@@ -23,11 +22,9 @@ AMOUNTS = ("amount", "low", "high", "what_if")
 REFIT = "This model file holds no {}. Fit it again to have them ranked."
 
 
-def improve(
-    state: ModelState, home: Query | Asked, level: float = 0.9, also: Sequence[str] = ()
-) -> dict[str, Any]:
+def improve(state: ModelState, asked: Asked, level: float, also: Sequence[str] = ()) -> dict[str, Any]:
     """The changes for one home, as plain data. `level` is that of its range and of their intervals."""
-    subject, head = appraised(state, home if isinstance(home, Asked) else Asked(home), level)
+    subject, head = appraised(state, asked, level)
     found = improvements(subject, level, [kept_fact(subject, "--change", column) for column in also])
     places = decimals(subject.estimate)
     lists = [

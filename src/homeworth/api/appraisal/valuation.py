@@ -2,35 +2,43 @@
 
 import logging
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from homeworth import outputs
 from homeworth import photos as photo_tools
-from homeworth.model.appraisal.picking import outside_first
+from homeworth.api.calls import public
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
+from homeworth.model.appraisal.picking import Asked, outside_first
 from homeworth.model.state import ModelState
+from homeworth.options.groups import PageOptions
 
 OWN_PHOTOS = 4
-SAME_PHOTOS = (
-    0.97  # the likeness from which a folder's photos are taken for those that the model learned from
-)
+SAME_PHOTOS = 0.97  # the likeness from which a photo is taken for one that the model learned from
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Letterhead:
-    """What the preparer of a page adds to it."""
+@public
+def write_grid(statement: dict[str, Any], path: PathLike, *, force: bool = False) -> None:
+    """Write a statement's grid as a workbook. A failure leaves an older file whole.
 
-    preparer: str = ""
-    logo: PathLike | None = None
-    remarks: str = ""
-    title: str = ""  # in place of the home's address
+    Parameters
+    ----------
+    statement : Statement
+        What `Model.explain` returned.
+    path : path
+        The file to write, whose name ends in `.xlsx`.
+    force : bool, default False
+        Replace a file that homeworth did not write, or that has changed since.
+    """
+    from homeworth.report.grid_workbook import write_workbook
+
+    with outputs.GRID.writing(path, force=force) as temporary:
+        write_workbook(statement, temporary)
 
 
 def valuation(data: dict[str, Any], source: str = "") -> str:
@@ -40,15 +48,8 @@ def valuation(data: dict[str, Any], source: str = "") -> str:
     return render("valuation", data, source)
 
 
-def page_data(
-    state: ModelState,
-    found: dict[str, Any],
-    photos: Sequence[Path] = (),
-    known_photos: PathLike | None = None,
-    letterhead: Letterhead | None = None,
-) -> dict[str, Any]:
-    """Every number and picture of the page of a statement. `photos` are the home's own."""
-    head = letterhead or Letterhead()
+def page_data(state: ModelState, found: dict[str, Any], asked: Asked, head: PageOptions) -> dict[str, Any]:
+    """Every number and picture of the page of a statement."""
     if head.logo is not None and not Path(head.logo).is_file():
         raise HomeworthError(f"There is no logo at {head.logo}.")
     if not found["currency"] and found["market"] is None:
@@ -59,8 +60,10 @@ def page_data(
         "preparer": head.preparer,
         "remarks": head.remarks,
         "logo": "" if head.logo is None else _embedded(Path(head.logo), 480),
-        "photos": [_embedded(file, 640) for file in photos[:OWN_PHOTOS]],
-        "comparable_photos": _comparable_photos(state, found["comparables"], known_photos),
+        "photos": [_embedded(file, 640) for file in asked.photos[:OWN_PHOTOS]],
+        "comparable_photos": _comparable_photos(
+            state, found["comparables"], head.known_photos or asked.folder
+        ),
         "ask_for": [state.schema.label(name) for name in found["ask_for"]],
         "learned_from": state.sales.about.height,
     }

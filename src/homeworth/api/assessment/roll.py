@@ -2,26 +2,28 @@
 
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from homeworth.model.pricing.query import PredictOptions, read_rows
+from homeworth import outputs
 from homeworth.api.appraisal.explain import statement
-from homeworth.model.appraisal.finding import find_row
-from homeworth.api.results import Page, Shown
-from homeworth.model.roll.parcel_table import ParcelTable
-from homeworth.model.roll.making import RollOptions, for_model, make_roll, roll_query
-from homeworth.model.appraisal.picking import Asked, ask_subject
 from homeworth.api.appraisal.valuation import page_data
+from homeworth.api.results import Page, Shown
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
+from homeworth.model.appraisal.finding import find_row
+from homeworth.model.appraisal.picking import Asked, ask_subject
+from homeworth.model.pricing.query import read_rows
+from homeworth.model.roll.making import for_model, make_roll, roll_query
+from homeworth.model.roll.parcel_table import ParcelTable
 from homeworth.model.roll.valuation import AMOUNTS
 from homeworth.model.state import ModelState
+from homeworth.options import calls
+from homeworth.options.groups import ComparableOptions, PageOptions
 from homeworth.report.roll_words import findings
 from homeworth.report.views import View
-from homeworth.tables import check_table_output, with_answers, write_table
+from homeworth.tables import with_answers, write_table
 
 COLUMNS = (*AMOUNTS, "change", "review", "note")
 MOST_LISTED = 20  # parcels for review
@@ -37,23 +39,16 @@ class Roll(Shown):
         Totals, changes, the parcels without a value and the ratio study, as `roll --json` prints them.
     """
 
-    def __init__(
-        self,
-        state: ModelState,
-        given: ParcelTable,
-        asking: PredictOptions,
-        options: RollOptions,
-        find: str | int | None,
-        inputs: list[Path],
-    ) -> None:
-        self._state, self._given, self._asking, self._inputs = state, given, asking, inputs
-        found = None if find is None else self._find(str(find))
+    def __init__(self, state: ModelState, call: calls.Roll) -> None:
+        given = ParcelTable.read(state, call)
+        self._state, self._given, self._call = state, given, call
+        found = None if call.find is None else self._find(str(call.find))
         self._cells, self._asked = given.table.take(given.wanted if found is None else [found]).cells, None
         if found is not None:
-            table = for_model(state, replace(given.table, cells=self._cells, first_row=found + 1), options)
-            asked = ask_subject(state, table, replace(asking, join=None))
-            self._asked = replace(asked, query=roll_query(state, table, asking))
-        self._parcels, self.summary = make_roll(state, given, asking, options, found)
+            table = for_model(state, replace(given.table, cells=self._cells, first_row=found + 1), call)
+            home = calls.OneHome.of(call, table=table, find=None, join=None)
+            self._asked = replace(ask_subject(state, home), query=roll_query(state, table, home))
+        self._parcels, self.summary = make_roll(state, given, call, found)
 
     def view(self) -> View:
         """What a notebook shows."""
@@ -68,7 +63,7 @@ class Roll(Shown):
         position = self._given.position(name)
         if position is None:
             table = self._given.table
-            return find_row(self._state, table, read_rows(self._state, table, self._asking).rows, name)
+            return find_row(self._state, table, read_rows(self._state, table, self._call).rows, name)
         return position
 
     @cached_property
@@ -78,10 +73,12 @@ class Roll(Shown):
         return with_answers(self._cells, self._parcels.select(COLUMNS))
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write the table as .xlsx, .csv or .parquet. Only `force` replaces a file that is no roll."""
+        """Write the table as .xlsx, .csv or .parquet. Only `force` replaces a file that has changed."""
         amount = "#,##0" if self.summary["rounded_to"] % 1 == 0 else "General"
         formats = dict.fromkeys(AMOUNTS, amount) | {"change": "+0.0%;-0.0%;0.0%"}
-        write_table(self.table, check_table_output(path, self._inputs, force=force, columns=AMOUNTS), formats)
+        product = outputs.TABLE if self._asked is None else outputs.PARCEL
+        with product.writing(path, force=force) as temporary:
+            write_table(self.table, temporary, formats)
 
     def page(self) -> Page[dict[str, Any]]:
         """The roll as one HTML page or, after `find`, that parcel's valuation."""
@@ -91,17 +88,17 @@ class Roll(Shown):
             text = render("appeal", self._appeal(self._asked))
         else:
             text = render("roll", {"roll": self.summary, "first": self._first(), "points": self._points()})
-        return Page.of(text, self.summary, self._inputs)
+        return Page.of(text, self.summary)
 
     def _appeal(self, asked: Asked) -> dict[str, Any]:
         state, parcel, key = self._state, self._parcels.row(0, named=True), self._given.key
         if parcel["value"] is None:
             raise HomeworthError(f"The parcel has no valuation to show. {parcel['note']}")
-        found = statement(state, asked, self.summary["level"])
+        found = statement(state, asked, self.summary["level"], ComparableOptions())
         stated = {"estimate": parcel["value"], "low": parcel["low"], "high": parcel["high"]}
         found |= stated | {"stated": list(stated.values())}
         own = {"roll": self.summary, "parcel": parcel, "number": key and self._cells[key][0]}
-        return page_data(state, found, asked.photos, asked.folder) | own
+        return page_data(state, found, asked, PageOptions()) | own
 
     def _first(self) -> list[dict[str, Any]]:
         key = self._given.key

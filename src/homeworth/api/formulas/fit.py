@@ -1,36 +1,34 @@
 """Fitting a price formula that the user wrote."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from homeworth.api.calls import public
-from homeworth.model.formulas.inputs import FormulaInputs
-from homeworth.model.formulas.model import formula_state
-from homeworth.model.formulas.study import Solved, Study, read_written
+from homeworth.api.calls import public, takes
 from homeworth.api.formulas.coefficients import coefficient_frame, write_coefficients
-from homeworth.api.glossary import Frame
 from homeworth.api.model import Model
 from homeworth.api.results import Coefficients, Shown
-from homeworth.api.sources import paths_of, read_options
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.formula.columns import Labels
 from homeworth.formula.fitting import Fitting, Settings
-from homeworth.formula.functions import Function, survey
-from homeworth.formula.layout import Bounds, Values
+from homeworth.formula.functions import survey
 from homeworth.formula.result import FormulaFit
 from homeworth.formula.terms import EXAMPLE
 from homeworth.model.engines.formula import Sources
+from homeworth.model.formulas.inputs import FormulaInputs
+from homeworth.model.formulas.model import formula_state
+from homeworth.model.formulas.study import Solved, Study, read_written
 from homeworth.model.state import ModelState
+from homeworth.options import calls
+from homeworth.options.kinds import Frame
 from homeworth.report.views import View
-from homeworth.tables import Joins, Source, Where, read_table
+from homeworth.tables import ReadOptions, read_table
 
 log = logging.getLogger(__name__)
 
@@ -40,14 +38,13 @@ class FittedFormula(Shown, FormulaFit):
     """What `fit_formula` found, and the model that it makes. Printed, it is the table of coefficients."""
 
     _state: Callable[[], ModelState] | None = field(default=None, compare=False)
-    _inputs: Sequence[Path] = field(default=(), compare=False)
 
     @cached_property
     def model(self) -> Model:
         """The formula as an ordinary model, to `predict`, `explain` and `evaluate` with."""
         self.usable()
         assert self._state
-        return Model(self._state(), self._inputs)
+        return Model(self._state())
 
     def __repr__(self) -> str:
         return self.to_markdown()
@@ -69,79 +66,40 @@ class FittedFormula(Shown, FormulaFit):
         return self.model.predict
 
     @public
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write a model file. A fit that did not converge, or one of a Python function, is refused."""
-        self.model.save(path)
+        self.model.save(path, force=force)
 
     @public
     def save_table(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table of coefficients to a file that ends in .csv, .md, .xlsx or .parquet."""
-        write_coefficients(self.to_dict(), path, self._inputs, force)
+        write_coefficients(self.to_dict(), path, force)
 
 
-@public
-def fit_formula(
-    table: Source,
-    formula: str | Function | None = None,
-    *,
-    terms: str | None = None,
-    loss: str | None = None,
-    cluster: str | int | None = None,
-    screen: bool = False,
-    start: Values | None = None,
-    fix: Values | None = None,
-    bounds: Bounds | None = None,
-    level: float = 0.9,
-    price: str | int | None = None,
-    where: Where | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    join: Joins | None = None,
-    dayfirst: bool | None = None,
-) -> FittedFormula:
+@takes(calls.FitFormula)
+def fit_formula(call: calls.FitFormula) -> FittedFormula:
     """Fit a formula to the rows as given, and find a standard error and an interval for each coefficient.
-
-    Parameters
-    ----------
-    formula : str or function
-        Text such as `"price ~ rate[district] * area"`, or a JAX function of `(params, columns)` that
-        returns a price for each row. Give this or `terms`.
-    terms : str
-        Terms as R and statsmodels write them, such as `"log(area) + bedrooms + C(district)"`. Without a
-        left side, they explain the log of the price.
-    loss : str
-        `absolute`, `relative`, `huber` or `squared`. The default is absolute for a formula and squared
-        for terms.
-    cluster : str or int
-        The column by which standard errors are clustered, or `"none"`. By default they are clustered by
-        host and by home, where one has several rows.
-    screen : bool
-        Leave out the rows that `fit` sets aside, such as token prices and repeats.
-    start : dict
-        Values to start from, by coefficient.
-    fix : dict
-        Values to hold coefficients at.
-    bounds : dict
-        `(low, high)` by coefficient, with None for no bound.
-    level : float
-        The confidence of the intervals.
 
     Returns
     -------
     FittedFormula
         Check its `converged`: a fit that did not converge has no intervals.
     """
+    formula, terms, screen = call.formula, call.terms, call.screen
     text = formula if terms is None else terms
     if (formula is None) == (terms is None):
         raise HomeworthError(f'Give one of --formula "price ~ rate * area" and --terms {EXAMPLE}.')
     if not (isinstance(text, str) or callable(formula)):
         raise HomeworthError("A formula is text, or a JAX function of (params, columns). Terms are text.")
-    settings = Settings(
-        loss or ("squared" if terms else "absolute"), start or {}, fix or {}, bounds or {}, level
+    loss = call.loss or ("squared" if terms else "absolute")
+    settings = Settings(loss, call.start or {}, call.fix or {}, call.bounds or {}, call.level)
+    options = ReadOptions.of(call)
+    table = read_table(call.table, sheet=call.sheet, encoding=call.encoding, join=call.join)
+    inputs, by, state = (
+        FormulaInputs(table, call.dayfirst),
+        None if call.cluster is None else str(call.cluster),
+        None,
     )
-    options = read_options(price=price, where=where, dayfirst=dayfirst)
-    inputs = FormulaInputs(read_table(table, sheet=sheet, encoding=encoding, join=join), dayfirst)
-    by, state = None if cluster is None else str(cluster), None
     if isinstance(text, str):
         written, header = read_written(inputs, text, terms is not None, options.price, settings.declared)
         study = Study([inputs.table], inputs, replace(options, price=header), screen)
@@ -155,10 +113,10 @@ def fit_formula(
         shapes, columns = survey(formula, lambda name: _read(inputs, name, header), len(inputs.table), *given)
         prices, left_out = study.prices()
         fitting = Fitting.of_function(formula, shapes, columns, prices, settings, left_out)
-        fit = study.summary(fitting, columns, level, by)
+        fit = study.summary(fitting, columns, call.level, by)
     if not fit.converged:
         log.warning(fit.trouble)
-    return FittedFormula(**vars(fit), _state=state, _inputs=paths_of([table], join))
+    return FittedFormula(**vars(fit), _state=state)
 
 
 def _state(study: Study, solved: Solved) -> ModelState:

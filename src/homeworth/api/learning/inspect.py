@@ -1,61 +1,31 @@
 """How tables are read, before any fit."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from homeworth.api.calls import fields_of, public
-from homeworth.api.glossary import Column, ColumnList
+from homeworth import outputs
+from homeworth.api.calls import takes
 from homeworth.api.results import Inspection
-from homeworth.api.sources import paths_of, read_options
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike
-from homeworth.tables import Columns, Joins, Reading, ReadOptions, Source, Where, read_sales, source_list
-from homeworth.tables.overrides import saving
+from homeworth.options import calls
+from homeworth.tables import Reading, ReadOptions, Source, read_sales, source_list
+from homeworth.tables.overrides.saving import columns_text
 
 
-@public
-def inspect(
-    tables: Source | Sequence[Source],
-    *,
-    price: Column | None = None,
-    date: Column | None = None,
-    id: Column | None = None,
-    label: Column | None = None,
-    ignore: ColumnList | None = None,
-    use: ColumnList | None = None,
-    keep: str | Sequence[str] | None = None,
-    where: Where | None = None,
-    market: Column | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    join: Joins | None = None,
-    columns: Columns | None = None,
-    dayfirst: bool | None = None,
-    save_columns: PathLike | None = None,
-    force: bool = False,
-) -> Inspection:
+@takes(calls.Inspect)
+def inspect(call: calls.Inspect) -> Inspection:
     """Show how tables are read: each column's kind and role, and the rows that a fit would set aside.
-
-    Parameters
-    ----------
-    market : str or int
-        The column that names each row's market, or `"file"` for one market a table.
-    save_columns : path
-        Write a columns file here, to edit and to give to `fit`.
-    force
-        Replace a columns file that has been edited.
 
     Returns
     -------
     Inspection
         What `homeworth inspect --json` prints.
     """
-    given, sources = read_options(**fields_of(ReadOptions, locals())), source_list(tables)
-    if save_columns is None:
-        return Inspection(read_sales(sources, given).summary())
-    saving.check_columns_output(save_columns, paths_of(sources, given.join), force)
-    reading = _reading_to_edit(sources, given)
-    saving.save_columns(reading, save_columns)
+    sources, options = source_list(call.tables), ReadOptions.of(call)
+    if call.save_columns is None:
+        return Inspection(read_sales(sources, options).summary())
+    with outputs.COLUMNS.writing(call.save_columns, force=call.force) as path:
+        reading = _reading_to_edit(sources, options)
+        path.write_text(columns_text(reading), encoding="utf-8")
     return Inspection(reading.summary())
 
 

@@ -1,16 +1,14 @@
 """`index`: how prices have moved, overall or for each value of a fact."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from homeworth.api.glossary import Column
 from homeworth.api.results import Page, Result
 from homeworth.errors import HomeworthError
 from homeworth.model.explain.index import FEWEST_SALES, price_index
 from homeworth.model.state import ModelState
+from homeworth.options.kinds import Column
 from homeworth.report.views import View
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.table import listed
@@ -27,7 +25,6 @@ class PriceIndex(Result):
     points: list[dict[str, Any]]
     overall: list[dict[str, Any]]
     left_out: int
-    _inputs: Sequence[Path] = ()
 
     def view(self) -> View:
         from homeworth.report.price_levels import index_view
@@ -49,7 +46,7 @@ class PriceIndex(Result):
         """The chart and the table, as one self-contained HTML page."""
         from homeworth.report.pages import render
 
-        return Page.of(render("price_index", {"result": self}), self, self._inputs)
+        return Page.of(render("price_index", {"result": self}), self)
 
 
 def index_columns(state: ModelState) -> list[str]:
@@ -77,7 +74,7 @@ def _fact(state: ModelState, by: Column) -> str | None:
     return None if found[0] in markets else found[0]
 
 
-def index(state: ModelState, by: Column | None, inputs: Sequence[Path]) -> PriceIndex:
+def index(state: ModelState, by: Column) -> PriceIndex:
     """With `by`, `overall` has the index of a single market, for comparison."""
     whole = price_index(state)
     fact = None if by is None else _fact(state, by)
@@ -92,7 +89,7 @@ def index(state: ModelState, by: Column | None, inputs: Sequence[Path]) -> Price
         )
         if (kind := state.schema.facts[fact]) != "category":
             points = [point | {"group": _plain(point["group"], kind)} for point in points]
-    result = PriceIndex(
+    return PriceIndex(
         price=state.schema.column("price"),
         by=fact,
         band=BAND,
@@ -100,8 +97,6 @@ def index(state: ModelState, by: Column | None, inputs: Sequence[Path]) -> Price
         overall=whole if fact and not state.market_names else [],
         left_out=values and values - len({point["group"] for point in points}),
     )
-    result._inputs = inputs
-    return result
 
 
 def _plain(group: str, kind: str) -> str:

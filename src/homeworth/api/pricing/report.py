@@ -29,7 +29,7 @@ def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:
     most = MOST_DISTRICTS if scored.by is None else MOST_GROUPS
     scored = with_districts(scored)
     about, found = scored.about, figures(state, scored)
-    several, currency = about["market"].n_unique() > 1, "" if state.market_names else state.currency
+    several, currency = about["market"].n_unique() > 1, state.shown_currency
     estimate, price = scored.on_one_scale()
     points = {
         "price": price,

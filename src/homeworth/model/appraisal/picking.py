@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.model.pricing.query import PredictOptions, announce, read_rows, tables_of, with_photos
-from homeworth.model.appraisal.what_if import Change, changed, resolved
-from homeworth.model.appraisal.finding import address_of, find_row, find_sale
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.finding import address_of, find_row, find_sale
+from homeworth.model.appraisal.what_if import Change, changed, resolved
 from homeworth.model.appraisal.wording import is_hashed
 from homeworth.model.engine import Query
 from homeworth.model.features.addresses import HOUSES
+from homeworth.model.pricing.query import read_rows, whole_table, with_photos
+from homeworth.model.pricing.relevance import check_related, introduce
 from homeworth.model.state import ModelState
+from homeworth.options.calls import OneHome
+from homeworth.options.groups import PricingOptions
 from homeworth.photos.listings import ListingPhotos
 from homeworth.tables import Rows, Table, text_column
-
-Changes = Mapping[str, Any] | Sequence[str]  # column: value, or `COL=VALUE`
-Names = str | int | Sequence[str | int]  # one, or several
 
 log = logging.getLogger(__name__)
 
@@ -41,15 +40,9 @@ class Asked:
     sale: int | None = None  # its position among the model's own sales, if it was picked from them
 
 
-def ask_subject(
-    state: ModelState,
-    source: Any,
-    asking: PredictOptions,
-    row: int | None = None,
-    find: str | int | None = None,
-    changes: Changes | None = None,
-) -> Asked:
+def ask_subject(state: ModelState, options: OneHome) -> Asked:
     """Pick the home and make the changes. Only its own photos are read."""
+    source, row, find, changes = options.table, options.row, options.find, options.set
     if row is not None and find is not None:
         raise HomeworthError("Give --row or --find, not both.")
     if source is None and (row is not None or not (changes or find is not None)):
@@ -59,18 +52,19 @@ def ask_subject(
     query: Query | None
     sale = None
     if source is not None:
-        tables, asking = tables_of(state, source, asking, whole=True)
-        whole = next(tables)
-        query = read_rows(state, whole, asking)
+        whole, options = whole_table(state, source, options)
+        query = read_rows(state, whole, options)
+        if not changes:
+            check_related(state, whole, query, options)
         at = _position(whole, row) if find is None else find_row(state, whole, query.rows, str(find))
         table = replace(whole, cells=whole.cells[at : at + 1], first_row=whole.first_row + at)
         query = query.take(np.array([at]))
-        if isinstance(asking.photos, list | tuple):
-            asking = replace(asking, photos=asking.photos[at : at + 1])
+        if isinstance(options.photos, list | tuple):
+            options = replace(options, photos=options.photos[at : at + 1])
     elif find is not None:
         sale, typed = find_sale(state, str(find))
         table = _stored(state, sale, typed)
-        query = _with_facts(state, read_rows(state, table, asking), sale)
+        query = _with_facts(state, read_rows(state, table, options), sale)
     else:
         table, query = Table(pl.DataFrame(), "the description"), None
 
@@ -78,21 +72,21 @@ def ask_subject(
     before, made = None, list[Change]()
     if cells:
         before = query
-        table, query, made = changed(state, table, query, cells, asking)
+        table, query, made = changed(state, table, query, cells, options)
     assert query is not None
-    announce(state, table, query, asking)
-    query = with_photos(state, _placed(state, query, sale), asking)
+    introduce(state, table, query, options)
+    query = with_photos(state, _placed(state, query, sale), options)
     about, matched = query.rows.about.row(0, named=True), state.schema.matched(table)
     price, day = (matched.get(state.schema.column(role) or "") for role in ("price", "date"))
     # `as_of` dates every row, so only the row's own cell shows that it has sold.
     dated = day is not None and about["date"] is not None and text_column(table, day)[0] is not None
-    sold = state.schema.price_kind == "sale" and dated and asking.price is None and price not in cells
+    sold = state.schema.price_kind == "sale" and dated and options.price is None and price not in cells
     if before and made:
         before = _placed(state, before, sale)
         unpriced = before.rows.about.with_columns(price=pl.lit(None, pl.Float64))
         before = replace(before, rows=replace(before.rows, about=unpriced), photos=query.photos)
-    folder = Path(asking.photos) if isinstance(asking.photos, str | os.PathLike) else None
-    files = _photo_files(query, asking)
+    folder = Path(options.photos) if isinstance(options.photos, str | os.PathLike) else None
+    files = _photo_files(query, options)
     return Asked(query, address_of(state, table), sold, files, folder, before if made else None, made, sale)
 
 
@@ -146,11 +140,11 @@ def outside_first(photos: ListingPhotos, row: int) -> list[str]:
     return list(dict.fromkeys([*outside, *files]))
 
 
-def _photo_files(query: Query, asking: PredictOptions) -> list[Path]:
-    if query.photos is None or asking.photos is None:
+def _photo_files(query: Query, options: PricingOptions) -> list[Path]:
+    if query.photos is None or options.photos is None:
         return []
     used = outside_first(query.photos, 0)
-    if isinstance(asking.photos, str | os.PathLike):
-        return [Path(asking.photos) / name for name in used]
-    given = [Path(file) for file in asking.photos[0]]
+    if isinstance(options.photos, str | os.PathLike):
+        return [Path(options.photos) / name for name in used]
+    given = [Path(file) for file in options.photos[0]]
     return [file for file in given if file.name in used and file.name not in query.photos.broken]

@@ -9,12 +9,13 @@ from typing import Any
 
 import polars as pl
 
-from homeworth.model.pricing.query import PredictOptions, read_rows
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.subject import ROOMS
 from homeworth.model.appraisal.wording import written
 from homeworth.model.engine import Query
+from homeworth.model.pricing.query import read_rows
 from homeworth.model.state import ModelState
+from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table
 from homeworth.tables.places.parts import hints
 from homeworth.tables.roles.matching import match_headers
@@ -65,15 +66,10 @@ def resolved(state: ModelState, table: Table, changes: Mapping[str, Any] | Seque
 
 def _header(state: ModelState, table: Table, column: str) -> tuple[str, str]:
     """The header to write under, and the training column that it stands for."""
-    schemas = [schema for schema in (state.schema, state.borrowed) if schema]
-    matched = (
-        {trained: header for each in schemas for trained, header in each.matched(table).items()}
-        if len(table)
-        else {}
-    )
+    matched = state.matched(table) if len(table) else {}
     if (own := table.lookup(column)) is not None and not column.isdecimal():
         return own, next((trained for trained, header in matched.items() if header == own), own)
-    headers = list(dict.fromkeys(header for each in schemas for header in each.headers))
+    headers = list(dict.fromkeys(header for each in state.schemas for header in each.headers))
     labelled = [header for header in headers if header_key(state.schema.label(header)) == header_key(column)]
     if spelled := [*match_headers(headers, [column])]:  # as it was typed, since a header may name a unit
         return matched.get(spelled[0]) or table.lookup(spelled[0]) or column, spelled[0]
@@ -121,7 +117,7 @@ def _with_item(cell: str | None, change: str) -> list[str]:
 
 
 def changed(
-    state: ModelState, table: Table, before: Query | None, cells: dict[str, Any], asking: PredictOptions
+    state: ModelState, table: Table, before: Query | None, cells: dict[str, Any], options: PricingOptions
 ) -> tuple[Table, Query, list[Change]]:
     """A table of one row with these cells, its query, and the changes to its facts, place or date.
 
@@ -130,25 +126,20 @@ def changed(
     cells = cells | _copies(state, table, before, cells)
     columns = [pl.Series(header, [None if cell == "" else cell]) for header, cell in cells.items()]
     after = replace(table, cells=table.cells.with_columns(columns) if len(table) else pl.DataFrame(columns))
-    query, schema = read_rows(state, after, asking), state.schema
+    query, schema = read_rows(state, after, options), state.schema
     note = query.rows.about["note"][0] or ""
     if unread := [
         part for part in note.split("; ") if "not be read" in part and part.startswith(tuple(cells))
     ]:
         raise HomeworthError(f"--set: {unread[0]}.")
-    used = {
-        header: trained
-        for each in (state.borrowed, schema)
-        if each
-        for trained, header in each.matched(after).items()
-    }
+    used = {header: trained for trained, header in state.matched(after).items()}
     if idle := [header for header in cells if header not in used and not hints(header, "address")]:
         log.warning("The model does not use %s, so setting it changes nothing.", " or ".join(idle))
     if before is None:
         return after, query, []
 
     inert = {schema.column(role) for role in ("price", "id", "label", "host", "photos")}
-    priced = asking.price is not None and after.find(asking.price) in cells
+    priced = options.price is not None and after.find(options.price) in cells
     made = []
     for header in (header for header in cells if header in used and used[header] not in inert):
         trained = used[header]

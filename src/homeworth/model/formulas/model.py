@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from homeworth.model.formulas.inputs import FormulaInputs
-from homeworth.model.formulas.study import Solved, Study, read_written
 from homeworth.errors import HomeworthError
 from homeworth.formula.fitting import Settings
 from homeworth.formula.result import FormulaFit
 from homeworth.model.engine import Query
 from homeworth.model.engines.formula_training import train_formula
+from homeworth.model.formulas.inputs import FormulaInputs
+from homeworth.model.formulas.study import Solved, Study, read_written
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.tables import Reading, ReadOptions, Rows, Source
@@ -33,8 +33,6 @@ def fit_formula_model(
             "A written formula prices one market. Give each market a coefficient, as in rate[city] * area, "
             "or choose one with --where."
         )
-    if not isinstance(formula, str):
-        raise HomeworthError("A Python function cannot go into a model file. Fit it with `fit_formula`.")
     tables = read_tables(sources, options)
     inputs = FormulaInputs(tables[0], options.dayfirst)
     written, price = read_written(inputs, formula, False, options.price)

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from homeworth.model.formulas.inputs import FormulaInputs
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import Applied
@@ -21,6 +20,7 @@ from homeworth.formula.result import FormulaFit
 from homeworth.formula.terms import read_terms
 from homeworth.formula.written import Written, read_formula, refuse_price_as_input
 from homeworth.model.engines.formula import Sources
+from homeworth.model.formulas.inputs import FormulaInputs
 from homeworth.study.folds import link_groups
 from homeworth.tables import Reading, ReadOptions, Table, read_sales, wanted_rows
 from homeworth.tables.options import NOT_WANTED

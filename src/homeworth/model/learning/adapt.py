@@ -3,28 +3,26 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+import polars as pl
 
-from homeworth import progress
-from homeworth.model.pricing.photo_input import photo_counts, some
-from homeworth.api.sources import read_options
-from homeworth.model.learning.training_rows import training_rows
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike
 from homeworth.model.engine import Query
 from homeworth.model.engines import adaptation as adapting
 from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.ensemble.portable import NOWHERE
 from homeworth.model.ensemble.prediction import FACTS
 from homeworth.model.ensemble.split import canonical_order, measure_market
+from homeworth.model.learning.training_rows import training_rows
+from homeworth.model.pricing.photo_input import photo_counts, some
 from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
+from homeworth.options.calls import Adapt
 from homeworth.photos import Encoding, PhotoSettings
-from homeworth.tables import Schema, Source, Table, read_sales
+from homeworth.tables import ReadOptions, Schema, Table, read_sales
 from homeworth.tables.privacy.protection import protected
 
 log = logging.getLogger(__name__)
@@ -39,16 +37,11 @@ def _checked(quartiles: Sequence[float]) -> Floats:
     return values
 
 
-def adapt(
-    state: ModelState,
-    table: Source | None,
-    quartiles: Sequence[float] | None,
-    photos: PathLike | None,
-    fast: bool,
-    seed: int,
-    reading: dict[str, Any],
-) -> ModelState:
+def adapt(state: ModelState, call: Adapt) -> ModelState:
     """Use what there is: priced rows, a bare list of prices, quartiles, or rows without prices."""
+    table, quartiles, photos, fast, seed = call.table, call.quartiles, call.photos, call.fast, call.seed
+    if isinstance(table, list | tuple) and all(isinstance(one, int | float) for one in table):
+        table = pl.DataFrame({"price": [float(one) for one in table]})
     given = None if quartiles is None else _checked(quartiles)
     if table is None:
         if given is None:
@@ -61,11 +54,10 @@ def adapt(
             state.borrowed or state.schema, engine, sales, None, {}, "", state.encoding, state.placeholders
         )
 
-    progress.report("Reading the table")
-    local = protected(read_sales([table], read_options(price_required=False, **reading)))
+    local = protected(read_sales([table], ReadOptions.of(call, price_required=False)))
     schema, kinds, count = state.borrowed or state.schema, local.schema.facts, local.reasons.null_count()
     _check_count(count, given is not None)
-    borrowed = schema.apply(local.tables[0], dayfirst=reading.get("dayfirst"))
+    borrowed = schema.apply(local.tables[0], dayfirst=call.dayfirst)
     _say_shared(state, schema, local.tables[0], bool(kinds))
     encoding = state.encoding
     if photos and not encoding and count >= adapting.FEWEST_FOR_LOCAL:

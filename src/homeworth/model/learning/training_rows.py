@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from homeworth.model.pricing.photo_input import encode, photo_paths
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.engine import Query
 from homeworth.model.ensemble.split import canonical_order
+from homeworth.model.pricing.photo_input import encode, photo_paths
 from homeworth.photos import Encoding
 from homeworth.tables import Reading
 from homeworth.tables.rows import Rows

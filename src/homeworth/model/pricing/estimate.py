@@ -1,6 +1,5 @@
-"""`predict`: an estimate and a range for every row."""
+"""What a home is worth. Every command, and the backtest, gets its estimates from `estimate`."""
 
-import logging
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,74 +11,65 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.model.pricing.query import PredictOptions, announce, estimate, read_rows, tables_of, with_photos
-from homeworth.model.engine import Estimates
+from homeworth.model.engine import Estimates, Query, add_notes
+from homeworth.model.pricing.query import read_rows, tables_of, with_photos
+from homeworth.model.pricing.relevance import introduce
 from homeworth.model.state import ModelState
-from homeworth.model.uncertainty.conformal import check_level
 from homeworth.money import rounded
-from homeworth.tables import Table, with_answers
+from homeworth.notices import warn
+from homeworth.options.groups import PricingOptions
+from homeworth.tables import Table
 from homeworth.workers import ahead, spread
 
-log = logging.getLogger(__name__)
+OUTSIDE = 0.35  # the least spread, in log price, to add for a place or a kind of which no sale is known
+
+
+def estimate(state: ModelState, query: Query) -> Estimates:
+    """Price the rows. The notes begin with any caution about the model, and what could not be read."""
+    found = state.engine.estimate(query)
+    notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
+    for more in (query.photos.notes if query.photos else [], found.notes):
+        rows = [row for row, note in enumerate(more) if note]
+        add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
+    if query.rows.about["outside"].any():
+        doubt = max(float(np.log(state.sales.about["price"].to_numpy()).std()), OUTSIDE)
+        outside = query.rows.about["outside"].fill_null(False).to_numpy()
+        found = replace(found, spread=np.hypot(found.spread, doubt * outside))
+    if state.caution:
+        notes = [f"{state.caution} {note}".rstrip() for note in notes]
+    return replace(found, notes=notes)
 
 
 def answers(found: Estimates, level: float) -> pl.DataFrame:
     """The columns that `predict` adds. A declined row has nulls."""
-    amounts = dict(
-        zip(("estimate", "low", "high"), map(rounded, (np.exp(found.log), *found.bounds(level))), strict=True)
-    )
+    low, high = found.bounds(level)
+    amounts = {"estimate": rounded(np.exp(found.log)), "low": rounded(low), "high": rounded(high)}
     frame = pl.DataFrame({**amounts, "note": pl.Series(found.notes, dtype=pl.String)}, nan_to_null=True)
     if found.z is None:
         return frame
     from scipy.special import ndtr
 
-    places = pl.DataFrame(
-        {"z_score": found.z.round(3), "percentile": (100 * ndtr(found.z)).round(1)}, nan_to_null=True
-    )
-    return frame.hstack(places)
-
-
-def _answer(
-    state: ModelState, asking: PredictOptions, level: float, table: Table
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    query = with_photos(state, read_rows(state, table, asking), asking)
-    return table.cells, answers(estimate(state, query), level)
+    places = {"z_score": found.z.round(3), "percentile": (100 * ndtr(found.z)).round(1)}
+    return frame.hstack(pl.DataFrame(places, nan_to_null=True))
 
 
 def predict_batches(
-    state: ModelState, source: Any, asking: PredictOptions, level: float
+    state: ModelState, source: Any, options: PricingOptions
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The table's own cells and their answers, a batch at a time, so that any length fits in memory."""
-    check_level(level)
-    tables, asking = tables_of(state, source, asking, whole=False)
+    tables, options = tables_of(state, source, PricingOptions.of(options), whole=False)
     first = next(tables)
-    announce(state, first, read_rows(state, first, asking), asking)
-    if isinstance(asking.photos, str | os.PathLike):
-        asking = replace(asking, photos=Path(asking.photos).absolute())  # a worker has another working folder
+    introduce(state, first, read_rows(state, first, options), options)
+    if isinstance(options.photos, str | os.PathLike):  # a worker has another working folder
+        options = replace(options, photos=Path(options.photos).absolute())
     rows = declined = 0
-    for cells, found in spread(partial(_answer, state, asking, level), chain([first], ahead(tables))):
+    for cells, found in spread(partial(_answer, state, options), chain([first], ahead(tables))):
         rows, declined = rows + found.height, declined + found["estimate"].null_count()
         yield cells, found
     if declined:
-        log.warning("%s of %s rows have no estimate; the note column says why.", f"{declined:,}", f"{rows:,}")
+        warn("pricing.declined_rows", declined=declined, rows=rows)
 
 
-def predict_frames(
-    state: ModelState, source: Any, asking: PredictOptions, level: float
-) -> Iterator[pl.DataFrame]:
-    """Every row with its own columns and then the answers, a batch at a time."""
-    return (with_answers(cells, found) for cells, found in predict_batches(state, source, asking, level))
-
-
-def like_input(source: Any, frame: pl.DataFrame) -> Any:
-    """A pandas frame, with the source's index and its columns untouched, for a pandas source."""
-    if not type(source).__module__.startswith("pandas"):
-        return frame
-    if len(source) != frame.height:  # its blank rows were no data rows
-        return type(source)(frame.to_dict(as_series=False))
-    added = frame.columns[frame.columns.index("estimate") :]
-    names = {name: name for name in source.columns}
-    for name in (name for name in added if name in names):
-        while names[name] in added or names[name] in source.columns:
-            names[name] += "_input"
-    return source.rename(columns=names).assign(**{name: frame[name].to_numpy() for name in added})
+def _answer(state: ModelState, options: PricingOptions, table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+    query = with_photos(state, read_rows(state, table, options), options)
+    return table.cells, answers(estimate(state, query), options.level)

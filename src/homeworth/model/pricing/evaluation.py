@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.model.pricing.query import PredictOptions, ask, estimate, undated_among_dated
-from homeworth.api.assessment.ratios import check_groups
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.traits import DISTRICT
 from homeworth.model.engine import Estimates
+from homeworth.model.pricing.estimate import estimate
+from homeworth.model.pricing.query import read_rows, undated_among_dated, whole_table, with_photos
+from homeworth.model.pricing.relevance import introduce
 from homeworth.model.state import ModelState
+from homeworth.options.calls import Evaluate
 from homeworth.study.errors import error_figures, range_figures
 from homeworth.study.ratios import members, ratio_study
 from homeworth.tables import Table, text_column
+from homeworth.tables.groups import group_names
 from homeworth.tables.values.headers import says
 
 
@@ -41,11 +44,9 @@ class Scored:
         return estimate.to_numpy(), price.to_numpy()
 
 
-def score(
-    state: ModelState, source: Any, asking: PredictOptions, level: float, by: str | int | None = None
-) -> Scored:
-    """A table's rows or, without one, those that the fit held out. `by` is a column to group them by."""
-    return held_out(state, level, by) if source is None else score_table(state, source, asking, level, by)
+def score(state: ModelState, call: Evaluate) -> Scored:
+    """A table's rows or, without one, those that the fit held out."""
+    return held_out(state, call.level, call.by) if call.table is None else _score_table(state, call)
 
 
 def held_out(state: ModelState, level: float, by: str | int | None = None) -> Scored:
@@ -62,32 +63,29 @@ def held_out(state: ModelState, level: float, by: str | int | None = None) -> Sc
     variants = {name: np.exp(log) for name, log in holdout.variants.items()}
     groups = None
     if by is not None:
-        kept = [
-            *facts,
-            *([about["market"].alias(state.schema.column("market") or "market")] * bool(state.market_names)),
-        ]
+        kept = list(facts)
+        if state.market_names:
+            kept.append(about["market"].alias(state.schema.column("market") or "market"))
         known = Table(pl.DataFrame({column.name: column for column in kept}), "The model")
         if str(by).isdecimal() or known.lookup(by) is None:
             raise HomeworthError(
                 f"The model keeps no column {str(by)!r} of its held-out rows. Name one of the facts that it "
                 "learned from, or give a table."
             )
-        groups = text_column(known, by)
+        groups = group_names(text_column(known, by))
     return _complete(Scored(about, facts, holdout.method, level, {}, 0, variants, groups))
 
 
-def score_table(
-    state: ModelState, source: Any, asking: PredictOptions, level: float, by: str | int | None = None
-) -> Scored:
+def _score_table(state: ModelState, call: Evaluate) -> Scored:
     """Every row of a table that has a positive price. The others are counted."""
-    table, query = ask(state, source, asking)
-    query = replace(query, judging=True)
+    table, call = whole_table(state, call.table, call)
+    query, level = replace(read_rows(state, table, call), judging=True), call.level
+    introduce(state, table, query, call)
     if not query.rows.about["price"].count():
-        name = asking.price or state.schema.column("price")
-        raise HomeworthError(
-            f"{table.name} has no prices in a column {name!r}. Name the column with --price."
-        )
-    groups = None if by is None else text_column(table, by)
+        column = call.price or state.schema.column("price")
+        raise HomeworthError("pricing.no_prices", file=table.name, column=column)
+    groups = None if call.by is None else group_names(text_column(table, call.by))
+    query = with_photos(state, query, call)
     found, markets = estimate(state, query), state.engine.markets(query.rows)
     medians = dict(state.sales.about.group_by("market").agg(pl.col("price").median()).iter_rows())
     overall = state.sales.about["price"].median() or query.rows.about["price"].median()
@@ -99,10 +97,10 @@ def score_table(
     about = _with_estimates(about, found, baseline, level)
     variants = {}
     if query.photos and query.photos.present.any():
-        variants["without_photos"] = np.exp(state.engine.estimate(replace(query, photos=None)).log)
+        variants["without_photos"] = np.exp(estimate(state, replace(query, photos=None)).log)
     method = f"rows of {table.name}"
     scored = Scored(about, query.rows.facts, method, level, {}, recognised, variants, groups)
-    return _complete(scored, undated_among_dated(state, query, asking))
+    return _complete(scored, undated_among_dated(state, query, call))
 
 
 def _with_estimates(about: pl.DataFrame, found: Estimates, baseline: Floats, level: float) -> pl.DataFrame:
@@ -179,7 +177,7 @@ def figures(state: ModelState, scored: Scored) -> dict[str, Any]:
     about, price = scored.about, scored.about["price"].to_numpy()
     by, groups = None, None
     if scored.by is not None:
-        by, groups = scored.by.name, check_groups(scored.by.to_list(), scored.by.name)
+        by, groups = scored.by.name, scored.by.to_list()
     result: dict[str, Any] = errors_of(about) | {
         "level": scored.level,
         "method": scored.method,

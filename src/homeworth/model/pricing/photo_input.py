@@ -2,21 +2,32 @@
 
 import logging
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from homeworth import photos as photo_tools
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike
-from homeworth.photos import Encoding
+from homeworth.options.groups import EncoderOptions
+from homeworth.options.kinds import PhotoInput
+from homeworth.photos import Encoding, PhotoSettings
 from homeworth.photos.listings import ListingPhotos, is_digest
 from homeworth.tables.rows import Rows
 
-PhotoInput = PathLike | Sequence[Sequence[PathLike]]  # a folder, or the files of each row
 NAMED = 5  # files or rows that a notice lists
 
 log = logging.getLogger(__name__)
+
+
+def photo_settings(options: EncoderOptions, fast: bool) -> PhotoSettings:
+    """The encoder that the options name."""
+    if not isinstance(options.encoder, PhotoSettings):
+        return PhotoSettings.choose(
+            options.encoder, fast=fast, views=options.views, layer=options.layer, weights=options.weights
+        )
+    if options.views or options.layer or options.weights:
+        raise HomeworthError("learning.encoder_twice")
+    return options.encoder
 
 
 def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], list[Path]]:
@@ -27,9 +38,8 @@ def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], list[
         return [[Path(file) for file in files] for files in photos], []
     if not (folder := Path(photos)).is_dir():
         raise HomeworthError(f"There is no folder of photos at {folder}.")
-    return photo_tools.match_photos(rows.about["id"].to_list(), rows.about["photos"].to_list(), folder), [
-        folder
-    ]
+    ids, named = (rows.about[name].to_list() for name in ("id", "photos"))
+    return photo_tools.match_photos(ids, named, folder), [folder]
 
 
 def encode(

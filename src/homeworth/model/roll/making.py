@@ -1,9 +1,8 @@
 """`roll`: one value for every parcel, at one date."""
 
 import logging
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,19 +10,22 @@ import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.model.pricing.query import PredictOptions, announce, estimate, read_rows, with_photos
-from homeworth.api.assessment.ratios import group_names
-from homeworth.model.roll.parcel_table import ParcelTable
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.model.engine import Query
+from homeworth.model.pricing.estimate import estimate
+from homeworth.model.pricing.query import read_rows, with_photos
+from homeworth.model.pricing.relevance import introduce
+from homeworth.model.roll.parcel_table import ParcelTable
 from homeworth.model.roll.parcels import Layout
 from homeworth.model.roll.review import review
 from homeworth.model.roll.summary import summarise
 from homeworth.model.roll.valuation import Valuer, as_unsold
 from homeworth.model.state import ModelState
-from homeworth.model.uncertainty.conformal import check_level
+from homeworth.options.calls import Roll
+from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table, number_column, parse_date, text_column
+from homeworth.tables.groups import group_names
 from homeworth.tables.table import listed
 from homeworth.workers import spread
 
@@ -32,34 +34,11 @@ BATCH = 50_000  # parcels
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class RollOptions:
-    """The choices of a roll besides how its table is read. What is None is worked out."""
-
-    previous: str | int | None = None
-    by: str | int | None = None
-    lot: str | None = None
-    area: str | None = None
-    land_share: float | None = None
-    step: float | None = None
-    level: float = 0.8
-
-    def __post_init__(self) -> None:
-        check_level(self.level)
-        if self.land_share is not None and not 0 <= self.land_share <= 1:
-            raise HomeworthError(f"--land-share takes a share such as 25%, and not {self.land_share:g}.")
-        if self.step is not None and not 0 < self.step < math.inf:
-            raise HomeworthError(f"--round takes a positive amount such as 100, and not {self.step:g}.")
-
-
 def make_roll(
-    state: ModelState,
-    given: ParcelTable,
-    asking: PredictOptions,
-    options: RollOptions,
-    found: int | None = None,
+    state: ModelState, given: ParcelTable, options: Roll, found: int | None = None
 ) -> tuple[pl.DataFrame, dict[str, Any]]:
     """All that is known of each wanted parcel, or of the one that was `found`, and the summary."""
+    asking = PricingOptions.of(options, join=None)
     as_of = parse_date(str(asking.as_of), asking.dayfirst)
     layout, whole = _layout(state, given.table, options), given.table
     rows = given.wanted if found is None else np.array([found])
@@ -69,13 +48,14 @@ def make_roll(
     # By the table's own cells, since the model may hold a name only as a hash.
     names = {role: group_names(text_column(table, header)) for role, header in headers.items() if header}
 
-    first = read_rows(state, replace(table, cells=table.cells.head(1000)), asking)
+    sample = replace(table, cells=table.cells.gather_every(len(table) // 1000 + 1))
+    first = read_rows(state, sample, asking)
     if found is None:  # asking for one parcel has said all this
-        announce(state, for_model(state, table, options), first, asking)
+        introduce(state, for_model(state, sample, options), first, asking)
     progress.report("Learning the worth of land")
     valuer = Valuer.learn(
         state, layout, kinds=given.sold_kinds(state), market=_market(state, first), as_of=as_of,
-        level=options.level, step=options.step, land_share=options.land_share,
+        level=options.level, step=options.round_to, land_share=options.land_share,
     )  # fmt: skip
     if valuer.land is None:
         log.warning(
@@ -109,13 +89,13 @@ def _district(state: ModelState, layout: Layout, table: Table, given: str | int 
     return layout.district and state.schema.matched(table).get(state.schema.source(layout.district))
 
 
-def for_model(state: ModelState, table: Table, options: RollOptions) -> Table:
+def for_model(state: ModelState, table: Table, options: Roll) -> Table:
     """Without the columns that only the roll reads, which the model would report as unused."""
     own = {table.find(name) for name in (options.previous, options.by) if name is not None}
     return replace(table, cells=table.cells.drop(own - set(state.schema.matched(table).values())))
 
 
-def _layout(state: ModelState, table: Table, options: RollOptions) -> Layout:
+def _layout(state: ModelState, table: Table, options: Roll) -> Layout:
     """A file that was not joined leaves every parcel without some facts, which makes none vacant."""
     schema, importance, matched = state.schema, state.engine.importance, state.schema.matched(table)
     least = max((importance.get(fact, 0) for fact in schema.facts), default=0) / 10
@@ -131,7 +111,7 @@ def _layout(state: ModelState, table: Table, options: RollOptions) -> Layout:
     )
 
 
-def roll_query(state: ModelState, table: Table, asking: PredictOptions) -> Query:
+def roll_query(state: ModelState, table: Table, asking: PricingOptions) -> Query:
     """The table's parcels with nothing of their own sales: no price, and no fact that the table lacks."""
     return as_unsold(with_photos(state, read_rows(state, table, asking, own_sales=False), asking))
 
@@ -142,7 +122,7 @@ def _batches(table: Table) -> Iterator[Table]:
 
 
 def _value(
-    state: ModelState, asking: PredictOptions, valuer: Valuer, kind: str | None, table: Table
+    state: ModelState, asking: PricingOptions, valuer: Valuer, kind: str | None, table: Table
 ) -> pl.DataFrame:
     query = roll_query(state, table, asking)
     _market(state, query, valuer.market)

@@ -2,18 +2,18 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from homeworth import progress
-from homeworth.model.pricing.query import PredictOptions, tables_of
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.traits import Traits
+from homeworth.model.pricing.query import whole_table
 from homeworth.model.roll.sold import parcel_of_sales
 from homeworth.model.state import ModelState
+from homeworth.options.calls import Roll
 from homeworth.tables import (
     Table,
     canonical_keys,
@@ -24,7 +24,6 @@ from homeworth.tables import (
     wanted_rows,
 )
 from homeworth.tables.joining.combining import names_rows
-from homeworth.tables.options import Where
 from homeworth.tables.values.facts import Fact
 
 SAMPLE = 5000  # rows by which a column is judged
@@ -45,33 +44,27 @@ class ParcelTable:
     notes: list[str]  # how the files were put together
 
     @staticmethod
-    def read(
-        state: ModelState,
-        source: Any,
-        asking: PredictOptions,
-        key: str | int | None = None,
-        kind: str | int | None = None,
-        where: Where | None = None,
-    ) -> "ParcelTable":
+    def read(state: ModelState, call: Roll) -> "ParcelTable":
         """A parcel's buildings are combined before other files are joined, or its lot would count twice."""
         progress.report("Reading the parcels")
-        table = next(tables_of(state, source, replace(asking, join=None), whole=True)[0])
+        table = whole_table(state, call.parcels, replace(call, join=None))[0]
         if not len(table):
             raise HomeworthError(f"{table.name} has no parcels.")
-        header, notes = _key(state, table) if key is None else table.find(key), []
+        header, notes = _key(state, table) if call.id is None else table.find(call.id), []
         if header is None:
             notes.append(f"{table.name} has no parcel numbers, so each row is taken for a parcel (see --id).")
         else:
             rows, (table, how) = len(table), one_row_each(table, header)
-            notes += [
-                f"{table.name} has {rows:,} rows for {len(table):,} parcels, by {header!r}. {how}"
-            ] * bool(how)
+            if how:
+                notes.append(
+                    f"{table.name} has {rows:,} rows for {len(table):,} parcels, by {header!r}. {how}"
+                )
         for note in notes:
             log.info("%s", note)
-        table = read_table(table, join=asking.join, encoding=asking.encoding)
+        table = read_table(table, join=call.join, encoding=call.encoding)
         notes += [account["note"] for account in table.joins]
-        wanted = np.flatnonzero(wanted_rows([table], where or (), asking.dayfirst))
-        return ParcelTable(table, wanted, header, *_kind(state, table, kind), notes)
+        wanted = np.flatnonzero(wanted_rows([table], call.where, call.dayfirst))
+        return ParcelTable(table, wanted, header, *_kind(state, table, call.kind), notes)
 
     def sold_kinds(self, state: ModelState) -> pl.Series | None:
         """The kind of each of the model's sales, where that is none of its facts.

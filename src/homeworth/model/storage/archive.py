@@ -10,8 +10,9 @@ import polars as pl
 import safetensors
 import safetensors.numpy
 
+from homeworth import outputs
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike, atomic_path
+from homeworth.files import PathLike
 from homeworth.model.state import ModelState
 from homeworth.model.storage import codec
 from homeworth.model.storage.document import Document
@@ -28,7 +29,7 @@ _DAMAGE = (
 )  # fmt: skip
 
 
-def write_state(state: ModelState, path: PathLike) -> None:
+def write_state(state: ModelState, path: PathLike, force: bool = False) -> None:
     """An older file at the path stays whole until the new one is."""
     document = Document()
     document.model = codec.encode(state, ModelState, "model", document)
@@ -40,7 +41,7 @@ def write_state(state: ModelState, path: PathLike) -> None:
     manifest = json.dumps(
         {"format": "homeworth", "format_version": FORMAT_VERSION, "sha256": hashes}, indent=1
     )
-    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with outputs.MODEL.writing(path, force=force) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in {MANIFEST: manifest.encode(), **parts}.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 

@@ -6,18 +6,12 @@ import logging
 import os
 import secrets
 import zlib
-from pathlib import Path
 
-from platformdirs import user_cache_path
+from homeworth.files import cache_folder
 
 log = logging.getLogger(__name__)
 
 RECIPE = 1  # raise it when the same settings come to give other features
-
-
-def cache_folder() -> Path:
-    """$HOMEWORTH_CACHE, or else the user's cache folder."""
-    return Path(os.environ.get("HOMEWORTH_CACHE") or user_cache_path("homeworth")).expanduser()
 
 
 class Shelf:

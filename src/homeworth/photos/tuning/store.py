@@ -16,9 +16,8 @@ from safetensors.numpy import load_file, save
 
 from homeworth import progress
 from homeworth.arrays import Ints
-from homeworth.files import atomic_path
+from homeworth.files import atomic_path, cache_folder
 from homeworth.photos.decode import load_photo
-from homeworth.photos.features.cache import cache_folder
 from homeworth.photos.features.extract import THREADS
 from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import pixels_of

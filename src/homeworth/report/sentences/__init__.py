@@ -10,6 +10,7 @@ An entry is a template, or a table of these keys:
 A template is Python's format string, with these additions:
 
     {--as-of DATE}          an option, spelled as the audience gives it
+    {name:option}           the same for an option that a field names, such as `as-of`
     {rows:# row|# rows}     the singular or the plural, in which # is the number
     {names:and} {names:or}  a list in quotes: 'a', 'b' and 'c'
     {names:some}            the first few of a long list, without quotes
@@ -102,6 +103,8 @@ class _Wording(string.Formatter):
             if labels is None or value not in labels:
                 return str(value)
             return labels[value] if format_spec == "Fact" else in_sentence(labels[value])
+        if format_spec == "option":
+            return self._option(f"--{value}")
         if format_spec == "day":
             return str(_day(value)) if labels is None else written_date(value)
         if isinstance(value, list | tuple):

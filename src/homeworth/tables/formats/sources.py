@@ -9,7 +9,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
@@ -21,7 +21,7 @@ from homeworth.errors import HomeworthError
 from homeworth.tables.formats import limits, records, workbooks
 from homeworth.tables.formats.decoding import decoded, encoding_of
 from homeworth.tables.formats.delimited import split_rows
-from homeworth.tables.formats.layout import EmptyTable, tables_from_rows
+from homeworth.tables.formats.layout import tables_from_rows
 from homeworth.tables.formats.parquet import parquet_pieces
 from homeworth.tables.table import Table, listed
 
@@ -80,15 +80,6 @@ def _parquet_batches(folder: Path, rows: int) -> Iterator[Table]:
                     f"{file} has other columns, or types, than {files[0]}. Price it separately."
                 )
             yield table
-
-
-def first_headers(path: Path) -> list[str]:
-    """The headers of a file, from its first rows. A file without a cell has none."""
-    with closing(_file_pieces(path, None, None)) as pieces:
-        try:
-            return next(pieces).cells.columns
-        except EmptyTable:
-            return []
 
 
 def source_list(given: Source | Sequence[Source]) -> list[Source]:

@@ -13,7 +13,6 @@ from typing import IO, Any
 import polars as pl
 
 from homeworth.errors import HomeworthError
-from homeworth.files import PathLike, atomic_path
 from homeworth.tables.values.cells import as_text
 
 Frames = pl.DataFrame | Iterable[pl.DataFrame]
@@ -43,26 +42,32 @@ def with_answers(cells: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     return cells.rename(renamed).hstack(answers) if cells.width else answers
 
 
-def check_format(path: PathLike) -> None:
-    """Refuse an ending that `write_table` does not know, before any work is done."""
-    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".parquet"):
-        raise HomeworthError(f"Cannot tell the format of {path}. End its name with .csv, .xlsx or .parquet.")
+def like_input(source: Any, frame: pl.DataFrame) -> Any:
+    """A pandas frame, with the source's index and its columns untouched, for a pandas source."""
+    if not type(source).__module__.startswith("pandas"):
+        return frame
+    if len(source) != frame.height:  # its blank rows were no data rows
+        return type(source)(frame.to_dict(as_series=False))
+    added = frame.columns[frame.columns.index("estimate") :]
+    names = {name: name for name in source.columns}
+    for name in (name for name in added if name in names):
+        while names[name] in added or names[name] in source.columns:
+            names[name] += "_input"
+    return source.rename(columns=names).assign(**{name: frame[name].to_numpy() for name in added})
 
 
-def write_table(frames: Frames, path: PathLike, formats: Mapping[str, str] | None = None) -> None:
-    """Write a frame, or batches of one, in the format that the ending names. A failure leaves no file.
+def write_table(frames: Frames, path: Path, formats: Mapping[str, str] | None = None) -> None:
+    """Write a frame, or batches of one, in the format that the ending names. `outputs` gives the path.
 
     `formats` says how a workbook shows some columns' numbers, such as `0.0%`.
     """
-    check_format(path)
-    ending = Path(path).suffix.lower()
-    with atomic_path(path) as temporary:
-        if ending == ".csv":
-            _write_marked_csv(frames, temporary)
-        elif ending == ".xlsx":
-            _write_workbook(_each(frames), temporary, formats or {})
-        else:
-            _write_parquet(_each(frames), temporary)
+    ending = path.suffix.lower()
+    if ending == ".csv":
+        _write_marked_csv(frames, path)
+    elif ending == ".xlsx":
+        _write_workbook(_each(frames), path, formats or {})
+    else:
+        _write_parquet(_each(frames), path)
 
 
 def _write_marked_csv(frames: Frames, path: Path) -> None:

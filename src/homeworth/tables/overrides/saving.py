@@ -3,12 +3,7 @@
 import json
 import re
 import textwrap
-import zlib
-from collections.abc import Iterable
-from pathlib import Path
 
-from homeworth.errors import HomeworthError
-from homeworth.files import PathLike, atomic_path, check_output
 from homeworth.tables.overrides.entries import KINDS, PRICES, ROLES
 from homeworth.tables.reading import Reading
 from homeworth.tables.training import Column
@@ -22,23 +17,10 @@ role: {roles}. The model learns from each feature, and the last five roles all l
 kind: {kinds}.
 name: what statements, pages and forms call the column.{headerless}
 unit: the unit of its plain numbers, such as "sq ft" or "m²"."""
-_SEAL = "# checksum as written, by which an edited file is never overwritten: "
 
 
-def check_columns_output(output: PathLike, inputs: Iterable[PathLike | None], force: bool = False) -> None:
-    """A columns file replaces only one that nobody has edited."""
-    advice = "Choose another name, or give --force to replace it."
-    path = check_output(output, () if force else inputs, advice=advice)
-    if force or not path.is_file() or not path.stat().st_size:
-        return
-    with path.open(encoding="utf-8", errors="replace") as file:
-        text = file.read(2**22)
-    if _sealed(text.rpartition(_SEAL)[0]) != text:
-        raise HomeworthError(f"{path} exists, and is not a columns file as homeworth wrote it. {advice}")
-
-
-def save_columns(reading: Reading, output: PathLike) -> None:
-    """Write each column's role, kind, name and unit, with the evidence as comments."""
+def columns_text(reading: Reading) -> str:
+    """Each column's role, kind, name and unit, with the evidence as comments."""
     schema = reading.schema
     guide = _GUIDE.format(
         files=_comment(", ".join(table.name for table in reading.tables)),
@@ -55,8 +37,7 @@ def save_columns(reading: Reading, output: PathLike) -> None:
     for column in reading.columns:
         if any(column.name in table.cells.columns for table in reading.tables):  # and not cut out of another
             lines += ["", *_section(column, reading)]
-    with atomic_path(Path(output)) as temporary:
-        temporary.write_text(_sealed("\n".join(lines) + "\n\n"), encoding="utf-8")
+    return "\n".join(lines) + "\n"
 
 
 def _section(column: Column, reading: Reading) -> list[str]:
@@ -88,7 +69,3 @@ def _quoted(text: str) -> str:
 
 def _comment(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
-
-
-def _sealed(text: str) -> str:
-    return f"{text}{_SEAL}{zlib.crc32(text.encode()):08x}\n"

@@ -12,10 +12,9 @@ from typing import Any
 
 from starlette.datastructures import UploadFile
 
-from homeworth.model.pricing.photo_input import some
-from homeworth.api.sources import read_options
 from homeworth.errors import HomeworthError
-from homeworth.tables import Reading, Table, read_sales
+from homeworth.model.pricing.photo_input import some
+from homeworth.tables import Reading, ReadOptions, Table, read_sales
 from homeworth.web import limits
 from homeworth.web.intake.albums import save_photos
 from homeworth.web.intake.notices import gathering
@@ -183,7 +182,7 @@ class Draft:
             tables, notices = self._tables()
             if (options := options_of(self.typed, tables)) != self._options or self.reading is None:
                 with gathering() as more:
-                    self.reading = read_sales(tables, read_options(**options))
+                    self.reading = read_sales(tables, ReadOptions(**options))
                 self.summary, self._options = self.reading.summary(), options
                 self.read_names = read_names(tables, options["columns"])
                 self.notices = [renamed(notice, self.names) for notice in notices + more]

@@ -33,7 +33,6 @@ class Task:
             options |= {"photos": [self.photos] * len(tables), "encoder": self.encoder}
         with gathering() as notices:
             if self.model is None:
-                del options["label"]
                 return {"backtest": homeworth.backtest(tables, **options), "notices": notices}
             model = homeworth.fit(tables, **options)
         progress.report("Writing the model")

@@ -11,6 +11,7 @@ import polars as pl
 
 from homeworth.model.explain.statement import shown
 from homeworth.model.features.encoding import PLACE
+from homeworth.model.pricing.relevance import COORDINATES
 from homeworth.model.state import ModelState
 from homeworth.tables import Rows, Schema, read_table
 from homeworth.tables.roles.matching import match_headers
@@ -24,7 +25,6 @@ PLACE_NAMES = 2  # of those
 LONGEST_MENU = 60
 MOST_SUGGESTIONS = 500
 NONE = "NA"  # a blank like those of the training table, which is not the same as a fact that is not given
-_PLACE_ROLES = ("latitude", "longitude", "point", "x", "y")
 _ROOMS = (  # bedrooms, then bathrooms
     r"bed ?r|^(?:no of |num |total )?beds?$|^br$|^bhk$|bdrm|chambre|dormit|quarto|habitaci|schlafz|slaapk|"
     r"sovrum|camere|спал|卧室|寝室|침실",
@@ -98,7 +98,7 @@ class Form:
     @staticmethod
     def of(state: ModelState) -> "Form":
         """An adapted model also takes the facts of the model that it came from."""
-        schemas = [schema for schema in (state.schema, state.borrowed) if schema]
+        schemas = state.schemas
         fields: list[Field] = []
         for schema in schemas:
             own = _fields(state, schema)
@@ -246,7 +246,7 @@ def _fields(state: ModelState, schema: Schema) -> list[Field]:
         locates = schema is state.schema and fact.name in state.traits.places
         fields.append(replace(_fact_field(schema, fact, weight, values), locates=locates))
     about = state.sales.about
-    for role in (role for role in _PLACE_ROLES if role in schema.roles):
+    for role in (role for role in COORDINATES if role in schema.roles):
         hint = "Latitude, longitude" if role == "point" else ""
         if role in ("latitude", "longitude") and len(degrees := about[role[:3]].drop_nulls()):
             hint = f"Such as {np.median(degrees.to_numpy()):.4f}"

@@ -5,8 +5,8 @@ from typing import Any, Literal
 import polars as pl
 from pydantic import BaseModel, Field
 
-from homeworth.model.pricing.evaluation import figures, held_out
 from homeworth.errors import HomeworthError
+from homeworth.model.pricing.evaluation import figures, held_out
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.report import findings

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from homeworth.api.model import Model
 from homeworth.api.appraisal.valuation import SAME_PHOTOS
+from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
 from homeworth.photos import encode_listings
 from homeworth.web.models.encoder_download import EncoderDownload

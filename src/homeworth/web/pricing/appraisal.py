@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from starlette.datastructures import FormData
 
-from homeworth.model.pricing.query import PredictOptions
-from homeworth.api.appraisal.explain import COMPARABLES, statement
+from homeworth.api.appraisal.explain import statement
 from homeworth.api.appraisal.improve import improve
-from homeworth.model.appraisal.picking import Asked, ask_subject
-from homeworth.api.appraisal.valuation import Letterhead, page_data, valuation
+from homeworth.api.appraisal.valuation import page_data, valuation
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.picking import Asked, ask_subject
 from homeworth.model.engine import Query
 from homeworth.model.state import ModelState
+from homeworth.options import calls
+from homeworth.options.groups import ComparableOptions, PageOptions
 from homeworth.tables import parse_date
 from homeworth.web.intake.held_photos import Photo, as_files
 from homeworth.web.intake.refusals import Refusal
@@ -24,7 +25,6 @@ from homeworth.web.models.served import Served
 from homeworth.web.pricing.picks import Picks
 
 LEVELS = {"0.5": "50%", "0.8": "80%", "0.9": "90%", "0.95": "95%"}
-LEVEL = 0.8
 LOOK_ALIKES = 6
 _LASTING = ("fact", "market", "as_of", "level", "asking", "title", "preparer", "remarks")
 ASKING = "typed into the form"  # a header that no training column is taken for
@@ -132,24 +132,25 @@ class Home:
     def improvements(self) -> dict[str, Any]:
         """What could be changed, by its likely worth."""
         with self._asked(priced=False) as asked:
-            return improve(self.served.model.state, asked)
+            return improve(self.served.model.state, asked, calls.Improve.level)
 
     def valuation(self, logo: Photo | None) -> tuple[str, dict[str, Any]]:
         """A whole page for a client, and the statement on it."""
         preparer, remarks = (self.typed.get(name, "") for name in ("preparer", "remarks"))
         with self._asked() as asked, as_files([logo] if logo else []) as logos:
-            head = Letterhead(preparer, logos[0] if logos else None, remarks, self.title)
-            found, known_photos = (
-                self._statement(asked),
-                self.served.folder if self.served.sale_photos else None,
+            head = PageOptions(
+                title=self.title,
+                preparer=preparer,
+                logo=logos[0] if logos else None,
+                remarks=remarks,
+                known_photos=self.served.folder if self.served.sale_photos else None,
             )
-            return valuation(
-                page_data(self.served.model.state, found, asked.photos, known_photos, head)
-            ), found
+            found = self._statement(asked)
+            return valuation(page_data(self.served.model.state, found, asked, head)), found
 
     def _statement(self, asked: Asked, *, chosen: bool = True) -> dict[str, Any]:
-        count, choices = self.picks.checked() if chosen else (COMPARABLES, None)
-        return statement(self.served.model.state, asked, self.options.level or LEVEL, count, choices)
+        choices = self.picks.checked() if chosen else ComparableOptions()
+        return statement(self.served.model.state, asked, self.options.level or calls.Explain.level, choices)
 
     def _check(self, query: Query) -> None:
         """The model would price the home without a value that cannot be right. Here the user can mend it."""
@@ -171,9 +172,14 @@ class Home:
     def _asked(self, *, priced: bool = True) -> Iterator[Asked]:
         price = {ASKING: self.typed["asking"]} if priced and self.typed.get("asking") else {}
         with as_files(self.photos) as files:
-            photos, options = [files] if files else None, self.options
-            asking = PredictOptions(photos, options.as_of, options.market, ASKING if price else None)
-            yield ask_subject(self.served.model.state, [self.row | price], asking)
+            home = calls.OneHome(
+                [self.row | price],
+                photos=[files] if files else None,
+                as_of=self.options.as_of,
+                market=self.options.market,
+                price=ASKING if price else None,
+            )
+            yield ask_subject(self.served.model.state, home)
 
     def _look_alikes(self, query: Query) -> list[dict[str, Any]]:
         state = self.served.model.state

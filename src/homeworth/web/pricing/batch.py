@@ -1,15 +1,16 @@
 """A table under Price many, which is held so that its columns can be corrected and it priced again."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from starlette.datastructures import FormData
 
-from homeworth.model.pricing.query import PredictOptions
-from homeworth.model.pricing.photo_input import PhotoInput, photo_paths
 from homeworth.errors import HomeworthError
+from homeworth.model.pricing.asking_price import asking_price_column
+from homeworth.options import calls
+from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table
 from homeworth.web.intake.albums import save_photos
 from homeworth.web.intake.notices import gathering
@@ -18,14 +19,7 @@ from homeworth.web.intake.uploads import DAY_ORDERS, files_of, private_folder, r
 from homeworth.web.models.served import Served
 from homeworth.web.pricing.appraisal import Options
 from homeworth.web.pricing.folder_photos import FolderPhotos
-from homeworth.web.pricing.matching import (
-    Match,
-    asking_header,
-    check_prices,
-    check_related,
-    corrected,
-    matches_of,
-)
+from homeworth.web.pricing.matching import ShownColumn, corrected, shown_columns
 from homeworth.web.pricing.priced import Priced
 
 
@@ -34,7 +28,7 @@ class Outcome:
     """One try at pricing it. It has a `refusal` or is `priced`."""
 
     typed: dict[str, str]
-    matches: list[Match]
+    matches: list[ShownColumn]
     notices: list[str]
     folder_photos: FolderPhotos | None = None
     priced: Priced | None = None
@@ -83,42 +77,35 @@ class Batch:
 
     def price(self, typed: Mapping[str, str], *, confirmed: bool) -> None:
         """`confirmed` says that the user has seen how the columns are matched, and the column of prices."""
-        served, typed, names = (
-            self.served,
-            dict(typed),
-            {str(self.photos): "the upload"} if self.photos else {},
-        )
-        matches, folder, priced, refusal = matches_of(served, self.table), None, None, None
+        served, state, typed = self.served, self.served.model.state, dict(typed)
+        names = {str(self.photos): "the upload"} if self.photos else {}
+        matches, folder, priced, refusal = shown_columns(served, self.table), None, None, None
         with gathering() as notices:
             try:
-                options = Options.of(served.model.state, typed).checked()
+                form = Options.of(state, typed).checked()
                 table = corrected(served, self.table, typed)
-                matches = matches_of(served, table) if table.assigned else matches
+                matches = shown_columns(served, table) if table.assigned else matches
                 typed |= {f"column.{one.header}": one.column for one in matches}
+                state.schema.matched(table)  # says why a table without a header cannot be
+                order = DAY_ORDERS.get(typed.get("order", ""))
+                options = PricingOptions(
+                    as_of=form.as_of, market=form.market, dayfirst=order, anyway=confirmed
+                )
                 if not confirmed and typed.get("judge"):
-                    typed["price"] = asking_header(served, table, matches)
-                served.model.state.schema.matched(table)  # says why a table without a header cannot be
+                    typed["price"] = asking_price_column(state, table, options) or ""
                 folder = None if self.photos else FolderPhotos.of(served, table)
                 photos = self.photos or (folder.for_pricing() if folder and typed.get("folder") else None)
-                if not self._has_photos(table, photos):
-                    check_related(served, table.name, matches, confirmed=confirmed)
                 with blaming("price"):
                     price = table.find(typed["price"]) if typed.get("price") else None
-                order = DAY_ORDERS.get(typed.get("order", ""))
-                asking = PredictOptions(photos, options.as_of, options.market, price, dayfirst=order)
+                level = form.level or (calls.Deals if price else calls.Predict).level
                 with blaming("", names):
-                    found = Priced.of(served, table, asking, options.level)
+                    found = Priced.of(
+                        served, table, replace(options, photos=photos, price=price, level=level)
+                    )
                 if not found.answers["estimate"].count():
                     raise Refusal(f"No row of {table.name} could be priced. {found.answers['note'][0]}")
-                if not confirmed:
-                    check_prices(found.summary.get("counts", {}), table.name)
                 priced = found
             except HomeworthError as error:
                 refusal = refusal_of(error)
         notices = self.notices + [renamed(notice, names) for notice in notices if priced]
         self.outcome = Outcome(typed, matches, notices, folder, priced, refusal)
-
-    def _has_photos(self, table: Table, photos: PhotoInput | None) -> bool:
-        if photos is None or not self.served.sees_photos:
-            return False
-        return any(photo_paths(self.served.model.state.schema.apply(table, dayfirst=True), photos)[0])

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from homeworth.model.pricing.photo_input import PhotoInput, photo_paths
+from homeworth.model.pricing.photo_input import photo_paths
+from homeworth.options.kinds import PhotoInput
 from homeworth.tables import Rows, Table
 from homeworth.web.models.served import Served
 

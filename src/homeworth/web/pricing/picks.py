@@ -1,12 +1,13 @@
 """The user's say in the comparables of Price one: those dropped and added by a click, and the filters."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from starlette.datastructures import FormData
 
-from homeworth.api.appraisal.explain import COMPARABLES, choices_of
 from homeworth.errors import HomeworthError
-from homeworth.model.appraisal.choices import Choices
+from homeworth.options.groups import ComparableOptions
+from homeworth.tables import parse_date
 from homeworth.web.intake.refusals import Refusal, blaming, refusal_of
 from homeworth.web.intake.uploads import texts_of
 
@@ -50,7 +51,7 @@ class Picks:
         lists = {"include": self.include, "exclude": self.exclude, "same": self.same}
         return [*self.filters.items(), *((name, text) for name, texts in lists.items() for text in texts)]
 
-    def checked(self) -> tuple[int, Choices]:
+    def checked(self) -> ComparableOptions:
         """How many comparables to give, and how to choose them."""
         count, within = self.filters.get("count"), self.filters.get("within")
         if count and count not in COUNTS:
@@ -59,9 +60,13 @@ class Picks:
             km = float(within.lower().removesuffix("km").replace(",", ".")) if within else None
         except ValueError:
             raise Refusal("Enter a distance in km, such as 1.5.", "within") from None
-        with blaming("since"):
-            choices = choices_of(self.include, self.exclude, km, self.filters.get("since"), self.same)
-        return int(count or COMPARABLES), choices
+        if since := self.filters.get("since"):
+            with blaming("since"):
+                parse_date(since)
+        lists: dict[str, Any] = {"include": self.include, "exclude": self.exclude, "same": self.same}
+        with blaming("within"):
+            count = count or str(ComparableOptions.comparables)
+            return ComparableOptions(comparables=int(count), within=km, since=since, **lists)
 
     def fail(self, error: HomeworthError) -> None:
         """Note why the choices cannot be met. A sale that could not be added is not asked for again."""

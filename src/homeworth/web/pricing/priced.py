@@ -9,20 +9,19 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from homeworth.model.pricing.query import PredictOptions, read_rows
-from homeworth.api.pricing.deals import count_verdicts, describe, find_deals
-from homeworth.model.appraisal.finding import address_lines
-from homeworth.model.pricing.estimate import predict_batches
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
-from homeworth.model import deals
+from homeworth.model.appraisal.finding import address_lines
 from homeworth.model.appraisal.wording import readable
+from homeworth.model.pricing.estimate import predict_batches
+from homeworth.model.pricing.judging import count_verdicts, judge_table
+from homeworth.model.pricing.query import read_rows
+from homeworth.options.groups import PricingOptions
+from homeworth.report.summaries.deals import verdict_lines
 from homeworth.tables import Table, number_column, with_answers
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.cells import as_text
 from homeworth.web.models.served import Served
-from homeworth.web.pricing.appraisal import LEVEL
-from homeworth.web.pricing.matching import matched_columns
 
 PAGE = 50
 SHOWN_FACTS = 4
@@ -46,8 +45,7 @@ class Priced:
 
     served: Served
     table: Table
-    asking: PredictOptions
-    level: float
+    options: PricingOptions
     answers: pl.DataFrame
     order: Ints
     places: pl.DataFrame  # lat and lon
@@ -55,20 +53,16 @@ class Priced:
     summary: dict[str, Any] = field(default_factory=dict)  # of the deals
 
     @staticmethod
-    def of(served: Served, table: Table, asking: PredictOptions, level: float | None) -> "Priced":
-        """Deals if `asking` names a column of prices, else estimates."""
+    def of(served: Served, table: Table, options: PricingOptions) -> "Priced":
+        """Deals if the options name a column of prices, else estimates."""
         state = served.model.state
-        places = read_rows(state, table, asking).rows.about.select("lat", "lon")
-        if asking.price:
-            level = level or deals.LEVEL
-            found = find_deals(state, table, asking, level)
+        places = read_rows(state, table, options).rows.about.select("lat", "lon")
+        if options.price:
+            found = judge_table(state, table, options)
             prices = found.about["price"]
-            return Priced(
-                served, table, asking, level, found.answers, found.order, places, prices, found.summary
-            )
-        level = level or LEVEL
-        answers = pl.concat(found for _, found in predict_batches(state, table, asking, level))
-        return Priced(served, table, asking, level, answers, np.arange(len(table)), places)
+            return Priced(served, table, options, found.answers, found.order, places, prices, found.summary)
+        answers = pl.concat(found for _, found in predict_batches(state, table, options))
+        return Priced(served, table, options, answers, np.arange(len(table)), places)
 
     @cached_property
     def addresses(self) -> pl.Series | None:
@@ -82,7 +76,7 @@ class Priced:
         schema, headers = self.served.model.state.schema, self.table.cells.columns
         naming = [name for name in (schema.column("label"), schema.column("id"), *schema.private[:1]) if name]
         free = [header for header in headers if header not in self.table.assigned]
-        matched = match_headers(naming, free) | matched_columns(self.served, self.table)
+        matched = match_headers(naming, free) | self.served.model.state.matched(self.table)
 
         def titled(columns: list[str]) -> dict[int, str]:
             return {headers.index(matched[name]): schema.label(name) for name in columns if name in matched}
@@ -98,11 +92,11 @@ class Priced:
         found = {"priced": answers["estimate"].count(), "median": answers["estimate"].median()}
         if self.prices is None:
             return found | {"least": answers["estimate"].min(), "most": answers["estimate"].max()}
-        summary = self.summary | count_verdicts(answers["verdict"], self.level)
+        summary = self.summary | count_verdicts(answers["verdict"], self.options.level)
         return found | {
             "gap": answers["gap"].median(),
             "counts": summary["counts"],
-            "sentences": describe(summary),
+            "sentences": verdict_lines(summary),
         }
 
     def select(self, view: View) -> tuple[Ints, dict[str, str]]:

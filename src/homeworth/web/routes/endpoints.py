@@ -4,16 +4,17 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.datastructures import FormData
 
-from homeworth.model.pricing.query import PredictOptions
-from homeworth.api.pricing.deals import find_deals
+from homeworth.api.model import Model
 from homeworth.model.pricing.estimate import predict_batches
+from homeworth.options import calls
+from homeworth.options.declaring import options_of
 from homeworth.tables import Table, read_table
 from homeworth.web.intake.albums import save_photos
 from homeworth.web.intake.guard import is_multipart
@@ -33,9 +34,7 @@ from homeworth.web.pricing.folder_photos import FolderPhotos
 from homeworth.web.routes import shapes
 from homeworth.web.site import Site, TheSite
 
-Call = TypeVar("Call", bound=shapes.PredictCall)
 _QUICK_BYTES = 20_000  # a JSON call of this size has a few rows
-_LISTS = ("include", "exclude", "same", "change")  # fields that a form may repeat
 _REFUSALS = {
     401: "The server needs its token.",
     403: "The request names a foreign host, or comes from another site.",
@@ -47,7 +46,7 @@ _REFUSALS = {
 router = APIRouter(prefix="/api")
 
 
-def _described(call: type[shapes.PredictCall], answer: type) -> dict[str, Any]:
+def _described(call: type[shapes.Rows], answer: type) -> dict[str, Any]:
     """The route's part of the OpenAPI document. FastAPI cannot work out a body that comes in two forms."""
     schema = call.model_json_schema()
     file = {"type": "string", "format": "binary"}
@@ -72,7 +71,7 @@ def _described(call: type[shapes.PredictCall], answer: type) -> dict[str, Any]:
     multipart = schema | {"properties": schema["properties"] | as_json | files}
     content = {
         "application/json": {
-            "schema": schema | {"required": [] if issubclass(call, shapes.HomeCall) else ["rows"]}
+            "schema": schema | {"required": [] if issubclass(call.call, calls.OneHome) else ["rows"]}
         },
         "multipart/form-data": {"schema": multipart},
     }
@@ -95,10 +94,8 @@ async def health(site: TheSite) -> shapes.Health:
 async def predict(request: Request, site: TheSite) -> Response:
     """An estimate and a range for each row."""
 
-    def work(
-        served: Served, call: shapes.PredictCall, table: Table, asking: PredictOptions
-    ) -> dict[str, Any]:
-        batches = predict_batches(served.model.state, table, asking, call.level) if len(table) else ()
+    def work(model: Model, table: Table, **options: Any) -> dict[str, Any]:
+        batches = predict_batches(model.state, table, calls.Predict(table, **options)) if len(table) else ()
         return {"rows": [row for _, answers in batches for row in answers.to_dicts()]}
 
     return await _answer(request, site, shapes.PredictCall, work)
@@ -107,49 +104,28 @@ async def predict(request: Request, site: TheSite) -> Response:
 @router.post("/explain", **_described(shapes.ExplainCall, shapes.Statement))
 async def explain(request: Request, site: TheSite) -> Response:
     """One home's estimate, with a statement that adds up and a grid of adjusted comparables."""
-
-    def work(
-        served: Served, call: shapes.ExplainCall, table: Table | None, asking: PredictOptions
-    ) -> dict[str, Any]:
-        own = call.model_dump(include={"comparables", "include", "exclude", "within", "since", "same"})
-        return served.model.explain(table, **own, **_of_one_home(call, asking))
-
-    return await _answer(request, site, shapes.ExplainCall, work)
+    return await _answer(request, site, shapes.ExplainCall, Model.explain)
 
 
 @router.post("/improve", **_described(shapes.ImproveCall, shapes.Improvements))
 async def improve(request: Request, site: TheSite) -> Response:
     """What one home's owner or host could change, by its likely worth."""
-
-    def work(
-        served: Served, call: shapes.ImproveCall, table: Table | None, asking: PredictOptions
-    ) -> dict[str, Any]:
-        return served.model.improve(table, change=call.change, **_of_one_home(call, asking))
-
-    return await _answer(request, site, shapes.ImproveCall, work)
-
-
-def _of_one_home(call: shapes.HomeCall, asking: PredictOptions) -> dict[str, Any]:
-    given = {name: value for name, value in vars(asking).items() if value is not None}
-    return given | call.model_dump(include={"row", "find", "set", "level"})
+    return await _answer(request, site, shapes.ImproveCall, Model.improve)
 
 
 @router.post("/deals", **_described(shapes.DealsCall, shapes.Deals))
 async def deals(request: Request, site: TheSite) -> Response:
     """A verdict on each row's own price, best deal first."""
 
-    def work(served: Served, call: shapes.DealsCall, table: Table, asking: PredictOptions) -> dict[str, Any]:
-        found = find_deals(served.model.state, table, asking, call.level)
+    def work(model: Model, table: Table, **options: Any) -> dict[str, Any]:
+        found = model.find_deals(table, **options)
         return {"rows": found.answers[found.order].to_dicts(), "summary": found.summary}
 
     return await _answer(request, site, shapes.DealsCall, work)
 
 
 async def _answer(
-    request: Request,
-    site: Site,
-    shape: type[Call],
-    work: Callable[[Served, Call, Any, PredictOptions], dict[str, Any]],
+    request: Request, site: Site, shape: type[shapes.Rows], work: Callable[..., dict[str, Any]]
 ) -> Response:
     served = site.models.need()
 
@@ -157,10 +133,11 @@ async def _answer(
         call = _parsed(shape, body, form)
         with (
             gathering() as notices,
-            _inputs(served, call, form) as (table, asking, names),
+            _inputs(served, call, form) as (table, photos, names),
             blaming("", names),
         ):
-            result = work(served, call, table, asking)
+            options = call.options() | {"photos": photos, "sheet": None, "encoding": None}
+            result = work(served.model, table, **options)
         return JSONResponse(result | {"notices": [renamed(notice, names) for notice in notices]})
 
     if not is_multipart(request):
@@ -174,7 +151,7 @@ async def _answer(
         return await (site.quickly if small else site.slowly)(lambda: run(None, form))
 
 
-def _parsed(shape: type[Call], body: bytes | None, form: FormData) -> Call:
+def _parsed(shape: type[shapes.Rows], body: bytes | None, form: FormData) -> shapes.Rows:
     try:
         if body is not None:
             return shape.model_validate_json(body)
@@ -184,11 +161,12 @@ def _parsed(shape: type[Call], body: bytes | None, form: FormData) -> Call:
             for name in form
             if name not in ("table", "join", "photos") and files_of(form, name)
         }
-        if "rows" in given:
-            given["rows"] = shapes.PredictCall.model_validate_json(f'{{"rows": {given["rows"]}}}').rows
-        if "set" in given:
-            given["set"] = shapes.HomeCall.model_validate_json(f'{{"set": {given["set"]}}}').set
-        given |= {name: [text for text in form.getlist(name) if text] for name in _LISTS if name in given}
+        for name in {"rows", "set"} & given.keys() & shape.model_fields.keys():
+            given[name] = getattr(shape.model_validate_json(f'{{"{name}": {given[name]}}}'), name)
+        lists = [option.name for option in options_of(shape.call) if option.kind.typed == list[str]]
+        given |= {
+            name: [text for text in form.getlist(name) if text] for name in {*lists} & given.keys() - {"set"}
+        }
         return shape.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
@@ -208,13 +186,13 @@ def _parsed(shape: type[Call], body: bytes | None, form: FormData) -> Call:
 
 @contextmanager
 def _inputs(
-    served: Served, call: shapes.PredictCall, form: FormData
-) -> Iterator[tuple[Table | None, PredictOptions, dict[str, str]]]:
+    served: Served, call: shapes.Rows, form: FormData
+) -> Iterator[tuple[Table | None, Any, dict[str, str]]]:
     """The table, its photos, and the user's names for their files, which last as long as the block."""
     tables, uploads, names = files_of(form, "table"), files_of(form, "photos"), {}
-    rows = call.rows
-    one_home = call if isinstance(call, shapes.HomeCall) else None
-    described = bool(one_home and (one_home.set or one_home.find is not None)) and rows is None and not tables
+    rows, options, one_home = call.rows, call.options(), issubclass(call.call, calls.OneHome)
+    finds = options.get("find") is not None
+    described = bool(options.get("set") or finds) and rows is None and not tables
     if uploads and not served.sees_photos and rows is None and not (tables or described):
         raise Refusal("This model did not learn from photos, so it cannot price one.", "photos")
     if (rows is None) == (not tables) and (tables or not (uploads or described)):
@@ -223,7 +201,7 @@ def _inputs(
     with ExitStack() as stack:
         table: Table | None = None
         if tables:
-            table = read_uploaded(form, {"sheet": call.sheet, "encoding": call.encoding})
+            table = read_uploaded(form, options)
         elif not described:
             rows = [{}] * (1 if one_home else len(uploads)) if rows is None else rows
             check_shape(len(rows), len({column for row in rows for column in row}), "The request", "rows")
@@ -238,8 +216,7 @@ def _inputs(
             given = save_photos(uploads, Path(stack.enter_context(private_folder())))
             names = {str(given): "the upload"}
         elif table is None:  # only a home that the model holds has photos in the folder
-            given = served.folder if call.folder and one_home and one_home.find is not None else None
+            given = served.folder if call.folder and finds else None
         elif call.folder and count and (found := FolderPhotos.of(served, table)):
             given = found.for_pricing()
-        price = call.price if isinstance(call, shapes.DealsCall | shapes.ExplainCall) else None
-        yield table, PredictOptions(given, call.as_of, call.market, price, dayfirst=call.dayfirst), names
+        yield table, given, names

@@ -162,13 +162,8 @@ async def download(
 async def valuation(request: Request, site: TheSite, key: str, row: int) -> Response:
     """The valuation of one row, counted from 1."""
     priced = _priced(site, key)
-    model, options = (
-        priced.served.model,
-        {name: value for name, value in vars(priced.asking).items() if value is not None},
-    )
+    served, options = priced.served, vars(priced.options)
     html = await site.slowly(
-        lambda: model.valuation(
-            priced.table, row, level=priced.level, known_photos=priced.served.folder, **options
-        )
+        lambda: served.model.valuation(priced.table, row, known_photos=served.folder, **options)
     )
     return pages.document(request, html, "many", printable=True)

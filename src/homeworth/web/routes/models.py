@@ -6,7 +6,7 @@ import shutil
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from homeworth.photos.features.cache import cache_folder
+from homeworth.files import cache_folder
 from homeworth.web.intake.refusals import Refusal
 from homeworth.web.intake.uploads import form_of, texts_of
 from homeworth.web.models.library import ENDING

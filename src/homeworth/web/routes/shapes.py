@@ -1,86 +1,65 @@
 """What the API takes and gives."""
 
-from typing import Annotated, Any, Literal
+import math
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, StrictStr
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, StrictStr, create_model
 
+from homeworth.options import calls
+from homeworth.options.declaring import Option, options_of
+from homeworth.options.groups import PricingOptions
 from homeworth.web import limits
 
 Cell = StrictStr | StrictInt | StrictFloat | StrictBool | list[StrictStr] | None
-Level = Annotated[float, Field(gt=0, lt=1, description="The share of prices that a range should hold.")]
-Name = Annotated[str, Field(max_length=500, coerce_numbers_to_str=True)]
-Names = Annotated[list[Name], Field(max_length=50)]
-Price = Annotated[
-    str | None, Field(max_length=500, description="The column of prices, if it has another name.")
-]
+_TEXT = Annotated[str, Field(max_length=500, coerce_numbers_to_str=True)]
+_AS_JSON: dict[Any, Any] = {str: _TEXT, list[str]: Annotated[list[_TEXT], Field(max_length=50)]}
+_UPLOADED = ("table", "photos", "join")  # these options come as files
 
 
-class PredictCall(BaseModel):
-    """Rows to price."""
+class Rows(BaseModel):
+    """What a request has besides the options of its call."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    call: ClassVar[type[PricingOptions]]
 
     rows: list[dict[str, Cell]] | None = Field(
         None,
         max_length=limits.JSON_ROWS,
         description="An object for each row. A value is a number, or text as typed in the training file.",
     )
-    level: Level = 0.8
-    as_of: str | None = Field(None, max_length=60, description="Price as of this date, such as 2025-06-30.")
-    market: str | None = Field(
-        None, max_length=500, description="Which of the model's markets the rows are in."
-    )
-    dayfirst: bool | None = Field(None, description="How to read 01/02/2024, where the rows cannot tell.")
-    sheet: str | None = Field(None, max_length=500, description="The sheet of an uploaded workbook.")
-    encoding: str | None = Field(None, max_length=60, description="Of an uploaded text file, such as cp1252.")
     folder: bool = Field(
         True, description="Whether to look for the rows' photos in the server's photo folder."
     )
 
-
-class HomeCall(PredictCall):
-    """One home: a row, a home that the model holds, or a few facts in `set`."""
-
-    row: int | None = Field(
-        None,
-        ge=1,
-        le=limits.TABLE_ROWS,
-        description="Which of the rows, counted from 1. The first, by default.",
-    )
-    find: Name | None = Field(
-        None, description="The home's id or address: among the rows or, without any, the model's own sales."
-    )
-    set: dict[str, Cell] | None = Field(
-        None,
-        max_length=limits.FIELDS,
-        description="Facts to change, for `what_if` to give the difference; without rows, the whole home.",
-    )
+    def options(self) -> dict[str, Any]:
+        """The keywords of the call."""
+        return self.model_dump(exclude={"rows", "folder"})
 
 
-class ExplainCall(HomeCall):
-    """A home to explain. The choice of comparables moves `indicated`, and never the estimate."""
-
-    comparables: int = Field(5, ge=0, le=50, description="How many comparables to give.")
-    include: Names = Field([], description="Sales to take as comparables, by id or label.")
-    exclude: Names = Field([], description="Sales not to take.")
-    within: float | None = Field(None, gt=0, description="Only comparables within so many km.")
-    since: str | None = Field(None, max_length=60, description="Only comparables from this date on.")
-    same: Names = Field([], description="Columns in which a comparable must equal the home.")
-    price: Price = None
+def _request(call: type[PricingOptions]) -> type[Rows]:
+    """The body that gives a call's options."""
+    fields: dict[str, Any] = {
+        option.name: _field(option) for option in options_of(call) if option.name not in _UPLOADED
+    }
+    shape = create_model(f"{call.__name__}Call", __base__=Rows, **fields)
+    shape.call = call
+    return shape
 
 
-class ImproveCall(HomeCall):
-    """A home whose possible changes are to be ranked. `level` is also that of their intervals."""
+def _field(option: Option) -> tuple[Any, Any]:
+    kind = _AS_JSON.get(option.kind.typed, option.kind.typed)
+    if option.name == "set":
+        kind = Annotated[dict[str, Cell], Field(max_length=limits.FIELDS)]
+    if bounds := option.bounds:
+        high = bounds.high if bounds.high < math.inf else None
+        ends = Field(gt=bounds.low, lt=high) if bounds.strict else Field(ge=bounds.low, le=high)
+        kind = Annotated[kind, ends]
+    return kind | None if option.default is None else kind, Field(option.default, description=option.help)
 
-    level: Level = 0.9
-    change: Names = Field([], description="Further facts that could be changed, such as the floor area.")
 
-
-class DealsCall(PredictCall):
-    """Rows whose prices are to be judged."""
-
-    level: Level = 0.9
-    price: Price = None
+PredictCall, ExplainCall, ImproveCall, DealsCall = map(
+    _request, (calls.Predict, calls.Explain, calls.Improve, calls.Deals)
+)
 
 
 class Answer(BaseModel):

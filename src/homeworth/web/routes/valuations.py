@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
-from homeworth.report.grid_workbook import write_grid
+from homeworth.report.grid_workbook import write_workbook
 from homeworth.report.valuation_words import about
 from homeworth.web.intake.held_photos import hold
 from homeworth.web.intake.uploads import form_of, private_folder
@@ -42,7 +42,7 @@ async def workbook(request: Request, site: TheSite) -> Response:
 
     def write(home: Home) -> Response:
         with private_folder() as folder:
-            write_grid(home.appraise(), file := Path(folder, "grid.xlsx"))
+            write_workbook(home.appraise(), file := Path(folder, "grid.xlsx"))
             return pages.attachment(file.read_bytes(), file.name)
 
     async with form_of(request) as form:

@@ -1,0 +1,128 @@
+"""Judging a table's prices, each against an estimate that did not see it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from homeworth.arrays import Floats, Ints
+from homeworth.errors import HomeworthError
+from homeworth.model.deals import doubt, judge, reasons
+from homeworth.model.engine import Query
+from homeworth.model.pricing.asking_price import FEWEST_ROWS, asking_price_column
+from homeworth.model.pricing.estimate import answers, estimate
+from homeworth.model.pricing.query import read_rows, undated_among_dated, whole_table, with_photos
+from homeworth.model.pricing.relevance import introduce
+from homeworth.model.state import ModelState
+from homeworth.notices import tell
+from homeworth.options.groups import PricingOptions
+from homeworth.tables import Rows, Schema, Table, number_column
+from homeworth.workers import even_parts, spread
+
+AT_ONCE = 50_000
+VERDICTS = ("under", "fair", "over", "check")
+UNDATED = "No date among dated sales, so the price may be old. --as-of judges it as a current one."
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A table's rows in their own order, their ranking, and the counts of their verdicts as `summary`."""
+
+    cells: pl.DataFrame
+    answers: pl.DataFrame
+    about: pl.DataFrame  # id, label and price
+    order: Ints  # best deal first, then the prices to check, then the rows without a verdict
+    summary: dict[str, Any]
+
+
+def judge_table(state: ModelState, source: Any, options: PricingOptions) -> Judged:
+    """A table in which most prices look like mistakes is refused, as it is more likely misread."""
+    table, options = whole_table(state, source, options)
+    own = state.schema.column("price") or "price"
+    if options.price is not None:
+        header = table.find(options.price)
+    elif (header := asking_price_column(state, table, options) or own) != state.matched(table).get(own, own):
+        tell("pricing.judged_column", column=header)
+        options = replace(options, price=header)
+    query = read_rows(state, table, options)
+    price = _prices(table, query, header)
+    introduce(state, table, query, options)
+    query = replace(query, rows=_blind(query.rows, state.schema, table, header))
+    if state.borrowed and query.borrowed:
+        query = replace(query, borrowed=_blind(query.borrowed, state.borrowed, table, header))
+    query = replace(with_photos(state, query, options), judging=True)
+    undated = undated_among_dated(state, query, options) & ~np.isnan(price)
+    work = partial(_judge, state, query, np.where(undated, np.nan, price), options.level)
+    judged = pl.concat(spread(work, even_parts(np.arange(len(query)), AT_ONCE), threads=None))
+    verdicts = judged["verdict"].drop_nulls()
+    if (
+        len(verdicts) >= FEWEST_ROWS
+        and 2 * (verdicts == "check").sum() > len(verdicts)
+        and not options.anyway
+    ):
+        raise HomeworthError("pricing.unlike_prices", file=table.name)
+    why = pl.when(pl.Series(undated)).then(pl.lit(UNDATED)).otherwise("reasons")
+    judged = judged.with_columns(reasons=why, table_row=query.rows.about["row"])
+    tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
+    keys = judged.select(pl.col("gap_score").fill_null(-np.inf), tier)
+    summary = {
+        "price": header,
+        "price_kind": state.schema.price_kind,
+        "currency": state.shown_currency,
+        "level": options.level,
+        **count_verdicts(judged["verdict"], options.level),
+    }
+    about = query.rows.about.select("id", "label", price=pl.Series(price, nan_to_null=True))
+    return Judged(table.cells, judged, about, np.lexsort([key.to_numpy() for key in keys]), summary)
+
+
+def count_verdicts(verdicts: pl.Series, level: float) -> dict[str, Any]:
+    """The summary's `counts`, and how many flags would come `by_chance`."""
+    counts = {word: int((verdicts == word).sum()) for word in VERDICTS}
+    return {
+        "counts": counts | {"no verdict": verdicts.null_count()},
+        "by_chance": round((1 - level) * sum(counts.values()), 1),
+    }
+
+
+def _prices(table: Table, query: Query, header: str) -> Floats:
+    """A price of zero is kept, since it is a mistake to point out."""
+    price = query.rows.numbers("price")
+    if np.isnan(price).all():
+        raise HomeworthError("pricing.no_prices", file=table.name, column=header)
+    if np.isnan(price).any():
+        with suppress(HomeworthError):  # mostly words, such as "on request"
+            typed = number_column(table, header).to_numpy()
+            return np.where(np.isnan(price) & (typed <= 0), typed, price)
+    return price
+
+
+def _blind(rows: Rows, schema: Schema, table: Table, header: str) -> Rows:
+    """Hide the facts that are read from the judged column, such as the list price in a model of sales."""
+    matched = schema.matched(table)
+    hidden = [name for name in schema.facts if matched.get(schema.source(name)) == header]
+    if not hidden:
+        return rows
+    tell("pricing.hidden_price", column=header)
+    facts = rows.facts.with_columns(rows.facts[name].clear(len(rows)) for name in hidden)
+    return Rows(facts, rows.unknown.with_columns(pl.lit(True).alias(name) for name in hidden), rows.about)
+
+
+def _judge(state: ModelState, query: Query, prices: Floats, level: float, rows: Ints) -> pl.DataFrame:
+    query, price = query.take(rows), prices[rows]
+    found = answers(estimate(state, query), level)
+    worth, low, high = (found[name].to_numpy() for name in ("estimate", "low", "high"))
+    verdicts = judge(price, worth, low, high, level)
+    why = np.where(np.isnan(price), "No price to judge.", "").astype(object)
+    for row in (verdicts["verdict"] == "check").arg_true():
+        why[row] = doubt(price[row], worth[row], low[row], high[row])
+    flagged = verdicts["verdict"].is_in(["under", "over"]).arg_true().to_numpy()
+    if len(flagged):
+        sides, currency = np.sign(worth - price)[flagged], state.shown_currency
+        why[flagged] = reasons(
+            state.engine.statements(query.take(flagged), sides), sides, worth[flagged], currency
+        )
+    return found.hstack(verdicts).with_columns(reasons=pl.Series(why.tolist(), dtype=pl.String))
