@@ -10,10 +10,14 @@ An entry is a template, or a table of these keys:
 A template is Python's format string, with these additions:
 
     {--as-of DATE}          an option, spelled as the audience gives it
+    {--market file}         the same with its value, which is in lower case
     {rows:# row|# rows}     the singular or the plural, in which # is the number
-    {names:and} {names:or}  a list in quotes: 'a', 'b' and 'c'
+    {names:and} {names:or}  a list in quotes: 'a', 'b' and 'c'; `{names:or 4}` stops after four
+    {names:,} {names:;}     a whole list, without quotes
     {names:some}            the first few of a long list, without quotes
     {name:fact}             a fact's header or, for a client, its readable name; `Fact` opens a sentence
+    {path:name}             a file's name without its folder
+    {more: }                with a space before it, unless it is None
     {days:day}              a date, given in days since 1970
 
 A field that is itself a notice, or a list of notices, is worded in its place. None is left out.
@@ -93,8 +97,12 @@ class _Wording(string.Formatter):
         labels = self.audience.labels
         if "|" in format_spec:
             return format_spec.split("|")[value != 1].replace("#", f"{value:,}")
-        if format_spec in ("and", "or"):
-            return listed(value, format_spec)
+        if found := re.fullmatch(r"(and|or) ?(\d*)", format_spec):
+            return listed(value, found[1], int(found[2] or MOST_QUOTED))
+        if format_spec == "name":
+            return Path(value).name
+        if format_spec == " ":
+            return "" if value is None else f" {value}"
         if format_spec == "some":
             more = f" and {len(value) - MOST_NAMED:,} more" if len(value) > MOST_NAMED else ""
             return ", ".join(map(str, value[:MOST_NAMED])) + more
@@ -105,16 +113,17 @@ class _Wording(string.Formatter):
         if format_spec == "day":
             return str(_day(value)) if labels is None else written_date(value)
         if isinstance(value, list | tuple):
-            return " ".join(map(str, value))
+            return f"{format_spec} ".join(map(str, value))
         return "" if value is None else format(value, format_spec)
 
     def _option(self, spelled: str) -> str:
         if self.audience.door == "terminal":
             return spelled
-        name = spelled.split()[0].removeprefix("--")
+        name, _, value = spelled.removeprefix("--").partition(" ")
         if self.audience.door == "page":
             return subject("options")["page"].get(name, name.replace("-", " "))
-        return f"`{subject('options')['code'].get(name, name.replace('-', '_'))}`"
+        keyword = subject("options")["code"].get(name, name.replace("-", "_"))
+        return f'`{keyword}="{value}"`' if value.islower() else f"`{keyword}`"
 
     def _renamed(self, value: Any) -> Any:
         """A temporary path is replaced by the user's name for it. The longest is tried first."""
