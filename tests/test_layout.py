@@ -26,11 +26,12 @@ def test_a_package_imports_only_those_above_it():
 
 
 def test_no_import_circle_among_the_modules_and_folders_of_tables():
+    """Imports inside functions, and those for type checking alone, count too."""
     folders = {"values", "formats", "places", "roles", "screening", "judging"}
     modules, between = {}, {folder: set() for folder in folders}
     for path in (SOURCE / "tables").rglob("*.py"):
         own = path.relative_to(SOURCE / "tables").with_suffix("").parts
-        for node in ast.parse(path.read_text()).body:
+        for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("homeworth.tables"):
                 package = tuple(node.module.split(".")[2:])
                 imported = {package, *((*package, alias.name) for alias in node.names)} - {()}

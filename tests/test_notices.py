@@ -18,6 +18,7 @@ SUBJECTS = sorted({path.stem for path in (SOURCE / "report/sentences").glob("*.t
 CODES = [f"{subject}.{name}" for subject in SUBJECTS for name in sentences.subject(subject)]
 NODES = [node for path in SOURCE.rglob("*.py") for node in ast.walk(ast.parse(path.read_text("utf-8")))]
 MAKERS = {"Notice", "HomeworthError", "Refusal", "tell", "warn"}
+MAKERS |= {"BrokenPhoto", "FetchError", "Postponed", "TryAgain"}
 
 
 def placeholders(code, keys=("text", "advice", "page")):
@@ -83,6 +84,12 @@ def test_each_door_names_an_option_in_its_own_way(entries):
         "code": "`where` takes 1,200 rows. Give `as_of`.",
         "page": "the row filter takes 1,200 rows.",
     }
+
+
+def test_lists_optional_parts_and_an_options_value(entries):
+    entries["all"] = "{names:or 2}; {names:,}{gone: }{path: } {path:name}: {--market file}"
+    said = str(Notice("test.all", names=["a", "b", "c"], gone=None, path="x/y.jpg"))
+    assert said == "'a', 'b' or 1 more; a, b, c x/y.jpg y.jpg: `market=\"file\"`"
 
 
 def test_a_users_text_is_never_taken_for_a_template_or_an_option(entries):

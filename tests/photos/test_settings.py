@@ -1,9 +1,9 @@
-import json
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from stored_data import DAMAGE, restored, stored
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import Encoding, PhotoSettings
@@ -24,7 +24,7 @@ from homeworth.photos.weights import own_weights
 def test_names_and_the_round_trip(typed, name):
     settings = PhotoSettings.choose(typed, fast=True, views="crops,flips")
     assert settings.encoder == name
-    assert PhotoSettings.from_json(json.loads(json.dumps(settings.to_json()))) == settings
+    assert restored(PhotoSettings, stored(settings)) == settings
 
 
 @pytest.mark.parametrize(
@@ -46,8 +46,8 @@ def test_names_and_the_round_trip(typed, name):
     ],
 )
 def test_a_strangers_settings_are_checked(data):
-    with pytest.raises(HomeworthError):
-        PhotoSettings.from_json(data)
+    with pytest.raises(DAMAGE):
+        restored(PhotoSettings, data)
 
 
 def test_the_default_has_words_unless_it_is_to_be_fast():

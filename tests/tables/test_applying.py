@@ -2,15 +2,19 @@
 
 import contextlib
 import json
+import pickle
 import random
 import subprocess
 import sys
 
 import polars as pl
 import pytest
+from stored_data import DAMAGE, restored, stored
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables import Schema, read_batches, read_sales, read_table
+from homeworth.tables.row_notes import notices_by_row
 from homeworth.tables.values.calendars import iso
 from homeworth.town import simulate
 
@@ -58,18 +62,21 @@ def test_what_is_not_given_is_unknown(schema):
         "district",
         "fence",
     ]
-    assert rows.about["note"][0] == "latitude '520' could not be read; area 'big' could not be read"
+    assert notices_by_row(rows.about)[0] == [
+        Notice("cells.unreadable", column="latitude", cell="520"),
+        Notice("cells.unreadable", column="area", cell="big"),
+    ]
 
 
 def test_a_price_in_another_currency_is_not_taken(schema):
     about = schema.apply(read_table([{"price": "250.000 €"}, {"price": "£250,000"}, {"price": "0"}])).about
     assert about["price"].to_list() == [250_000, None, None]
-    assert "£250,000" in about["note"][1]
+    assert notices_by_row(about) == {1: [Notice("cells.unreadable", column="price", cell="£250,000")]}
 
 
 def test_a_lone_date_is_not_guessed(schema, sales, saved):
     table = read_table([{"sale_date": "01/02/2024"}])
-    with pytest.raises(HomeworthError, match="--dayfirst"):
+    with pytest.raises(HomeworthError, match="Give `dayfirst`"):
         schema.apply(table)
     assert iso(schema.apply(table, dayfirst=False).about["date"][0]) == "2024-01-02"
     european = read_sales([saved(sales.write_csv(date_format="%d/%m/%Y"))]).schema
@@ -105,8 +112,8 @@ def test_rows_alone_are_read_as_in_a_batch(schema, sales):
 
 
 def test_a_schema_survives_json_and_damage_is_refused(schema, sales):
-    text = json.dumps(schema.to_json(), allow_nan=False)
-    assert Schema.from_json(json.loads(text)) == schema
+    text = json.dumps(stored(schema))
+    assert restored(Schema, json.loads(text)) == schema
     draw, table, refused = random.Random(0), read_table(sales.head(2).cast(pl.String)), 0
     for _ in range(200):
         data = json.loads(text)
@@ -114,18 +121,46 @@ def test_a_schema_survives_json_and_damage_is_refused(schema, sales):
         part[draw.choice(list(part))] = draw.choice(
             [None, -1, "", "date", "area", [], [0, 0], [[1]], {}, True, 1e999]
         )
-        refused += 1
+        try:
+            damaged = restored(Schema, data)
+        except DAMAGE:
+            refused += 1
+            continue
         with contextlib.suppress(HomeworthError):
-            assert len(Schema.from_json(data).apply(table)) == 2
-            refused -= 1
+            assert len(damaged.apply(table)) == 2
     assert refused > 100
 
 
+@pytest.mark.parametrize(
+    ("part", "damage"),
+    [
+        (None, {"grid": [1.0]}),
+        (None, {"grid": [0.0, 0.0, "nan"]}),
+        (None, {"markets": ["\ud800"]}),
+        (None, {"labels": {"\ud800": "a"}}),
+        (None, {"headers": []}),
+        (None, {"price_kind": "free"}),
+        (None, {"unknown": 1}),
+        ("price", {"span": [0.0, 1.0]}),
+        ("price", {"span": [1.0, "inf"]}),
+        ("price", {"digits": [9, 3]}),
+        ("price", {"digits": [1, 10**9]}),
+        ("price", {"width": 10**9}),
+        ("price", {"mark": ";"}),
+    ],
+)
+def test_a_schema_that_no_fit_writes_is_refused(schema, part, damage):
+    data = stored(schema)
+    (data[part] if part else data).update(damage)
+    with pytest.raises(DAMAGE):
+        restored(Schema, data)
+
+
 def test_reading_a_row_loads_no_heavy_library(schema, saved):
-    paths = saved(json.dumps(schema.to_json()), "schema.json"), saved("area,age\n96,12\n")
+    paths = saved(pickle.dumps(schema), "schema.pickle"), saved("area,age\n96,12\n")
     code = (
-        "import json, pathlib, sys; from homeworth.tables import Schema, read_table;"
-        "Schema.from_json(json.loads(pathlib.Path(sys.argv[1]).read_text())).apply(read_table(sys.argv[2]));"
+        "import pathlib, pickle, sys; from homeworth.tables import read_table;"
+        "pickle.loads(pathlib.Path(sys.argv[1]).read_bytes()).apply(read_table(sys.argv[2]));"
         "print({'scipy', 'sklearn', 'pandas', 'pyarrow', 'chardet', 'fastexcel'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, *paths], text=True).strip() == "set()"

@@ -112,7 +112,7 @@ def test_roles_in_other_languages_and_by_values(sales, headers):
 
 def test_an_unclear_price_lists_the_candidates(sales):
     table = sales.rename({"price": "a"}).with_columns(b=pl.col("a").reverse())
-    with pytest.raises(HomeworthError, match=r"'a' or 'b'.*--price"):
+    with pytest.raises(HomeworthError, match=r"'a' or 'b'.*Name it with `price`"):
         read(table)
     assert read(table, price="b").summary()["median_price"] == sales["price"].median()
     assert read(table, price_required=False).summary()["set_aside"] == {"no price": 300}
@@ -179,7 +179,7 @@ def test_day_and_month_order(saved):
     assert dates(["01/02/2024", "02/13/2024"]) == ["2024-01-02", "2024-02-13"]
     assert dates(["01/02/2024", "03/02/2024"], dayfirst=True) == ["2024-02-01", "2024-02-03"]
     for cells in (["01/02/2024", "03/02/2024"], ["01/02/2024", "13/02/2024", "02/13/2024"]):
-        with pytest.raises(HomeworthError, match=r"'01/02/2024'.*--dayfirst or --monthfirst"):
+        with pytest.raises(HomeworthError, match=r"'01/02/2024'.*`dayfirst` or `dayfirst=False`"):
             dates(cells)
 
 

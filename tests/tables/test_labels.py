@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from stored_data import restored, stored
 
 from homeworth.tables import Schema, read_sales
 from homeworth.tables.labels import name_and_unit, readable_names
@@ -35,8 +36,8 @@ def test_a_schema_names_its_facts_even_from_a_file_that_stored_no_names(sales):
     table = sales.rename({"area": "sqft_living"}).with_columns(
         pl.format("{} m²", "lot"), pl.format("€{}", pl.col("price").cast(int))
     )
-    stored = read_sales([table]).schema.to_json()
-    schema = Schema.from_json({key: stored[key] for key in stored.keys() - {"labels", "shown_units"}})
+    data = stored(read_sales([table]).schema)
+    schema = restored(Schema, {key: data[key] for key in data.keys() - {"labels", "shown_units"}})
     assert schema.label("sqft_living") == "Living area"
     assert [schema.unit(name) for name in ("sqft_living", "lot", "price", "district")] == [
         "sq ft",

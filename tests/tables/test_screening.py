@@ -179,7 +179,7 @@ def test_different_currencies_are_not_pooled(sales, saved, change):
         saved(sales.with_columns(price=pl.format("${}", PRICE)), "a/sales.csv"),
         saved(sales.with_columns(**change), "b/sales.csv"),
     )
-    with pytest.raises(HomeworthError, match="--market file"):
+    with pytest.raises(HomeworthError, match='Give `market="file"`'):
         read(*paths)
     reading = read(*paths, market="file")
     assert (reading.schema.markets, reading.schema.currency, reading.summary()["set_aside"]) == (

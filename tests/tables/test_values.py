@@ -144,7 +144,7 @@ def test_dates(cell, day):
 def test_a_typed_date_is_never_guessed():
     assert iso(parse_date("01/02/2024", dayfirst=True)) == "2024-02-01"
     assert iso(parse_date("01/02/2024", dayfirst=False)) == "2024-01-02"
-    with pytest.raises(HomeworthError, match="--dayfirst or --monthfirst"):
+    with pytest.raises(HomeworthError, match="`dayfirst` or `dayfirst=False`"):
         parse_date("01/02/2024")
     for text in ("2024-02-30", "soon", "3 out of 12", "19-Dec", ""):
         with pytest.raises(HomeworthError, match="not a date"):

@@ -1,4 +1,4 @@
-"""Photos as people have them, turned into upright RGB pictures."""
+"""Decodes photo files into upright RGB images, within limits on their size."""
 
 import functools
 import io
@@ -13,23 +13,21 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
+from homeworth.notices import Notice
 
 MAX_PIXELS = 120_000_000  # a phone's 108-megapixel mode fits
 MAX_BYTES = 400_000_000
 # Pillow reads many more, some through outside programs. These are the ones that photos come in.
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
-TOO_MANY_PIXELS = f"it has more than {MAX_PIXELS // 1_000_000} megapixels; save a smaller copy"
 
 
 class BrokenPhoto(HomeworthError):
     """A file that cannot be used as a photo."""
 
-    def __init__(self, name: str, reason: str) -> None:
-        super().__init__(name, reason)
-        self.name, self.reason = name, reason
-
-    def __str__(self) -> str:
-        return f"Cannot use the photo {self.name}: {self.reason}."
+    @property
+    def reason(self) -> Notice:
+        """What is wrong with it, without its name."""
+        return self.notice.fields["reason"]
 
 
 def open_photo(path: PathLike) -> BinaryIO:
@@ -37,14 +35,14 @@ def open_photo(path: PathLike) -> BinaryIO:
     name = os.fspath(path)
     try:
         if not os.path.isfile(name):
-            reason = "there is no such file"
+            reason = Notice("photos.no_file")
         elif os.path.getsize(name) > MAX_BYTES:
-            reason = f"it is larger than {MAX_BYTES // 1_000_000} MB"
+            reason = Notice("photos.large", megabytes=MAX_BYTES // 1_000_000)
         else:
             return open(name, "rb")
     except OSError as error:
-        reason = (error.strerror or "it cannot be read").lower()
-    raise BrokenPhoto(Path(name).name, reason)
+        reason = Notice("photos.refused", cause=(error.strerror or str(error)).lower())
+    raise BrokenPhoto("photos.broken", photo=Path(name).name, reason=reason)
 
 
 def load_photo(path: PathLike, size: int | None = None) -> Image.Image:
@@ -58,29 +56,30 @@ def read_photo(file: BinaryIO, name: str, size: int | None = None) -> Image.Imag
     try:
         picture: Image.Image = Image.open(file, formats=known_formats())
         if picture.width * picture.height > MAX_PIXELS:
-            raise BrokenPhoto(name, TOO_MANY_PIXELS)
+            raise Image.DecompressionBombError
         if size and picture.format in ("JPEG", "MPO"):
             picture.draft(None, (size, size))  # decodes at down to an eighth of the size
         picture.load()
         ImageOps.exif_transpose(picture, in_place=True)
         picture = _in_rgb(picture)
-    except BrokenPhoto:
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise BrokenPhoto(name, TOO_MANY_PIXELS) from error
-    except UnidentifiedImageError as error:
-        file.seek(4)
-        if file.read(4) == b"ftyp" and "HEIF" not in known_formats():
-            raise BrokenPhoto(name, "HEIC files need the package pillow-heif") from error
-        empty = file.seek(0, os.SEEK_END) == 0
-        raise BrokenPhoto(name, "the file is empty" if empty else "it is not an image") from error
     except Exception as error:  # each decoder has its own ways to fail
-        raise BrokenPhoto(name, "the file is damaged or cut short") from error
+        raise BrokenPhoto("photos.broken", photo=name, reason=_reason(error, file)) from error
     if size and min(picture.size) > size:
         scale = size / min(picture.size)
         shape = (round(picture.width * scale), round(picture.height * scale))
         return picture.resize(shape, Image.Resampling.BICUBIC, reducing_gap=3)
     return picture
+
+
+def _reason(error: Exception, file: BinaryIO) -> Notice:
+    if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
+        return Notice("photos.many_pixels", megapixels=MAX_PIXELS // 1_000_000)
+    if not isinstance(error, UnidentifiedImageError):
+        return Notice("photos.damaged")
+    file.seek(4)
+    if file.read(4) == b"ftyp" and "HEIF" not in known_formats():
+        return Notice("photos.no_heif")
+    return Notice("photos.no_image" if file.seek(0, os.SEEK_END) else "photos.empty")
 
 
 def thumbnail_jpeg(path: PathLike, size: int = 240) -> bytes:

@@ -2,15 +2,13 @@
 
 import hashlib
 import json
-import logging
 from pathlib import Path
 from typing import BinaryIO
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice, tell
 from homeworth.photos.pace import Pace
 from homeworth.photos.weights import TRANSFORMERS, Published
-
-log = logging.getLogger(__name__)
 
 BLOCK = 8_000_000  # bytes in one request
 MEGABYTE = 1_000_000
@@ -30,11 +28,7 @@ def published_weights(name: str) -> Path:
             return file
         with FileLock(file.with_suffix(".lock")):
             if not file.exists():
-                log.info(
-                    "Downloading %s (%d MB) from huggingface.co. This happens once.",
-                    where.repository,
-                    where.megabytes,
-                )
+                tell("photos.downloading", repository=where.repository, megabytes=where.megabytes)
                 address = f"{where.repository}@{where.revision}/{where.file}"
                 with HfFileSystem().open(address, "rb", cache_type="none") as remote:
                     copy_tensors(remote, where, file)
@@ -42,15 +36,16 @@ def published_weights(name: str) -> Path:
     except HomeworthError:
         raise
     except Exception as error:  # the hub's client lets through those of its HTTP library
-        cause = getattr(error, "strerror", None) or type(error).__name__
+        strerror = getattr(error, "strerror", None)
+        cause = Notice("photos.system_error", cause=strerror) if strerror else None
+        source = {"repository": where.repository, "file": where.file}
         raise HomeworthError(
-            f"Cannot download {where.repository} from huggingface.co ({cause}). Check the "
-            f"connection, or fetch its {where.file} elsewhere and fit with --encoder FOLDER."
+            "photos.no_download", cause=cause, error=type(error).__name__, **source
         ) from error
 
 
 def copy_tensors(remote: BinaryIO, where: Published, file: Path) -> None:
-    """Write the tensors that start with the prefix as a safetensors file. A copy that broke off goes on.
+    """Write the tensors that start with the prefix as a safetensors file. An interrupted copy resumes.
 
     They lie side by side in the remote file, whose header gives each one's place after the header.
     """
@@ -65,7 +60,8 @@ def copy_tensors(remote: BinaryIO, where: Published, file: Path) -> None:
     text = json.dumps(wanted).encode()
     text += b" " * (-len(text) % 8)
     part = file.with_suffix(".part")
-    pace = Pace(f"Downloading the photo encoder ({where.megabytes} MB)", size // MEGABYTE, "The download")
+    stage = f"Downloading the photo encoder ({where.megabytes} MB)"
+    pace = Pace(stage, size // MEGABYTE, Notice("photos.download"))
     with part.open("a+b") as local:
         if local.tell() < 8 + len(text):
             local.truncate(0)
@@ -79,5 +75,5 @@ def copy_tensors(remote: BinaryIO, where: Published, file: Path) -> None:
         digest = hashlib.file_digest(local, "sha256").hexdigest()
     if digest != where.digest:
         part.unlink()
-        raise HomeworthError(f"The download of {where.repository} arrived damaged. Run the command again.")
+        raise HomeworthError("photos.damaged_download", repository=where.repository)
     part.replace(file)

@@ -11,8 +11,9 @@ import httpcore
 import httpx
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.photos.decode import MAX_BYTES
-from homeworth.photos.fetching.network import FetchError, GuardedNetwork
+from homeworth.photos.fetching.network import FetchError, GuardedNetwork, TryAgain
 from homeworth.photos.fetching.pacing import Pacer, seconds_asked
 
 MOST_REDIRECTS = 5
@@ -34,19 +35,13 @@ class FetchLimits:
     allow_private: bool = False
 
     def __post_init__(self) -> None:
-        for option, value, most in (
-            ("--max-size", self.megabytes, MAX_BYTES / 1e6),
-            ("--timeout", self.seconds, 3600),
-            ("--rate", self.rate, 1000),
+        for limit, value, most in (
+            ("photos.size_limit", self.megabytes, MAX_BYTES / 1e6),
+            ("photos.time_limit", self.seconds, 3600),
+            ("photos.rate_limit", self.rate, 1000),
         ):
             if not 0 < value <= most:
-                raise HomeworthError(f"{option} must be above 0 and at most {most:g}, not {value:g}.")
-
-
-class _TryAgain(FetchError):
-    def __init__(self, reason: str, wait: float | None = None) -> None:
-        super().__init__(reason)
-        self.wait = wait
+                raise HomeworthError("photos.bad_limit", limit=Notice(limit), most=most, value=value)
 
 
 class Client:
@@ -59,10 +54,7 @@ class Client:
         self._headers = [
             (b"User-Agent", f"homeworth/{version('homeworth')}".encode()),
             (b"Accept", b"image/*"),
-            (
-                b"Accept-Encoding",
-                b"identity",
-            ),  # photos gain nothing by packing, though some servers pack them
+            (b"Accept-Encoding", b"identity"),  # though some servers compress photos all the same
         ]
 
     def get(self, link: str) -> bytes:
@@ -73,7 +65,7 @@ class Client:
             if isinstance(answer, bytes):
                 return answer
             url = answer
-        raise FetchError(f"it redirects more than {MOST_REDIRECTS} times")
+        raise FetchError("photos.many_redirects", most=MOST_REDIRECTS)
 
     def close(self) -> None:
         """Close the connections that were kept alive."""
@@ -85,10 +77,10 @@ class Client:
             self._pacer.wait_turn(host)
             try:
                 return self._ask(url)
-            except _TryAgain as error:
-                reason = str(error)
-                if error.wait is not None:
-                    self._pacer.hold(host, error.wait)
+            except TryAgain as error:
+                reason = error.notice
+                if (wait := reason.fields.get("retry_after")) is not None:
+                    self._pacer.hold(host, wait)
                 elif attempt < TRIES - 1:
                     self._pacer.hold(host, FIRST_BACKOFF * 2**attempt)
         self._pacer.gave_up(host)
@@ -101,20 +93,21 @@ class Client:
             with self._pool.stream("GET", target, headers=[(b"Host", url.netloc), *self._headers]) as reply:
                 answer = self._read(url, reply)
         except httpcore.TimeoutException as error:
-            raise _TryAgain(f"it took more than {self._limits.seconds:g} seconds (--timeout)") from error
+            raise TryAgain("photos.slow", seconds=self._limits.seconds) from error
         except httpcore.NetworkError as error:
-            raise _TryAgain(f"the connection failed: {error}") from error
+            raise TryAgain("photos.no_connection", cause=str(error)) from error
         except httpcore.ProtocolError as error:
-            raise _TryAgain("the server's answer was broken or cut short") from error
+            raise TryAgain("photos.broken_answer") from error
         self._pacer.answered(url.netloc.decode())
         return answer
 
     def _read(self, url: httpx.URL, reply: httpcore.Response) -> bytes | httpx.URL:
         headers = httpx.Headers(reply.headers)
-        refusal = f"the server answered {reply.status} {httpx.codes.get_reason_phrase(reply.status)}".strip()
         wait = seconds_asked(headers.get("retry-after", ""))
+        phrase = httpx.codes.get_reason_phrase(reply.status)
+        refusal = Notice("photos.status", status=reply.status, phrase=phrase, retry_after=wait)
         if reply.status in _PASSING or (reply.status >= 400 and wait is not None):
-            raise _TryAgain(refusal, wait)
+            raise TryAgain(refusal)
         if reply.status in _REDIRECTS and "location" in headers:
             self._pacer.hold(url.netloc.decode(), wait or 0)
             return _checked(headers["location"], url)
@@ -123,7 +116,7 @@ class Client:
             raise FetchError(refusal)
 
         most = math.floor(self._limits.megabytes * 1e6)
-        too_large = FetchError(f"it is larger than {self._limits.megabytes:g} MB (--max-size)")
+        too_large = FetchError("photos.large_download", megabytes=self._limits.megabytes)
         if int(headers.get("content-length", 0)) > most:
             raise too_large
         body = bytearray()
@@ -133,10 +126,8 @@ class Client:
                 raise too_large
         photo = bytes(body)
         for coding in headers.get_list("content-encoding", split_commas=True)[:_MOST_CODINGS]:
-            if (
-                coding.lower() in ("gzip", "x-gzip", "deflate")
-                and len(photo := _unpacked(photo, most)) > most
-            ):
+            packed = coding.lower() in ("gzip", "x-gzip", "deflate")
+            if packed and len(photo := _unpacked(photo, most)) > most:
                 raise too_large
         return photo
 
@@ -144,9 +135,7 @@ class Client:
 def _unpacked(body: bytes, most: int) -> bytes:
     """No more than one byte past the limit. A body that was not packed after all is left to be judged."""
     try:
-        return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(
-            body, most + 1
-        )  # gzip or zlib, by its header
+        return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(body, most + 1)  # gzip or zlib
     except zlib.error:
         return body
 
@@ -155,11 +144,11 @@ def _checked(link: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
         url = base.join(link) if base else httpx.URL(link)
     except (httpx.InvalidURL, ValueError) as error:
-        raise FetchError("it is not a valid link") from error
+        raise FetchError("photos.bad_link") from error
     if url.scheme not in ("http", "https"):
-        raise FetchError(f"it {'redirects to what is' if base else 'is'} not an http or https link")
+        raise FetchError("photos.redirected_off_http" if base else "photos.not_http")
     if not url.raw_host or not (url.port is None or 0 < url.port < 65536):
-        raise FetchError("it is not a valid link")
+        raise FetchError("photos.bad_link")
     if url.userinfo:
-        raise FetchError("it holds a user's name or password")
+        raise FetchError("photos.credentials")
     return url

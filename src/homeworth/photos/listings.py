@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homeworth.arrays import Ints
+from homeworth.notices import Notice
 
 
 def is_digest(placeholder: str) -> bool:
@@ -29,8 +30,8 @@ class ListingPhotos:
     features: NDArray[np.float32]  # rows by features; all NaN for a row with no usable photo
     files: list[list[str]]  # each row's usable photos, relative to the photo folder
     digests: list[list[str]]  # their content hashes: rows that share one stay in one fold
-    notes: list[str]  # for each row, what was wrong with its photos, or ""
-    broken: dict[str, str] = field(default_factory=dict)  # file: reason
+    notes: list[list[Notice]]  # for each row, a `photos.not_used` for each photo that was left out
+    broken: dict[str, Notice] = field(default_factory=dict)  # file: reason
     placeholders: list[str] = field(default_factory=list)  # what to ignore: images by hash, graphics by scene
     tuned_on: NDArray[np.bool_] | None = None  # rows whose prices a fine-tuned encoder saw
     graphics: dict[str, str] = field(default_factory=dict)  # file: scene, for floor plans and the like

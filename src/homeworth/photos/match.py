@@ -31,7 +31,7 @@ def match_photos(
     """
     root = Path(folder)
     if not root.is_dir():
-        raise HomeworthError(f"There is no folder {root}. Give --photos the folder that holds the photos.")
+        raise HomeworthError("photos.no_folder", path=root)
     if not any(ids) and not any(named):
         return [[] for _ in ids]
     files = list(photos_under(root))

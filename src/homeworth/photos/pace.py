@@ -1,11 +1,9 @@
 """Progress of a long job, and how much longer it will take."""
 
-import logging
 import time
 
 from homeworth import progress
-
-log = logging.getLogger(__name__)
+from homeworth.notices import Notice, tell
 
 WATCHED = 4.0  # seconds of work from which the rest is foretold
 WORTH_SAYING = 10.0
@@ -14,7 +12,7 @@ WORTH_SAYING = 10.0
 class Pace:
     """The clock starts once `warm_up` steps are done, since the first ones include loading and compiling."""
 
-    def __init__(self, stage: str, total: int, job: str, warm_up: int = 0) -> None:
+    def __init__(self, stage: str, total: int, job: Notice, warm_up: int = 0) -> None:
         self.stage, self.total, self.job, self.warm_up = stage, total, job, warm_up
         self.start: tuple[float, int] | None = None
         self.foretold = False
@@ -30,11 +28,13 @@ class Pace:
         if seconds >= WATCHED and steps:
             self.foretold = True
             if (left := (self.total - done) * seconds / steps) >= WORTH_SAYING:
-                log.info("%s will take about %s more.", self.job, duration(left))
+                tell("photos.time_left", job=self.job, time=duration(left))
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float) -> Notice:
     """A time, as roughly as it is known."""
     if seconds < 95:
-        return f"{max(10, round(seconds, -1)):.0f} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 2 * 3600 else f"{seconds / 3600:.0f} hours"
+        return Notice("photos.seconds", count=max(10, round(seconds, -1)))
+    if seconds < 2 * 3600:
+        return Notice("photos.minutes", count=seconds / 60)
+    return Notice("photos.hours", count=seconds / 3600)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,29 +42,25 @@ class PhotoSettings:
     pins: str = ""  # for each encoder, by +: a timm model's full name and revision, as NAME.TAG@COMMIT
 
     def __post_init__(self) -> None:
-        optional = [text for text in (self.layer, self.weights) if text is not None]
-        texts = (self.encoder, self.views, self.pins, *optional)
-        if not all(isinstance(text, str) for text in texts) or type(self.size) is not int:
-            raise HomeworthError("The photo settings are damaged. Fit the model again.")
+        for setting in fields(self):
+            if not isinstance(getattr(self, setting.name), setting.type):  # type: ignore[arg-type]
+                raise HomeworthError("photos.damaged_setting", setting=setting.name)
         if len(self.names) > 4 or len(set(self.names)) < len(self.names):
-            raise HomeworthError(f"Cannot join {self.encoder!r}: name at most four encoders, each once.")
+            raise HomeworthError("photos.many_encoders", encoder=self.encoder)
         if not all(NAME.fullmatch(name) for name in self.names):
-            raise HomeworthError(
-                f"There is no encoder named {self.encoder!r}. Choose siglip2, dinov2, clip, "
-                "a timm model or a folder of weights."
-            )
+            raise HomeworthError("photos.bad_encoder", encoder=self.encoder)
         if not 56 <= self.size <= 448:
-            raise HomeworthError(f"A photo size of {self.size} is outside 56 to 448. Fit the model again.")
+            raise HomeworthError("photos.bad_size", size=self.size)
         if self.layer is not None and not LAYER.fullmatch(self.layer):
-            raise HomeworthError(f"There is no layer named {self.layer!r}. Give a name such as conv5, or 11.")
+            raise HomeworthError("photos.bad_layer", layer=self.layer)
         if self.weights is not None and len(self.names) > 1:
-            raise HomeworthError("One file of weights cannot serve joined encoders. Name one encoder.")
+            raise HomeworthError("photos.shared_weights")
         if (self.weights, self.weights_hash) != (None, None) and not (
             self.weights and re.fullmatch(r"[0-9a-f]{64}", str(self.weights_hash))
         ):
-            raise HomeworthError("The photo settings name weights without their hash. Fit the model again.")
+            raise HomeworthError("photos.damaged_setting", setting="weights_hash")
         if not all(PIN.fullmatch(pin) for pin in self.pins.split("+") if pin):
-            raise HomeworthError("The photo settings name a damaged revision. Fit the model again.")
+            raise HomeworthError("photos.damaged_setting", setting="pins")
         parse_views(self.views)
 
     @classmethod
@@ -84,7 +80,7 @@ class PhotoSettings:
         names = [name if "." in name else NICKNAMES.get(name.lower(), name.lower()) for name in names]
         if typed and not set(names) <= set(TRANSFORMERS) and looks_like_path(typed, "+".join(names)):
             if weights is not None:
-                raise HomeworthError(f"{typed} holds weights already. Leave out --weights.")
+                raise HomeworthError("photos.two_weights", path=typed)
             names, weights = [], typed
         settings = cls(size=FAST_SIZE if fast else SIZE, views=views or cls.views, layer=layer or None)
         if weights is None:
@@ -93,9 +89,7 @@ class PhotoSettings:
             return replace(settings, pins="+".join(pins) if any(pins) else "")
         found = describe_weights(weights)
         if not names and not found.encoder:
-            raise HomeworthError(
-                f"Cannot tell which network {weights} is for. Give --encoder NAME --weights FILE."
-            )
+            raise HomeworthError("photos.unknown_weights", path=weights)
         name = "+".join(names) or found.encoder
         return replace(settings, encoder=name, weights=found.place, weights_hash=found.digest)
 
@@ -107,17 +101,6 @@ class PhotoSettings:
     def pin(self, name: str) -> str:
         """The published weights of a timm model, as NAME.TAG@COMMIT, or "" where none were recorded."""
         return dict(zip(self.names, self.pins.split("+"), strict=False)).get(name, "")
-
-    def to_json(self) -> dict[str, Any]:
-        """Plain data, for the model file."""
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, data: Any) -> "PhotoSettings":
-        """The settings that `to_json` wrote."""
-        if not isinstance(data, dict) or not set(data) <= {known.name for known in fields(cls)}:
-            raise HomeworthError("The photo settings are damaged, or come from a newer homeworth.")
-        return cls(**data)
 
 
 @dataclass(frozen=True, eq=False)

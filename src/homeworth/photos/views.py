@@ -68,9 +68,7 @@ def parse_views(text: str) -> list[View]:
     if "all" in words:
         words = words - {"all"} | {"scales", "crops", "flips"}
     if unknown := words - {*FRAMES, "flips"}:
-        raise HomeworthError(
-            f"There is no view named {min(unknown)!r}. Choose among {', '.join(FRAMES)}, flips and all."
-        )
+        raise HomeworthError("photos.no_view", view=min(unknown), names=list(FRAMES))
     views = list(dict.fromkeys(view for word in FRAMES if word in words for view in FRAMES[word])) or [WHOLE]
     return views + [replace(view, flip=True) for view in views if "flips" in words]
 

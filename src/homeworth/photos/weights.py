@@ -14,6 +14,7 @@ from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 
 ENDINGS = (".safetensors", ".pth", ".pt", ".bin")
+HUB = "huggingface.co"
 
 
 @dataclass(frozen=True)
@@ -84,15 +85,15 @@ def pin_revision(name: str) -> str:
     try:
         published = timm.models.get_pretrained_cfg(name)
     except RuntimeError as error:
-        raise HomeworthError(f"timm has no weights named {name}: {error}") from error
+        raise HomeworthError("photos.no_timm_weights", encoder=name, cause=str(error)) from error
     if published is None or not published.hf_hub_id:
         return ""
     try:
         snapshot = Path(hf_hub_download(published.hf_hub_id, published.hf_hub_filename or "config.json"))
     except Exception as error:  # the hub's client lets through those of its HTTP library
+        source, cause = f"{HUB}/{published.hf_hub_id}", type(error).__name__
         raise HomeworthError(
-            f"Cannot reach {published.hf_hub_id} on huggingface.co ({type(error).__name__}). "
-            "Check the connection, or give --weights FILE."
+            "photos.no_published_weights", encoder=name, source=source, cause=cause
         ) from error
     return f"{published.architecture}.{published.tag}@{snapshot.parent.name}"
 
@@ -107,9 +108,7 @@ def describe_weights(given: PathLike) -> OwnWeights:
     """Find the weights in a file or a folder."""
     files = _files_at(Path(given).expanduser().absolute())
     if not files:
-        raise HomeworthError(
-            f"There are no weights at {given}. Name a .safetensors or .pth file, or its folder."
-        )
+        raise HomeworthError("photos.no_weights", path=given)
     file = files[0]
     place = "~" / file.relative_to(Path.home()) if file.is_relative_to(Path.home()) else file
     return OwnWeights(str(place), _digest(file), _encoder_of(file))
@@ -129,10 +128,7 @@ def own_weights(place: str, digest: str) -> Path:
     for file in files:
         if _digest(file) == digest:
             return file
-    raise HomeworthError(
-        f"This model needs the encoder weights that were at {place}, and they are missing or have changed. "
-        "Set HOMEWORTH_WEIGHTS to a copy of that file, or fit again."
-    )
+    raise HomeworthError("photos.moved_weights", path=place)
 
 
 def _files_at(path: Path) -> list[Path]:
@@ -145,7 +141,7 @@ def _digest(file: Path) -> str:
         with file.open("rb") as opened:
             return hashlib.file_digest(opened, "sha256").hexdigest()
     except OSError as error:
-        raise HomeworthError(f"Cannot read the weights {file}: {error.strerror}.") from error
+        raise HomeworthError("photos.unreadable_weights", path=file, cause=error.strerror) from error
 
 
 def _encoder_of(file: Path) -> str:
@@ -161,7 +157,7 @@ def _encoder_of(file: Path) -> str:
         config = file.with_name("config.json")
         return str(json.loads(config.read_bytes()).get("architecture", "")) if config.is_file() else ""
     except (SafetensorError, OSError, ValueError, AttributeError) as error:
-        raise HomeworthError(f"The weights at {file} are damaged ({error}). Download them again.") from error
+        raise HomeworthError("photos.damaged_weights", path=file, cause=str(error)) from error
 
 
 @functools.cache

@@ -11,7 +11,8 @@ from homeworth.tables.joining.request import Joins
 from homeworth.tables.opening import read_batches, read_table
 from homeworth.tables.options import ReadOptions, Where
 from homeworth.tables.overrides.entries import Columns
-from homeworth.tables.reading import Reading, read_sales
+from homeworth.tables.reader import read_sales
+from homeworth.tables.reading import Reading
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.schema import Schema
 from homeworth.tables.table import Table

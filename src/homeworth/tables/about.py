@@ -1,21 +1,20 @@
 """Reading the columns that have a role: price, date, place, id, host, home, market and photos."""
 
 import re
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from homeworth.arrays import Floats
 from homeworth.tables.roles.assignment import PICTURE, POINT, Roles
+from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.rows import ABOUT
 from homeworth.tables.table import Table
 from homeworth.tables.values.calendars import day_number, iso
 from homeworth.tables.values.cells import (
     FEW,
     UNREADABLE,
-    States,
     as_text,
     convert,
     filled,
@@ -31,48 +30,13 @@ from homeworth.tables.values.spelling import DAMAGED_ID, plain_code
 _METRES_A_DEGREE = 111_200.0
 _DEGREES = Fact("", "", "number", span=(1e-9, 180.0))
 _METRES = Fact("", "", "number", span=(1e3, 1e9))
-Floats = NDArray[np.float64]
-
-
-@dataclass
-class Notes:
-    """For each row, the cells that could not be read, and the joined files that had none."""
-
-    table: Table
-    by_row: dict[int, list[str]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for file, rows in self.table.unmatched().items():
-            for row in rows.arg_true().to_list():
-                self.by_row.setdefault(row, []).append(f"{file} has nothing on this row")
-
-    def add(self, header: str, rows: NDArray[np.bool_], what: str = "could not be read") -> None:
-        """Note these rows' cells of one column."""
-        if rows.any():
-            index = np.flatnonzero(rows)
-            cells = as_text(self.table.cells[header].gather(index)).to_list()
-            for row, cell in zip(index.tolist(), cells, strict=True):
-                self.by_row.setdefault(row, []).append(f"{header} {(cell or '').strip()[:30]!r} {what}")
-
-    def unreadable(self, header: str, states: States) -> None:
-        """Note the cells that a parser gave up on."""
-        self.add(header, states == UNREADABLE)
-
-    def column(self) -> pl.Series:
-        """One note a row, or null."""
-        notes = [
-            "; ".join(found[:3]) + (f"; and {len(found) - 3} more cells" if len(found) > 3 else "")
-            for found in self.by_row.values()
-        ]
-        blank = nulls(len(self.table), pl.String).alias("note")
-        return blank.scatter(list(self.by_row), notes) if notes else blank
 
 
 def _floats(values: Floats) -> pl.Series:
     return pl.Series("", values, nan_to_null=True)
 
 
-def read_prices(header: str, fact: Fact, mark: str, notes: Notes) -> pl.Series:
+def read_prices(header: str, fact: Fact, mark: str, notes: RowNotes) -> pl.Series:
     """Positive prices. An amount with a unit of its own is no price."""
     values, states = read_numbers(notes.table.cells[header], fact, mark)
     notes.unreadable(header, states)
@@ -80,7 +44,7 @@ def read_prices(header: str, fact: Fact, mark: str, notes: Notes) -> pl.Series:
     return _floats(np.where(array > 0, array, np.nan))
 
 
-def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: Notes) -> pl.Series | None:
+def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: RowNotes) -> pl.Series | None:
     """The date from one column, or from its parts. A month stands for its 15th, and a year for 1 July."""
     cells = notes.table.cells
     header = roles.get("date") or roles.get("year")
@@ -128,7 +92,7 @@ def read_projected(table: Table, roles: Roles) -> tuple[Floats, Floats]:
     return np.where(x == 0, np.nan, x), np.where(y == 0, np.nan, y)
 
 
-def read_place(roles: Roles, grid: tuple[float, ...], notes: Notes) -> tuple[pl.Series, pl.Series] | None:
+def read_place(roles: Roles, grid: tuple[float, ...], notes: RowNotes) -> tuple[pl.Series, pl.Series] | None:
     """Latitude and longitude. `grid` is the centre of projected coordinates and the metres in their unit."""
     cells = notes.table.cells
     if "latitude" in roles and "longitude" in roles:
@@ -136,7 +100,7 @@ def read_place(roles: Roles, grid: tuple[float, ...], notes: Notes) -> tuple[pl.
         for role, limit in (("latitude", 90), ("longitude", 180)):
             values, states = read_numbers(cells[roles[role]], _DEGREES, ".")
             pair.append(values.to_numpy())
-            notes.add(roles[role], (states == UNREADABLE) | (np.abs(pair[-1]) > limit))
+            notes.add("cells.unreadable", roles[role], (states == UNREADABLE) | (np.abs(pair[-1]) > limit))
         lat, lon = pair
     elif "point" in roles:
         points = cells[roles["point"]]

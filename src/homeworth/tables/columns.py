@@ -24,10 +24,7 @@ def number_column(table: Table, column: str | int) -> pl.Series:
     if fact.kind == "flag":
         return read_other(table.cells[header], fact)[0].alias(header)
     if not profile.numeric:
-        raise HomeworthError(
-            f"The column {header!r} of {table.name} holds no numbers (it has {profile.cells[0][:40]!r}). "
-            "Name another column."
-        )
+        raise HomeworthError("columns.no_numbers", column=header, file=table.name, cell=profile.cells[0][:40])
     fact = fact if fact.kind == "number" else Fact(header, header, "number", money=profile.money)
     return read_numbers(table.cells[header], fact, habits.mark(header))[0].alias(header)
 

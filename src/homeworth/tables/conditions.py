@@ -1,21 +1,21 @@
-"""Choosing rows by `--where`: `type=flat`, `type!=land`, `beds>=3`, `date<2020-01-01`."""
+"""Choosing rows by conditions such as `type=flat`, `type!=land`, `beds>=3`, `date<2020-01-01`."""
 
 import calendar
 import re
 from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
 from homeworth.tables.columns import number_column
 from homeworth.tables.habits import Habits
 from homeworth.tables.labels import name_and_unit
 from homeworth.tables.options import Where
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.cells import cell_text, convert, read_flag
@@ -23,8 +23,6 @@ from homeworth.tables.values.dates import parse_date, read_day
 from homeworth.tables.values.facts import read_dates
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
-
-Mask: TypeAlias = NDArray[np.bool_]
 
 _OPERATOR = r"<=|>=|!=|==|<>|[<>=≤≥≠]"
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
@@ -62,7 +60,7 @@ def _parse(text: str, tables: list[Table]) -> _Condition:
         for at in re.finditer(_OPERATOR, text)
     ]
     if not splits:
-        raise HomeworthError(f"--where takes COL=VALUE, or one of !=, <, <=, > and >= for =, not {text!r}.")
+        raise HomeworthError("columns.no_operator", text=text)
     for split in splits:
         if header := next(filter(None, (table.lookup(split.column) for table in tables)), None):
             return split._replace(column=header)
@@ -77,27 +75,24 @@ def wanted_rows(tables: list[Table], where: Where | None, dayfirst: bool | None 
         tests.setdefault(one.column if one.operator == "=" else one, []).append(one)
     wanted = np.ones(sum(map(len, tables)), bool)
     for alternatives in tests.values():
-        met = np.any(
-            [np.concatenate([_meets(table, one, dayfirst) for table in tables]) for one in alternatives], 0
-        )
+        each = [np.concatenate([_meets(table, one, dayfirst) for table in tables]) for one in alternatives]
+        met = np.any(each, axis=0)
         if not met.any():
-            raise HomeworthError(f"No row meets --where. {_held(tables, alternatives[0])}")
+            raise _unmet(tables, alternatives[0])
         if not (wanted := wanted & met).any():
-            raise HomeworthError(
-                f"No row meets --where: none has {listed(list(map(str, conditions)))} at once."
-            )
+            raise HomeworthError("columns.unmet_together", conditions=list(map(str, conditions)))
     return wanted
 
 
-def _held(tables: list[Table], condition: _Condition) -> str:
-    """What the column holds, for a condition that no row meets."""
+def _unmet(tables: list[Table], condition: _Condition) -> HomeworthError:
+    """The error for a condition that no row meets. It says what the column holds."""
     table = next(table for table in tables if table.lookup(condition.column))
     column = table.cells[table.find(condition.column)]
     profile = Profile(column.name, column)
     if condition.operator not in ("=", "!=") and profile.given and not _holds_dates(profile):
         low, high = np.nanquantile(number_column(table, column.name).to_numpy(), [0, 1])
-        return f"The column {column.name!r} runs from {low:,.10g} to {high:,.10g}."
-    return f"The column {column.name!r} has {listed(profile.text.drop_nulls().unique().sort().to_list())}."
+        return HomeworthError("columns.unmet_range", column=column.name, low=low, high=high)
+    return HomeworthError("columns.unmet_values", column=column.name, values=sorted(profile.counts["cell"]))
 
 
 def _key(cell: str) -> str:
@@ -132,8 +127,7 @@ def _meets(table: Table, condition: _Condition, dayfirst: bool | None) -> Mask:
         first = last = _number(condition, profile, values)
     else:
         raise HomeworthError(
-            f"--where {condition} needs numbers or dates, but {header!r} has {profile.cells[0][:40]!r}. "
-            "Choose its rows with = or !=."
+            "columns.unordered", condition=str(condition), column=header, cell=profile.cells[0][:40]
         )
     return {"<": values < first, "<=": values <= last, ">": values > last, ">=": values >= first}[operator]
 
@@ -160,13 +154,13 @@ def _number(condition: _Condition, profile: Profile, values: np.ndarray) -> floa
     """The value in the column's unit. Of the two readings of `250.000`, the one of the column's size."""
     amount = read_amount(condition.value, profile.money)
     if amount is None or (amount.words and not amount.unit):
-        raise HomeworthError(f"--where {condition} needs a number, and {condition.value!r} is none.")
+        raise HomeworthError("columns.needs_number", condition=str(condition), value=condition.value)
     unit = profile.commonest(one.unit if one else "" for one in profile.amounts)[0]
     unit = unit or name_and_unit(profile.header)[1]
     factor = units.factor(amount.unit, unit) if amount.unit else 1.0
     if factor is None:
-        known = f"is in {unit}" if unit else "names no unit"
-        raise HomeworthError(f"In --where {condition}, give a plain number: {profile.header!r} {known}.")
+        code = "columns.other_unit" if unit else "columns.no_unit"
+        raise HomeworthError(code, condition=str(condition), column=profile.header, unit=unit)
     typical = np.log1p(np.nanmedian(np.abs(values)))
     readings = (amount.dot * factor, amount.comma * factor)
     return min(readings, key=lambda reading: abs(np.log1p(abs(reading)) - typical))

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from homeworth.tables import about, training
+from homeworth.tables import training
+from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.survey import Survey
 from homeworth.tables.training import Column
 from homeworth.tables.values.facts import Fact, Read
@@ -16,13 +17,13 @@ class FactSet:
         self,
         surveys: list[Survey],
         columns: dict[str, Column],
-        notes: list[about.Notes],
+        notes: list[RowNotes],
         private: tuple[str, ...],
     ) -> None:
         self.surveys, self.columns, self.notes, self.private = surveys, columns, notes, private
         self.specs: dict[str, Fact] = {}
         self.cells: dict[str, list[Read | None]] = {}
-        self.forced: list[dict[str, str]] = []  # the verdicts that `--use` overrules
+        self.forced: list[dict[str, str]] = []  # the verdicts that the user has overruled
 
     def read(self, fact: Fact) -> None:
         """Add a fact, or read it anew."""

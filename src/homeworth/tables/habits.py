@@ -1,10 +1,12 @@
-"""A file's habits, decided a column at a time: its decimal mark, and the order of day and month."""
+"""A file's locale, decided a column at a time: its decimal mark, and the order of day and month."""
 
 import re
 from collections.abc import Iterable
 
+from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.table import Table
-from homeworth.tables.values.dates import Day, ask_order
+from homeworth.tables.values.dates import Day
 from homeworth.tables.values.profiles import Profile
 
 
@@ -16,13 +18,19 @@ def proven_order(days: Iterable[Day | None]) -> bool | None:
     return 2 * sum(proofs) > len(proofs)
 
 
+def unclear_order(cell: str, header: str, table: Table) -> HomeworthError:
+    """The refusal to guess whether the day or the month comes first in a column."""
+    place = Notice("cells.in_column", column=header, file=table.name)
+    return HomeworthError("cells.day_order", cell=cell, place=place)
+
+
 class Habits:
     """The profiles of a table's columns, and what they tell about each other."""
 
     def __init__(self, table: Table, dayfirst: bool | None = None) -> None:
         self.table, self.dayfirst = table, dayfirst
         self._profiles: dict[str, Profile] = {}
-        self.guessed: dict[str, str] = {}  # for each column whose mark nothing proved, how it was read
+        self.guessed: dict[str, Notice] = {}  # for each column whose mark nothing proved, how it was read
 
     def profile(self, header: str) -> Profile:
         """The profile of one column."""
@@ -58,7 +66,9 @@ class Habits:
             return others.pop()
         mark = self.table.mark or "."
         if written == "." or mark == "," or others:
-            self.guessed[header] = f"{cell} is read as {amount.value(mark):.10g}"
+            self.guessed[header] = Notice(
+                "cells.guessed_mark", file=self.table.name, column=header, cell=cell, value=amount.value(mark)
+            )
         return mark
 
     def day_order(self, header: str, days: list[Day | None] | None = None) -> bool | None:
@@ -75,7 +85,7 @@ class Habits:
         others = {proven_order(one.days) for one in self.profiles if one.dated} - {None}
         if len(others) == 1 and not any(day and day.proves is not None for day in days):
             return others.pop()
-        raise ask_order(doubtful[0], f" (column {header!r} of {self.table.name})")
+        raise unclear_order(doubtful[0], header, self.table)
 
 
 def _stray_decimals(profile: Profile, mark: str) -> bool:

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from homeworth.notices import log
 from homeworth.tables.formats.sources import Source, open_batches, open_table
 from homeworth.tables.joining.joiner import Joiner
 from homeworth.tables.joining.request import Joins, join_requests
 from homeworth.tables.table import Table
-
-log = logging.getLogger(__name__)
 
 
 def read_table(

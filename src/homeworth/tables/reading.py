@@ -1,44 +1,20 @@
-"""From the user's tables to typed rows, with the reason for every row and column that is set aside."""
+"""The result of reading tables: typed rows, and the reason for every row and column that is set aside."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth import progress
-from homeworth.errors import HomeworthError
-from homeworth.tables import about, training
-from homeworth.tables.conditions import wanted_rows
-from homeworth.tables.fact_set import FactSet
-from homeworth.tables.formats.sources import Source, open_table
-from homeworth.tables.judging.deal_columns import take_terms
-from homeworth.tables.judging.giveaways import drop_giveaways
-from homeworth.tables.judging.rows import gather, screen_rows, stray_currencies
-from homeworth.tables.opening import join_tables
-from homeworth.tables.options import NO_MARKET, NO_PRICE, NOT_WANTED, OTHER_CURRENCY, STRAY_DATE, ReadOptions
-from homeworth.tables.overrides.following import follow
-from homeworth.tables.overrides.hooks import forced_facts
-from homeworth.tables.privacy.ids import shows_ids
+from homeworth.notices import Notice
+from homeworth.tables.options import NOT_WANTED, STRAY_DATE
 from homeworth.tables.roles import leaks
-from homeworth.tables.roles.assignment import is_counter
-from homeworth.tables.roles.personal import CONTACT
 from homeworth.tables.rows import Rows
 from homeworth.tables.schema import Schema
-from homeworth.tables.scope import find_scope
-from homeworth.tables.screening import markets
-from homeworth.tables.stored import PriceKind
-from homeworth.tables.survey import survey_tables
 from homeworth.tables.table import Table
 from homeworth.tables.training import Column
-from homeworth.tables.values import units
 from homeworth.tables.values.calendars import iso
-from homeworth.tables.values.cells import nulls
-from homeworth.tables.values.headers import says
-from homeworth.tables.values.kinds import training_levels
-from homeworth.tables.values.spelling import plain_code
 
 
 @dataclass(frozen=True)
@@ -50,7 +26,7 @@ class Reading:
     reasons: pl.Series  # null for a row to learn from, else why it is set aside
     tables: list[Table]
     columns: list[Column]
-    notes: list[str]
+    notes: list[Notice]
     forced: list[dict[str, str]]  # the columns that only `use` keeps, each with its `name`, `role` and `why`
 
     def summary(self) -> dict[str, Any]:
@@ -66,8 +42,7 @@ class Reading:
         by_market = (
             kept.drop_nulls("market").group_by("market").agg(used=pl.len(), median_price=pl.median("price"))
         )
-
-        joins = [account for table in self.tables for account in table.joins]
+        joins = [join | {"note": str(join["note"])} for table in self.tables for join in table.joins]
 
         def column(role: str) -> str | int | None:
             name = schema.column(role)
@@ -93,164 +68,5 @@ class Reading:
             "forced": self.forced,
             "markets": by_market.sort("market").to_dicts(),
             "columns": [asdict(one) for one in self.columns],
-            "notes": [*(account["note"] for account in joins), *self.notes],
+            "notes": [*(account["note"] for account in joins), *map(str, self.notes)],
         }
-
-
-def read_tables(sources: Sequence[Source], options: ReadOptions) -> list[Table]:
-    """The tables as they were given, each with those of `options.join` matched to it."""
-    opened = (open_table(source, sheet=options.sheet, encoding=options.encoding) for source in sources)
-    return join_tables(map(options.said.name_columns, opened), options.join, options.encoding)
-
-
-def read_sales(sources: Sequence[Source], options: ReadOptions | None = None) -> Reading:
-    """Read tables of known prices."""
-    options = options or ReadOptions()
-    if not len(sources):
-        raise HomeworthError("Give at least one table.")
-    progress.report("Reading the table")
-    tables = read_tables(sources, options)
-    files = markets.file_markets(sources) if options.market == "file" else ()
-    return follow(lambda forced: _Reader(tables, forced, files).read(), tables, options)
-
-
-class _Reader:
-    """The steps of one reading, and what they hand to each other."""
-
-    def __init__(self, tables: list[Table], options: ReadOptions, files: tuple[str, ...]) -> None:
-        self.tables, self.options = tables, options
-        self.surveys, names, roles = survey_tables(tables, options)
-        self.columns, facts = training.plan_columns(self.surveys, names, roles)
-        self.notes = [about.Notes(survey.table) for survey in self.surveys]
-        private = [
-            name
-            for name in names
-            if self.columns[name].role != "feature"
-            and any(
-                survey.personal.get(survey.headers.get(name, ""), CONTACT) != CONTACT
-                for survey in self.surveys
-            )
-        ]
-        self.schema = Schema(
-            tuple(names),
-            roles,
-            (),
-            training.price_fact(self.surveys, roles),
-            unit_columns=training.unit_columns(self.surveys),
-            has_header=tables[0].has_header,
-            grid=training.find_grid(self.surveys, names),
-            private=tuple(private),
-            markets=files or self._market_names(),
-        )
-        places, self.about = training.read_places(self.surveys, self._read_about())
-        private += [places.parts["line"]] if places.has_addresses else []
-        shown = options.id is not None or shows_ids(self.surveys, places, self.about)
-        unused = [name for name in names if self.columns[name].role == "unused"]
-        scope = find_scope(tables, [*unused, *(fact.name for fact in facts if fact.kind == "category")])
-        self.schema = replace(
-            self.schema, places=places, private=tuple(private), shows_ids=shown, scope=scope
-        )
-        self.facts = FactSet(self.surveys, self.columns, self.notes, self.schema.private)
-        for fact in forced_facts(facts, options):
-            self.facts.read(fact)
-
-    def _market_names(self) -> tuple[str, ...]:
-        texts = [
-            one.habits.profile(one.roles["market"]).text for one in self.surveys if "market" in one.roles
-        ]
-        return training_levels(
-            Counter(plain_code(cell) for text in texts for cell in text.drop_nulls().to_list())
-        )
-
-    def _read_about(self) -> pl.DataFrame:
-        frames, marks, orders = [], [], []
-        for position, (survey, notes) in enumerate(zip(self.surveys, self.notes, strict=True)):
-            given, mark, order = training.read_about(self.schema, survey, notes)
-            if (key := given.get("home")) is not None and is_counter(
-                survey.habits.profile(survey.roles["id"])
-            ):
-                given["home"] = f"{position}|" + key  # row numbers start again in every file
-            if self.options.market == "file":
-                given["market"] = pl.Series([self.schema.markets[position]]).new_from_index(
-                    0, len(survey.table)
-                )
-            frames.append(about.about_frame(survey.table, given))
-            marks.append(mark)
-            orders += [] if order is None else [order]
-        frame = pl.concat(frames, rechunk=True)
-        if self.options.price_required and frame["price"].null_count() == frame.height:
-            raise HomeworthError(
-                f"The column {self.schema.column('price')!r} of {self.tables[0].name} has no positive price. "
-                "Name the right one with --price COL."
-            )
-        price = training.with_span(replace(self.schema.price, mark=marks[0]), frame["price"])
-        self.schema = replace(self.schema, price=price, dayfirst=orders[0] if orders else None)
-        return frame
-
-    def read(self) -> Reading:
-        progress.report("Checking rows and columns")
-        facts, kind, options = self.facts, self._price_kind(), self.options
-        evidence = gather(self.about, facts)
-        named = [header for header, entry in options.said.entries.items() if entry.role == "terms"]
-        deals = take_terms(facts, evidence, self.schema.column("id"), kind == "nightly", named)
-        reasons = self._unusable(evidence)
-        screen_rows(evidence, reasons, facts, deals, kind, options.keep)
-        priced = evidence.select(
-            "index", "table", "file", "market", "currency", "price", "date", "lat", "lon", "lot"
-        )
-        usable = ~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET, OTHER_CURRENCY]).fill_null(False)
-        currency = markets.one_currency(priced.filter(usable), self.options.market is not None)
-        drop_giveaways(facts, priced.filter(reasons.is_null()))
-        schema = replace(
-            self.schema,
-            specs=tuple(facts.specs.values()),
-            price=replace(self.schema.price, currency=currency),
-            currency=units.shown_currency(currency),
-            price_kind=kind,
-        )
-        parts = [
-            schema.frames([facts.cells[name][position] for name in facts.specs], table)
-            for position, table in enumerate(self.tables)
-        ]
-        values, unknown = (pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True))
-        about_rows = self.about.with_columns(
-            home=evidence["home"],
-            address=evidence["single"],
-            note=pl.concat([one.column() for one in self.notes]),
-        )
-        if self.options.market is not None:  # hosts of different markets may share an id
-            about_rows = about_rows.with_columns(host=pl.concat_str("market", "host", separator="|"))
-        notes = [note for table in self.tables for note in table.notes]
-        notes += [
-            f"{survey.table.name}: nothing tells the decimal mark of {header!r}, so {reading}."
-            for survey in self.surveys
-            for header, reading in survey.habits.guessed.items()
-        ]
-        rows, columns = Rows(values, unknown, about_rows), list(self.columns.values())
-        return Reading(schema, rows, reasons, self.tables, columns, notes, facts.forced)
-
-    def _unusable(self, evidence: pl.DataFrame) -> pl.Series:
-        """The reasons that need no screen."""
-        reasons = nulls(evidence.height, pl.String).alias("reason")
-        if self.options.market is not None:
-            reasons.scatter(evidence["market"].is_null().arg_true(), NO_MARKET)
-        reasons.scatter(evidence["price"].is_null().arg_true(), NO_PRICE)
-        wanted = wanted_rows(self.tables, self.options.where, self.options.dayfirst)
-        reasons.scatter(np.flatnonzero(~wanted), NOT_WANTED)
-        return reasons.scatter(stray_currencies(evidence.filter(reasons.is_null())), OTHER_CURRENCY)
-
-    def _price_kind(self) -> PriceKind:
-        if any(survey.stays for survey in self.surveys):
-            return "nightly"
-        own = self.surveys[0]
-        price, date = (
-            own.habits.profile(header).title
-            if (header := own.roles.get(role))
-            else self.schema.column(role) or ""
-            for role in ("price", "date")
-        )
-        # Only an advertisement says `price on request`.
-        withheld = "price" in own.roles and own.habits.profile(own.roles["price"]).share(r"^\D{6,}$") >= 0.02
-        if says(price, "asking") or (withheld and not says(f"{price} {date}", "sale")):
-            return "asking"
-        return "sale" if says(price, "sale") or (date and not says(date, "asking")) else "asking"

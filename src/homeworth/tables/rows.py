@@ -8,13 +8,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 FactKind = Literal["number", "flag", "date", "category", "text", "list"]
+PriceKind = Literal["sale", "asking", "nightly"]
+
+# A row's notices: each one's code, and those of the three fields that it has.
+NOTES = pl.List(pl.Struct(dict.fromkeys(("code", "column", "cell", "value"), pl.String)))
 
 ABOUT = pl.Schema(
     {
         "file": pl.String(),  # the file's name, without its folder
         "row": pl.Int64(),  # the data row in that file, from 1
         "id": pl.String(),  # exactly as typed
-        "label": pl.String(),  # the cell of the --label column
+        "label": pl.String(),  # the cell of the column that names the comparables
         "price": pl.Float64(),  # null unless positive and finite
         "date": pl.Float64(),  # of the sale, in days since 1970-01-01
         "lat": pl.Float64(),
@@ -32,7 +36,7 @@ ABOUT = pl.Schema(
         # Names another town, postcode or kind than the one that all training rows have.
         "outside": pl.Boolean(),
         "photos": pl.List(pl.String),  # the files that a column of paths names
-        "note": pl.String(),  # cells of this row that could not be read, for the user
+        "note": NOTES,  # null for most rows; `row_notes.notices_by_row` reads it
     }
 )
 

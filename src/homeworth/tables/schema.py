@@ -1,25 +1,24 @@
 """What was learned about a table's columns, and the reading of other tables in the same way."""
 
+import json
 import re
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth.errors import HomeworthError
 from homeworth.tables import about
-from homeworth.tables.habits import proven_order
+from homeworth.tables.habits import proven_order, unclear_order
 from homeworth.tables.labels import name_and_unit, readable_names
 from homeworth.tables.places.addresses import Addresses
 from homeworth.tables.places.layout import Places
 from homeworth.tables.roles.assignment import Roles, find_photos
 from homeworth.tables.roles.matching import match_headers, match_positions, price_to_judge, roles_by_name
 from homeworth.tables.roles.unit_columns import with_units
-from homeworth.tables.rows import FactKind, Rows
+from homeworth.tables.row_notes import RowNotes
+from homeworth.tables.rows import FactKind, PriceKind, Rows
 from homeworth.tables.scope import outside_scope
-from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain, stored_places
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import read_amount
@@ -36,7 +35,7 @@ from homeworth.tables.values.cells import (
     filled,
     nulls,
 )
-from homeworth.tables.values.dates import ask_order, read_labelled_day
+from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.profiles import Profile
@@ -67,9 +66,7 @@ class Schema:
     places: Places = field(default_factory=Places)
     salt: str = ""  # of the facts' hashes
     shows_ids: bool = True  # False where the ids might be people's, so that comparables go by their rows
-    scope: dict[str, str] = field(
-        default_factory=dict
-    )  # the one place or kind of all training rows, by header
+    scope: dict[str, str] = field(default_factory=dict)  # by header, the one place or kind of all the rows
 
     @cached_property
     def facts(self) -> dict[str, FactKind]:
@@ -140,7 +137,7 @@ class Schema:
         """The known values of the columns that an address cell can give, by their training header."""
         known: dict[str, tuple[str, ...]] = {column: (value,) for column, value in self.scope.items()}
         for fact in self.specs:  # the parts of a postcode may be facts where the whole is not
-            known[fact.column] = known.get(fact.column, ()) + fact.levels * (not fact.part)
+            known[fact.column] = known.get(fact.column, ()) + (() if fact.part else fact.levels)
         return {column: known[column] for column in self.places.parts.values() if column in known}
 
     def _match(self, table: Table, price: str | None = None) -> tuple[dict[str, str], Roles]:
@@ -181,16 +178,14 @@ class Schema:
         for column, filled_in in self.places.localities(addresses, self._localities).items():
             matched.setdefault(column, unique_headers([*table.cells.columns, column])[-1])
             table = replace(table, cells=table.cells.with_columns(filled_in.alias(matched[column])))
-        cells, notes = table.cells, about.Notes(table)
+        cells, notes = table.cells, RowNotes(table)
         given = self.read_roles(table, roles, notes)
         given |= self.places.levels(addresses, given.get("id"))
         if self.places.has_addresses and self.roles.get("label") == self.places.parts["line"]:
             given["label"] = addresses.written()
         if (unsure := given.get("unsure")) is not None and (line := addresses.header):
-            wanted = "postcode" if self.places.towns.scope == "postcode" else "town or postcode"
-            notes.add(
-                line, unsure.to_numpy(), f"is on a street that several towns may have: add its {wanted}"
-            )
+            code = "cells.needs_postcode" if self.places.towns.scope == "postcode" else "cells.needs_town"
+            notes.add(code, line, unsure.to_numpy())
         if "price" in roles:
             mark = _mark(cells[roles["price"]], self.price)
             given["price"] = about.read_prices(roles["price"], self.price, mark, notes)
@@ -213,7 +208,7 @@ class Schema:
         return Rows(facts, unknown, about.about_frame(table, given | {"note": notes.column()}))
 
     def _read(
-        self, fact: Fact, header: str, names: list[pl.Series], dayfirst: bool | None, notes: about.Notes
+        self, fact: Fact, header: str, names: list[pl.Series], dayfirst: bool | None, notes: RowNotes
     ) -> Read:
         column = notes.table.cells[header]
         if fact.kind == "number":
@@ -221,7 +216,7 @@ class Schema:
             values, states = read_numbers(column, fact, _mark(column, fact), unit)
             if not fact.unit and not fact.part and column.dtype == pl.String and says(fact.column, "area"):
                 stated = convert(column, _area_unit, pl.String)[1] == READ
-                notes.add(header, stated, "has a unit, which the training table did not name")
+                notes.add("cells.unexpected_unit", header, stated)
         elif fact.kind == "date":
             fallback = self.dayfirst if fact.dayfirst is None else fact.dayfirst
             values, states = read_dates(column, _day_order(notes.table, header, dayfirst, fallback))
@@ -231,13 +226,13 @@ class Schema:
             values, states = read_other(column, fact)
             values = fact.as_stored(values, self.salt)
             for typed, meant in fact.near_matches(values).items():
-                notes.add(header, values.eq_missing(typed).to_numpy(), f"is read as {meant!r}")
+                notes.add("cells.read_as", header, values.eq_missing(typed).to_numpy(), meant)
                 values = values.replace(typed, meant)
         if not fact.part:
             notes.unreadable(header, states)
         return values, states
 
-    def read_roles(self, table: Table, roles: Roles, notes: about.Notes) -> dict[str, pl.Series | None]:
+    def read_roles(self, table: Table, roles: Roles, notes: RowNotes) -> dict[str, pl.Series | None]:
         """The columns of `Rows.about` that do not hang on a file's habits."""
         cells = table.cells
         given: dict[str, pl.Series | None] = {
@@ -277,31 +272,19 @@ class Schema:
             unknown.append(pl.Series(fact.name, missing))
         return pl.DataFrame(facts), pl.DataFrame(unknown)
 
-    def to_json(self) -> dict[str, Any]:
-        """Plain data."""
-        return plain(asdict(self))
-
-    @classmethod
-    def from_json(cls, data: Any) -> "Schema":
-        """The reverse of `to_json`. The data may be a stranger's, so every field is checked."""
-        try:
-            values = checked(data, cls, SCHEMA_CHECKS)
-            values["price"] = Fact(**checked(values["price"], Fact, FACT_CHECKS))
-            values["specs"] = tuple(Fact(**checked(one, Fact, FACT_CHECKS)) for one in values["specs"])
-            values["places"] = stored_places(values.get("places", {}))
-            schema = cls(**values)
-            used = {
-                *schema.roles.values(),
-                *schema.places.parts.values(),
-                *(fact.column for fact in schema.specs),
-            }
-            if len(schema.facts) != len(schema.specs) or not used <= set(schema.headers):
-                raise ValueError("columns")
-        except (ValueError, TypeError) as error:
-            raise HomeworthError(
-                f"The model's list of columns is damaged ({error}). Fit the model again."
-            ) from error
-        return schema
+    def check(self) -> None:
+        """Raise ValueError for what no fit writes. A model file may be a stranger's."""
+        json.dumps(self, default=vars, ensure_ascii=False, allow_nan=False).encode()  # no NaN, no surrogate
+        used = {*self.roles.values(), *self.places.parts.values(), *(fact.column for fact in self.specs)}
+        widths, sheet, block = astuple(self.places.numbering)
+        sound = [
+            len(self.facts) == len(self.specs) and used <= set(self.headers),
+            len(self.grid) in (0, 3) and all(abs(one) < 1e12 for one in self.grid),
+            len(widths) <= 8 and all(0 <= length <= 40 for length in (*widths, sheet, block)),
+            *(fact.is_sound() for fact in (self.price, *self.specs)),
+        ]
+        if not all(sound):
+            raise ValueError("damaged schema")
 
 
 def _photo_column(table: Table, matched: dict[str, str], roles: Roles) -> str | None:
@@ -365,5 +348,5 @@ def _day_order(
     order = next((one for one in orders if one is not None), None)
     doubtful = [cell for cell, day in zip(cells, days, strict=True) if day and day.doubtful]
     if order is None and doubtful and insist:
-        raise ask_order(doubtful[0], f" (column {header!r} of {table.name})")
+        raise unclear_order(doubtful[0], header, table)
     return order

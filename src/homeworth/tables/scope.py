@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Mask
-from homeworth.tables.about import Notes
 from homeworth.tables.places.parts import hints
+from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.table import Table
 from homeworth.tables.values.cells import cell_counts, filled
 from homeworth.tables.values.headers import says
@@ -37,14 +37,14 @@ def find_scope(tables: Sequence[Table], headers: Sequence[str]) -> dict[str, str
 
 
 def outside_scope(
-    scope: Mapping[str, str], matched: Mapping[str, str], learned: Mapping[str, Mask], notes: Notes
+    scope: Mapping[str, str], matched: Mapping[str, str], learned: Mapping[str, Mask], notes: RowNotes
 ) -> pl.Series | None:
     """Which rows of the notes' table name another value, if any do. They get a note.
 
     `learned` marks, for a column that is a fact, the rows whose value the model has seen.
     """
     outside = np.zeros(len(notes.table), bool)
-    for column in scope.keys() & matched.keys():
+    for column in sorted(scope.keys() & matched.keys()):
         cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
         typed = cells.drop_nulls().unique()
         others = [
@@ -53,10 +53,6 @@ def outside_scope(
             if not (near.match(plain_code(cell)) or cell.lstrip("0").startswith(scope[column]))
         ]
         differs = cells.is_in(others).fill_null(False).to_numpy() & ~learned.get(column, np.False_)
-        notes.add(
-            matched[column],
-            differs,
-            f"is not {scope[column]!r}, as nearly every sale's is, so the range is much wider",
-        )
+        notes.add("cells.outside", matched[column], differs, scope[column])
         outside |= differs
     return pl.Series(outside) if outside.any() else None

@@ -75,7 +75,7 @@ def id_profiles(surveys: list[Survey]) -> list[Profile]:
 
 def _survey(table: Table, options: ReadOptions) -> Survey:
     if not len(table) or not table.cells.width:
-        raise HomeworthError(f"{table.name} has no data rows. Give a table with a row for each listing.")
+        raise HomeworthError("formats.no_rows", file=table.name)
     habits = Habits(table, options.dayfirst)
     if unit_columns := find_unit_columns(habits.profiles):
         habits = Habits(table := with_units(table, unit_columns), options.dayfirst)
@@ -93,9 +93,7 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
     if market is not None:
         roles["market"] = table.find(market)
     for header in ignored & {*used, *roles.values(), date} - {roles.get("label")}:
-        raise HomeworthError(
-            f"The column {header!r} is both ignored and asked for. Drop one of the two options."
-        )
+        raise HomeworthError("columns.ignored_and_used", column=header)
 
     def free() -> list:
         taken = {header for role, header in roles.items() if role != "label"} | ignored | used
@@ -108,9 +106,7 @@ def _survey(table: Table, options: ReadOptions) -> Survey:
         roles["price"], why["price"] = price
     stays = any(one.says("stay") for one in habits.profiles) and not says(roles.get("price", ""), "sale")
     if roles.get("price") in used:
-        raise HomeworthError(
-            f"{roles['price']!r} is the price, so it cannot also be a fact. Drop it from --use."
-        )
+        raise HomeworthError("columns.price_as_fact", column=roles["price"])
     title = habits.profile(roles["price"]).title if "price" in roles else ""
     dates, why["date"] = find_date(free(), stays, title, date)
     roles |= dates

@@ -9,6 +9,7 @@ import polars as pl
 
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.values.spelling import header_key
 
 
@@ -23,9 +24,9 @@ class Table:
     typed: bool = False  # from a frame or Parquet, where a null stands for any way to write a blank
     mark: str = ""  # the decimal mark that the format makes likely
     encoding: str = ""  # of a text file
-    joined: dict[str, str] = field(default_factory=dict)  # for each column that --join added, its file
-    joins: list[dict[str, Any]] = field(default_factory=list)  # what each join matched
-    notes: list[str] = field(default_factory=list)  # what was left out of the file, for the user
+    joined: dict[str, str] = field(default_factory=dict)  # for each column that a join added, its file
+    joins: list[dict[str, Any]] = field(default_factory=list)  # each `Joiner.account`
+    notes: list[Notice] = field(default_factory=list)  # the lines of the file that were left out
     day_orders: dict[str, bool] = field(default_factory=dict)  # what earlier batches proved, by column
     assigned: dict[str, str] = field(default_factory=dict)  # header: its training column or "", by the user
 
@@ -36,16 +37,6 @@ class Table:
         """The rows at these positions, which are in order."""
         return replace(self, cells=self.cells[rows]) if len(rows) < len(self) else self
 
-    def unmatched(self) -> dict[str, pl.Series]:
-        """For each joined file, the rows that got nothing from it."""
-        added: dict[str, list[str]] = {}
-        for header in self.joined.keys() & set(self.cells.columns):
-            added.setdefault(self.joined[header], []).append(header)
-        return {
-            file: self.cells.select(pl.all_horizontal(pl.col(added[file]).is_null())).to_series()
-            for file in sorted(added)
-        }
-
     def lookup(self, column: str | int) -> str | None:
         """The header that `column` means, if any: a header in any spelling, or a position from 1."""
         headers, wanted = self.cells.columns, str(column)
@@ -54,9 +45,7 @@ class Table:
                 return wanted
             alike = [header for header in headers if header_key(header) == header_key(wanted)]
             if len(alike) > 1:
-                raise HomeworthError(
-                    f"{wanted!r} could be {listed(alike, 'or')}. Spell it as {self.name} does."
-                )
+                raise HomeworthError("columns.ambiguous", column=wanted, names=alike, file=self.name)
             if alike:
                 return alike[0]
         if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(headers):
@@ -72,12 +61,12 @@ class Table:
         wanted = header_key(str(column))
         near = difflib.get_close_matches(wanted, keys, n=3) or [key for key in keys if wanted in key][:3]
         if not self.has_header:
-            advice = f"It has no header, so give a position from 1 to {len(headers)}."
+            hint = Notice("columns.by_position", width=len(headers))
         elif near:
-            advice = f"Did you mean {listed([keys[key] for key in near], 'or')}?"
+            hint = Notice("columns.did_you_mean", names=[keys[key] for key in near])
         else:
-            advice = f"Its columns are {listed(headers)}."
-        raise HomeworthError(f"{self.name} has no column {str(column)!r}. {advice}")
+            hint = Notice("columns.all_columns", names=headers)
+        raise HomeworthError("columns.absent", file=self.name, column=str(column), hint=hint)
 
 
 def listed(names: Sequence[str], joint: str = "and", most: int = 12) -> str:

@@ -11,6 +11,7 @@ from homeworth.tables.places.layout import Places, learn_places
 from homeworth.tables.places.parts import DESCRIBED
 from homeworth.tables.roles.assignment import Roles, is_counter, is_identifier
 from homeworth.tables.roles.date import date_part
+from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.schema import Schema
 from homeworth.tables.survey import Survey, id_profiles
 from homeworth.tables.values import units
@@ -84,7 +85,7 @@ def plan_columns(
         if aside and roles.get("label") == name:
             aside = ("label", "names the comparables")
         kind = own[0].kind if profile.given else "empty"
-        columns[name] = Column(name, kind, *(aside or ("feature", "asked for with --use" if used else "")))
+        columns[name] = Column(name, kind, *(aside or ("feature", "asked for by you" if used else "")))
         if not aside:
             own = [replace(fact, asked=used) for fact in own]
             facts += [own[0], *(fact for fact in own[1:] if fact.name not in names)]
@@ -93,7 +94,7 @@ def plan_columns(
 
 def _not_a_fact(profile: Profile, holders: list[tuple[Survey, str]], tables: int) -> tuple[str, str] | None:
     if any(header in survey.ignored for survey, header in holders):
-        return "ignored", "left out with --ignore"
+        return "ignored", "left out by you"
     if not profile.given:
         return "unused", "is empty"
     for survey, header in holders:
@@ -120,7 +121,7 @@ def _not_a_fact(profile: Profile, holders: list[tuple[Survey, str]], tables: int
 
 
 def read_fact(
-    fact: Fact, surveys: list[Survey], notes: list[about.Notes], private: tuple[str, ...]
+    fact: Fact, surveys: list[Survey], notes: list[RowNotes], private: tuple[str, ...]
 ) -> tuple[Fact, list[Read | None]]:
     """A fact's cells in each table, and the fact with what those cells taught."""
     read: list[Read | None] = []
@@ -218,7 +219,7 @@ def unit_columns(surveys: list[Survey]) -> dict[str, str]:
 
 
 def read_about(
-    schema: Schema, survey: Survey, notes: about.Notes
+    schema: Schema, survey: Survey, notes: RowNotes
 ) -> tuple[dict[str, pl.Series | None], str, bool | None]:
     """One table's `Rows.about`, with its price's decimal mark and its order of day and month."""
     roles, habits = survey.roles, survey.habits

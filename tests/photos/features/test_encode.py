@@ -11,6 +11,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from homeworth import workers
+from homeworth.notices import Notice
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, match_photos, region_effects
 from homeworth.photos.features import extract
 from homeworth.photos.features.framing import Job, content_digest, frame_photos
@@ -52,9 +53,9 @@ def test_broken_photos_are_named_and_the_row_goes_on(photos, tiny, tmp_path):
     good, bad = shutil.copy(photos[0], tmp_path / "1.jpg"), tmp_path / "1_b.jpg"
     bad.write_bytes(good.read_bytes()[:900])
     found = encode_listings([[good, bad], [tmp_path / "2.jpg"], [good]], tiny, folder=tmp_path)
-    assert found.broken == {"1_b.jpg": "the file is damaged or cut short", "2.jpg": "there is no such file"}
+    assert found.broken == {"1_b.jpg": Notice("photos.damaged"), "2.jpg": Notice("photos.no_file")}
     assert found.files == [["1.jpg"], [], ["1.jpg"]]
-    assert "1_b.jpg" in found.notes[0] and "2.jpg" in found.notes[1] and not found.notes[2]
+    assert [[note.fields["photo"] for note in row] for row in found.notes[:3]] == [["1_b.jpg"], ["2.jpg"], []]
     assert (found.features[0] == found.features[2]).all()
     assert encode_listings([[bad], []], tiny).features.shape == (2, 32)
 
@@ -72,7 +73,7 @@ def test_nothing_outside_the_folder_is_read(photos, tiny, tmp_path):
             match_photos([None, None, "link", None, None], named, given), tiny, folder=given
         )
         assert found.present.tolist() == [False] * 4 + [True]
-        assert all("outside the photo folder" in note for note in found.notes[:4])
+        assert [note.fields["reason"].code for [note] in found.notes[:4]] == ["photos.outside"] * 4
 
 
 def test_a_folder_of_links_named_by_id_is_read(photos, tiny, tmp_path):
@@ -85,7 +86,7 @@ def test_a_folder_of_links_named_by_id_is_read(photos, tiny, tmp_path):
 def test_placeholders_are_found_when_fitting_and_remembered_when_pricing(photos, tiny):
     logo = photos[-1]
     fitted = encode_listings([[photo, logo] for photo in photos[:20]] + [[logo]], tiny)
-    assert len(fitted.placeholders) == 1 and "placeholder" in fitted.notes[-1]
+    assert len(fitted.placeholders) == 1 and "placeholder" in str(fitted.notes[-1][0])
     assert (fitted.features[:20] == encode_listings(each(photos[:20]), tiny).features).all()
     priced = encode_listings([[logo]] + [[photos[0]]] * 30, tiny, placeholders=fitted.placeholders)
     assert priced.present.tolist() == [False] + [True] * 30
@@ -182,7 +183,7 @@ def test_other_processes_frame_photos_as_this_one_does(photos, tmp_path):
         Job(str(photos[3]), "0", [part])
     ]
     here, there = (frame_photos(jobs, {part: (64, 48)}, processes) for processes in (0, 1))
-    assert here.sketches == there.sketches and "changed" in there.sketches[3]
+    assert here.sketches == there.sketches and there.sketches[3] == Notice("photos.changed")
     (rows, ours), (same, theirs) = here.batches[part], there.batches[part]
     assert rows == same == [0, 1, 2] and theirs.upright.tolist() == [False, False, True]
     assert (ours.levels == theirs.levels).all()

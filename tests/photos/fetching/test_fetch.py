@@ -431,4 +431,4 @@ def test_packed_replies_and_status_203_are_taken_within_the_size_limit(server, t
     result = run(tmp_path, {path[1:]: server.link(path) for path in server.routes}, megabytes=1)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [JPEG] * 4
     reasons = {photo.row: photo.reason for photo in result.failed}
-    assert ("cut short" in reasons[5], "--max-size" in reasons[6]) == (True, True)
+    assert ("cut short" in reasons[5], reasons[6]) == (True, "it is larger than 1 MB (`megabytes`)")

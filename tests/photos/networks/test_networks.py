@@ -147,7 +147,7 @@ def test_a_timm_model_by_name_layer_and_file(torch, photos, tmp_path):
     assert (features(weights=tmp_path / "own.pth") == features()).all()
     pin = PhotoSettings.choose(f"timm/{name}").pin(name)
     assert re.fullmatch(rf"{name}@[0-9a-f]{{40}}", pin)
-    with pytest.raises(HomeworthError, match="Cannot load the weights"):
+    with pytest.raises(HomeworthError, match="Cannot download the weights"):
         load_encoder(Encoding(PhotoSettings(name, pins=f"{name}@{'0' * 40}")), name)
     assert features(layer="layer3").shape == (1, 256 * 9)
     with pytest.raises(HomeworthError, match=r"no layer layer9.*layer4"):

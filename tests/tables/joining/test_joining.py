@@ -158,9 +158,9 @@ def test_a_parcels_buildings_become_one_row(saved):
     ]
     (account,) = table.joins
     assert (account["key"], account["rows"], account["matched"]) == ("pin", 5, 4)
-    assert "4 of 5 rows matched" in account["note"]
-    assert "'floor_area' and 'bedrooms' are added up" in account["note"]
-    assert "1 row repeats another" in account["note"]
+    assert "4 of 5 rows matched" in str(account["note"])
+    assert "'floor_area' and 'bedrooms' are added up" in str(account["note"])
+    assert "1 row repeats another" in str(account["note"])
 
 
 def test_buildings_are_known_by_their_values_under_any_header():

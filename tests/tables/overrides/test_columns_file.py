@@ -3,6 +3,7 @@ import tomllib
 
 import polars as pl
 import pytest
+from stored_data import restored, stored
 
 import homeworth
 from homeworth import HomeworthError
@@ -56,7 +57,7 @@ def test_roles_names_units_and_the_currency_are_followed(messy, tmp_path):
         "utf-8-sig",
     )
     reading = read(messy, path)
-    schema = Schema.from_json(reading.schema.to_json())
+    schema = restored(Schema, stored(reading.schema))
     wanted = {"$/m²": "feature", "age": "ignored", "sale_date": "unused", "parking": "host"}
     assert wanted.items() <= roles(reading).items()
     assert (schema.facts["bedrooms"], "age" in schema.facts, schema.column("date")) == (
@@ -69,7 +70,7 @@ def test_roles_names_units_and_the_currency_are_followed(messy, tmp_path):
     assert schema.apply(read_table([{"area": "1000 sq ft"}])).facts["area"][0] == pytest.approx(
         92.9, abs=0.01
     )
-    assert "entries for 'gone'" in reading.notes[-1]
+    assert "entries for 'gone'" in str(reading.notes[-1])
 
 
 def test_an_address_terms_and_names_are_known_by_the_users_word(sales):

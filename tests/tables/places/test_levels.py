@@ -1,14 +1,15 @@
 """The levels of place of training rows, and of subjects that lay their address out in another way."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from stored_data import DAMAGE, restored, stored
 
-from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables import ReadOptions, Schema, read_sales, read_table
+from homeworth.tables.row_notes import notices_by_row
 
 NAMES = [
     f"{first}{second}" for first in ("Ash", "Elm", "Oak", "Yew") for second in ("by", "ford", "ley", "ton")
@@ -42,7 +43,7 @@ def roles(reading):
 
 
 def subject(reading, **cells):
-    schema = Schema.from_json(json.loads(json.dumps(reading.schema.to_json())))
+    schema = restored(Schema, stored(reading.schema))
     return schema.apply(read_table(pl.DataFrame([cells])))
 
 
@@ -128,7 +129,7 @@ def test_streets_of_one_name_in_two_towns_are_kept_apart(homes):
         assert subject(reading, **cells).about["address"][0] == known["address"][row]
     unsure = subject(reading, Address="12 Ashby Road").about
     assert unsure["street"][0] is None
-    assert "several towns" in unsure["note"][0]
+    assert notices_by_row(unsure)[0] == [Notice("cells.needs_town", column="Address", cell="12 Ashby Road")]
     assert subject(reading, Address="12 Elmby Road, Faraway").about["address"][0] not in known["address"]
 
 
@@ -180,8 +181,9 @@ def test_an_ignored_address_is_not_read(homes):
     "places", [{"parts": {"line": "gone"}}, {"numbering": {"widths": [10**9]}}, {"towns": 1}]
 )
 def test_a_damaged_record_of_the_places_is_refused(homes, places):
-    with pytest.raises(HomeworthError, match="damaged"):
-        Schema.from_json(read_sales([table(homes)]).schema.to_json() | {"places": places})
+    data = stored(read_sales([table(homes)]).schema)
+    with pytest.raises(DAMAGE):
+        restored(Schema, data | {"places": places})
 
 
 def test_a_block_on_a_numbered_street_is_a_building(homes):

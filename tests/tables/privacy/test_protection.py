@@ -7,8 +7,10 @@ import zipfile
 import numpy as np
 import polars as pl
 import pytest
+import stored_data
 
 import homeworth
+from homeworth.notices import Notice
 from homeworth.tables import ReadOptions, Schema, read_sales, read_table
 from homeworth.tables.hashing import UNNAMED
 from homeworth.tables.privacy.evidence import chances
@@ -107,11 +109,11 @@ def test_a_column_that_does_not_help_is_set_aside_with_that_reason(homes):
 def test_a_rare_value_is_a_hash_that_a_subject_still_matches(homes):
     rare = pl.when(pl.int_range(ROWS) < 2).then(pl.lit("Zqville")).otherwise("district")
     reading = protected(read_sales([homes.with_columns(district=rare)]))
-    hidden, stored = reading.rows.facts["district"][0], json.dumps(reading.schema.to_json())
+    hidden, stored = reading.rows.facts["district"][0], json.dumps(stored_data.stored(reading.schema))
     assert hidden.startswith(UNNAMED)
     assert "zqville" not in stored.lower()
     subjects = read_table(pl.DataFrame({"district": ["ZQVILLE ", "harbour", "Atlantis"], "area": 90}))
-    read = Schema.from_json(json.loads(stored)).apply(subjects)
+    read = stored_data.restored(Schema, json.loads(stored)).apply(subjects)
     assert read.facts["district"].to_list() == [hidden, "Harbour", "Atlantis"]
 
 
@@ -187,7 +189,7 @@ def test_the_label_of_an_address_in_several_columns_is_the_whole_address(homes):
     table = homes.with_columns(
         StreetNumber=pl.int_range(1, ROWS + 1), StreetName=pl.col("district") + " Road"
     )
-    assert protected(read_sales([table])).notes[-1].endswith("--label StreetName.")
+    assert protected(read_sales([table])).notes[-1] == Notice("columns.addresses_hidden", column="StreetName")
     reading = read_sales([table], ReadOptions(label="StreetName"))
     assert reading.rows.about["label"][0] == f"1 {homes['district'][0]} Road"
     assert reading.schema.apply(read_table(table[:1])).about["label"][0] == reading.rows.about["label"][0]

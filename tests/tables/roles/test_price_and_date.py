@@ -79,7 +79,7 @@ def test_listings_in_the_layout_of_the_sales_are_judged_by_their_list_price(sale
 @pytest.mark.parametrize("header", ["assessed_value", "value", "ღირებულება"])
 def test_a_roll_is_not_pooled_with_sales(sales, saved, header):
     roll = sales.select("id", "area", "district", NEAR.alias(header))
-    with pytest.raises(HomeworthError, match=r"roll\.csv has no prices like 'price'.*--join roll\.csv"):
+    with pytest.raises(HomeworthError, match=r"roll\.csv has no prices like 'price'.*`join` roll\.csv"):
         read_sales([saved(sales, "sales.csv"), saved(roll, "roll.csv")])
 
 

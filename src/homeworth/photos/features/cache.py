@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import logging
 import os
 import secrets
 import zlib
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-log = logging.getLogger(__name__)
+from homeworth.notices import warn
 
 RECIPE = 1  # raise it when the same settings come to give other features
 
@@ -20,8 +19,8 @@ def cache_folder() -> Path:
     return Path(os.environ.get("HOMEWORTH_CACHE") or user_cache_path("homeworth")).expanduser()
 
 
-class Shelf:
-    """What one encoder made of one view, a file for each photo.
+class FeatureCache:
+    """The features of one encoder and one view, in a file for each photo.
 
     A file appears by renaming and starts with a checksum, so that neither a second process, a full disk
     nor a power cut can pass off half an entry as a whole one.
@@ -69,12 +68,7 @@ class Shelf:
             if not isinstance(error, OSError):
                 raise
             self.writable = False
-            log.warning(
-                "Cannot keep photo features in %s (%s), so the next run will compute them again. "
-                "Set HOMEWORTH_CACHE to another folder.",
-                cache_folder(),
-                error.strerror,
-            )
+            warn("photos.no_cache", path=cache_folder(), cause=error.strerror)
 
 
 def _checksum(digest: str, entry: bytes) -> bytes:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from homeworth import progress
+from homeworth.notices import Notice
 from homeworth.photos.decode import BrokenPhoto
 from homeworth.photos.features.copies import originals
 from homeworth.photos.features.extract import THREADS
@@ -39,7 +40,9 @@ def encode_listings(
     """
     folders = [Path(folder)] if isinstance(folder, str | Path) else list(folder or ())
     names = {path: _name(path, folders) for row in paths for path in row}
-    digests, broken = _hash_files(names, folders)
+    hashed = _hash_files(list(names), folders)
+    digests = {path: digest for path, digest in hashed.items() if isinstance(digest, str)}
+    broken = {path: reason for path, reason in hashed.items() if isinstance(reason, Notice)}
     # Sorted, so that a mean does not depend on what the files are called.
     rows = [sorted({digests[path] for path in row if path in digests}) for row in paths]
     ignored = _shared_by_many(rows) if placeholders is None else set(placeholders)
@@ -49,15 +52,10 @@ def encode_listings(
     broken |= {path: pooled.reasons[digest] for path, digest in digests.items() if digest in pooled.reasons}
     seen = {path: pooled.seen[digest] for path, digest in digests.items() if digest in pooled.seen}
     graphics = {path: each.scene for path, each in seen.items() if each.scene in pooled.left_out}
-    unused = {
-        path: "it is a placeholder, shared by many rows" for path in digests if digests[path] in ignored
-    }
-    unused |= broken | {path: f"it looks like a {scene}" for path, scene in graphics.items()}
+    unused = {path: Notice("photos.placeholder") for path in digests if digests[path] in ignored}
+    unused |= broken | {path: Notice("photos.graphic", scene=scene) for path, scene in graphics.items()}
+    said = {path: Notice("photos.not_used", photo=names[path], reason=why) for path, why in unused.items()}
     used = [sorted(set(row).difference(unused)) for row in paths]
-    notes = [
-        "; ".join(f"photo {names[path]} not used: {unused[path]}" for path in sorted(set(row) - set(kept)))
-        for row, kept in zip(paths, used, strict=True)
-    ]
     hashes = [[digests[path] for path in row] for row in used]
     if placeholders is None:
         original = originals(pooled.sketches)
@@ -66,7 +64,7 @@ def encode_listings(
         pooled.features,
         files=[[names[path] for path in row] for row in used],
         digests=hashes,
-        notes=notes,
+        notes=[[said[path] for path in sorted(said.keys() & row)] for row in paths],
         broken={names[path]: reason for path, reason in sorted(broken.items())},
         placeholders=sorted({*ignored, *pooled.left_out}),
         scene_means=pooled.scene_means,
@@ -82,34 +80,28 @@ def _name(path: Path, folders: Sequence[Path]) -> str:
     return name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
 
-def _hash_files(paths: Collection[Path], folders: Sequence[Path]) -> tuple[dict[Path, str], dict[Path, str]]:
-    """Each readable file's digest, and why the others are not."""
+def _hash_files(files: list[Path], folders: Sequence[Path]) -> dict[Path, str | Notice]:
+    """Each file's digest, or why it cannot be read."""
     roots = tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
 
-    def digest(path: Path) -> str | BrokenPhoto:
+    def digest(path: Path) -> str | Notice:
         if roots and not os.path.abspath(path).startswith(roots):
-            return BrokenPhoto(path.name, "it is outside the photo folder")
+            return Notice("photos.outside")
         try:
             return content_digest(path)
         except BrokenPhoto as error:
-            return error
+            return error.reason
 
-    files, digests, broken = list(paths), {}, {}
-    # Hashing lets go of Python's lock, but threads only get in each other's way over small files.
+    found: list[str | Notice] = []
+    # Hashing releases the GIL, but over small files threads only get in each other's way.
     large = any(os.path.isfile(path) and os.path.getsize(path) > LARGE_FILE for path in files[::50])
     with ThreadPoolExecutor(THREADS) as threads:
         for start in range(0, len(files), HASHED_AT_ONCE):
             if len(files) > HASHED_AT_ONCE:
                 progress.report("Reading photos", start, len(files))
             some = files[start : start + HASHED_AT_ONCE]
-            for path, found in zip(
-                some, threads.map(digest, some) if large else map(digest, some), strict=True
-            ):
-                if isinstance(found, str):
-                    digests[path] = found
-                else:
-                    broken[path] = found.reason
-    return digests, broken
+            found += threads.map(digest, some) if large else map(digest, some)
+    return dict(zip(files, found, strict=True))
 
 
 def _shared_by_many(rows: Sequence[Sequence[str]]) -> set[str]:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homeworth import devices, workers
-from homeworth.photos.features.cache import Shelf
+from homeworth.notices import Notice
+from homeworth.photos.features.cache import FeatureCache
 from homeworth.photos.features.framing import SKETCH, Job, Part, frame_photos
 from homeworth.photos.networks.encoders import load_encoder, run_encoder
 from homeworth.photos.pace import Pace
@@ -30,30 +31,30 @@ class Encoded:
     sketch: bytes
 
 
-def encode_photos(files: Mapping[str, Path], encoding: Encoding) -> Iterator[tuple[str, Encoded | str]]:
+def encode_photos(files: Mapping[str, Path], encoding: Encoding) -> Iterator[tuple[str, Encoded | Notice]]:
     """For each digest and its file, in order: the photo's features, or why it has none."""
     names, views = encoding.settings.names, parse_views(encoding.settings.views)
     parts = [(name, view) for name in names for view in views]
-    shelves = [Shelf(f"{encoding.fingerprints[name]} {view}") for name, view in parts]
-    lacking = {digest: [at for at, shelf in enumerate(shelves) if digest not in shelf] for digest in files}
+    caches = [FeatureCache(f"{encoding.fingerprints[name]} {view}") for name, view in parts]
+    lacking = {digest: [at for at, cache in enumerate(caches) if digest not in cache] for digest in files}
 
     def job(digest: str, wanted: list[int]) -> Job:
         return Job(os.path.abspath(files[digest]), digest, [parts[at] for at in wanted])
 
     computed = _compute(encoding, [job(digest, wanted) for digest, wanted in lacking.items() if wanted])
     for digest, wanted in lacking.items():
-        entries = [None if at in wanted else shelf.get(digest) for at, shelf in enumerate(shelves)]
+        entries = [None if at in wanted else cache.get(digest) for at, cache in enumerate(caches)]
         new = next(computed) if wanted else []
         damaged = [at for at, entry in enumerate(entries) if not entry and at not in wanted]
-        if damaged and not isinstance(new, str):
+        if damaged and not isinstance(new, Notice):
             [again] = _do_chunk(encoding, 1, [job(digest, damaged)])
-            new = again if isinstance(again, str) else new + again
-        if isinstance(new, str):
+            new = again if isinstance(again, Notice) else new + again
+        if isinstance(new, Notice):
             yield digest, new
             continue
         for at, entry in zip(wanted + damaged, new, strict=True):
             entries[at] = entry
-            shelves[at].put(digest, entry)
+            caches[at].put(digest, entry)
         yield digest, _read([entry for entry in entries if entry], names)
 
 
@@ -65,7 +66,7 @@ def _read(entries: list[bytes], names: list[str]) -> Encoded:
     return Encoded(dict(zip(names, vectors, strict=True)), entries[0][: SKETCH**2])
 
 
-def _compute(encoding: Encoding, jobs: list[Job]) -> Iterator[list[bytes] | str]:
+def _compute(encoding: Encoding, jobs: list[Job]) -> Iterator[list[bytes] | Notice]:
     """Each thread decodes a chunk and then runs it, so that decoding overlaps the network's work."""
     passes = sum(len(job.parts) for job in jobs)
     size, threads = (devices.GPU_BATCH, DECODERS + 4) if devices.gpu_for(passes) else (CHUNK, THREADS)
@@ -73,25 +74,28 @@ def _compute(encoding: Encoding, jobs: list[Job]) -> Iterator[list[bytes] | str]
         for name in encoding.settings.names:  # here, so that the caller hears of a download
             load_encoder(encoding, name, passes)
     chunks = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    pace = Pace("Encoding photos", len(jobs), f"Encoding {len(jobs):,} photos", warm_up=threads * size)
+    pace = Pace(
+        "Encoding photos", len(jobs), Notice("photos.encoding", photos=len(jobs)), warm_up=threads * size
+    )
     work = functools.partial(_do_chunk, encoding, passes)
     for number, results in enumerate(workers.spread(work, chunks, threads=threads)):
         pace.reached(number * size + len(results))
         yield from results
 
 
-def _do_chunk(encoding: Encoding, passes: int, jobs: Sequence[Job]) -> list[list[bytes] | str]:
+def _do_chunk(encoding: Encoding, passes: int, jobs: Sequence[Job]) -> list[list[bytes] | Notice]:
     """For each job, a cache entry for each of its parts. `passes` is the size of the whole work."""
     parts: list[Part] = list(dict.fromkeys(part for job in jobs for part in job.parts))
     encoders = {name: load_encoder(encoding, name, passes) for name, _ in parts}
     frames = {(name, view): encoders[name].frame(view) for name, view in parts}
     framed = frame_photos(jobs, frames, DECODERS if devices.gpu_for(passes) else 0)
-    features = {}
-    for part, (wanting, pictures) in framed.batches.items():
-        features[part] = dict(
-            zip(wanting, run_encoder(encoders[part[0]], pictures).astype("<f4"), strict=True)
-        )
+    features = {
+        part: dict(zip(wanting, run_encoder(encoders[part[0]], pictures).astype("<f4"), strict=True))
+        for part, (wanting, pictures) in framed.batches.items()
+    }
     return [
-        sketch if isinstance(sketch, str) else [sketch + features[part][at].tobytes() for part in job.parts]
+        sketch
+        if isinstance(sketch, Notice)
+        else [sketch + features[part][at].tobytes() for part in job.parts]
         for at, (job, sketch) in enumerate(zip(jobs, framed.sketches, strict=True))
     ]

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from homeworth.notices import Notice
 from homeworth.photos.decode import BrokenPhoto, open_photo, read_photo
 from homeworth.photos.views import Batch, Pixels, View, render
 
@@ -37,7 +38,7 @@ class Job:
 class Framed:
     """Some jobs' photos, ready for the encoders."""
 
-    sketches: list[bytes | str]  # for each job, its photo's sketch, or why it cannot be used
+    sketches: list[bytes | Notice]  # for each job, its photo's sketch, or why it cannot be used
     batches: dict[Part, tuple[list[int], Batch]]  # for each part, the jobs that want it and their pixels
 
 
@@ -74,10 +75,10 @@ def _frame_into(path: str, jobs: Sequence[Job], frames: Frames) -> None:
 
 
 def _frame(jobs: Sequence[Job], frames: Frames) -> Framed:
-    sketches: list[bytes | str] = []
+    sketches: list[bytes | Notice] = []
     pixels: dict[Part, dict[int, Pixels]] = defaultdict(dict)
     for at, job in enumerate(jobs):
-        if isinstance(picture := _decode(job), str):
+        if isinstance(picture := _decode(job), Notice):
             sketches.append(picture)
             continue
         sketches.append(picture.convert("L").resize((SKETCH, SKETCH), Image.Resampling.BILINEAR).tobytes())
@@ -86,12 +87,12 @@ def _frame(jobs: Sequence[Job], frames: Frames) -> Framed:
     return Framed(sketches, {part: ([*own], Batch.of([*own.values()])) for part, own in pixels.items()})
 
 
-def _decode(job: Job) -> Image.Image | str:
+def _decode(job: Job) -> Image.Image | Notice:
     try:
         with open_photo(job.path) as file:
             content = file.read()
         if _digest(content) != job.digest:
-            return "the file changed while it was being read"
+            return Notice("photos.changed")
         return read_photo(io.BytesIO(content), job.path, WORKING_SIZE)
     except BrokenPhoto as broken:
         return broken.reason

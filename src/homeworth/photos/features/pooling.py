@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from homeworth.notices import Notice
 from homeworth.photos.features.extract import Encoded, encode_photos
 from homeworth.photos.listings import Seen
 from homeworth.photos.networks.encoders import feature_count
@@ -29,7 +30,7 @@ class Pooled:
     """The rows' features, and by digest what became of each photo."""
 
     features: NDArray[np.float32]
-    reasons: dict[str, str] = field(default_factory=dict)  # why a photo has no features
+    reasons: dict[str, Notice] = field(default_factory=dict)  # why a photo has no features
     sketches: dict[str, bytes] = field(default_factory=dict)
     seen: dict[str, Seen] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # scenes, such as floor plans, that were not pooled
@@ -101,15 +102,15 @@ def _arrivals(
     moved = vocabulary and encoding.tuned_for("siglip2")
     untuned = encode_photos(files, Encoding(encoding.settings)) if moved else None
     while some := dict(islice(arriving, AT_ONCE)):
-        plain = dict(islice(untuned, len(some))) if untuned else some
-        whole: dict[str, tuple[Encoded, Encoded]] = {}
-        for digest, photo in some.items():
-            if isinstance(photo, str) or isinstance(other := plain[digest], str):
-                pooled.reasons[digest] = photo if isinstance(photo, str) else str(plain[digest])
-            else:
-                whole[digest], pooled.sketches[digest] = (photo, other), photo.sketch
+        plain: dict[str, Any] = dict(islice(untuned, len(some))) if untuned else some
+        pooled.reasons |= {
+            key: why for key, why in [*plain.items(), *some.items()] if isinstance(why, Notice)
+        }
+        encoded = {digest: photo for digest, photo in some.items() if isinstance(photo, Encoded)}
+        whole = {digest: photo for digest, photo in encoded.items() if digest not in pooled.reasons}
+        pooled.sketches |= {digest: photo.sketch for digest, photo in whole.items()}
         if vocabulary and whole:
-            embeddings = np.array([other.features["siglip2"] for _, other in whole.values()])
+            embeddings = np.array([plain[digest].features["siglip2"] for digest in whole])
             pooled.seen.update(zip(whole, vocabulary.see(embeddings), strict=True))
         for digest in some:
-            yield digest, np.concatenate([*whole[digest][0].features.values()]) if digest in whole else None
+            yield digest, np.concatenate([*whole[digest].features.values()]) if digest in whole else None

@@ -70,7 +70,7 @@ def fetch_wanted(wanted: Sequence[Wanted], folder: Path, limits: FetchLimits) ->
     by_link: defaultdict[str, list[Wanted]] = defaultdict(list)
     for photo in wanted:
         if photo.problem:
-            result.failed.append(Missed(photo.row, photo.id, photo.link, photo.problem))
+            result.failed.append(Missed(photo.row, photo.id, photo.link, str(photo.problem)))
         elif id_key(photo.stem) in present:
             result.already_there += 1
         else:
@@ -82,7 +82,7 @@ def fetch_wanted(wanted: Sequence[Wanted], folder: Path, limits: FetchLimits) ->
             try:
                 _keep(outcome, by_link[link], result)
             except (FetchError, BrokenPhoto) as error:
-                reason = error.reason if isinstance(error, BrokenPhoto) else str(error)
+                reason = str(error.reason if isinstance(error, BrokenPhoto) else error)
                 missed = result.postponed if isinstance(error, Postponed) else result.failed
                 missed.extend(Missed(photo.row, photo.id, link, reason) for photo in by_link[link])
             progress.report(_STAGE, done, len(by_link))
@@ -97,9 +97,9 @@ def _prepare(folder: Path) -> set[str]:
         folder.mkdir(parents=True, exist_ok=True)
         return {id_key(Path(name).stem) for name in os.listdir(folder) if is_photo(name)}
     except FileExistsError as error:
-        raise HomeworthError(f"{folder} is a file. Give -o a folder for the photos.") from error
+        raise HomeworthError("photos.not_a_folder", path=folder) from error
     except OSError as error:
-        raise HomeworthError(f"Cannot use the folder {folder}: {error.strerror}.") from error
+        raise HomeworthError("photos.unusable_folder", path=folder, cause=error.strerror) from error
 
 
 def _keep(outcome: bytes | Exception, photos: list[Wanted], result: Fetched) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from homeworth.files import RESERVED_ON_WINDOWS
+from homeworth.notices import Notice
 from homeworth.photos.match import id_key
 
 _BETWEEN_LINKS = re.compile(r"""[\s,;|"']+(?=https?://)""", re.IGNORECASE)
@@ -21,7 +22,7 @@ class Wanted:
     id: str
     link: str
     stem: str
-    problem: str = ""
+    problem: Notice | None = None
 
 
 def links_in(cell: str | None) -> list[str]:
@@ -53,14 +54,10 @@ def name_photos(rows: Sequence[int], ids: Sequence[str | None], cells: Sequence[
     return sorted(wanted, key=lambda photo: photo.row)
 
 
-def _unfit(name: str) -> str:
+def _unfit(name: str) -> Notice | None:
     if not name:
-        return "the row has no id to name the photo by"
-    if (
-        not name.isprintable()
-        or RESERVED_ON_WINDOWS.search(f"{name}.jpg")
-        or name[0] == "."
-        or len(name.encode()) > _LONGEST_ID
-    ):
-        return "the row's id cannot be a file's name (--id chooses another column)"
-    return ""
+        return Notice("photos.no_id")
+    reserved = name[0] == "." or RESERVED_ON_WINDOWS.search(f"{name}.jpg")
+    if reserved or not name.isprintable() or len(name.encode()) > _LONGEST_ID:
+        return Notice("photos.bad_id")
+    return None

@@ -9,6 +9,8 @@ from typing import Any
 
 import httpcore
 
+from homeworth.errors import HomeworthError
+
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Not public, though some versions of Python say so: protocol assignments, 6to4, documentation, and the
@@ -19,8 +21,12 @@ _SPECIAL = [
 ]
 
 
-class FetchError(Exception):
+class FetchError(HomeworthError):
     """Why a link gave no photo."""
+
+
+class TryAgain(FetchError):
+    """A failure that may pass."""
 
 
 def is_public(address: str) -> bool:
@@ -67,10 +73,10 @@ class GuardedNetwork(httpcore.NetworkBackend):
         try:
             addresses = resolve(host, port)
         except (OSError, UnicodeError) as error:
-            raise httpcore.ConnectError("the host's name was not found") from error
+            raise TryAgain("photos.no_host") from error
         if not self._allow_private and not all(map(is_public, addresses)):
-            raise FetchError("it leads to an address that is not public (--allow-private permits that)")
-        failure: Exception = httpcore.ConnectError("the host has no address")
+            raise FetchError("photos.private")
+        failure: Exception = TryAgain("photos.no_host")
         for position, address in enumerate(addresses):
             share = self.time_left() / min(len(addresses) - position, 3)  # leave time to try the others
             try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from homeworth.notices import Notice
 from homeworth.photos.fetching.network import FetchError
 
 LONGEST_WAIT = 120.0
@@ -33,7 +34,7 @@ def seconds_asked(retry_after: str) -> float | None:
 class _Host:
     next_turn: float = 0.0
     failures: int = 0
-    closed: str = ""  # why it is not asked again in this run
+    closed: Notice | None = None  # why it is not asked again in this run
 
 
 class Pacer:
@@ -57,14 +58,14 @@ class Pacer:
                     host.next_turn = now + self._gap
                     return
             self._stopped.wait(min(wait, 1.0))
-        raise Postponed("the run was stopped")
+        raise Postponed("photos.stopped")
 
     def hold(self, name: str, seconds: float) -> None:
         """Ask the host nothing for this long."""
         with self._lock:
             host = self._hosts[name]
             if seconds > LONGEST_WAIT:
-                host.closed = f"{name} asked for a wait of {math.ceil(min(seconds, 1e9) / 60):,} minutes"
+                host.closed = Notice("photos.long_wait", host=name, minutes=math.ceil(min(seconds, 1e9) / 60))
             else:
                 host.next_turn = max(host.next_turn, time.monotonic() + seconds)
 
@@ -79,7 +80,7 @@ class Pacer:
             host = self._hosts[name]
             host.failures += 1
             if host.failures >= MOST_FAILURES_IN_A_ROW and not host.closed:
-                host.closed = f"{name} failed for {MOST_FAILURES_IN_A_ROW} links in a row"
+                host.closed = Notice("photos.host_down", host=name, links=MOST_FAILURES_IN_A_ROW)
 
     def stop(self) -> None:
         """End every wait."""

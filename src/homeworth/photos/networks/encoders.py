@@ -55,10 +55,7 @@ def _load(encoding: Encoding, name: str, gpu: Any) -> Encoder:
     try:
         from homeworth.photos.networks.torch_encoder import TorchEncoder
     except ImportError as error:
-        raise HomeworthError(
-            f"{name} is not a built-in encoder: those are siglip2, dinov2 and clip. For AlexNet, VGG, "
-            "GoogLeNet, Inception and timm's models, install homeworth with its `torch` extra."
-        ) from error
+        raise HomeworthError("photos.needs_torch", encoder=name) from error
     return TorchEncoder(encoding.settings, name)
 
 
@@ -77,7 +74,7 @@ def run_encoder(encoder: Encoder, pictures: Batch | Sequence[Pixels]) -> NDArray
     batches = (whole.part(start, encoder.batch) for start in range(0, len(whole), encoder.batch))
     features = np.concatenate([encoder.encode(batch) for batch in batches])[: len(whole)]
     if not np.isfinite(features).all():
-        raise HomeworthError("The encoder gives features that are not numbers: its weights are damaged.")
+        raise HomeworthError("photos.not_finite")
     return features
 
 

@@ -30,10 +30,10 @@ def load_transformer(settings: PhotoSettings, name: str) -> vit.Transformer:
     return read_transformer(published_weights(name), name)
 
 
-@functools.partial(jax.jit, static_argnames=("design", "name"))
-def pool(tokens: jax.Array, head: vit.Weights, design: vit.Design, name: str) -> jax.Array:
+@functools.partial(jax.jit, static_argnames=("config", "name"))
+def pool(tokens: jax.Array, head: vit.Weights, config: vit.VitConfig, name: str) -> jax.Array:
     """What one block gives to the features: its class token, the mean of its patches, or both."""
-    values = vit.finish(tokens, head, design)
+    values = vit.finish(tokens, head, config)
     if name == "siglip2":
         return _unit(values.mean(1))
     if name == "clip":  # it was trained on its class token alone
@@ -41,10 +41,10 @@ def pool(tokens: jax.Array, head: vit.Weights, design: vit.Design, name: str) ->
     return jnp.concatenate([values[:, 0], values[:, 1:].mean(1)], axis=1)
 
 
-@functools.partial(jax.jit, static_argnames="design")
-def embedding(tokens: jax.Array, head: vit.Weights, design: vit.Design) -> jax.Array:
+@functools.partial(jax.jit, static_argnames="config")
+def embedding(tokens: jax.Array, head: vit.Weights, config: vit.VitConfig) -> jax.Array:
     """SigLIP's picture as a unit vector, in the space that it shares with text."""
-    return _unit(vit.pool_by_attention(tokens, head, design))
+    return _unit(vit.pool_by_attention(tokens, head, config))
 
 
 def _unit(vectors: jax.Array) -> jax.Array:
@@ -58,7 +58,7 @@ class JaxEncoder:
         self, encoding: Encoding, name: str, precision: str | None = None, *, device: Any = None
     ) -> None:
         network = load_transformer(encoding.settings, name)
-        self.name, self.size, self.design = name, encoding.settings.size, network.design
+        self.name, self.size, self.config = name, encoding.settings.size, network.config
         self.device = device or devices.processor()
         self.precision = precision or vit.quickest_precision(self.device)
         depth, siglip = len(network.blocks), name == "siglip2"
@@ -81,29 +81,29 @@ class JaxEncoder:
 
         SigLIP gets the square that it learned from. With fewer patches, or merged ones, it prices worse.
         """
-        patch, square = self.design.patch, view.square or self.name == "siglip2"
+        patch, square = self.config.patch, view.square or self.name == "siglip2"
         long = self.size * view.scale * (1 if square else WIDENING[self.name]) / patch
         return patch * max(1, round(long)), patch * max(1, round(long if square else 0.75 * long))
 
     def tokens(self, pictures: Sequence[Pixels], depth: int) -> jax.Array:
         """The tokens after the first `depth` blocks."""
         levels, upright, places, grid = self._inputs(Batch.of(pictures))
-        tokens = vit.embed(levels, upright, places, self.stem, grid, self.design)
+        tokens = vit.embed(levels, upright, places, self.stem, grid, self.config)
         for block in self.blocks[:depth]:
-            tokens = vit.block(tokens, block, self.design)
+            tokens = vit.block(tokens, block, self.config)
         return tokens
 
     def features(self, tokens: jax.Array, blocks: list[vit.Weights], head: vit.Weights) -> jax.Array:
         """Pictures by features, from the tokens before the last `blocks`, which may be all of them."""
         parts, first = [], len(self.blocks) - len(blocks)
         if first in self.layers:
-            parts.append(pool(tokens, head, self.design, self.name))
+            parts.append(pool(tokens, head, self.config, self.name))
         for number, block in enumerate(blocks, first + 1):
-            tokens = vit.block(tokens, block, self.design)
+            tokens = vit.block(tokens, block, self.config)
             if number in self.layers:
-                parts.append(pool(tokens, head, self.design, self.name))
+                parts.append(pool(tokens, head, self.config, self.name))
         if self.name == "siglip2":
-            parts.insert(0, embedding(tokens, head, self.design))
+            parts.insert(0, embedding(tokens, head, self.config))
         return jnp.concatenate(parts, axis=1)
 
     def encode(self, pictures: Batch) -> NDArray[np.float32]:
@@ -112,9 +112,9 @@ class JaxEncoder:
 
     def feature_maps(self, pixels: Pixels) -> NDArray[np.float32]:
         """Each channel of the last block's patch tokens, laid out as the patches are."""
-        rows, columns = (side // self.design.patch for side in pixels.shape[:2])
+        rows, columns = (side // self.config.patch for side in pixels.shape[:2])
         values = self.tokens([pixels] * self.batch, len(self.blocks))
-        patches = np.asarray(vit.finish(values, self.head, self.design))[0, -rows * columns :]
+        patches = np.asarray(vit.finish(values, self.head, self.config))[0, -rows * columns :]
         return patches.T.reshape(-1, rows, columns)
 
     def _both_ways(self, places: NDArray[np.float32], grid: tuple[int, int]) -> jax.Array:
@@ -122,7 +122,7 @@ class JaxEncoder:
         return jax.device_put(both, self.device)
 
     def _inputs(self, pictures: Batch) -> tuple[Any, Any, jax.Array, tuple[int, int]]:
-        short, long = (side // self.design.patch for side in pictures.sides)
+        short, long = (side // self.config.patch for side in pictures.sides)
         return pictures.levels, pictures.upright, self._places((short, long)), (short, long)
 
     def _network(
@@ -135,22 +135,20 @@ class JaxEncoder:
         places: jax.Array,
         grid: tuple[int, int],
     ) -> jax.Array:
-        return self.features(vit.embed(levels, upright, places, stem, grid, self.design), blocks, head)
+        return self.features(vit.embed(levels, upright, places, stem, grid, self.config), blocks, head)
 
 
 def _layers(layer: str, name: str, depth: int) -> list[int]:
     typed = layer.split(",")
     if not all(part.isdecimal() and 1 <= int(part) <= depth for part in typed):
-        raise HomeworthError(
-            f"{name} has no layer {layer}. Give a block from 1 to {depth}, or several: 1,{depth}."
-        )
+        raise HomeworthError("photos.no_block", encoder=name, layer=layer, depth=depth)
     return sorted({int(part) for part in typed})
 
 
 def _with_tuning(blocks: list[vit.Weights], tuned: dict[str, NDArray[np.float32]]) -> list[vit.Weights]:
     known = {f"{at}.{name}": value for at, block in enumerate(blocks) for name, value in block.items()}
     if any(key not in known or known[key].shape != value.shape for key, value in tuned.items()):
-        raise HomeworthError("The model's fine-tuned weights do not fit its encoder. Tune it again.")
+        raise HomeworthError("photos.other_tuning")
     return [
         {name: tuned.get(f"{at}.{name}", value) for name, value in block.items()}
         for at, block in enumerate(blocks)

@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 from homeworth.errors import HomeworthError
 from homeworth.photos.settings import SIZE, PhotoSettings
 from homeworth.photos.views import Batch, Pixels, View
-from homeworth.photos.weights import TRANSFORMERS, own_weights
+from homeworth.photos.weights import HUB, TRANSFORMERS, own_weights
 
 MOST_FEATURES = 4096  # a layer's maps are averaged over a grid as fine as this allows, up to 3 by 3
 IMAGENET = {"input_size": (3, 224, 224), "mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
@@ -74,9 +74,8 @@ class TorchEncoder:
         return side, side
 
     def _run(self, pictures: Batch) -> torch.Tensor:
-        levels = (
-            pictures.levels.reshape(-1, *pictures.sides, 3).astype(np.float32) / 255 - self.mean
-        ) / self.spread
+        levels = pictures.levels.reshape(-1, *pictures.sides, 3).astype(np.float32) / 255
+        levels = (levels - self.mean) / self.spread
         batch = torch.from_numpy(levels).permute(0, 3, 1, 2).to(self.device, self.precision)
         with self.running, torch.inference_mode():
             try:
@@ -84,7 +83,7 @@ class TorchEncoder:
             except _Reached as reached:
                 output = reached.args[0]
         if not isinstance(output, torch.Tensor):
-            raise HomeworthError("That layer does not give one array. Choose another with --layer.")
+            raise HomeworthError("photos.odd_layer")
         return output.float().cpu()
 
     def encode(self, pictures: Batch) -> NDArray[np.float32]:
@@ -130,7 +129,7 @@ def _find_layer(network: torch.nn.Module, name: str, layer: str) -> torch.nn.Mod
     module = modules.get(papers.get(layer, layer))
     if module is None or isinstance(module, torch.nn.ModuleList | torch.nn.ModuleDict):
         near = [*papers] or difflib.get_close_matches(layer, modules, 6) or [*dict(network.named_children())]
-        raise HomeworthError(f"{name} has no layer {layer}. Try one of: {', '.join(near)}.")
+        raise HomeworthError("photos.no_layer", encoder=name, layer=layer, names=near)
     return module
 
 
@@ -140,16 +139,16 @@ def _torchvision(name: str, file: Path | None) -> tuple[torch.nn.Module, dict[st
     try:
         return torchvision.models.get_model(name, weights=PINNED, progress=False), IMAGENET
     except (OSError, RuntimeError) as error:
-        address = torchvision.models.get_model_weights(name)[PINNED].url
+        address, cause = torchvision.models.get_model_weights(name)[PINNED].url, _first_line(error)
         raise HomeworthError(
-            f"Cannot download {name}'s weights ({error}). Fetch {address} and give it as --weights FILE."
+            "photos.no_published_weights", encoder=name, cause=cause, source=address
         ) from error
 
 
 def _timm(name: str, file: Path | None, pin: str) -> tuple[torch.nn.Module, dict[str, Any]]:
     if not timm.is_model(name):
         near = difflib.get_close_matches(name, [*TRANSFORMERS, *TORCHVISION, *timm.list_models()], 4)
-        raise HomeworthError(f"There is no encoder named {name}. Try {', '.join(near or TRANSFORMERS)}.")
+        raise HomeworthError("photos.no_encoder", encoder=name, names=near or list(TRANSFORMERS))
     try:
         # From a file too, timm converts the names of other libraries' weights, and unpickles only tensors.
         source = {"file": str(file), "custom_load": False} if file else None
@@ -158,8 +157,8 @@ def _timm(name: str, file: Path | None, pin: str) -> tuple[torch.nn.Module, dict
             source = {"hf_hub_id": f"{timm.models.get_pretrained_cfg_value(name, 'hf_hub_id')}@{revision}"}
         network = timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=source)
     except Exception as error:  # from the hub's client, timm or PyTorch
-        step = f"Check that {file} is for it" if file else "Check the connection, or give --weights FILE"
-        raise HomeworthError(f"Cannot load the weights of {name} ({_first_line(error)}). {step}.") from error
+        code = "photos.other_weights" if file else "photos.no_published_weights"
+        raise HomeworthError(code, encoder=name, path=file, source=HUB, cause=_first_line(error)) from error
     return network, timm.data.resolve_model_data_config(network) | {
         "fixed_input_size": getattr(network, "pretrained_cfg", {}).get("fixed_input_size", False)
     }
@@ -172,9 +171,11 @@ def _filled(network: torch.nn.Module, name: str, file: Path) -> torch.nn.Module:
         )
         missing = network.load_state_dict(state, strict=False).missing_keys
     except Exception as error:  # a file of another kind fails in many ways
-        raise HomeworthError(f"{file} does not hold weights for {name} ({_first_line(error)}).") from error
+        raise HomeworthError(
+            "photos.other_weights", path=file, encoder=name, cause=_first_line(error)
+        ) from error
     if missing := [key for key in missing if not key.startswith("aux")]:  # side heads, used only in training
-        raise HomeworthError(f"{file} does not hold weights for {name}: it lacks {missing[0]}.")
+        raise HomeworthError("photos.lacking_weights", path=file, encoder=name, tensor=missing[0])
     return network
 
 

@@ -26,7 +26,7 @@ ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
 
 
 @dataclass(frozen=True)
-class Design:
+class VitConfig:
     """What the compiled code depends on."""
 
     patch: int
@@ -41,7 +41,7 @@ class Design:
 class Transformer:
     """A network's weights: before the blocks, in each block, and after them."""
 
-    design: Design
+    config: VitConfig
     stem: Weights
     places: NDArray[np.float32]  # position embeddings: any class token's, then a square grid's
     blocks: list[Weights]
@@ -90,9 +90,9 @@ def _linear(values: jax.Array, weights: Weights, name: str) -> jax.Array:
     return product + weights[f"{name}_bias"]
 
 
-def _norm(values: jax.Array, weights: Weights, name: str, design: Design) -> jax.Array:
+def _norm(values: jax.Array, weights: Weights, name: str, config: VitConfig) -> jax.Array:
     centred = values - values.mean(-1, keepdims=True)
-    scaled = centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + design.epsilon)
+    scaled = centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + config.epsilon)
     return scaled * weights[name] + weights[f"{name}_bias"]
 
 
@@ -101,25 +101,25 @@ def _patches(levels: jax.Array, rows: int, columns: int, patch: int) -> jax.Arra
     return cut.reshape(len(levels), rows * columns, -1)
 
 
-@functools.partial(jax.jit, static_argnames=("grid", "design"))
+@functools.partial(jax.jit, static_argnames=("grid", "config"))
 def embed(
     levels: jax.Array,
     upright: jax.Array,
     places: jax.Array,
     stem: Weights,
     grid: tuple[int, int],
-    design: Design,
+    config: VitConfig,
 ) -> jax.Array:
     """Pictures by tokens by width. A picture is one row of `levels`, so that wide and upright ones mix.
 
     `grid` has the patches along the short side and the long one, and `places` the position embeddings
     of a wide picture and of an upright one. The class token, if there is one, comes first.
     """
-    wide, tall = (_patches(levels, *shape, design.patch) for shape in (grid, grid[::-1]))
+    wide, tall = (_patches(levels, *shape, config.patch) for shape in (grid, grid[::-1]))
     patches = jnp.where(upright[:, None, None], tall, wide)
     count, _, values = patches.shape
     mean, spread = (
-        np.tile(np.array(part, np.float32), (1, values // 3)) for part in (design.mean, design.spread)
+        np.tile(np.array(part, np.float32), (1, values // 3)) for part in (config.mean, config.spread)
     )
     tokens = _linear((patches.reshape(-1, values).astype(jnp.float32) / 255 - mean) / spread, stem, "patch")
     width = tokens.shape[-1]
@@ -128,43 +128,43 @@ def embed(
         tokens = jnp.concatenate([jnp.broadcast_to(stem["class"][None], (count, 1, width)), tokens], axis=1)
     tokens += places[upright.astype(jnp.int32)]
     if "norm" in stem:
-        tokens = _norm(tokens.reshape(-1, width), stem, "norm", design).reshape(tokens.shape)
+        tokens = _norm(tokens.reshape(-1, width), stem, "norm", config).reshape(tokens.shape)
     return tokens
 
 
-@functools.partial(jax.jit, static_argnames="design")
-def block(tokens: jax.Array, weights: Weights, design: Design) -> jax.Array:
+@functools.partial(jax.jit, static_argnames="config")
+def block(tokens: jax.Array, weights: Weights, config: VitConfig) -> jax.Array:
     """Attention, then a perceptron, each added to the tokens."""
     count, length, width = tokens.shape
     precision = weights["qkv"].dtype
     flat = tokens.reshape(-1, width)
-    mixed = _linear(_norm(flat, weights, "norm1", design), weights, "qkv").astype(precision)
-    query, key, value = mixed.reshape(count, length, 3, design.heads, -1).transpose(2, 0, 3, 1, 4)
+    mixed = _linear(_norm(flat, weights, "norm1", config), weights, "qkv").astype(precision)
+    query, key, value = mixed.reshape(count, length, 3, config.heads, -1).transpose(2, 0, 3, 1, 4)
     match = jnp.einsum("bhqd,bhkd->bhqk", query, key, preferred_element_type=jnp.float32)
     match = jnp.exp((match - jax.lax.stop_gradient(match.max(-1, keepdims=True))) * query.shape[-1] ** -0.5)
     seen = jnp.einsum("bhqk,bhkd->bhqd", match.astype(precision), value, preferred_element_type=jnp.float32)
     seen = (seen / match.sum(-1, keepdims=True)).transpose(0, 2, 1, 3).reshape(-1, width)
     flat = flat + _linear(seen, weights, "out") * weights.get("gain1", 1)
-    return _perceive(flat, weights, design).reshape(tokens.shape)
+    return _perceive(flat, weights, config).reshape(tokens.shape)
 
 
-def _perceive(flat: jax.Array, weights: Weights, design: Design) -> jax.Array:
-    wide = ACTIVATIONS[design.activation](_linear(_norm(flat, weights, "norm2", design), weights, "up"))
+def _perceive(flat: jax.Array, weights: Weights, config: VitConfig) -> jax.Array:
+    wide = ACTIVATIONS[config.activation](_linear(_norm(flat, weights, "norm2", config), weights, "up"))
     return flat + _linear(wide, weights, "down") * weights.get("gain2", 1)
 
 
-@functools.partial(jax.jit, static_argnames="design")
-def finish(values: jax.Array, head: Weights, design: Design) -> jax.Array:
+@functools.partial(jax.jit, static_argnames="config")
+def finish(values: jax.Array, head: Weights, config: VitConfig) -> jax.Array:
     """The tokens after the network's last normalisation."""
-    return _norm(values.reshape(-1, values.shape[-1]), head, "norm", design).reshape(values.shape)
+    return _norm(values.reshape(-1, values.shape[-1]), head, "norm", config).reshape(values.shape)
 
 
-@functools.partial(jax.jit, static_argnames="design")
-def pool_by_attention(tokens: jax.Array, head: Weights, design: Design) -> jax.Array:
+@functools.partial(jax.jit, static_argnames="config")
+def pool_by_attention(tokens: jax.Array, head: Weights, config: VitConfig) -> jax.Array:
     """SigLIP's head. Its one query is already in `probe`, and only the pooled tokens get values."""
-    values = finish(tokens, head, design)
+    values = finish(tokens, head, config)
     count, _, width = values.shape
     shares = jax.nn.softmax(values @ head["probe"], axis=1)
     pooled = jnp.einsum("bth,btw->bhw", shares, values)
-    seen = jnp.einsum("bhw,whd->bhd", pooled, head["value"].reshape(width, design.heads, -1))
-    return _perceive(_linear(seen.reshape(count, width) + head["value_bias"], head, "out"), head, design)
+    seen = jnp.einsum("bhw,whd->bhd", pooled, head["value"].reshape(width, config.heads, -1))
+    return _perceive(_linear(seen.reshape(count, width) + head["value_bias"], head, "out"), head, config)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from homeworth.errors import HomeworthError
-from homeworth.photos.networks.vit import Design, Transformer, Weights
+from homeworth.photos.networks.vit import Transformer, VitConfig, Weights
 
 Read = Callable[[str], NDArray[np.float32]]
 
@@ -30,9 +30,7 @@ def read_transformer(file: Path, family: str) -> Transformer:
             reader = {"siglip2": _siglip, "dinov2": _dinov2, "clip": _clip}[family]
             return reader(lambda name: tensors.get_tensor(name).astype(np.float32, copy=False), names, config)
     except (SafetensorError, OSError, ValueError, TypeError) as error:
-        raise HomeworthError(
-            f"{file} does not hold whole {family} weights ({error}). Download it again."
-        ) from error
+        raise HomeworthError("photos.partial_weights", path=file, encoder=family, cause=str(error)) from error
 
 
 def _layers(read: Read, prefix: str, **sources: str) -> Weights:
@@ -75,8 +73,10 @@ def _siglip(whole: Read, names: set[str], config: dict[str, Any]) -> Transformer
     head["probe"] = np.einsum("hd,hdw->wh", asked, key.reshape(heads, -1, width))
     head |= {"value": value.T, "value_bias": value_bias[None]}
     stem = {"patch": _patch_matrix(kernel), "patch_bias": read("embeddings.patch_embedding.bias")[None]}
-    design = Design(kernel.shape[-1], heads, float(config.get("layer_norm_eps", 1e-6)), "tanh_gelu", *HALVES)
-    return Transformer(design, stem, read("embeddings.position_embedding.weight"), blocks, head)
+    vit_config = VitConfig(
+        kernel.shape[-1], heads, float(config.get("layer_norm_eps", 1e-6)), "tanh_gelu", *HALVES
+    )
+    return Transformer(vit_config, stem, read("embeddings.position_embedding.weight"), blocks, head)
 
 
 def _dinov2(read: Read, names: set[str], config: dict[str, Any]) -> Transformer:
@@ -93,9 +93,11 @@ def _dinov2(read: Read, names: set[str], config: dict[str, Any]) -> Transformer:
         "class": read("embeddings.cls_token")[0],
     }
     heads = int(config.get("num_attention_heads", max(1, len(kernel) // HEAD_WIDTH)))
-    design = Design(kernel.shape[-1], heads, float(config.get("layer_norm_eps", 1e-6)), "gelu", *IMAGENET)
+    vit_config = VitConfig(
+        kernel.shape[-1], heads, float(config.get("layer_norm_eps", 1e-6)), "gelu", *IMAGENET
+    )
     places = read("embeddings.position_embeddings")[0]
-    return Transformer(design, stem, places, blocks, _layers(read, "", norm="layernorm."))
+    return Transformer(vit_config, stem, places, blocks, _layers(read, "", norm="layernorm."))
 
 
 def _clip(read: Read, names: set[str], config: dict[str, Any]) -> Transformer:
@@ -111,6 +113,6 @@ def _clip(read: Read, names: set[str], config: dict[str, Any]) -> Transformer:
         "patch_bias": 0 * ones,
         "class": read("visual.class_embedding")[None],
     }
-    design = Design(kernel.shape[-1], max(1, len(kernel) // HEAD_WIDTH), 1e-5, "quick_gelu", *OPENAI)
+    vit_config = VitConfig(kernel.shape[-1], max(1, len(kernel) // HEAD_WIDTH), 1e-5, "quick_gelu", *OPENAI)
     head = _layers(read, "visual.", norm="ln_post.")
-    return Transformer(design, stem, read("visual.positional_embedding"), blocks, head)
+    return Transformer(vit_config, stem, read("visual.positional_embedding"), blocks, head)

@@ -76,16 +76,13 @@ class _State(NamedTuple):
 def tune_blocks(settings: PhotoSettings, name: str, examples: Examples, plan: Plan) -> TunedBlocks:
     """Tune one transformer. Given the same inputs again, it goes on from the last epoch that ended."""
     if (count := len(np.unique(examples.groups))) < FEWEST_GROUPS:
-        raise HomeworthError(
-            f"Only {count} independent listings with photos are free for tuning, and it needs "
-            f"{FEWEST_GROUPS}. Use `homeworth fit`, which does not tune."
-        )
+        raise HomeworthError("photos.few_to_tune", count=count, needed=FEWEST_GROUPS)
     encoding = Encoding(settings)
     device = devices.gpu_for(len(examples.photos) * (1 + plan.epochs)) or devices.processor()
     encoder, view = JaxEncoder(encoding, name, device=device), parse_views(settings.views)[0]
     frozen = len(encoder.blocks) - plan.blocks
     if frozen < 0:
-        raise HomeworthError(f"{name} has only {len(encoder.blocks)} blocks. Give a smaller --blocks.")
+        raise HomeworthError("photos.few_blocks", encoder=name, blocks=len(encoder.blocks))
     start = load_transformer(settings, name).blocks[frozen : len(encoder.blocks)]
     digests = [content_digest(path) for path in examples.photos]
     inputs = (RECIPE, encoding.fingerprints[name], view, plan, digests, examples.targets.tolist())
@@ -164,9 +161,8 @@ class _Trainer:
         count = len(self.targets)
         batches = np.resize(np.arange(count), (-(-count // BATCH), BATCH))
         blocks = jax.device_put(blocks)
-        return np.concatenate([np.asarray(self.features(blocks, self.tokens[some])) for some in batches])[
-            :count
-        ]
+        features = [np.asarray(self.features(blocks, self.tokens[some])) for some in batches]
+        return np.concatenate(features)[:count]
 
     def _ridge(self, features: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         from sklearn.linear_model import RidgeCV
@@ -182,7 +178,7 @@ class _Trainer:
         The regression is fitted afresh, since the model keeps the tuned features and not the price layer.
         """
         if not np.isfinite(features).all():
-            raise HomeworthError("Tuning wrecked the encoder. Give a lower --rate.")
+            raise HomeworthError("photos.diverged")
         scaled = (features - features.mean(0, keepdims=True)) / (features.std(0, keepdims=True) + 1e-6)
         slopes, level = self._ridge(scaled)
         misses = np.abs(scaled[self.check] @ slopes + level - self.targets[self.check])
@@ -191,19 +187,15 @@ class _Trainer:
 
 
 def _features(encoder: JaxEncoder, blocks: list[vit.Weights], tokens: jax.Array) -> jax.Array:
-    cast = [
-        {
-            name: jnp.astype(value, encoder.precision) if len(value) > 1 else value
-            for name, value in block.items()
-        }
-        for block in blocks
-    ]
-    return encoder.features(tokens, cast, encoder.head)
+    def cast(value: jax.Array) -> jax.Array:
+        return jnp.astype(value, encoder.precision) if len(value) > 1 else value
+
+    return encoder.features(tokens, jax.tree.map(cast, blocks), encoder.head)
 
 
 def _some_patches(tokens: NDArray[np.float32], random: np.random.Generator) -> NDArray[np.float32]:
     """The first token, which may be the class token, and a random share of the others."""
-    lots = random.random(tokens.shape[:2])
-    lots[:, 0] = -1
-    kept = lots.argsort(axis=1)[:, : 1 + max(1, round(SEEN_PATCHES * (tokens.shape[1] - 1)))]
+    draws = random.random(tokens.shape[:2])
+    draws[:, 0] = -1
+    kept = draws.argsort(axis=1)[:, : 1 + max(1, round(SEEN_PATCHES * (tokens.shape[1] - 1)))]
     return np.take_along_axis(tokens, kept[:, :, None], axis=1)

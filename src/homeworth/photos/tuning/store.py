@@ -1,7 +1,6 @@
 """What fine-tuning keeps on disk, so that it needs little memory and resumes after an interruption."""
 
 import contextlib
-import logging
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from safetensors.numpy import load_file, save
 from homeworth import progress
 from homeworth.arrays import Ints
 from homeworth.files import atomic_path
+from homeworth.notices import warn
 from homeworth.photos.decode import load_photo
 from homeworth.photos.features.cache import cache_folder
 from homeworth.photos.features.extract import THREADS
@@ -24,8 +24,6 @@ from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import pixels_of
 from homeworth.photos.networks.jax_encoder import JaxEncoder
 from homeworth.photos.views import View
-
-log = logging.getLogger(__name__)
 
 SHARD = 128  # photos in a file
 
@@ -38,7 +36,7 @@ def run_folder(fingerprint: str) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        log.warning("Cannot write to %s (%s), so this run could not resume.", folder, error.strerror)
+        warn("photos.no_resuming", path=folder, cause=error.strerror)
     else:
         yield folder
         return
@@ -63,9 +61,7 @@ class FrozenTokens:
                 self.shards.append(np.load(file, mmap_mode="r"))
             except (OSError, ValueError, EOFError):
                 some = photos[number * SHARD : (number + 1) * SHARD]
-                batches = [
-                    some[start : start + encoder.batch] for start in range(0, len(some), encoder.batch)
-                ]
+                batches = [some[at : at + encoder.batch] for at in range(0, len(some), encoder.batch)]
                 with ThreadPoolExecutor(THREADS) as threads, atomic_path(file) as temporary:
                     np.save(temporary, np.concatenate(list(threads.map(run, batches))))
                 self.shards.append(np.load(file, mmap_mode="r"))

@@ -26,7 +26,8 @@ class Craft:
     @property
     def flaws(self) -> list[str]:
         """Of "dark" and "blurred", those that it is."""
-        return ["dark"] * (self.light < LIGHT[1]) + ["blurred"] * (self.sharpness < SHARPNESS[1])
+        found = {"dark": self.light < LIGHT[1], "blurred": self.sharpness < SHARPNESS[1]}
+        return [flaw for flaw in found if found[flaw]]
 
     @property
     def merit(self) -> float:

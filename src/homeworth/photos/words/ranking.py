@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.notices import Notice
 from homeworth.photos.words.flaws import Craft
-from homeworth.photos.words.vocabulary import Vocabulary
+from homeworth.photos.words.vocabulary import OTHER, Vocabulary
 
 HOME = ("exterior", "living room", "kitchen", "bedroom", "bathroom")  # what a buyer or a guest looks for
 LEAST_APPEAL = 0.3  # of a sound photo of the cheapest kind, so that a badly flawed one ranks below it
@@ -30,11 +30,14 @@ class Shot:
     features: Floats
     scene: str | None
     effects: dict[str, float]  # of its qualities, the largest first
-    ignored: str  # why pricing leaves it out, or ""
+    ignored: Notice | None  # why pricing leaves it out
 
 
 def rank_shots(shots: Sequence[Shot]) -> list[dict[str, Any]]:
-    """A score is the photo's appeal times its craft. Of duplicates, the best taken one keeps its place."""
+    """A score is the photo's appeal times its craft. Of duplicates, the best taken one keeps its place.
+
+    Each photo's `reason` is a list of notices, a sentence each.
+    """
     scores = [
         100 * shot.craft.merit * (LEAST_APPEAL + (1 - LEAST_APPEAL) * NormalDist().cdf(shot.standing))
         for shot in shots
@@ -49,13 +52,14 @@ def rank_shots(shots: Sequence[Shot]) -> list[dict[str, Any]]:
     ranked = []
     for at, shot in enumerate(shots):
         twin = shots[original[at]].name if at in original else None
+        flaws = [*shot.craft.flaws, "duplicate"] if twin else shot.craft.flaws
         ranked.append(
             {
                 "photo": shot.name,
                 "score": 0.0 if shot.ignored else round(scores[at], 2),
-                "reason": shot.ignored or _reason(shot, twin),
+                "reason": [shot.ignored] if shot.ignored else _reason(shot, twin),
                 "scene": shot.scene,
-                "flaws": [] if shot.ignored else shot.craft.flaws + ["duplicate"] * bool(twin),
+                "flaws": [] if shot.ignored else flaws,
                 "duplicate_of": twin,
             }
         )
@@ -74,21 +78,22 @@ def _same(one: Shot, other: Shot) -> bool:
     pattern = one.craft.sketch @ other.craft.sketch
     look = one.features @ other.features / (np.linalg.norm(one.features) * np.linalg.norm(other.features))
     # Only an encoder with words has been measured on photos that are alike without sharing a pattern.
-    return any(
-        pattern >= sketches and look >= features for sketches, features in ALIKE[: None if one.scene else 2]
-    )
+    limits = ALIKE if one.scene else ALIKE[:2]
+    return any(pattern >= sketches and look >= features for sketches, features in limits)
 
 
-def _reason(shot: Shot, twin: str | None) -> str:
-    sentences = []
+def _reason(shot: Shot, twin: str | None) -> list[Notice]:
+    said = []
     if flaws := shot.craft.flaws:
-        sentences.append(f"It is {' and '.join(flaws)}: take it again.")
+        one_flaw = "photos.dark" if "dark" in flaws else "photos.blurred"
+        said.append(Notice("photos.dark_and_blurred" if len(flaws) > 1 else one_flaw))
     if twin:
-        return " ".join([*sentences, f"It is a duplicate of {Path(twin).name}."])
-    prices = "higher" if shot.standing > 0.4 else "lower" if shot.standing < -0.4 else "ordinary"
-    subject = f"{shot.scene.capitalize()}: photos" if shot.scene and shot.scene != "other" else "Photos"
-    sentences.append(f"{subject} like it go with {prices} prices.")
-    for side, sign in (("For it", 1), ("Against it", -1)):
+        return [*said, Notice("photos.duplicate", photo=twin)]
+    level = "photos.higher" if shot.standing > 0.4 else "photos.lower" if shot.standing < -0.4 else None
+    scene = "" if shot.scene in (None, OTHER) else str(shot.scene).capitalize()
+    code = "photos.scene_prices" if scene else "photos.prices"
+    said.append(Notice(code, scene=scene, level=Notice(level or "photos.ordinary")))
+    for code, sign in (("photos.strengths", 1), ("photos.weaknesses", -1)):
         if labels := [label for label, effect in shot.effects.items() if effect * sign > 0][:NAMED]:
-            sentences.append(f"{side}: {'; '.join(labels)}.")
-    return " ".join(sentences)
+            said.append(Notice(code, qualities=labels))
+    return said

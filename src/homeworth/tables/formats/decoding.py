@@ -1,4 +1,4 @@
-"""The encoding of a text file: the user's word, or else chardet's."""
+"""The encoding of a text file: as the user names it, or else as chardet detects it."""
 
 import codecs
 import io
@@ -18,7 +18,7 @@ _SIGNS = rb"[\x80\xa0\xa3\xa5\xb0\xb2\xbd](?![A-Za-z])"  # such as £ and ², wh
 
 
 def encoding_of(stream: IO[bytes], packed: int, name: str, given: str | None) -> str:
-    """Python's name for it. The whole file is passed over, as its first accent may be in its last line."""
+    """The codec's name. The whole file is scanned, as its first accent may be in its last line."""
     sample = bytearray()
     for block in _blocks(stream, packed, name):
         if len(sample) < _SAMPLE and b"\0" in block:  # lines of UTF-16 do not end on a byte of their own
@@ -40,7 +40,7 @@ def _detected(sample: bytes) -> str:
 
     telling = b"\0" in sample or not re.sub(_SIGNS, b"", sample).isascii()
     found = chardet.detect(
-        sample * telling,
+        sample if telling else b"",
         include_encodings=_ENCODINGS.split(),
         prefer_superset=True,
         empty_input_encoding="cp1252",
@@ -53,9 +53,7 @@ def _known(encoding: str) -> str:
         io.TextIOWrapper(io.BytesIO(), encoding)  # which also refuses codecs that are not for text
         return codecs.lookup(encoding).name
     except (LookupError, ValueError):
-        raise HomeworthError(
-            f"There is no encoding {encoding!r}. Give one such as utf-8, cp1252, cp1250, gb18030 or utf-16."
-        ) from None
+        raise HomeworthError("formats.no_encoding", encoding=encoding) from None
 
 
 def decoded(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:

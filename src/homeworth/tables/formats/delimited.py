@@ -1,17 +1,19 @@
-"""Text with separators to rows of cells."""
+"""Splits delimited text (CSV, TSV and the like) into rows of cells."""
 
 import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.formats import limits
 from homeworth.tables.values.amounts import read_amount
 
@@ -25,20 +27,19 @@ def lines_of(text: IO[str], name: str) -> Iterator[str]:
     """The lines of a file, refusing one that would fill the memory."""
     while line := text.readline(limits.LINE_CHARACTERS):
         if len(line) == limits.LINE_CHARACTERS:
-            raise HomeworthError(
-                f"{name} has a line longer than the limit of {limits.LINE_CHARACTERS:,} characters. "
-                "Give a table with one listing on each line."
-            )
+            raise HomeworthError("formats.long_line", file=name, most=limits.LINE_CHARACTERS)
         yield line.replace("\0", "").rstrip("\x1a")  # the padding and end mark of old exports
+
+
+def _csv_reader(lines: Iterable[str], separator: str, **dialect: Any) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", **dialect)
 
 
 def _widths(lines: list[str], separator: str) -> list[int]:
     widths = []
-    try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t"):
-            widths += [len(row)] if row else []
-    except csv.Error:
-        pass
+    with suppress(csv.Error):
+        for row in filter(None, _csv_reader(lines, separator)):
+            widths.append(len(row))
     return widths
 
 
@@ -108,9 +109,11 @@ class _Splitter:
                 self.waiting.extend(lines_of(io.StringIO(rest, newline=""), self.name))
                 yield frame
 
+    def _place(self) -> Notice:
+        return Notice("formats.in_line", line=self.number, file=self.name)
+
     def _rows(self) -> Iterator[list[str]]:
-        """Read by the standard's rules. A line that breaks them is read alone, so that it swallows no
-        other."""
+        """Read by RFC 4180. A line that breaks its rules is read alone, so that it swallows no other."""
         lines, record, separator = lines_of(self.text, self.name), list[str](), self.separator
         waiting, longest = self.waiting, limits.CELL_CHARACTERS
 
@@ -121,17 +124,15 @@ class _Splitter:
 
         while True:
             try:
-                for row in csv.reader(
-                    feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
-                ):
+                for row in _csv_reader(feed(), separator, strict=True):
                     if (len(record) > 1 or len(record[0]) > longest) and max(map(len, row)) > longest:
-                        raise limits.long_cell(f"Line {self.number:,} of {self.name}")
+                        raise limits.long_cell(self._place())
                     self.number += len(record)
                     record.clear()
                     yield row
                 return
             except csv.Error:
-                row, used = _misquoted(record, separator, self.width, f"Line {self.number:,} of {self.name}")
+                row, used = _misquoted(record, separator, self.width, self._place())
                 waiting.extendleft(reversed(record[used:]))
                 self.number += used
                 record.clear()
@@ -155,16 +156,12 @@ def _regular_start(block: str, separator: str, width: int) -> tuple[pl.DataFrame
     return (frame, rest) if longest <= limits.CELL_CHARACTERS else (frame.clear(), block)
 
 
-def _misquoted(record: list[str], separator: str, width: int, place: str) -> tuple[list[str], int]:
+def _misquoted(record: list[str], separator: str, width: int, place: Notice) -> tuple[list[str], int]:
     """A row whose quotes are text, padded or escaped by a backslash; and the number of lines it takes."""
     line = record[0].rstrip("\r\n")
+    escapes = ("\\", None) if '\\"' in line else (None,)
     try:
-        options = [
-            next(
-                csv.reader([line], delimiter=separator, escapechar=escape, skipinitialspace=separator != "\t")
-            )
-            for escape in ("\\" if '\\"' in line else None, None)
-        ]
+        options = [next(_csv_reader([line], separator, escapechar=escape)) for escape in escapes]
     except csv.Error:
         raise limits.long_cell(place) from None
     bare = line.split(separator)
@@ -176,7 +173,4 @@ def _misquoted(record: list[str], separator: str, width: int, place: str) -> tup
         raise limits.long_cell(place)
     if len(bare) == len(record) == 1:  # a title or notice
         return bare, 1
-    raise HomeworthError(
-        f"{place} has a quote that is not closed, so its cells cannot be told apart. "
-        "Mend that line, or download the file again if it was cut short."
-    )
+    raise HomeworthError("formats.open_quote", place=place)

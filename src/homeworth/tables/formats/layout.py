@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.formats import limits
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.amounts import read_amount
@@ -24,6 +25,7 @@ Row = list[str]
 _TOP = 60  # rows in which the header is sought
 _FOOT = 12  # rows at the end that may be a summary
 _CHUNK_CELLS = 200_000
+_BLANK = "blank"
 _TOTAL = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|totalt|totaux|sum|summe|summa|suma|soma|gesamt|итого|всего"
     r"|合计|合計|总计|總計|합계)(?: general| geral)?(?: ?[:(].*| \d.*)?"
@@ -32,12 +34,8 @@ _RULE = re.compile(r":?[-=_*]{3,}:?|```\w*")
 _SUMMARY = re.compile(r"(?:average|avg|mean|median|count|min|max|moyenne|mittelwert|promedio|media|平均):?")
 
 
-class EmptyTable(HomeworthError):
-    """A file or sheet without a single cell."""
-
-
 @dataclass(frozen=True)
-class _Layout:
+class _SheetLayout:
     header: Row | None
     start: int  # the first row under the header
     width: int
@@ -45,7 +43,7 @@ class _Layout:
     numeric: frozenset[int]
 
 
-def is_value(cell: str) -> bool:
+def _is_value(cell: str) -> bool:
     """Whether a cell is a number or a date, which headers seldom are."""
     if not any(char.isdecimal() for char in cell):
         return False
@@ -57,7 +55,7 @@ def _given(row: Row) -> dict[int, str]:
     return {position: text for position, cell in enumerate(row) if (text := cell.strip())}
 
 
-def _find_layout(top: list[Row]) -> _Layout:
+def _find_layout(top: list[Row]) -> _SheetLayout:
     given = [_given(row) for row in top]
     late = given[len(given) // 2 :][:20]
     seen, values = Counter[int](), Counter[int]()
@@ -65,13 +63,13 @@ def _find_layout(top: list[Row]) -> _Layout:
         for position, cell in row.items():
             if cell.lower() not in BLANKS:
                 seen[position] += 1
-                values[position] += is_value(cell)
+                values[position] += _is_value(cell)
     numeric = frozenset(position for position in seen if values[position] >= 0.5 * seen[position])
     usual = sorted(map(len, late))[len(late) // 2]
 
     def tally(row: dict[int, str]) -> tuple[int, int]:
         cells = _filled_cells(row, numeric)
-        count = sum(map(is_value, cells))
+        count = sum(map(_is_value, cells))
         return count, len(cells) - count
 
     def is_data(row: dict[int, str]) -> bool:
@@ -85,10 +83,9 @@ def _find_layout(top: list[Row]) -> _Layout:
     sizes = [len(row) if tally(row)[1] or not numeric else 0 for row in given[:first]]
     if not any(sizes) or max(sizes) <= (usual / 2 if usual > 1 else 0):
         start = next(index for index, row in enumerate(given) if len(row) > 1 or usual == 1)
-        return _Layout(None, start, max(width, len(top[start])), wordy, numeric)
-    at = next(
-        index for index, size in enumerate(sizes) if size >= (0.7 * max(sizes) if not numeric else max(sizes))
-    )
+        return _SheetLayout(None, start, max(width, len(top[start])), wordy, numeric)
+    needed = max(sizes) if numeric else 0.7 * max(sizes)
+    at = next(index for index, size in enumerate(sizes) if size >= needed)
     if width == 1 and numeric:
         at = max(
             (index for index in range(first) if "price" in given[index][0].lower()[-5:]), default=first - 1
@@ -100,7 +97,7 @@ def _find_layout(top: list[Row]) -> _Layout:
         start += 1
     if _has_row_numbers(top[start:], len(header)):
         header = ["", *header]
-    return _Layout(header, start, len(header), wordy, numeric)
+    return _SheetLayout(header, start, len(header), wordy, numeric)
 
 
 def _filled_cells(row: dict[int, str], positions: frozenset[int]) -> list[str]:
@@ -116,7 +113,7 @@ def _has_row_numbers(rows: list[Row], width: int) -> bool:
 def _is_second_header(row: dict[int, str], below: list[dict[int, str]], numeric: frozenset[int]) -> bool:
     """Units, or the header in another language; not a first listing whose numbers are all `on request`."""
     words = _filled_cells(row, numeric)
-    if not words or any(map(is_value, row.values())):
+    if not words or any(map(_is_value, row.values())):
         return False
     if any(cell == other.get(position) for position, cell in row.items() for other in below):
         return False
@@ -129,7 +126,7 @@ def _is_second_header(row: dict[int, str], below: list[dict[int, str]], numeric:
 class _Body:
     """Passes the data rows through, and counts the others."""
 
-    def __init__(self, layout: _Layout, name: str) -> None:
+    def __init__(self, layout: _SheetLayout, name: str) -> None:
         self.layout, self.name = layout, name
         self.headers = unique_headers(layout.header or [""] * layout.width)
         self.left_out = Counter[str]()
@@ -169,28 +166,33 @@ class _Body:
         return not kind
 
     def _not_data(self, row: Row) -> str:
+        """The code for the kind of line that a row is, or "" for data."""
         first = next((text for cell in row if (text := cell.strip())), "")
         if not first:
-            return "blank"
+            return _BLANK
         layout = self.layout
         if _RULE.fullmatch(first) and all(_RULE.fullmatch(cell.strip() or "---") for cell in row):
-            return "blank"
+            return _BLANK
         if layout.header and (row == layout.header or [row[0].lstrip("\ufeff"), *row[1:]] == layout.header):
-            return "repeated header"
+            return "formats.repeated_header"
         if len(first) < 40 and _TOTAL.fullmatch(fold(first)):
-            return "total"
+            return "formats.total"
         if layout.width > 1 and row[0].strip() and not "".join(row[1:]).strip():
             sentence = len(first.split()) >= 3 or first[0] in "#*©" or ":" in first
-            if sentence and not is_value(first) and (len(row) == 1 or not layout.wordy):
-                return "notice"
+            if sentence and not _is_value(first) and (len(row) == 1 or not layout.wordy):
+                return "formats.notice"
         return ""
 
     def _fitted(self, row: Row) -> Row:
         width = self.layout.width
         if len(row) > width and "".join(row[width:]).strip():
             raise HomeworthError(
-                f"Data row {self.count:,} of {self.name} has {len(row)} cells, but the table has {width} "
-                f"columns. It starts with {row[0][:40]!r}. Quote any cell that holds the separator."
+                "formats.long_row",
+                row=self.count,
+                file=self.name,
+                cells=len(row),
+                width=width,
+                start=row[0][:40],
             )
         return row if len(row) == width else (row + [""] * width)[:width]
 
@@ -205,7 +207,7 @@ class _Body:
             )
             if not (odd and _SUMMARY.fullmatch(fold(cells[position]))):
                 break
-            self.left_out["total"] += 1
+            self.left_out["formats.total"] += 1
             frame = frame[:-1]
         return frame
 
@@ -221,17 +223,14 @@ def tables_from_rows(rows: Iterable[Row | pl.DataFrame], name: str, mark: str = 
     """
     stream: Iterator[Any] = iter(rows)
     top = []
-    for row in stream:
-        if "".join(row).strip():
-            limits.check_columns(len(row), name)
-            top.append(row)
-            if len(top) == _TOP:
-                break
+    for row in islice((row for row in stream if "".join(row).strip()), _TOP):
+        limits.check_columns(len(row), name)
+        top.append(row)
     if not top:
-        raise EmptyTable(f"{name} is empty. Give a table with a row for each listing.")
+        raise HomeworthError("formats.empty", file=name)
     layout = _find_layout(top)
     body = _Body(layout, name)
-    frames, notes = body.frames(chain(top[layout.start :], stream)), list[str]()
+    frames, notes = body.frames(chain(top[layout.start :], stream)), list[Notice]()
     held = next(frames, pl.DataFrame(schema=dict.fromkeys(body.headers, pl.String)))
     first = held.head(3)
     for more in frames:
@@ -239,10 +238,10 @@ def tables_from_rows(rows: Iterable[Row | pl.DataFrame], name: str, mark: str = 
             yield Table(held[:-_FOOT], name, layout.header is not None, mark=mark, notes=notes)
             held = held[-_FOOT:]
     held = body.without_summary(held, first)
-    body.left_out["title or second header"] = layout.start - (layout.header is not None)
+    body.left_out["formats.title"] = layout.start - (layout.header is not None)
     notes += [
-        f"{name}: {count:,} {kind} line{'s' * (count > 1)} left out."
+        Notice("formats.left_out", file=name, lines=count, kind=Notice(kind))
         for kind, count in body.left_out.items()
-        if count and kind != "blank"
+        if count and kind != _BLANK
     ]
     yield Table(held, name, layout.header is not None, mark=mark, notes=notes)

@@ -1,6 +1,7 @@
 """The sizes past which a file is refused instead of filling the memory."""
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 
 COLUMNS = 2_000
 CELL_CHARACTERS = 131_072
@@ -17,24 +18,16 @@ SMALL_BYTES = 32 * 2**20
 def check_columns(count: int, name: str) -> None:
     """Refuse a table that is too wide."""
     if count > COLUMNS:
-        raise HomeworthError(
-            f"{name} has {count:,} columns, and the limit is {COLUMNS:,}. Keep only those that matter."
-        )
+        raise HomeworthError("formats.wide", file=name, columns=count, most=COLUMNS)
 
 
 def check_unpacked(unpacked: int, packed: int, name: str, limit: int = UNPACKED_BYTES) -> None:
     """Refuse an archive that unpacks to too much, or to far more than a table of its size would."""
     allowed = min(limit, max(SMALL_BYTES, PACKING * packed))
     if unpacked > allowed:
-        raise HomeworthError(
-            f"{name} unpacks to more than {allowed // 2**20:,} MB, the limit for its kind and size. "
-            "If it is a real table, save it as plain CSV."
-        )
+        raise HomeworthError("formats.large_unpacked", file=name, megabytes=allowed // 2**20)
 
 
-def long_cell(place: str) -> HomeworthError:
+def long_cell(place: Notice) -> HomeworthError:
     """The refusal of a cell that is too long."""
-    return HomeworthError(
-        f"{place} has a cell longer than the limit of {CELL_CHARACTERS:,} characters. "
-        "Shorten it, or close the quote that opens it."
-    )
+    return HomeworthError("formats.long_cell", place=place, most=CELL_CHARACTERS)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.formats import limits
 from homeworth.tables.formats.delimited import lines_of
 from homeworth.tables.table import Table, unique_headers
@@ -22,7 +23,7 @@ def from_frame(frame: pl.DataFrame, name: str = "the table") -> Table:
             few = len(column) <= FEW
             sizes = (len(cell or "") for cell in column.to_list()) if few else [column.str.len_chars().max()]
             if max((size for size in sizes if isinstance(size, int)), default=0) > limits.CELL_CHARACTERS:
-                raise limits.long_cell(f"The column {column.name!r} of {name}")
+                raise limits.long_cell(Notice("formats.in_column", column=column.name, file=name))
     return Table(frame, name, typed=True, mark=".")
 
 
@@ -53,12 +54,10 @@ def _series(name: str, values: list[Any]) -> pl.Series:
         largest = max((abs(value) for value in values if type(value) is int), default=0)
         if largest < (2**63 if kinds == {int} else 2**53):
             return pl.Series(name, values, pl.Int64 if kinds == {int} else pl.Float64, strict=False)
+    texts = values if kinds == {str} else [cell_text(value) for value in values]
     try:
-        return pl.Series(
-            name, values if kinds == {str} else [cell_text(value) for value in values], pl.String
-        )
+        return pl.Series(name, texts, pl.String)
     except UnicodeError:
-        texts = (cell_text(value) for value in values)
         return pl.Series(name, [text and text.encode(errors="replace").decode() for text in texts], pl.String)
 
 
@@ -76,7 +75,7 @@ def from_records(records: Iterable[Any], name: str = "the table") -> Table:
     height = 0
     for record in records:
         if isinstance(record, list | tuple):
-            raise HomeworthError(f"The rows of {name} have no column names. Give each row as a dict.")
+            raise HomeworthError("formats.unnamed_rows", file=name)
         for key, value in dict(_flat(record) if isinstance(record, Mapping) else [("price", record)]).items():
             if key not in columns:
                 limits.check_columns(len(columns) + 1, name)
@@ -108,13 +107,13 @@ def from_json(text: IO[str], name: str) -> Table:
             return from_records((json.loads(line) for line in lines_of(text, name) if line.strip()), name)
         content = text.read(limits.JSON_CHARACTERS)
         if len(content) == limits.JSON_CHARACTERS:
-            raise HomeworthError(f"{name} is too big for one JSON value. Save it as JSON lines or CSV.")
+            raise HomeworthError("formats.large_json", file=name)
         whole = json.loads(content)
         return from_records(whole if isinstance(whole, list) else _wrapped(whole) or [whole], name)
     except HomeworthError:
         raise
     except (ValueError, RecursionError) as error:
-        raise HomeworthError(f"{name} is not valid JSON ({error}). Give one object on each line.") from error
+        raise HomeworthError("formats.bad_json", file=name, cause=str(error)) from error
 
 
 def _wrapped(value: dict[str, Any]) -> list[Any]:

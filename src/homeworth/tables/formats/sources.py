@@ -8,7 +8,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -18,12 +18,13 @@ import numpy as np
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.formats import limits, records, workbooks
 from homeworth.tables.formats.decoding import decoded, encoding_of
 from homeworth.tables.formats.delimited import split_rows
-from homeworth.tables.formats.layout import EmptyTable, tables_from_rows
+from homeworth.tables.formats.layout import tables_from_rows
 from homeworth.tables.formats.parquet import parquet_pieces
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table
 
 # `Any` stands for a pandas frame, since pandas is never imported here.
 Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Sequence[dict[str, Any]] | Table | Any
@@ -31,10 +32,10 @@ Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Sequence[dict[str, A
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = {
-    b"%PDF": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"SQLite f": "a database",
+    b"%PDF": "formats.pdf",
+    b"\x89PNG": "formats.picture",
+    b"\xff\xd8\xff": "formats.picture",
+    b"SQLite f": "formats.database",
 }
 
 
@@ -70,15 +71,13 @@ def _parquet_batches(folder: Path, rows: int) -> Iterator[Table]:
     """The Parquet files of a folder, by name, as one table."""
     files = sorted(folder.rglob("*.parquet"))
     if not files:
-        raise HomeworthError(f"{folder} is a folder with no .parquet files. Give a table, or photos.")
+        raise HomeworthError("formats.no_parquet_files", path=folder)
     first = None
     for file in files:
         for table in open_batches(file, rows=rows):
             first = first or table.cells.schema
             if table.cells.schema != first:
-                raise HomeworthError(
-                    f"{file} has other columns, or types, than {files[0]}. Price it separately."
-                )
+                raise HomeworthError("formats.other_columns", path=file, first=files[0])
             yield table
 
 
@@ -87,16 +86,17 @@ def first_headers(path: Path) -> list[str]:
     with closing(_file_pieces(path, None, None)) as pieces:
         try:
             return next(pieces).cells.columns
-        except EmptyTable:
-            return []
+        except HomeworthError as error:
+            if error.notice.code == "formats.empty":
+                return []
+            raise
 
 
 def source_list(given: Source | Sequence[Source]) -> list[Source]:
     """One table or several, as a list. A list of dicts or of prices is one table."""
-    several = isinstance(given, list | tuple) and not any(
-        isinstance(one, dict | int | float) for one in given
-    )
-    return list(given) if several else [given]  # type: ignore[arg-type]
+    if isinstance(given, list | tuple) and not any(isinstance(one, dict | int | float) for one in given):
+        return list(given)
+    return [given]
 
 
 def _pieces(source: Source, sheet: str | None, encoding: str | None) -> Iterator[Table]:
@@ -115,14 +115,12 @@ def _pieces(source: Source, sheet: str | None, encoding: str | None) -> Iterator
     elif isinstance(source, pl.Series | np.ndarray) or hasattr(source, "iloc"):
         yield records.from_records(np.asarray(source).tolist())
     else:
-        raise HomeworthError(
-            f"Cannot read a {type(source).__name__} as a table. Give a path, a frame or a list of dicts."
-        )
+        raise HomeworthError("formats.other_type", type=type(source).__name__)
 
 
 def _file_pieces(path: Path, sheet: str | None, encoding: str | None) -> Generator[Table, None, None]:
     if path.is_dir():
-        raise HomeworthError(f"{path} is a folder. Give a table: a CSV, Excel, Parquet or JSON lines file.")
+        raise HomeworthError("formats.folder", path=path)
     try:
         with ExitStack() as stack:
             stream: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -133,15 +131,14 @@ def _file_pieces(path: Path, sheet: str | None, encoding: str | None) -> Generat
             whole = path if inner is stream and path.is_file() else None
             yield from _stream_pieces(inner, whole, packed, path.name, sheet, encoding)
     except FileNotFoundError:
-        raise HomeworthError(f"There is no file {path}. Check the name and the folder.") from None
+        raise HomeworthError("formats.no_file", path=path) from None
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
-        raise HomeworthError(f"{path.name} is damaged or cut short. Download or save it again.") from error
+        raise HomeworthError("formats.damaged", file=path.name) from error
     except (pl.exceptions.PolarsError, NotImplementedError) as error:
-        raise HomeworthError(
-            f"Cannot read {path.name}: {str(error).splitlines()[0]}. Save it again."
-        ) from error
+        cause = str(error).partition("\n")[0]
+        raise HomeworthError("formats.unsupported", file=path.name, cause=cause) from error
     except OSError as error:
-        raise HomeworthError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise HomeworthError("formats.unreadable", path=path, cause=error.strerror or str(error)) from error
 
 
 def _start(stream: IO[bytes]) -> bytes:
@@ -168,10 +165,10 @@ def _unpacked(stream: IO[bytes], packed: int, name: str, sheet: str | None, stac
             break
     members = [part for part in members if sheet in (part.filename, Path(part.filename).stem)] or members
     if len(members) != 1:
-        held = listed([part.filename for part in members]) or "no file"
-        raise HomeworthError(f"{name} holds {held}. Unpack it, or name one table with --sheet.")
+        code = "formats.several_tables" if members else "formats.empty_archive"
+        raise HomeworthError(code, file=name, members=[part.filename for part in members])
     if members[0].flag_bits & 1:
-        raise HomeworthError(f"{name} has a password. Unpack it first.")
+        raise HomeworthError("formats.password", file=name)
     limits.check_unpacked(members[0].file_size, packed, name)
     return stack.enter_context(archive.open(members[0]))
 
@@ -180,20 +177,21 @@ def _stream_pieces(
     stream: IO[bytes], path: Path | None, packed: int, name: str, sheet: str | None, encoding: str | None
 ) -> Iterator[Table]:
     start = _start(stream)
-    for magic, what in _NOT_TABLES.items():
+    for magic, kind in _NOT_TABLES.items():
         if start.startswith(magic):
-            raise HomeworthError(
-                f"{name} is {what}, not a table. Give a CSV, Excel, Parquet or JSON lines file."
-            )
-    if not start.startswith((b"PAR1", b"PK\x03\x04", _OLD_EXCEL)):
-        yield from _decoded_pieces(stream, encoding_of(stream, packed, name, encoding), name)
-    elif start.startswith(b"PAR1"):
+            raise HomeworthError("formats.other_kind", file=name, kind=Notice(kind))
+    if start.startswith(b"PAR1"):
         yield from parquet_pieces(path or _held(stream, packed, name), packed, name)
+    elif start.startswith((b"PK\x03\x04", _OLD_EXCEL)):
+        rows = workbooks.sheet_rows(_held(stream, packed, name), packed, name, sheet)
+        yield from tables_from_rows(rows, name, mark=".")
     else:
-        content = _held(stream, packed, name)
-        if start.startswith(b"PK"):
-            workbooks.check_workbook(content, packed, name)
-        yield from tables_from_rows(workbooks.sheet_rows(content, name, sheet), name, mark=".")
+        encoding = encoding_of(stream, packed, name, encoding)
+        try:
+            with decoded(stream, encoding) as text:
+                yield from (replace(piece, encoding=encoding) for piece in _text_pieces(text, name))
+        except UnicodeError as error:
+            raise HomeworthError("formats.other_encoding", file=name, encoding=encoding) from error
 
 
 def _held(stream: IO[bytes], packed: int, name: str) -> bytes:
@@ -204,27 +202,14 @@ def _held(stream: IO[bytes], packed: int, name: str) -> bytes:
     return content.getvalue()
 
 
-def _decoded_pieces(stream: IO[bytes], encoding: str, name: str) -> Iterator[Table]:
-    try:
-        for piece in _text_pieces(stream, encoding, name):
-            yield replace(piece, encoding=encoding)
-    except UnicodeError as error:
-        raise HomeworthError(
-            f"{name} is not {encoding} text: it has another encoding, mixes encodings, or is damaged. "
-            "Name the right one with --encoding, or save it as UTF-8."
-        ) from error
-
-
-def _text_pieces(stream: IO[bytes], encoding: str, name: str) -> Iterator[Table]:
-    with decoded(stream, encoding) as text:
-        start = text.read(512).lstrip()
-        text.seek(0)
-        if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 25:
-            raise HomeworthError(f"{name} is not text, or is damaged. Save it as CSV, Excel or Parquet.")
-        if re.match(r'\{\s*"[^"]*"\s*:|\[\s*[{\]]', start):
-            yield records.from_json(text, name)
-        elif re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
-            raise HomeworthError(f"{name} is a web page or XML. Open it in a spreadsheet and save it as CSV.")
-        else:
-            rows, separator = split_rows(text, name)
-            yield from tables_from_rows(rows, name, mark="," if separator == ";" else "")
+def _text_pieces(text: IO[str], name: str) -> Iterable[Table]:
+    start = text.read(512).lstrip()
+    text.seek(0)
+    if len(re.findall(r"[\0\x02-\x08\x0e-\x19]", start)) > len(start) / 25:
+        raise HomeworthError("formats.binary", file=name)
+    if re.match(r"<(?:!doctype|html|\?xml|table)", start, re.IGNORECASE):
+        raise HomeworthError("formats.markup", file=name)
+    if re.match(r'\{\s*"[^"]*"\s*:|\[\s*[{\]]', start):
+        return [records.from_json(text, name)]
+    rows, separator = split_rows(text, name)
+    return tables_from_rows(rows, name, mark="," if separator == ";" else "")

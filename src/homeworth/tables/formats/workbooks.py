@@ -1,7 +1,6 @@
 """Excel workbooks to rows of cells."""
 
 import io
-import logging
 import re
 import zipfile
 from collections.abc import Iterator
@@ -10,12 +9,10 @@ from typing import IO
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import tell
 from homeworth.tables.formats import limits
-from homeworth.tables.formats.panics import Panic, quiet_panics
-from homeworth.tables.table import listed
+from homeworth.tables.formats.panics import refusing_damage
 from homeworth.tables.values.spelling import header_key
-
-log = logging.getLogger(__name__)
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br=["\']([A-Z]{1,3})(\d{1,9})["\'][^<>]*(?<!/)>')
 _UNNAMED_CELL = re.compile(rb"<(?:\w+:)?c(?:\s(?![^<>]*\br=)[^<>]*)?>")
@@ -27,20 +24,10 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.startswith("xl/workbook.") or name == "content.xml" for name in archive.namelist())
 
 
-def check_workbook(content: bytes, packed: int, name: str) -> None:
+def _check_size(archive: zipfile.ZipFile, packed: int, name: str) -> None:
     """Refuse a workbook that is too big. A sheet is held as a full grid, so one far cell would be enough."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_parts(archive, packed, name)
-    except HomeworthError:
-        raise
-    except (ValueError, RuntimeError) as error:  # how zipfile reports some kinds of damage
-        raise zipfile.BadZipFile from error
-
-
-def _check_parts(archive: zipfile.ZipFile, packed: int, name: str) -> None:
     if "xl/workbook.xml" not in archive.namelist():
-        raise HomeworthError(f"{name} is not a table that can be read. Save it as xlsx or CSV.")
+        raise HomeworthError("formats.other_workbook", file=name)
     unpacked = sum(part.file_size for part in archive.infolist())
     limits.check_unpacked(unpacked, packed, name, limits.WORKBOOK_BYTES)
     for part in archive.namelist():
@@ -48,10 +35,7 @@ def _check_parts(archive: zipfile.ZipFile, packed: int, name: str) -> None:
             for height, width in _extents(sheet) if part.endswith(".xml") else ():
                 limits.check_columns(width, name)
                 if height * width > limits.WORKBOOK_CELLS:
-                    raise HomeworthError(
-                        f"A sheet of {name} spans more than the limit of {limits.WORKBOOK_CELLS:,} cells. "
-                        "Save it as CSV, or delete stray cells far from the table."
-                    )
+                    raise HomeworthError("formats.large_sheet", file=name, most=limits.WORKBOOK_CELLS)
 
 
 def _extents(sheet: IO[bytes]) -> Iterator[tuple[int, int]]:
@@ -75,31 +59,26 @@ def _position(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def sheet_rows(workbook: bytes, name: str, sheet: str | None) -> Iterator[list[str]]:
+def sheet_rows(workbook: bytes, packed: int, name: str, sheet: str | None) -> Iterator[list[str]]:
     """The rows of the named sheet, or else of the biggest."""
     import fastexcel
 
-    try:
-        with quiet_panics():
-            reader = fastexcel.read_excel(workbook)
-            titles = reader.sheet_names
-            best = None
-            for title in titles if sheet is None else [_sheet_named(sheet, titles, name)]:
-                loaded = reader.load_sheet(title, header_row=None, dtypes="string")
-                size = (loaded.visible == "visible" and loaded.height > 0, loaded.height * loaded.width)
-                if best is None or size > best[0]:
-                    best = (size, loaded)
-            if best is None:
-                return
-            cells = best[1].to_polars()
-    except (fastexcel.FastExcelError, Panic) as error:
-        raise HomeworthError(
-            f"Cannot read the workbook {name}: it is damaged or has a password. Save it again, or as CSV."
-        ) from error
-    if sheet is None and len(titles) > 1:
-        log.info(
-            "%s has the sheets %s. Reading %r; --sheet picks another.", name, listed(titles), best[1].name
+    if workbook.startswith(b"PK"):  # zipfile reports some kinds of damage by built-in errors
+        with refusing_damage("formats.damaged", name, ValueError, RuntimeError):
+            _check_size(zipfile.ZipFile(io.BytesIO(workbook)), packed, name)
+    with refusing_damage("formats.damaged_workbook", name, fastexcel.FastExcelError):
+        reader = fastexcel.read_excel(workbook)
+        titles = reader.sheet_names
+        wanted = titles if sheet is None else [_sheet_named(sheet, titles, name)]
+        if not wanted:
+            return
+        best = max(
+            (reader.load_sheet(title, header_row=None, dtypes="string") for title in wanted),
+            key=lambda one: (one.visible == "visible" and one.height > 0, one.height * one.width),
         )
+        cells = best.to_polars()
+    if len(wanted) > 1:
+        tell("formats.sheet_chosen", file=name, sheets=titles, sheet=best.name)
     limits.check_columns(cells.width, name)
     tidy = cells.select(pl.all().fill_null("").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
     yield from map(list, tidy.iter_rows())
@@ -111,4 +90,4 @@ def _sheet_named(wanted: str, titles: list[str], name: str) -> str:
             return title
     if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(titles):
         return titles[int(wanted) - 1]
-    raise HomeworthError(f"{name} has no sheet {wanted!r}. Its sheets are {listed(titles)}.")
+    raise HomeworthError("formats.no_sheet", file=name, sheet=wanted, sheets=titles)

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from homeworth.notices import Notice
 from homeworth.tables.columns import number_column
 from homeworth.tables.habits import Habits, proven_order
 from homeworth.tables.joining.keys import key_forms
 from homeworth.tables.labels import name_and_unit
-from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import as_text, filled
 from homeworth.tables.values.facts import read_dates
@@ -64,8 +65,8 @@ def _times(column: pl.Series) -> pl.Series | None:
     return read_dates(column, bool(proven_order(profile.days)))[0] if profile.dated else None
 
 
-def one_row_each(table: Table, *key: str) -> tuple[Table, str]:
-    """The table with one row for each key, and a sentence on how that was done, if anything was.
+def one_row_each(table: Table, *key: str) -> tuple[Table, list[Notice]]:
+    """The table with one row for each key, and a notice for each step that it took.
 
     Rows keep their order, and those without a key all stay. Which row speaks for a key never depends on
     the order of the file.
@@ -73,14 +74,14 @@ def one_row_each(table: Table, *key: str) -> tuple[Table, str]:
     keys = key_forms([table.cells[header] for header in key])["strict"]
     several = keys.is_duplicated() & keys.is_not_null()
     if not several.any():
-        return table, ""
+        return table, []
     groups = _Groups(table, key, keys, several)
-    said = [groups.drop_repeats(), groups.keep_latest(), groups.merge()]
-    return replace(table, cells=groups.result()), " ".join(filter(None, said))
+    steps = [groups.drop_repeats(), groups.keep_latest(), groups.merge()]
+    return replace(table, cells=groups.result()), [step for step in steps if step]
 
 
 class _Groups:
-    """The rows that share their key with another, as they are whittled down."""
+    """The rows that share their key with another, as they are reduced to one for each key."""
 
     def __init__(self, table: Table, key: tuple[str, ...], keys: pl.Series, several: pl.Series) -> None:
         self.table, self.keys, self.several = table, keys, several
@@ -109,24 +110,22 @@ class _Groups:
         found = by_key.agg(pl.len(), kinds=pl.n_unique("value")).filter(pl.col("len") > 1)
         return int((found["kinds"] > 1).sum()), found.height
 
-    def drop_repeats(self) -> str:
+    def drop_repeats(self) -> Notice | None:
         before = self.rows.height
         self.rows = self.rows.unique(["key", "content"], keep="first", maintain_order=True)
         count = before - self.rows.height
-        return f"{_some(count, 'row repeats', 'rows repeat')} another and count{'s' * (count == 1)} once." * (
-            count > 0
-        )
+        return Notice("joins.repeats", rows=count) if count else None
 
-    def keep_latest(self) -> str:
+    def keep_latest(self) -> Notice | None:
         """Years of one parcel, or its sales, must never be added up as if they were buildings."""
         if not self.rows["key"].is_duplicated().any():
-            return ""
+            return None
         header = period_column(self.table, self.keys) or self._event_date()
         if header is None or (times := _times(self._column(header))) is None:
-            return ""
+            return None
         when = pl.col("when").fill_null(-np.inf)
         self.rows = self.rows.with_columns(when=times).filter(when == when.max().over("key")).drop("when")
-        return f"Of a key's rows, the latest by {header!r} is used."
+        return Notice("joins.latest", column=header)
 
     def _event_date(self) -> str | None:
         """A full date that differs between a key's rows, in a table whose areas do not."""
@@ -167,10 +166,10 @@ class _Groups:
         likely = [header for header, values in numbers.items() if _looks_like_floor_area(header, values)]
         return max([*named, *likely], key=rank, default=None)
 
-    def merge(self) -> str:
+    def merge(self) -> Notice | None:
         keys = self.rows.filter(pl.col("key").is_duplicated())["key"].n_unique()
         if not keys:
-            return ""
+            return None
         numbers = self._numbers()
         size = self._size(numbers)
         added = [header for header in numbers if size and _adds_up(header, numbers[header], numbers[size])]
@@ -190,15 +189,11 @@ class _Groups:
             .unique("key", keep="first")
             .sort("row")
         )
-        have = _some(keys, "key has", "keys have")
         if size is None:
-            return f"{have} several rows, which differ in {listed(differing, most=4)}: the fullest is used."
+            return Notice("joins.fullest", keys=keys, columns=differing)
         self.totals = {header: self.rows[name] for header, name in zip(added, sums, strict=True)}
         self.counts = self.rows["count"]
-        return (
-            f"{have} several buildings: {listed(added)} {'are' if len(added) > 1 else 'is'} added up, "
-            f"the other columns are those of the largest, and {COUNT!r} counts them."
-        )
+        return Notice("joins.added_up", keys=keys, columns=added, count=len(added), counter=COUNT)
 
     def result(self) -> pl.DataFrame:
         cells, rows = self.table.cells, self.rows["row"]
@@ -260,7 +255,3 @@ def _with_totals(column: pl.Series, rows: pl.Series, totals: pl.Series, mark: st
         return column.cast(wide).clone().scatter(rows, totals.cast(wide))
     text = as_text(totals.round(2)).str.replace(".", mark, literal=True)
     return as_text(column).clone().scatter(rows, text)
-
-
-def _some(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"

@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.columns import number_column
 from homeworth.tables.joining.combining import counts_rows, names_rows, one_row_each
 from homeworth.tables.joining.keys import KeyIndex, key_forms
-from homeworth.tables.joining.search import agreement, find_key, rounding_advice, shared_headers
-from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.tables.joining.search import agreement, find_key, rounded_keys, shared_headers
+from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.cells import as_text, filled
 from homeworth.tables.values.profiles import Profile
 
@@ -31,7 +32,7 @@ class Joiner:
 
     def __init__(self, first: Table, other: Table, key: str | None = None) -> None:
         if not len(other):
-            raise HomeworthError(f"{other.name} has no data rows, so there is nothing to join.")
+            raise HomeworthError("joins.no_rows", file=other.name)
         self._name, self._tally = first.name, _Tally()
         self.key = find_key(first, other, key)
         shared = shared_headers(first, other)
@@ -43,7 +44,7 @@ class Joiner:
         other = _read_alike(replace(other, cells=other.cells.drop(numbering)), first, self.key.other)
         self.other, self._combined = one_row_each(other, *self.key.other)
         self._index = KeyIndex(key_forms([self.other.cells[header] for header in self.key.other]))
-        self._advice = rounding_advice(first, other)
+        self._rounded = rounded_keys(first, other)
         self._merged: dict[str, str] = {}  # the other's columns that the table has too, and its headers
         self._added: dict[str, str] = {}  # the other's new columns, and their headers in the result
         self._plan_columns(first)
@@ -87,32 +88,23 @@ class Joiner:
 
     def account(self) -> dict[str, Any]:
         """What was joined, once every batch has been. It holds no cell, as it goes into the model file."""
-        tally, name = self._tally, self.other.name
+        tally, name, key = self._tally, self.other.name, str(self.key)
         if not tally.matched:
-            raise HomeworthError(
-                f"No row of {self._name} matches one of {name} by {str(self.key)!r}. "
-                f"{self._advice or 'Check the key and the files.'}".strip()
-            )
-        said = [f"Joined {name} by {self.key}: {tally.matched:,} of {tally.rows:,} rows matched."]
+            remedy = self._rounded or Notice("joins.check_key")
+            raise HomeworthError("joins.no_match", file=self._name, other=name, key=key, remedy=remedy)
+        details = []
         if missed := tally.rows - tally.matched:
-            keyless = f"{tally.keyless:,} without a key; " * bool(tally.keyless)
-            said += [
-                f"The other {missed:,} ({keyless}first: row {tally.first_unmatched:,}) "
-                f"{'stay' if missed > 1 else 'stays'}, with its columns blank.",
-                self._advice.strip(),
-            ]
-        said.append(self._combined and f"In {name}: {self._combined}")
+            code = "joins.keyless" if tally.keyless else "joins.unmatched"
+            details.append(Notice(code, rows=missed, keyless=tally.keyless, first=tally.first_unmatched))
+            if self._rounded:
+                details.append(self._rounded)
+        if self._combined:
+            details.append(Notice("joins.combined", other=name, steps=self._combined))
         if renamed := [header for own, header in self._added.items() if own != header]:
-            said.append(f"Where both have a column and disagree, its own is named {listed(renamed)}.")
-        return {
-            "table": self._name,
-            "file": name,
-            "key": str(self.key),
-            "rows": tally.rows,
-            "matched": tally.matched,
-            "columns": list(self._added.values()),
-            "note": " ".join(filter(None, said)),
-        }
+            details.append(Notice("joins.renamed", columns=renamed))
+        counts = {"key": key, "rows": tally.rows, "matched": tally.matched}
+        note = Notice("joins.joined", other=name, details=details, **counts)
+        return {"table": self._name, "file": name, **counts, "columns": [*self._added.values()], "note": note}
 
 
 def _filled_from(own: pl.Series, other: pl.Series) -> pl.Series:

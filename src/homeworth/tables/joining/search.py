@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.joining.combining import counts_rows, names_rows, period_column
 from homeworth.tables.joining.keys import ROUNDED, KeyIndex, canonical_keys, key_forms
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table
 from homeworth.tables.values.cells import filled
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.profiles import Profile
@@ -30,7 +31,7 @@ _LEAD = 0.75
 
 
 @dataclass(frozen=True)
-class Key:
+class JoinKey:
     """The columns that must be equal: of the table that is read, and of the one that is joined to it."""
 
     own: tuple[str, ...]
@@ -42,7 +43,7 @@ class Key:
         return "+".join(own if own == other else f"{own}={other}" for own, other in pairs)
 
 
-class _Column:
+class _Candidate:
     """A column's distinct values, as keys."""
 
     def __init__(self, table: Table, header: str, most: int | None = None) -> None:
@@ -93,13 +94,13 @@ class _Column:
 class _Pair:
     """Two columns that share values."""
 
-    own: _Column
-    other: _Column
+    own: _Candidate
+    other: _Candidate
     found: float  # the share of the own column's values that the other has
 
     @property
-    def key(self) -> Key:
-        return Key((self.own.header,), (self.other.header,))
+    def key(self) -> JoinKey:
+        return JoinKey((self.own.header,), (self.other.header,))
 
     @property
     def overlap(self) -> float:
@@ -151,18 +152,18 @@ class _Pair:
         return counters and "id" in (header_key(own.header), header_key(other.header))
 
 
-class _Search:
+class _KeySearch:
     """The evidence on each pair of columns of two tables."""
 
     def __init__(self, table: Table, other: Table, own: str | None = None, theirs: str | None = None) -> None:
         self.table, self.other = table, other
         self.sample = table.cells.gather_every(1 + len(table) // _ROWS)
         self.shared = shared_headers(table, other)
-        self._pairings: dict[Key, pl.Series] = {}
+        self._pairings: dict[JoinKey, pl.Series] = {}
         named = bool(own or theirs)
 
-        def columns(of: Table, only: str | None, most: int | None) -> list[_Column]:
-            made = (_Column(of, header, most) for header in ([only] if only else of.cells.columns))
+        def columns(of: Table, only: str | None, most: int | None) -> list[_Candidate]:
+            made = (_Candidate(of, header, most) for header in ([only] if only else of.cells.columns))
             return [one for one in made if one.distinct and (named or not one.is_measure)]
 
         owns = columns(table, own, _SAMPLE)
@@ -175,7 +176,7 @@ class _Search:
             self._pairings[pair.key] = index.rows(key_forms([self.sample[pair.own.header]]))
         return self._pairings[pair.key]
 
-    def tells_rows_apart(self, column: _Column) -> bool:
+    def tells_rows_apart(self, column: _Candidate) -> bool:
         if column.given < len(self.other) / 2:
             return False
         if column.given <= _MOST_ROWS_A_KEY * column.distinct:
@@ -203,12 +204,21 @@ class _Search:
             return points + 3 + (agreed > 0.8)
         return points - 4 * pair.may_be_row_numbers - 2 * (agreed < 0.2) - 0.5 * counts_rows(pair.other.cells)
 
+    def evidence(self, pair: _Pair) -> list[Notice]:
+        """What speaks for a pair as the key, and what against it."""
+        found = [Notice("joins.matches", share=self.pairing(pair).count() / len(self.sample))]
+        if not self.tells_rows_apart(pair.other):
+            found.append(Notice("joins.not_unique"))
+        if pair.may_be_row_numbers and not pair.is_no_accident:
+            found.append(Notice("joins.row_numbers"))
+        return found
+
     def differ(self, one: _Pair, another: _Pair) -> bool:
         """Whether the two pairs match different rows. A parcel's number and its address do not."""
         same = (self.pairing(one) == self.pairing(another)).drop_nulls()
         return same.is_empty() or same.sum() < 0.8 * len(same)
 
-    def best(self, named: bool) -> Key | None:
+    def best(self, named: bool) -> JoinKey | None:
         """The pair that is clearly the key, if any is."""
         pairs = [pair for pair in self.pairs if named or (pair.overlap >= 0.4 and self.is_plausible(pair))]
         scored = sorted(((self.points(pair), pair) for pair in pairs), key=lambda one: -one[0])
@@ -222,7 +232,7 @@ class _Search:
         return max(close, key=lambda pair: (self.pairing(pair).count(), pair.other.distinct)).key
 
 
-def _overlaps(owns: list[_Column], other: _Column) -> list[_Pair]:
+def _overlaps(owns: list[_Candidate], other: _Candidate) -> list[_Pair]:
     if not owns:
         return []
     hits = KeyIndex(other.forms).rows(pl.concat([own.forms for own in owns])).is_not_null().to_numpy()
@@ -244,63 +254,52 @@ def agreement(one: pl.Series, another: pl.Series) -> float | None:
     return float(equal.sum()) / len(equal) if len(equal) else None
 
 
-def find_key(table: Table, other: Table, named: str | None = None) -> Key:
+def find_key(table: Table, other: Table, named: str | None = None) -> JoinKey:
     """The key that the user has named, or else the one that the values show. An unclear one is an error."""
     if named is None:
-        search = _Search(table, other)
+        search = _KeySearch(table, other)
         return search.best(named=False) or _refuse(search)
     whole = table.lookup(named) or other.lookup(named)
     keys = [_named(table, other, part.strip()) for part in ([named] if whole else re.split("[+,]", named))]
-    return Key(tuple(key.own[0] for key in keys), tuple(key.other[0] for key in keys))
+    return JoinKey(tuple(key.own[0] for key in keys), tuple(key.other[0] for key in keys))
 
 
-def _named(table: Table, other: Table, name: str) -> Key:
+def _named(table: Table, other: Table, name: str) -> JoinKey:
     """`COL`, which either table may have, or `OWN=OTHER`."""
     own, theirs = None if name.isdecimal() else table.lookup(name), other.lookup(name)
     if not (own or theirs):
         first, equals, second = (part.strip() for part in name.partition("="))
         if not equals:
             other.find(name)
-        if (
-            not (table.lookup(first) and other.lookup(second))
-            and table.lookup(second)
-            and other.lookup(first)
-        ):
+        in_order = table.lookup(first) and other.lookup(second)
+        if not in_order and table.lookup(second) and other.lookup(first):
             first, second = second, first
         own, theirs = table.find(first), other.find(second)
     if own and theirs:
-        return Key((own,), (theirs,))
-    search = _Search(table, other, own, theirs)
+        return JoinKey((own,), (theirs,))
+    search = _KeySearch(table, other, own, theirs)
     return search.best(named=True) or _refuse(search)
 
 
-def _refuse(search: _Search) -> Key:
+def _refuse(search: _KeySearch) -> JoinKey:
     table, other = search.table, search.other
     pairs = [pair for pair in search.pairs if pair.overlap >= 0.1 and pair.other.distinct > 1]
     pairs = [pair for pair in pairs if pair.header_points == 2 or search.is_plausible(pair)]
     pairs.sort(key=lambda pair: (not search.tells_rows_apart(pair.other), -search.points(pair)))
-    candidates = [
-        f"{other.name}:{pair.key} (matches {search.pairing(pair).count() / len(search.sample):.0%} of rows"
-        + ("" if search.tells_rows_apart(pair.other) else ", but does not tell its rows apart")
-        + (", but may only number the rows" if pair.may_be_row_numbers and not pair.is_no_accident else "")
-        + ")"
-        for pair in pairs[:4]
-    ]
+    candidates = [(pair.key, search.evidence(pair)) for pair in pairs[:4]]
     if together := _composite(search):
-        candidates.insert(0, f"{other.name}:{together} (these columns together)")
+        candidates.insert(0, (together, [Notice("joins.together")]))
     if candidates:
-        raise HomeworthError(
-            f"Cannot tell by which key {other.name} matches {table.name}. Name it after the file. "
-            f"The candidates are --join {'; --join '.join(candidates)}."
-        )
-    raise HomeworthError(
-        f"No column of {other.name} looks like a key to {table.name}, so they cannot be joined. "
-        f"{rounding_advice(table, other)}The first has {listed(other.cells.columns)}, and the second "
-        f"{listed(table.cells.columns)}. Check the files, or name the key: --join {other.name}:COL."
-    )
+        said = [
+            Notice("joins.candidate", other=other.name, key=str(key), evidence=why) for key, why in candidates
+        ]
+        raise HomeworthError("joins.unclear_key", other=other.name, file=table.name, candidates=said)
+    headers = {"columns": table.cells.columns, "other_columns": other.cells.columns}
+    rounded = rounded_keys(table, other)
+    raise HomeworthError("joins.no_key", other=other.name, file=table.name, rounded=rounded, **headers)
 
 
-def _composite(search: _Search) -> Key | None:
+def _composite(search: _KeySearch) -> JoinKey | None:
     """Shared columns that tell the rows apart only together, such as a block and a lot."""
     cells = search.other.cells
     names = sorted(search.shared, key=lambda name: -cells[name].n_unique())
@@ -308,17 +307,14 @@ def _composite(search: _Search) -> Key | None:
     for count in range(2, len(names) + 1):
         if cells.n_unique(names[:count]) >= 0.9 * cells.height:
             chosen = tuple(name for name in cells.columns if name in names[:count])
-            return Key(tuple(search.shared[name] for name in chosen), chosen)
+            return JoinKey(tuple(search.shared[name] for name in chosen), chosen)
     return None
 
 
-def rounding_advice(*tables: Table) -> str:
-    """A sentence on long numbers that a spreadsheet has turned into `1.23457E+13`, if there are any."""
+def rounded_keys(*tables: Table) -> Notice | None:
+    """The first column of long numbers that a spreadsheet has turned into `1.23457E+13`, if there is one."""
     for table in tables:
         for column in table.cells.head(_ROWS).select(pl.col(pl.String)):
             if column.str.contains(ROUNDED).any():
-                return (
-                    f"A spreadsheet has rounded the long numbers of {column.name!r} in {table.name}: "
-                    "export that file again, with the column as text. "
-                )
-    return ""
+                return Notice("joins.rounded", column=column.name, file=table.name)
+    return None

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias, get_args
 
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.tables.rows import FactKind
-from homeworth.tables.stored import PriceKind
-from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.notices import Notice
+from homeworth.tables.rows import FactKind, PriceKind
+from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values.spelling import tidy
 
 SINGLE_ROLES = ("price", "date", "id", "label", "market", "latitude", "longitude", "host", "photos")
@@ -69,59 +69,55 @@ def load_columns(given: Columns | None) -> ColumnsFile:
     if given is None or isinstance(given, ColumnsFile):
         return given or ColumnsFile()
     if not isinstance(given, str | os.PathLike):
-        return _checked(given, "`columns`")
+        return _checked(given, ColumnsFile.source)
     path = Path(given)
     try:
         return _checked(tomllib.loads(path.read_text("utf-8-sig")), path.name)
     except FileNotFoundError:
-        raise HomeworthError(f"There is no file {path}. `inspect --save-columns` writes one.") from None
+        raise HomeworthError("columns.no_file", path=path) from None
     except OSError as error:
-        raise HomeworthError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise HomeworthError("formats.unreadable", path=path, cause=error.strerror or str(error)) from error
     except UnicodeError as error:
-        raise HomeworthError(f"{path.name} is not UTF-8 text. Save it with that encoding.") from error
+        raise HomeworthError("columns.not_utf8", file=path.name) from error
     except tomllib.TOMLDecodeError as error:
-        raise HomeworthError(
-            f"{path.name} is not valid TOML: {error}. Each value goes in straight quotes, "
-            'as in role = "feature". `inspect --save-columns` writes a file to start from.'
-        ) from error
+        raise HomeworthError("columns.bad_toml", file=path.name, cause=str(error)) from error
 
 
 def _checked(data: Any, source: str) -> ColumnsFile:
     columns = data.get("columns", {}) if isinstance(data, Mapping) else None
     if not isinstance(columns, Mapping):
-        raise HomeworthError(f"{source} must have a section [columns.HEADER] for each column.")
+        raise HomeworthError("columns.no_sections", file=source)
     top = _settings({**data, "columns": ""}, ("currency", "prices", "columns"), source)
-    entries = {}
+    entries, keys = {}, [one.name for one in fields(Entry)]
     for key, given in columns.items():
-        place = f"The column {str(key)!r} in {source}"
-        said = _settings({"role": given} if isinstance(given, str) else given, _ENTRY_KEYS, place)
+        place = Notice("columns.in_entry", column=str(key), file=source)
+        said = _settings({"role": given} if isinstance(given, str) else given, keys, place)
         role, kind = _choice(said, "role", ROLES, place), _choice(said, "kind", KINDS, place)
         entries[str(key)] = Entry(role, kind, said.get("name") or None, said.get("unit"))
     return ColumnsFile(entries, top.get("currency") or None, _choice(top, "prices", PRICES, source), source)
 
 
-_ENTRY_KEYS = tuple(one.name for one in fields(Entry))
-
-
-def _settings(given: Any, keys: Sequence[str], place: str) -> dict[str, str]:
+def _settings(given: Any, keys: Sequence[str], place: str | Notice) -> dict[str, str]:
     if not isinstance(given, Mapping):
-        raise HomeworthError(f"{place} must be a section with {listed(keys, 'or')}.")
+        raise HomeworthError("columns.not_a_section", place=place, keys=keys)
     for key, value in given.items():
         if key not in keys:
-            raise HomeworthError(f"{place} has the unknown setting {key!r}. {_suggest(str(key), keys)}")
+            raise HomeworthError("columns.unknown_setting", place=place, key=key, hint=_hint(str(key), keys))
         if not isinstance(value, str):
-            raise HomeworthError(f"{place} must give its {key} as text in quotes.")
+            raise HomeworthError("columns.unquoted", place=place, key=key)
     return {key: tidy(value) for key, value in given.items()}
 
 
-def _choice(said: dict[str, str], key: str, choices: Sequence[str], place: str) -> str | None:
+def _choice(said: dict[str, str], key: str, choices: Sequence[str], place: str | Notice) -> str | None:
     value = said.get(key, "").lower()
     value = "ignored" if value == "ignore" else value  # as the option is spelled
     if value and value not in choices:
-        raise HomeworthError(f"{place} has the unknown {key} {value!r}. {_suggest(value, choices)}")
+        raise HomeworthError(
+            "columns.unknown_value", place=place, key=key, value=value, hint=_hint(value, choices)
+        )
     return value or None
 
 
-def _suggest(word: str, choices: Sequence[str]) -> str:
+def _hint(word: str, choices: Sequence[str]) -> Notice:
     near = difflib.get_close_matches(word, choices, n=1)
-    return f"Did you mean {near[0]!r}?" if near else f"Write {listed(choices, 'or', 20)}."
+    return Notice("columns.did_you_mean" if near else "columns.choices", names=near or choices)

@@ -6,27 +6,25 @@ file that was saved and not edited changes nothing.
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.options import ReadOptions
 from homeworth.tables.overrides.entries import ASIDE_ROLES, SINGLE_ROLES, ColumnsFile, Entry
 from homeworth.tables.overrides.hooks import typical_size
-from homeworth.tables.table import Table, listed
+from homeworth.tables.reading import Reading
+from homeworth.tables.table import Table
 from homeworth.tables.values import units
 
-if TYPE_CHECKING:
-    from homeworth.tables.reading import Reading
+Entries = dict[str, Entry]  # by header
 
 _OPTIONS = ("price", "date", "id", "label", "market")  # the roles that have an option of their own
-_OBSTACLES = {
-    "address": "it is no further part of the address",
-    "date": "it is neither the date nor a year, month or day of it",
-}
+_OBSTACLES = {"address": "columns.no_address_part", "date": "columns.no_date_part"}
 
 
-def follow(read: Callable[[ReadOptions], "Reading"], tables: list[Table], options: ReadOptions) -> "Reading":
-    """`read` gets options whose columns file holds only what is to be forced."""
+def follow(read: Callable[[ReadOptions], Reading], tables: list[Table], options: ReadOptions) -> Reading:
+    """Read again until the reading agrees with the file. `read` gets only the entries that it must force."""
     said = options.said
     entries, absent = _by_header(said, tables, options)
     holders = {role: [key for key, entry in entries.items() if entry.role == role] for role in SINGLE_ROLES}
@@ -35,28 +33,24 @@ def follow(read: Callable[[ReadOptions], "Reading"], tables: list[Table], option
     forced |= {key: Entry("ignored") for key, entry in entries.items() if entry.role == "ignored"}
     while True:
         reading = read(_forcing(options, forced, tables))
-        more = {
-            key: merged
-            for key, entry in entries.items()
-            if (merged := _difference(key, entry, forced.get(key, Entry()), reading))
-            != forced.get(key, Entry())
-        }
-        if not more:
-            return _described(reading, said, entries, forced, absent)
+        more = {key: _difference(key, one, forced.get(key, Entry()), reading) for key, one in entries.items()}
+        if not (more := {key: entry for key, entry in more.items() if entry != forced.get(key, Entry())}):
+            break
         changed = {entry.role for entry in more.values()}
         for role in SINGLE_ROLES:
             if role in changed and role != "date" and len(holders[role]) > 1:
                 raise HomeworthError(
-                    f"{said.source} gives the role {role!r} to {listed(holders[role])}. Give it to one."
+                    "columns.shared_role", file=said.source, role=role, columns=holders[role]
                 )
         if {"latitude", "longitude"} & changed:  # they only count together
             more |= {key: Entry(role) for role in ("latitude", "longitude") for key in holders[role]}
         forced |= more
+    if absent:
+        reading.notes.append(Notice("columns.some_absent", file=said.source, columns=absent))
+    return _described(reading, said, entries, forced)
 
 
-def _by_header(
-    said: ColumnsFile, tables: list[Table], options: ReadOptions
-) -> tuple[dict[str, Entry], list[str]]:
+def _by_header(said: ColumnsFile, tables: list[Table], options: ReadOptions) -> tuple[Entries, list[str]]:
     """The entries that apply, without the roles that an option overrules; and those of absent columns."""
     chosen = {role: getattr(options, role) for role in _OPTIONS if getattr(options, role) is not None}
     named = (*chosen.values(), *options.ignore, *options.use)
@@ -68,17 +62,19 @@ def _by_header(
             try:
                 tables[0].find(key)
             except HomeworthError as error:
-                raise HomeworthError(f"{said.source} names the {entry.role}, but {error}") from None
+                raise HomeworthError(
+                    "columns.absent_role", file=said.source, role=entry.role, cause=error.notice
+                ) from None
         if found is None:
             absent.append(key)
         else:
             entries[found] = replace(entry, role=None) if found in taken or entry.role in chosen else entry
     if absent and not entries:
-        raise HomeworthError(f"{tables[0].name} has none of the columns of {said.source}: {listed(absent)}.")
+        raise HomeworthError("columns.none_present", table=tables[0].name, file=said.source, columns=absent)
     return entries, absent
 
 
-def _difference(header: str, entry: Entry, forced: Entry, reading: "Reading") -> Entry:
+def _difference(header: str, entry: Entry, forced: Entry, reading: Reading) -> Entry:
     """What is forced already, and what else of the entry this reading does not bear out."""
     column = next((one for one in reading.columns if one.name == header), None)
     if column is None:  # it goes by another table's spelling
@@ -93,7 +89,7 @@ def _difference(header: str, entry: Entry, forced: Entry, reading: "Reading") ->
     return forced
 
 
-def _forcing(options: ReadOptions, forced: dict[str, Entry], tables: list[Table]) -> ReadOptions:
+def _forcing(options: ReadOptions, forced: Entries, tables: list[Table]) -> ReadOptions:
     def having(*roles: str) -> list[str]:
         return [header for header, entry in forced.items() if entry.role in roles]
 
@@ -109,22 +105,16 @@ def _forcing(options: ReadOptions, forced: dict[str, Entry], tables: list[Table]
     )
 
 
-def _described(
-    reading: "Reading",
-    said: ColumnsFile,
-    entries: dict[str, Entry],
-    forced: dict[str, Entry],
-    absent: list[str],
-) -> "Reading":
+def _described(reading: Reading, said: ColumnsFile, entries: Entries, forced: Entries) -> Reading:
     """The reading with the user's names, units and currency, and with the file as the reason for a role."""
     schema, columns = reading.schema, []
     for column in reading.columns:
         entry = forced.get(column.name, Entry())
         role = entry.role if entry.role in ASIDE_ROLES else column.role
         if entry.role not in (None, "label", role):  # a label may also be a feature
+            why = Notice(_OBSTACLES.get(entry.role, "columns.role_taken"))
             raise HomeworthError(
-                f"{column.name!r} cannot have the role {entry.role!r} that {said.source} gives it, as "
-                f"{_OBSTACLES.get(entry.role, 'other columns have it')}. Give it another role."
+                "columns.refused_role", column=column.name, role=entry.role, file=said.source, obstacle=why
             )
         if entry.role or entry.kind:
             column = replace(column, role=role, kind=entry.kind or column.kind, why=f"as {said.source} says")
@@ -139,5 +129,4 @@ def _described(
         currency=units.shown_currency(currency) if currency else schema.currency,
         price_kind=said.prices or schema.price_kind,  # type: ignore[arg-type]
     )
-    notes = [f"{said.source} has entries for {listed(absent)}, which no table has."] * bool(absent)
-    return replace(reading, schema=schema, columns=columns, notes=[*reading.notes, *notes])
+    return replace(reading, schema=schema, columns=columns)

@@ -39,10 +39,7 @@ def forced_roles(table: Table, options: ReadOptions) -> dict[str, str]:
         return roles | ({"y": north, "x": east} if projected else {"latitude": north, "longitude": east})
     if lone := north or east:
         if Profile(lone, table.cells[lone]).bare:
-            raise HomeworthError(
-                f"{options.said.source} gives a role to only one coordinate, {lone!r}. "
-                "Mark both the latitude and the longitude, or neither."
-            )
+            raise HomeworthError("columns.one_coordinate", file=options.said.source, column=lone)
         roles["point"] = lone
     return roles
 

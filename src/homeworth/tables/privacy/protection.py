@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import polars as pl
 
+from homeworth.notices import Notice
 from homeworth.tables.hashing import hashed_level, make_salt
 from homeworth.tables.places.parts import hints
 from homeworth.tables.privacy.evidence import chances
 from homeworth.tables.reading import Reading
 from homeworth.tables.rows import Rows
-from homeworth.tables.table import listed
 from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.scrub import CONTACTS
@@ -72,19 +72,14 @@ def protected(reading: Reading) -> Reading:
     reading = _earned(reading)
     schema, notes = reading.schema, list(reading.notes)
     if useless := [one.name for one in reading.columns if one.role == UNHELPFUL]:
-        notes.append(f"Not stored, as they did not help: {listed(useless)}. --use COL keeps one.")
+        notes.append(Notice("columns.not_stored", columns=useless))
     if unnamed := [fact.name for fact in schema.specs if fact.hashes and not fact.levels and not fact.part]:
-        notes.append(
-            f"Learned from, but stored only as hashes: {listed(unnamed)}. --use COL keeps the names."
-        )
+        notes.append(Notice("columns.hashed", columns=unnamed))
     if schema.places.has_addresses and "label" not in schema.roles:
         header = schema.places.parts["line"]
-        column = (
-            (header if header.isalnum() else f'"{header}"')
-            if schema.has_header
-            else schema.headers.index(header) + 1
-        )
-        notes.append(f"To show the comparables' addresses, and so store them, add --label {column}.")
+        typed = header if header.isalnum() else f'"{header}"'
+        column = typed if schema.has_header else schema.headers.index(header) + 1
+        notes.append(Notice("columns.addresses_hidden", column=column))
     return replace(reading, notes=notes)
 
 

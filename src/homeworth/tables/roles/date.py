@@ -59,10 +59,7 @@ def find_date(
         if given in parts.values() and "year" in parts:
             return parts, ""
         if chosen.given and chosen.share(lambda cell: read_labelled_day(cell, True)) < 0.5:
-            raise HomeworthError(
-                f"The column {given!r} does not hold dates (it has {chosen.cells[0][:40]!r}). "
-                "Give --date a column with dates such as 2024-01-31."
-            )
+            raise HomeworthError("columns.no_dates", column=given, cell=chosen.cells[0][:40])
         return {"date": given}, ""
     others = tuple(one.header for one in profiles if one.numeric >= 0.3 and not one.dated)
     ranks = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.roles.assignment import Roles, host_rank, id_rank
 from homeworth.tables.roles.date import PLAIN, date_part, date_rank
 from homeworth.tables.roles.price import AMOUNT, EARLIER, PRICE, price_rank
@@ -53,10 +54,9 @@ def match_positions(trained: list[str], price: str | None, table: Table, had_hea
     for layout in (trained, [header for header in trained if header != price]):
         if len(layout) == len(headers):
             return dict(zip(layout, headers, strict=True))
-    advice = "Add the header line." if had_header else "Give the same columns, with or without the price."
+    remedy = Notice("columns.add_header" if had_header else "columns.same_columns")
     raise HomeworthError(
-        f"{table.name} has no header and {len(headers)} columns, "
-        f"but the model learned from {len(trained)}. {advice}"
+        "columns.no_header", file=table.name, width=len(headers), trained=len(trained), remedy=remedy
     )
 
 
@@ -64,7 +64,7 @@ def _offer_rank(header: str) -> int:
     """How plainly a header names the price to judge. That of an earlier sale is never one."""
     rank = price_rank(header)
     if rank >= PRICE:
-        return rank * (rank != EARLIER)
+        return 0 if rank == EARLIER else rank
     named = says_only(header, "asking", "amount") and says(header, "asking")
     return (
         AMOUNT if named and not without(header) & {"list", "listing", "listed", "posted", "published"} else 0
@@ -86,7 +86,7 @@ def roles_by_name(headers: list[str], wanted: set[str], price: str = "") -> Role
     def dates(header: str) -> int:
         rank = date_rank(header, price, tuple(headers))
         sure = rank >= PLAIN and says(header, "date") and not date_part(header)
-        return rank * (sure and (says(price, "earlier") or not says(header, "earlier")))
+        return rank if sure and (says(price, "earlier") or not says(header, "earlier")) else 0
 
     tests: dict[str, Callable[[str], int]] = {
         "date": dates,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table
 from homeworth.tables.values.headers import says, says_only, without
 from homeworth.tables.values.profiles import Profile, side_by_side
 from homeworth.tables.values.spelling import header_key
@@ -95,13 +95,8 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         key=lambda one: -ranks[one.header],
     )
     if not (candidates := [one.header for one in best or varied]):
-        raise HomeworthError(
-            f"{name} has no column of prices. Give a table with known prices, or see --price."
-        )
-    raise HomeworthError(
-        f"Cannot tell which column of {name} is the price. It could be {listed(candidates, 'or', 8)}. "
-        "Name it with --price COL."
-    )
+        raise HomeworthError("columns.no_price", file=name)
+    raise HomeworthError("columns.unclear_price", file=name, names=candidates)
 
 
 def _names_a_place(profile: Profile) -> bool:
@@ -203,7 +198,5 @@ def check_alike(prices: list[tuple[Table, str, bool]]) -> None:
         vague = price_rank(header) < PRICE and dated and not has_dates
         if beside or vague or says(header, "opinion"):
             raise HomeworthError(
-                f"{table.name} has no prices like {leader!r} of {first.name}: its {header!r} is another "
-                f"kind of value. To add its facts to the sales, give it with --join {table.name}. "
-                "If those are prices, give both columns one header."
+                "columns.other_prices", other=table.name, column=header, file=first.name, price=leader
             )

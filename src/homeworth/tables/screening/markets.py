@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.about import price_words
 from homeworth.tables.formats.sources import Source
 from homeworth.tables.survey import Survey
-from homeworth.tables.table import Table, listed, unique_headers
+from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import convert
 
@@ -62,19 +63,12 @@ def one_currency(rows: pl.DataFrame, by_market: bool) -> str:
     """The currency of all rows, if they have just one. `rows` has market, table, file, currency and price."""
     for part in split_markets(rows):
         if len(found := units.distinct_currencies(set(part["currency"].drop_nulls().unique()))) > 1:
-            market = part["market"][0]
-            place = f"the market {market!r}" if by_market else listed(part["file"].unique().sort().to_list())
-            one_each = (
-                part.group_by("table").agg(pl.col("currency").drop_nulls().n_unique())["currency"].max() == 1
-            )
-            advice = (
-                "Give --market file."
-                if one_each
-                else "Convert them to one, or part them with --market COL or --where."
-            )
-            raise HomeworthError(
-                f"The prices of {place} are in different currencies: {listed(found)}. {advice}"
-            )
+            place = Notice("columns.of_files", files=part["file"].unique().sort().to_list())
+            if by_market:
+                place = Notice("columns.of_market", market=part["market"][0])
+            most = part.group_by("table").agg(pl.col("currency").drop_nulls().n_unique())["currency"].max()
+            remedy = Notice("columns.market_by_file" if most == 1 else "columns.part_currencies")
+            raise HomeworthError("columns.currencies", place=place, currencies=found, remedy=remedy)
     if not by_market:
         _check_levels(rows)
     found = units.distinct_currencies(set(rows["currency"].drop_nulls().unique()))
@@ -91,13 +85,9 @@ def _check_levels(rows: pl.DataFrame) -> None:
         for _, other, other_price, other_lat, other_lon in tables[:position]:
             apart = None if None in (lat, other_lat) else np.hypot(lat - other_lat, lon - other_lon)
             if apart is not None and apart > _FAR_DEGREES:
-                sign = "they lie hundreds of kilometres apart"
+                sign = Notice("columns.far_apart")
             elif not 1 / _FAR_LEVELS < price / other_price < _FAR_LEVELS:
-                sign = f"their median prices are {other_price:,.0f} and {price:,.0f}"
+                sign = Notice("columns.other_level", first=other_price, second=price)
             else:
                 continue
-            raise HomeworthError(
-                f"{other} and {file} look like different markets or currencies: {sign}. "
-                "Give --market file to learn each in its own money, "
-                "or join them in one file if they are one market."
-            )
+            raise HomeworthError("columns.other_markets", first=other, second=file, sign=sign)

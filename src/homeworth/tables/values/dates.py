@@ -187,19 +187,11 @@ def read_month(cell: str) -> float | None:
     return float(month) if 1 <= month <= 12 else None
 
 
-def ask_order(example: str, place: str = "") -> HomeworthError:
-    """The refusal to guess whether the day or the month comes first."""
-    return HomeworthError(
-        f"Cannot tell whether the day or the month comes first in {example!r}{place}. "
-        "Give --dayfirst or --monthfirst, or write dates as 2024-01-31."
-    )
-
-
 def parse_date(text: str, dayfirst: bool | None = None) -> float:
     """A date that the user typed, in days since 1970-01-01."""
     typed = str(text).strip()
     if not (day := read_day(typed, numeric=len(typed) == 4)):
-        raise HomeworthError(f"{typed[:60]!r} is not a date. Write it as 2024-01-31.")
+        raise HomeworthError("cells.not_a_date", text=typed[:60])
     if (value := day.value(dayfirst)) is None:
-        raise ask_order(typed)
+        raise HomeworthError("cells.day_order", cell=typed, place=None)
     return value

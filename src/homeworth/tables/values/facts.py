@@ -51,9 +51,7 @@ class Fact:
     name: str
     column: str  # the training header that it comes from
     kind: FactKind
-    part: Part = (
-        ""  # an added fact: the words after a number, a part of a postcode, or one of several numbers
-    )
+    part: Part = ""  # an added fact: the words after a number, part of a postcode, one of several numbers
     blanks: Literal["none", "spelled", "empty"] = "none"  # how the training column wrote its blanks
     mark: str = "."
     unit: str = ""
@@ -68,6 +66,12 @@ class Fact:
     asked: bool = False  # whether the user chose the column, which is then stored as it is
     hashes: tuple[str, ...] = ()  # of the categories that are not stored by name
     noun: str = ""  # what a quantity counts, or its unit
+
+    def is_sound(self) -> bool:
+        """Whether the numbers are such as a fit writes."""
+        span = len(self.span) in (0, 2) and all(0 < size < 1e308 for size in self.span)
+        digits = not self.digits or (len(self.digits) == 2 and 0 < self.digits[0] <= self.digits[1] < 20)
+        return span and digits and self.mark in (".", ",") and 0 <= self.width < 20
 
     @cached_property
     def spellings(self) -> dict[str, str]:
