@@ -18,7 +18,9 @@ from homeworth.errors import HomeworthError
 from homeworth.model.engine import Estimates, Query, add_notes
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
+from homeworth.notices import Notice
 from homeworth.tables import Joins, Schema, Table, parse_date, read_batches, read_table, text_column
+from homeworth.tables.row_notes import notices_by_row, shortened
 from homeworth.tables.rows import Rows
 
 OUTSIDE = 0.35  # the least spread, in log price, to add for a place or a kind of which no sale is known
@@ -131,13 +133,16 @@ def with_photos(state: ModelState, query: Query, asking: PredictOptions) -> Quer
             "" if query.rows.about["id"].count() else ": the table has no ids to match the files' names with"
         )
         notes = [
-            note or f"No photo was found{why}." * (not shown)
+            note or ([] if shown else [Notice(f"No photo was found{why}.")])
             for note, shown in zip(found.notes, found.present.tolist(), strict=True)
         ]
         found = replace(found, notes=notes)
     if (usual := state.sales.usual_photos) >= 2:
         few = np.flatnonzero([0 < len(files) <= usual / 2 for files in found.files])
-        add_notes(found.notes, few, f"The model learned from about {usual:g} photos a listing: give more.")
+        for row in few:
+            found.notes[row].append(
+                Notice(f"The model learned from about {usual:g} photos a listing: give more.")
+            )
     return replace(query, photos=found)
 
 
@@ -217,8 +222,13 @@ def undated_among_dated(state: ModelState, query: Query, asking: PredictOptions)
 def estimate(state: ModelState, query: Query) -> Estimates:
     """Price the rows. The notes begin with any caution about the model, and what could not be read."""
     found = state.engine.estimate(query)
-    notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
-    for more in (query.photos.notes if query.photos else [], found.notes):
+    notes = [""] * len(query)
+    for row, cells in notices_by_row(query.rows.about).items():
+        notes[row] = " ".join(map(str, shortened(cells)))
+    for more in (
+        [" ".join(map(str, own)) for own in query.photos.notes] if query.photos else [],
+        found.notes,
+    ):
         rows = [row for row, note in enumerate(more) if note]
         add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
     if query.rows.about["outside"].any():

@@ -18,6 +18,7 @@ from homeworth.model.state import ModelState
 from homeworth.tables import Table
 from homeworth.tables.places.parts import hints
 from homeworth.tables.roles.matching import match_headers
+from homeworth.tables.row_notes import notices_by_row
 from homeworth.tables.rows import Rows
 from homeworth.tables.values.cells import as_text, read_items
 from homeworth.tables.values.headers import SYNONYMS, says, without
@@ -131,11 +132,9 @@ def changed(
     columns = [pl.Series(header, [None if cell == "" else cell]) for header, cell in cells.items()]
     after = replace(table, cells=table.cells.with_columns(columns) if len(table) else pl.DataFrame(columns))
     query, schema = read_rows(state, after, asking), state.schema
-    note = query.rows.about["note"][0] or ""
-    if unread := [
-        part for part in note.split("; ") if "not be read" in part and part.startswith(tuple(cells))
-    ]:
-        raise HomeworthError(f"--set: {unread[0]}.")
+    for note in notices_by_row(query.rows.about).get(0, []):
+        if note.code == "cells.unreadable" and note.fields["column"] in cells:
+            raise HomeworthError(f"--set: {note}")
     used = {
         header: trained
         for each in (state.borrowed, schema)

@@ -15,6 +15,7 @@ from homeworth.model.engines.formula import AS_LEVELS
 from homeworth.tables import Table, about
 from homeworth.tables.habits import Habits
 from homeworth.tables.roles.price import find_price
+from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.screening.markets import row_currencies
 from homeworth.tables.survey import Survey
 from homeworth.tables.table import listed
@@ -34,7 +35,7 @@ class FormulaInputs:
 
     def __init__(self, table: Table, dayfirst: bool | None) -> None:
         if not len(table):
-            raise HomeworthError(f"{table.name} has no data rows. Give a table with a row for each listing.")
+            raise HomeworthError("formats.no_rows", file=table.name)
         self.table, self.habits = table, Habits(table, dayfirst)
         self.glance = Habits(
             replace(table, cells=table.cells.gather_every(len(table) // GLANCE + 1)), dayfirst
@@ -67,7 +68,7 @@ class FormulaInputs:
         """NaN for a row with no positive price."""
         self.habits.profile(header).as_price()
         fact = Fact("price", header, "number", money=True)
-        prices = about.read_prices(header, fact, self.habits.mark(header), about.Notes(self.table))
+        prices = about.read_prices(header, fact, self.habits.mark(header), RowNotes(self.table))
         cells = self.table.cells
         texts = [
             name for name, kind in cells.schema.items() if not kind.is_numeric() and not self._plain(name)
@@ -124,7 +125,7 @@ class FormulaInputs:
             first = str(cells[int(unreadable[0])])[:40]
             log.warning(f"{header}: {len(unreadable):,} cells could not be read, such as {first!r}.")
         if header in self.habits.guessed:
-            log.warning(f"Nothing tells the decimal mark of {header!r}, so {self.habits.guessed[header]}.")
+            log.warning(self.habits.guessed[header])
         return fact, values
 
     def levels(self, header: str, name: str) -> tuple[Fact, pl.Series]:

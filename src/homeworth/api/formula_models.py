@@ -17,7 +17,7 @@ from homeworth.model.engines.formula_training import train_formula
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
 from homeworth.tables import Reading, ReadOptions, Rows, Source
-from homeworth.tables.reading import read_tables
+from homeworth.tables.reader import read_tables
 
 _DATE_ROLES = ("date", "year", "month", "day")
 

@@ -9,6 +9,7 @@ from homeworth.api.results import Inspection
 from homeworth.api.sources import paths_of, read_options
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
+from homeworth.notices import Notice
 from homeworth.tables import Columns, Joins, Reading, ReadOptions, Source, Where, read_sales, source_list
 from homeworth.tables.overrides import saving
 
@@ -66,4 +67,4 @@ def _reading_to_edit(sources: list[Source], options: ReadOptions) -> Reading:
     except HomeworthError:
         reading = read_sales(sources, replace(options, price_required=False))
         advice = 'The price is unclear. In the columns file, give its column role = "price".'
-        return replace(reading, notes=[*reading.notes, advice])
+        return replace(reading, notes=[*reading.notes, Notice(advice)])

@@ -81,6 +81,7 @@ def photo_features(
 
 def _columns(found: ListingPhotos) -> pl.DataFrame:
     names = [f"feature_{number + 1}" for number in range(found.features.shape[1])]
-    notes = [note or "no photo" * (not files) for note, files in zip(found.notes, found.files, strict=True)]
+    said = (" ".join(map(str, own)) for own in found.notes)
+    notes = [note or "no photo" * (not files) for note, files in zip(said, found.files, strict=True)]
     features = pl.DataFrame(found.features, names, orient="row", nan_to_null=True)
     return pl.DataFrame({"note": notes}).hstack(features)

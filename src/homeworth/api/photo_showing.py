@@ -86,7 +86,7 @@ def show_photo(
     picture = load_photo(photo, 2 * WORKING_SIZE)
     found = encode_listings([[Path(photo)]], state.encoding, placeholders=state.placeholders)
     if not found.present[0]:
-        raise HomeworthError(f"Nothing to show: {found.notes[0]}.")
+        raise HomeworthError(f"Nothing to show: {found.notes[0][0]}")
     progress.report("Looking at the photo")
     answer = model.predict({"photo": Path(photo).name}, photos=[[photo]]).row(0, named=True)
     near = state.look_alikes(found.features[0], look_alikes) if state.sales.features is not None else None

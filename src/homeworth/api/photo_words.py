@@ -17,6 +17,7 @@ from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
 from homeworth.model.engines.interface import NO_PHOTOS
 from homeworth.model.state import ModelState
+from homeworth.notices import Notice
 from homeworth.photos import encode_listings, load_photo
 from homeworth.photos.listings import Seen
 from homeworth.photos.match import photos_under
@@ -151,14 +152,15 @@ def rank_photos(model: Model, photos: PathLike | Sequence[PathLike]) -> PhotoRan
             features=photo.features,
             scene=photo.seen.scene if photo.seen else None,
             effects=words.of([photo.seen], with_facts=False) if words and photo.seen else {},
-            ignored=photo.ignored,
+            ignored=Notice(photo.ignored) if photo.ignored else None,
         )
         for photo, standing in zip(found, _standings(state, found).tolist(), strict=True)
     ]
     vocabulary = vocabulary_for(state.encoding.settings)
     missing = missing_scenes(shots, vocabulary, words.usual_scenes if words else []) if vocabulary else []
     note = NO_CAUSE if vocabulary else f"{NO_CAUSE} {NO_WORDS}"
-    return PhotoRanking(photos=rank_shots(shots), missing=missing, unreadable=unreadable, note=note)
+    ranked = [photo | {"reason": " ".join(map(str, photo["reason"]))} for photo in rank_shots(shots)]
+    return PhotoRanking(photos=ranked, missing=missing, unreadable=unreadable, note=note)
 
 
 def _look(
@@ -176,7 +178,7 @@ def _look(
     photos, unreadable = [], []
     for row, file in enumerate(files):
         if not found.present[row]:
-            unreadable.append({"photo": str(file), "reason": found.notes[row].rpartition(" not used: ")[2]})
+            unreadable.append({"photo": str(file), "reason": str(found.notes[row][0].fields["reason"])})
             continue
         seen, ignored = found.seen[row][0] if found.seen else None, ""
         if found.digests[row][0] in state.placeholders:

@@ -62,14 +62,15 @@ class ParcelTable:
         if header is None:
             notes.append(f"{table.name} has no parcel numbers, so each row is taken for a parcel (see --id).")
         else:
-            rows, (table, how) = len(table), one_row_each(table, header)
+            rows, (table, steps) = len(table), one_row_each(table, header)
+            how = " ".join(map(str, steps))
             notes += [
                 f"{table.name} has {rows:,} rows for {len(table):,} parcels, by {header!r}. {how}"
             ] * bool(how)
         for note in notes:
             log.info("%s", note)
         table = read_table(table, join=asking.join, encoding=asking.encoding)
-        notes += [account["note"] for account in table.joins]
+        notes += [str(account["note"]) for account in table.joins]
         wanted = np.flatnonzero(wanted_rows([table], where or (), asking.dayfirst))
         return ParcelTable(table, wanted, header, *_kind(state, table, kind), notes)
 

@@ -18,6 +18,7 @@ from homeworth.model.features.addresses import (
     salt_of,
     with_plain_ids,
 )
+from homeworth.tables.row_notes import noted
 from homeworth.tables.rows import Rows
 from homeworth.tables.values.near_levels import NearLevels
 
@@ -110,7 +111,7 @@ class AddressBook:
                 found = found.with_columns(pl.when(same).then(pl.col("sale", "lat", "lon")).name.keep())
             rows = _filled(rows, facts.select(name for name in gaps if name in names), found, FOUND[level])
         unknown = wanted["street"].is_not_null() & found["sale"].is_null()
-        return Rows(rows.facts, rows.unknown, rows.about.with_columns(_noted(pl.lit(unknown), NEW_STREET)))
+        return Rows(rows.facts, rows.unknown, rows.about.with_columns(noted(pl.lit(unknown), NEW_STREET)))
 
     def _with_known_streets(self, rows: Rows) -> Rows:
         """A street without its last word, or with a slip of one letter, is read as its one clear near
@@ -129,7 +130,7 @@ class AddressBook:
                 cells = pl.col("street", "block", "building", "address")
                 about = about.with_columns(
                     pl.when(here).then(cells.str.replace(street, meant, literal=True)).otherwise(cells),
-                    _noted(here, f"Its street is read as {meant!r}."),
+                    noted(here, f"Its street is read as {meant!r}."),
                 )
         return Rows(rows.facts, rows.unknown, about)
 
@@ -180,13 +181,6 @@ class AddressBook:
         ]
 
 
-def _noted(where: pl.Expr, sentence: str) -> pl.Expr:
-    note = pl.concat_str(
-        pl.col("note").str.strip_chars_end(".") + ".", pl.lit(sentence), separator=" ", ignore_nulls=True
-    )
-    return pl.when(where).then(note).otherwise("note").alias("note")
-
-
 def _another_home(rows: Rows, facts: pl.DataFrame, sale: pl.Series, traits: Traits) -> pl.Series:
     """Whether a row's kind or size is unlike its address's last sale's, which may have been a cellar."""
     unlike = [pl.lit(sale.is_null())]
@@ -208,6 +202,6 @@ def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str)
         rows.unknown.with_columns(rows.unknown[name] & ~take for name, take in takes.items()),
         rows.about.with_columns(
             *(found[name].zip_with(placed, rows.about[name]) for name in ("lat", "lon")),
-            _noted(changed, sentence),
+            noted(changed, sentence),
         ),
     )

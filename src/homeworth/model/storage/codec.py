@@ -19,6 +19,7 @@ from homeworth.model.ensemble.stack import MEMBERS
 from homeworth.model.members.boosting import Booster
 from homeworth.model.members.member import Member
 from homeworth.model.storage.document import Document
+from homeworth.tables import Schema
 
 # Where the type is an interface, the file names one of these by its `kind`.
 CHOICES: dict[Any, dict[str, Any]] = {
@@ -35,6 +36,7 @@ def stored_fields(record: Any) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(record) if field.init}
 
 
+@cache
 def unwrapped(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     """The class and its arguments, looking through `| None` and aliases."""
     while True:
@@ -102,12 +104,15 @@ def decode(data: Any, hint: Any, document: Document) -> Any:
     if hasattr(kind, "from_json"):
         return kind.from_json(data)
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
-        return kind(
+        record = kind(
             **{name: decode(item, stored_fields(kind)[name], document) for name, item in data.items()}
         )
+        if isinstance(record, Schema):
+            record.check()
+        return record
     if kind in (list, tuple) and isinstance(data, list):
-        plain = kind is list and arguments == (str,) and all(isinstance(item, str) for item in data)
-        return data if plain else kind(decode(item, arguments[0], document) for item in data)
+        plain = arguments[0] is str and all(isinstance(item, str) for item in data)
+        return kind(data if plain else (decode(item, arguments[0], document) for item in data))
     if kind is dict:
         return {key: decode(item, arguments[1], document) for key, item in data.items()}
     if kind is float:

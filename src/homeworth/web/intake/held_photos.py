@@ -12,6 +12,7 @@ from starlette.datastructures import FormData, UploadFile
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.model.state import ModelState
+from homeworth.notices import Notice
 from homeworth.photos import BrokenPhoto, region_effects, thumbnail_jpeg
 from homeworth.web import limits
 from homeworth.web.intake.holding import Held
@@ -45,7 +46,7 @@ class Photo:
             with as_files([photo]) as [path]:
                 photo.thumbnail = thumbnail_jpeg(path, THUMBNAIL)
         except BrokenPhoto as error:
-            raise Refusal(str(BrokenPhoto(name, error.reason)), "photos") from error
+            raise Refusal(str(Notice("photos.broken", photo=name, reason=error.reason)), "photos") from error
         return photo
 
     @property

@@ -21,6 +21,7 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from homeworth.notices import Notice
 from homeworth.tables import Table, read_batches, read_table
 from homeworth.tables.values.cells import as_text
 from homeworth.web import limits
@@ -111,9 +112,8 @@ class SavedTable:
             table = next(read_batches(self.path, rows=limits.TABLE_ROWS + 1, **how))
             check_shape(*table.cells.shape, self.name, field)
             _check_unpacked(int(table.cells.estimated_size()), self.name)
-        return replace(
-            table, name=self.name, notes=[note.replace(self.path.name, self.name) for note in table.notes]
-        )
+        notes = [Notice(note.code, **note.fields | {"file": self.name}) for note in table.notes]
+        return replace(table, name=self.name, notes=notes)
 
 
 def save_table(files: Sequence[UploadFile], folder: Path, field: str = "table") -> SavedTable:

@@ -59,7 +59,7 @@ class Batch:
             table = read_uploaded(form)
         if not len(table):
             raise Refusal(f"{table.name} has no data rows.", "table")
-        batch = Batch(served, table, notices + table.notes)
+        batch = Batch(served, table, [*notices, *map(str, table.notes)])
         try:
             if photos := files_of(form, "photos"):
                 batch.album = private_folder()

@@ -1,12 +1,12 @@
 """One listing's photos in their best order, each with what the model sees in it."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from homeworth.api.photo_words import describe_photos, rank_photos
+from homeworth.notices import addressing
 from homeworth.web.intake.held_photos import Photo, as_files
-from homeworth.web.intake.refusals import blaming, renamed
+from homeworth.web.intake.refusals import blaming
 from homeworth.web.models.served import Served
 
 
@@ -16,7 +16,7 @@ def advise(served: Served, photos: Mapping[str, Photo], market: str | None) -> d
     with as_files(list(photos.values())) as files:
         keys = dict(zip(map(str, files), photos, strict=True))
         names = {file: photos[key].name for file, key in reversed(keys.items())}  # 12 is renamed before 1
-        with blaming("photos", names):
+        with blaming("photos", names), addressing(files=names):
             ranked = rank_photos(model, files)
         has_words = bool(model.state.qualities) and bool(market or not model.state.market_names)
         with blaming("market"):
@@ -24,8 +24,6 @@ def advise(served: Served, photos: Mapping[str, Photo], market: str | None) -> d
     seen = {each["photo"]: each for each in described.pop("photos", [])}
     listed = []
     for each in ranked["photos"]:
-        twin = each["duplicate_of"]
-        reason = renamed(each["reason"], {f"of {Path(twin).name}.": f"of {names[twin]}."} if twin else {})
-        own = {"key": keys[each["photo"]], "name": names[each["photo"]], "reason": reason}
+        own = {"key": keys[each["photo"]], "name": names[each["photo"]]}
         listed.append(seen.get(each["photo"], {}) | each | own)
     return {**ranked, "photos": listed, "described": described}
