@@ -26,7 +26,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Batch:
+class PixelBatch:
     """Pictures of one frame, wide or upright, in one array that a device can take as it is."""
 
     levels: NDArray[np.uint8]  # a row for each picture
@@ -34,20 +34,20 @@ class Batch:
     sides: tuple[int, int]  # the short one and the long one
 
     @staticmethod
-    def of(pictures: Sequence[Pixels]) -> "Batch":
+    def of(pictures: Sequence[Pixels]) -> "PixelBatch":
         """From one picture or more."""
         short, long = sorted(pictures[0].shape[:2])
         upright = np.array([pixels.shape[0] > pixels.shape[1] for pixels in pictures])
-        return Batch(np.stack([pixels.reshape(-1) for pixels in pictures]), upright, (short, long))
+        return PixelBatch(np.stack([pixels.reshape(-1) for pixels in pictures]), upright, (short, long))
 
     def __len__(self) -> int:
         return len(self.levels)
 
-    def part(self, start: int, size: int) -> "Batch":
+    def part(self, start: int, size: int) -> "PixelBatch":
         """So many pictures from `start` on. Past the end, the last one is repeated."""
         rows = slice(start, start + size)
         padded = np.arange(start, start + size).clip(max=len(self) - 1) if rows.stop > len(self) else rows
-        return Batch(self.levels[padded], self.upright[padded], self.sides)
+        return PixelBatch(self.levels[padded], self.upright[padded], self.sides)
 
 
 WHOLE = View()

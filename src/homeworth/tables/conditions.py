@@ -155,7 +155,7 @@ def _number(condition: _Condition, profile: Profile, values: np.ndarray) -> floa
     amount = read_amount(condition.value, profile.money)
     if amount is None or (amount.words and not amount.unit):
         raise HomeworthError("columns.needs_number", condition=str(condition), value=condition.value)
-    unit = profile.commonest(one.unit if one else "" for one in profile.amounts)[0]
+    unit = profile.unit[0]
     unit = unit or name_and_unit(profile.header)[1]
     factor = units.factor(amount.unit, unit) if amount.unit else 1.0
     if factor is None:

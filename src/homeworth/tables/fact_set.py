@@ -1,41 +1,87 @@
 """The facts of one reading, as they are read and as some are set aside."""
 
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 import polars as pl
 
-from homeworth.tables import training
-from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.survey import Survey
-from homeworth.tables.training import Column
-from homeworth.tables.values.facts import Fact, Read
+from homeworth.tables.training import Column, with_span
+from homeworth.tables.values.cells import EMPTY, NULL, READ, SPELLED, UNREADABLE, filled, nulls
+from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.values.kinds import training_levels
 from homeworth.tables.values.profiles import Profile
 
 
 class FactSet:
     """Each fact with its cells in every table, and what became of every column."""
 
-    def __init__(
-        self,
-        surveys: list[Survey],
-        columns: dict[str, Column],
-        notes: list[RowNotes],
-        private: tuple[str, ...],
-    ) -> None:
-        self.surveys, self.columns, self.notes, self.private = surveys, columns, notes, private
+    def __init__(self, surveys: list[Survey], columns: dict[str, Column], private: list[str]) -> None:
+        self.surveys, self.columns, self.private = surveys, columns, private
         self.specs: dict[str, Fact] = {}
         self.cells: dict[str, list[Read | None]] = {}
         self.forced: list[dict[str, str]] = []  # the verdicts that the user has overruled
 
     def read(self, fact: Fact) -> None:
-        """Add a fact, or read it anew."""
-        self.specs[fact.name], self.cells[fact.name] = training.read_fact(
-            fact, self.surveys, self.notes, self.private
-        )
+        """Add a fact, or read it anew. It records how its cells were written, for later tables."""
+        if fact.kind == "category":
+            fact = replace(fact, levels=self._levels(fact))
+        locale: dict[str, Any] = {}
+        cells = [
+            self._read(fact, one, locale) if fact.column in one.headers else None for one in self.surveys
+        ]
+        states = np.concatenate([one[1] for one in cells if one])
+        seen = set(np.unique(states[states != READ]))
+        locale["blanks"] = "empty" if seen & {EMPTY, NULL} else "spelled" if SPELLED in seen else "none"
+        self.specs[fact.name], self.cells[fact.name] = replace(fact, **locale), cells
+        if fact.kind == "number":
+            self.specs[fact.name] = with_span(self.specs[fact.name], self.values(fact.name))
         if not fact.part:
-            self.columns[fact.column].unreadable = training.unreadable(self.cells[fact.name])
+            self.columns[fact.column].unreadable = int((states == UNREADABLE).sum())
+
+    def _read(self, fact: Fact, survey: Survey, locale: dict[str, Any]) -> Read:
+        """One table's cells. The first table to show its decimal mark or day order sets it in `locale`."""
+        header, cells = survey.headers[fact.column], survey.table.cells
+        if fact.kind == "number":
+            locale.setdefault("mark", mark := survey.habits.mark(header))
+            values, states = read_numbers(cells[header], fact, mark, fact.unit_of(header))
+        elif fact.kind == "date":
+            if (order := survey.habits.day_order(header)) is not None:
+                locale.setdefault("dayfirst", order)
+            values, states = read_dates(cells[header], order)
+        elif fact.kind == "text":
+            names = [filled(cells[survey.headers[name]]) for name in self.private if name in survey.headers]
+            values, states = read_text(cells[header], fact, names)
+        else:
+            values, states = read_other(cells[header], fact)
+        if not fact.part:
+            survey.notes.unreadable(header, states)
+        return values, states
+
+    def _levels(self, fact: Fact) -> tuple[str, ...]:
+        counts = Counter[str]()
+        for profile in self._profiles(fact.column):
+            for cell, count in profile.counts.iter_rows() if profile else ():
+                if code := fact.category(cell):
+                    counts[code] += count
+        return training_levels(counts)
+
+    def _profiles(self, column: str) -> list[Profile | None]:
+        return [
+            one.habits.profile(one.headers[column]) if column in one.headers else None for one in self.surveys
+        ]
+
+    def _stacked(self, parts: list[pl.Series | None], dtype: Any) -> pl.Series:
+        """The tables' parts of a column, with nulls for a table that lacks it."""
+        pairs = zip(parts, self.surveys, strict=True)
+        return pl.concat(nulls(len(one.table), dtype) if part is None else part for part, one in pairs)
 
     def values(self, name: str) -> pl.Series:
         """A fact over all tables."""
-        return training.joined(self.specs[name], self.cells[name], self.surveys)
+        parts = [one[0] if one else None for one in self.cells[name]]
+        return self._stacked(parts, DTYPES[self.specs[name].kind]).alias(name)
 
     def frame(self, *kinds: str) -> pl.DataFrame:
         """The facts of these kinds."""
@@ -43,17 +89,12 @@ class FactSet:
 
     def profile(self, column: str) -> Profile:
         """A column in the first table that has it."""
-        return next(one.habits.profile(one.headers[column]) for one in self.surveys if column in one.headers)
+        return next(filter(None, self._profiles(column)))
 
     def text(self, column: str) -> pl.Series:
         """A column as it was typed, over all tables."""
-        parts = [
-            one.habits.profile(one.headers[column]).text
-            if column in one.headers
-            else pl.Series([], dtype=pl.String).clear(len(one.table))
-            for one in self.surveys
-        ]
-        return pl.concat(parts).alias(column)
+        parts = [one.text if one else None for one in self._profiles(column)]
+        return self._stacked(parts, pl.String).alias(column)
 
     @property
     def money(self) -> set[str]:

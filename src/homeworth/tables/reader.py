@@ -24,15 +24,15 @@ from homeworth.tables.privacy.ids import shows_ids
 from homeworth.tables.reading import Reading
 from homeworth.tables.roles.assignment import is_counter
 from homeworth.tables.roles.personal import CONTACT
-from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.rows import PriceKind, Rows
 from homeworth.tables.schema import Schema
 from homeworth.tables.scope import find_scope
 from homeworth.tables.screening import markets
-from homeworth.tables.survey import survey_tables
+from homeworth.tables.survey import role_profiles, survey_tables
 from homeworth.tables.table import Table
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import nulls
+from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.kinds import training_levels
 from homeworth.tables.values.spelling import plain_code
@@ -62,70 +62,65 @@ class _SalesReader:
         self.tables, self.options = tables, options
         self.surveys, names, roles = survey_tables(tables, options)
         self.columns, facts = training.plan_columns(self.surveys, names, roles)
-        self.notes = [RowNotes(survey.table) for survey in self.surveys]
-        private = [
-            name
-            for name in names
-            if self.columns[name].role != "feature"
-            and any(
-                survey.personal.get(survey.headers.get(name, ""), CONTACT) != CONTACT
-                for survey in self.surveys
-            )
-        ]
+        people = {
+            one.names[key] for one in self.surveys for key, what in one.personal.items() if what != CONTACT
+        }
+        private = [name for name in names if name in people and self.columns[name].role != "feature"]
+        units_of = [(one.names, pair) for one in self.surveys for pair in one.unit_columns.items()]
         self.schema = Schema(
             tuple(names),
             roles,
             (),
             training.price_fact(self.surveys, roles),
-            unit_columns=training.unit_columns(self.surveys),
+            unit_columns={shared[number]: shared[unit] for shared, (number, unit) in units_of},
             has_header=tables[0].has_header,
             grid=training.find_grid(self.surveys, names),
-            private=tuple(private),
             markets=files or self._market_names(),
         )
         places, self.about = training.read_places(self.surveys, self._read_about())
-        private += [places.parts["line"]] if places.has_addresses else []
+        if places.has_addresses:
+            private.append(places.parts["line"])
         shown = options.id is not None or shows_ids(self.surveys, places, self.about)
-        unused = [name for name in names if self.columns[name].role == "unused"]
-        scope = find_scope(tables, [*unused, *(fact.name for fact in facts if fact.kind == "category")])
+        steady = [name for name in names if self.columns[name].role == "unused"]
+        steady += [fact.name for fact in facts if fact.kind == "category"]
+        steady = [name for name in steady if all(name in table.cells.columns for table in tables)]
+        scope = find_scope([one.habits for one in self.surveys], steady)
         self.schema = replace(
             self.schema, places=places, private=tuple(private), shows_ids=shown, scope=scope
         )
-        self.facts = FactSet(self.surveys, self.columns, self.notes, self.schema.private)
+        self.facts = FactSet(self.surveys, self.columns, private)
         for fact in forced_facts(facts, options):
             self.facts.read(fact)
 
     def _market_names(self) -> tuple[str, ...]:
-        texts = [
-            one.habits.profile(one.roles["market"]).text for one in self.surveys if "market" in one.roles
-        ]
-        return training_levels(
-            Counter(plain_code(cell) for text in texts for cell in text.drop_nulls().to_list())
-        )
+        cells = (cell for one in role_profiles(self.surveys, "market") for cell in one.text.drop_nulls())
+        return training_levels(Counter(map(plain_code, cells)))
 
-    def _read_about(self) -> pl.DataFrame:
+    def _read_about(self) -> list[pl.DataFrame]:
+        """Each table's `Rows.about`. The schema learns the price's decimal mark and the day order."""
         frames, marks, orders = [], [], []
-        for position, (survey, notes) in enumerate(zip(self.surveys, self.notes, strict=True)):
-            given, mark, order = training.read_about(self.schema, survey, notes)
-            if (key := given.get("home")) is not None and is_counter(
-                survey.habits.profile(survey.roles["id"])
-            ):
+        for position, survey in enumerate(self.surveys):
+            roles, habits, notes = survey.roles, survey.habits, survey.notes
+            given, order = self.schema.read_roles(roles, notes), None
+            marks.append(habits.mark(roles["price"]) if "price" in roles else ".")
+            if "price" in roles:
+                given["price"] = about.read_prices(roles["price"], self.schema.price, marks[-1], notes)
+            if "date" in roles:
+                days = [read_labelled_day(cell, True) for cell in survey.profile("date").cells]
+                orders.append(order := habits.day_order(roles["date"], days))
+            given["date"] = about.read_sale_dates(roles, order, notes)
+            if (key := given.get("home")) is not None and is_counter(survey.profile("id")):
                 given["home"] = f"{position}|" + key  # row numbers start again in every file
             if self.options.market == "file":
-                given["market"] = pl.Series([self.schema.markets[position]]).new_from_index(
-                    0, len(survey.table)
-                )
+                given["market"] = pl.repeat(self.schema.markets[position], len(survey.table), eager=True)
             frames.append(about.about_frame(survey.table, given))
-            marks.append(mark)
-            orders += [] if order is None else [order]
-        frame = pl.concat(frames, rechunk=True)
-        if self.options.price_required and frame["price"].null_count() == frame.height:
-            raise HomeworthError(
-                "columns.no_positive_price", column=self.schema.column("price"), file=self.tables[0].name
-            )
-        price = training.with_span(replace(self.schema.price, mark=marks[0]), frame["price"])
-        self.schema = replace(self.schema, price=price, dayfirst=orders[0] if orders else None)
-        return frame
+        prices, file = pl.concat(frame["price"] for frame in frames), self.tables[0].name
+        if self.options.price_required and not prices.count():
+            raise HomeworthError("columns.no_positive_price", column=self.schema.column("price"), file=file)
+        price = training.with_span(replace(self.schema.price, mark=marks[0]), prices)
+        dayfirst = next((order for order in orders if order is not None), None)
+        self.schema = replace(self.schema, price=price, dayfirst=dayfirst)
+        return frames
 
     def read(self) -> Reading:
         progress.report("Checking rows and columns")
@@ -136,7 +131,7 @@ class _SalesReader:
         reasons = self._unusable(evidence)
         screen_rows(evidence, reasons, facts, deals, kind, options.keep)
         priced = evidence.select(
-            "index", "table", "file", "market", "currency", "price", "date", "lat", "lon", "lot"
+            "index", "table", "file", "market", "currency", "price", "date", "lat", "lon", "fingerprint"
         )
         usable = ~reasons.is_in([NO_PRICE, NOT_WANTED, NO_MARKET, OTHER_CURRENCY]).fill_null(False)
         currency = markets.one_currency(priced.filter(usable), self.options.market is not None)
@@ -153,10 +148,9 @@ class _SalesReader:
             for position, table in enumerate(self.tables)
         ]
         values, unknown = (pl.concat(frames, rechunk=True) for frames in zip(*parts, strict=True))
+        row_notes = pl.concat(one.notes.column() for one in self.surveys)
         about_rows = self.about.with_columns(
-            home=evidence["home"],
-            address=evidence["single"],
-            note=pl.concat([one.column() for one in self.notes]),
+            home=evidence["home"], address=evidence["single"], note=row_notes
         )
         if self.options.market is not None:  # hosts of different markets may share an id
             about_rows = about_rows.with_columns(host=pl.concat_str("market", "host", separator="|"))
@@ -180,13 +174,11 @@ class _SalesReader:
             return "nightly"
         own = self.surveys[0]
         price, date = (
-            own.habits.profile(header).title
-            if (header := own.roles.get(role))
-            else self.schema.column(role) or ""
+            own.profile(role).title if role in own.roles else self.schema.column(role) or ""
             for role in ("price", "date")
         )
         # Only an advertisement says `price on request`.
-        withheld = "price" in own.roles and own.habits.profile(own.roles["price"]).share(r"^\D{6,}$") >= 0.02
+        withheld = "price" in own.roles and own.profile("price").share(r"^\D{6,}$") >= 0.02
         if says(price, "asking") or (withheld and not says(f"{price} {date}", "sale")):
             return "asking"
         return "sale" if says(price, "sale") or (date and not says(date, "asking")) else "asking"

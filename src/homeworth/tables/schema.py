@@ -155,9 +155,8 @@ class Schema:
             roles["price"] = table.find(price)
         elif says(roles.get("price", "last"), "earlier") and (offered := price_to_judge(free)):
             roles["price"] = offered
-        if says(self.column("price") or "", "earlier") and roles.get("price") != matched.get(
-            self.roles["price"]
-        ):
+        learned = self.roles.get("price", "")
+        if says(learned, "earlier") and roles.get("price") != matched.get(learned):
             roles = {role: header for role, header in roles.items() if role not in _DATE_ROLES}
         wanted = {"id", "host"} - roles.keys()
         if self.column("date") and not {"date", "year"} & roles.keys():
@@ -179,7 +178,7 @@ class Schema:
             matched.setdefault(column, unique_headers([*table.cells.columns, column])[-1])
             table = replace(table, cells=table.cells.with_columns(filled_in.alias(matched[column])))
         cells, notes = table.cells, RowNotes(table)
-        given = self.read_roles(table, roles, notes)
+        given = self.read_roles(roles, notes)
         given |= self.places.levels(addresses, given.get("id"))
         if self.places.has_addresses and self.roles.get("label") == self.places.parts["line"]:
             given["label"] = addresses.written()
@@ -194,10 +193,7 @@ class Schema:
             order = _day_order(table, roles["date"], dayfirst, self.dayfirst, insist=True)
         given["date"] = about.read_sale_dates(roles, order, notes)
         names = [filled(cells[matched[header]]) for header in self.private if header in matched]
-        read: list[Read | None] = []
-        for fact in self.specs:
-            header = matched.get(fact.column)
-            read.append(None if header is None else self._read(fact, header, names, dayfirst, notes))
+        read = [self._read(fact, matched.get(fact.column), names, dayfirst, notes) for fact in self.specs]
         facts, unknown = self.frames(read, table)
         learned = {
             fact.name: facts[fact.name].is_in([*fact.levels, *fact.hashes]).fill_null(False).to_numpy()
@@ -208,12 +204,13 @@ class Schema:
         return Rows(facts, unknown, about.about_frame(table, given | {"note": notes.column()}))
 
     def _read(
-        self, fact: Fact, header: str, names: list[pl.Series], dayfirst: bool | None, notes: RowNotes
-    ) -> Read:
+        self, fact: Fact, header: str | None, names: list[pl.Series], dayfirst: bool | None, notes: RowNotes
+    ) -> Read | None:
+        if header is None:
+            return None
         column = notes.table.cells[header]
         if fact.kind == "number":
-            unit = units.header_unit(header) if header != fact.column and not fact.noun else ""
-            values, states = read_numbers(column, fact, _mark(column, fact), unit)
+            values, states = read_numbers(column, fact, _mark(column, fact), fact.unit_of(header))
             if not fact.unit and not fact.part and column.dtype == pl.String and says(fact.column, "area"):
                 stated = convert(column, _area_unit, pl.String)[1] == READ
                 notes.add("cells.unexpected_unit", header, stated)
@@ -232,16 +229,17 @@ class Schema:
             notes.unreadable(header, states)
         return values, states
 
-    def read_roles(self, table: Table, roles: Roles, notes: RowNotes) -> dict[str, pl.Series | None]:
-        """The columns of `Rows.about` that do not hang on a file's habits."""
-        cells = table.cells
+    def read_roles(self, roles: Roles, notes: RowNotes) -> dict[str, pl.Series | None]:
+        """The columns of `Rows.about` that do not depend on a file's locale."""
+        cells = notes.table.cells
         given: dict[str, pl.Series | None] = {
             role: filled(cells[roles[role]]) for role in ("id", "label") if role in roles
         }
         if place := about.read_place(roles, self.grid, notes):
             given["lat"], given["lon"] = place
-        if "host" in roles:
-            given["host"] = about.read_keys(cells[roles["host"]])
+        for name, role in (("host", "host"), ("home", "id")):
+            if role in roles:
+                given[name] = about.read_keys(cells[roles[role]])
         if "photos" in roles:
             given["photos"] = about.read_paths(cells[roles["photos"]])
         if "market" in roles:
@@ -249,8 +247,6 @@ class Schema:
             given["market"], _ = convert(
                 cells[roles["market"]], lambda cell: known.get(level_key(cell), plain_code(cell)), pl.String
             )
-        if "id" in roles:
-            given["home"] = about.read_keys(cells[roles["id"]])
         return given
 
     def frames(self, read: list[Read | None], table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Mask
+from homeworth.tables.habits import Habits
 from homeworth.tables.places.parts import hints
 from homeworth.tables.row_notes import RowNotes
-from homeworth.tables.table import Table
-from homeworth.tables.values.cells import cell_counts, filled
+from homeworth.tables.values.cells import filled
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.near_levels import NearLevels
 from homeworth.tables.values.spelling import header_words, level_key, plain_code
@@ -21,14 +21,13 @@ NEARLY_ALL = 0.98
 _KIND = {"property type", "home type", "house type", "room type", "building type"}
 
 
-def find_scope(tables: Sequence[Table], headers: Sequence[str]) -> dict[str, str]:
+def find_scope(tables: Sequence[Habits], headers: Sequence[str]) -> dict[str, str]:
     """The usual value of each of these columns that names the property's place or kind, and hardly varies."""
     scope = {}
     for header in headers:
-        place = says(header, "postcode") or hints(header, "town") or hints(header, "district")
-        named = (place or header_words(header) in _KIND) and not hints(header, "mailing")
-        if named and all(header in table.cells.columns for table in tables):
-            counts = cell_counts(pl.concat([filled(table.cells[header]) for table in tables]))
+        place = says(header, "postcode") or hints(header, "town", "district")
+        if (place or header_words(header) in _KIND) and not hints(header, "mailing"):
+            counts = pl.concat(table.profile(header).counts for table in tables).group_by("cell").sum()
             common = counts.sort("count", "cell", descending=[True, False]).head(100).rows()
             usual = sum(count for cell, count in common if level_key(cell) == level_key(common[0][0]))
             if common and usual >= NEARLY_ALL * float(counts["count"].sum()):
@@ -46,12 +45,10 @@ def outside_scope(
     outside = np.zeros(len(notes.table), bool)
     for column in sorted(scope.keys() & matched.keys()):
         cells, near = filled(notes.table.cells[matched[column]]), NearLevels([scope[column]])
-        typed = cells.drop_nulls().unique()
-        others = [
-            cell
-            for cell in typed
-            if not (near.match(plain_code(cell)) or cell.lstrip("0").startswith(scope[column]))
+        typed = [
+            cell for cell in cells.drop_nulls().unique() if not cell.lstrip("0").startswith(scope[column])
         ]
+        others = [cell for cell in typed if not near.match(plain_code(cell))]
         differs = cells.is_in(others).fill_null(False).to_numpy() & ~learned.get(column, np.False_)
         notes.add("cells.outside", matched[column], differs, scope[column])
         outside |= differs

@@ -1,4 +1,4 @@
-"""Reading the training tables, each by its own habits, and noting what is needed to read others alike."""
+"""Plans what each training column is for, and learns what is needed to read later tables alike."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -11,15 +11,11 @@ from homeworth.tables.places.layout import Places, learn_places
 from homeworth.tables.places.parts import DESCRIBED
 from homeworth.tables.roles.assignment import Roles, is_counter, is_identifier
 from homeworth.tables.roles.date import date_part
-from homeworth.tables.row_notes import RowNotes
-from homeworth.tables.schema import Schema
-from homeworth.tables.survey import Survey, id_profiles
+from homeworth.tables.survey import Survey, role_profiles
 from homeworth.tables.values import units
-from homeworth.tables.values.cells import EMPTY, NULL, READ, SPELLED, UNREADABLE, filled, nulls
-from homeworth.tables.values.dates import read_labelled_day
-from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
+from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.headers import says
-from homeworth.tables.values.kinds import facts_of, money_unit, training_levels
+from homeworth.tables.values.kinds import facts_of, money_unit
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
 
@@ -62,11 +58,10 @@ def plan_columns(
     columns, facts = {}, list[Fact]()
     for name in names:
         holders = [(survey, survey.headers[name]) for survey in surveys if name in survey.headers]
-        profile = holders[0][0].habits.profile(holders[0][1])
+        profiles = [survey.habits.profile(header) for survey, header in holders]
+        profile = profiles[0]
         if len(holders) > 1 or profile.header != name:
-            profile = Profile(
-                name, pl.concat([survey.habits.profile(header).text for survey, header in holders])
-            )
+            profile = Profile(name, pl.concat(one.text for one in profiles))
         used = any(header in survey.used for survey, header in holders)
         role = next((role for role in _ROLES if roles.get(role) == name), None)
         if role and not used:
@@ -78,7 +73,8 @@ def plan_columns(
         if part in DESCRIBED and not used:
             columns[name] = Column(name, "number" if profile.bare else "text", "address", DESCRIBED[part])
             # A building's name is worth as much to a subject that has no address.
-            facts += [Fact(name, name, "category")] if part == "building" else []
+            if part == "building":
+                facts.append(Fact(name, name, "category"))
             continue
         own = facts_of(profile, area_unit) if profile.given else [Fact(name, name, "number")]
         aside = None if used else _not_a_fact(profile, holders, len(surveys))
@@ -120,61 +116,6 @@ def _not_a_fact(profile: Profile, holders: list[tuple[Survey, str]], tables: int
     return None
 
 
-def read_fact(
-    fact: Fact, surveys: list[Survey], notes: list[RowNotes], private: tuple[str, ...]
-) -> tuple[Fact, list[Read | None]]:
-    """A fact's cells in each table, and the fact with what those cells taught."""
-    read: list[Read | None] = []
-    habits: dict[str, object] = {}
-    if fact.kind == "category":
-        fact = replace(fact, levels=_levels(fact, surveys))
-    for survey, note in zip(surveys, notes, strict=True):
-        if (header := survey.headers.get(fact.column)) is None:
-            read.append(None)
-            continue
-        column = survey.table.cells[header]
-        if fact.kind == "number":
-            mark = survey.habits.mark(header)
-            habits.setdefault("mark", mark)
-            values, states = read_numbers(
-                column,
-                fact,
-                mark,
-                units.header_unit(header) if header != fact.column and not fact.noun else "",
-            )
-        elif fact.kind == "date":
-            if (order := survey.habits.day_order(header)) is not None:
-                habits.setdefault("dayfirst", order)
-            values, states = read_dates(column, order)
-        elif fact.kind == "text":
-            names = [
-                filled(survey.table.cells[survey.headers[name]]) for name in private if name in survey.headers
-            ]
-            values, states = read_text(column, fact, names)
-        else:
-            values, states = read_other(column, fact)
-        if not fact.part:
-            note.unreadable(header, states)
-        read.append((values, states))
-    present = [one for one in read if one]
-    seen = {state for _, states in present for state in np.unique(states[states != READ])}
-    blanks = "empty" if seen & {EMPTY, NULL} else "spelled" if SPELLED in seen else "none"
-    fact = replace(fact, blanks=blanks, **habits)  # type: ignore[arg-type]
-    return (
-        with_span(fact, pl.concat([values for values, _ in present])) if fact.kind == "number" else fact
-    ), read
-
-
-def _levels(fact: Fact, surveys: list[Survey]) -> tuple[str, ...]:
-    counts = Counter[str]()
-    for survey in surveys:
-        if header := survey.headers.get(fact.column):
-            for cell, count in survey.habits.profile(header).counts.iter_rows():
-                if code := fact.category(cell):
-                    counts[code] += count
-    return training_levels(counts)
-
-
 def with_span(fact: Fact, values: pl.Series) -> Fact:
     """The fact with the sizes of its training values, by which `1.234` is read in a row that stands alone."""
     sizes = np.abs(values.to_numpy())
@@ -187,74 +128,31 @@ def with_span(fact: Fact, values: pl.Series) -> Fact:
     return replace(fact, span=(float(sizes.min()), float(sizes.max())), whole=whole)
 
 
-def unreadable(read: list[Read | None]) -> int:
-    """How many cells could not be read."""
-    return sum(int((one[1] == UNREADABLE).sum()) for one in read if one)
-
-
-def joined(fact: Fact, read: list[Read | None], surveys: list[Survey]) -> pl.Series:
-    """A fact's values over all tables."""
-    parts = [
-        one[0] if one else nulls(len(survey.table), DTYPES[fact.kind])
-        for one, survey in zip(read, surveys, strict=True)
-    ]
-    return pl.concat(parts).alias(fact.name)
-
-
 def price_fact(surveys: list[Survey], roles: Roles) -> Fact:
     """How prices are read. Rents go to the period that most of them are for."""
-    profiles = [survey.habits.profile(survey.roles["price"]) for survey in surveys if "price" in survey.roles]
+    profiles = role_profiles(surveys, "price")
     for profile in profiles:
         profile.as_price()
     return Fact("price", roles.get("price", ""), "number", unit=money_unit(profiles), money=True)
 
 
-def unit_columns(surveys: list[Survey]) -> dict[str, str]:
-    """`Survey.unit_columns` of all tables, in the shared names."""
-    pairs: dict[str, str] = {}
-    for survey in surveys:
-        names = {header: name for name, header in survey.headers.items()}
-        pairs |= {names[number]: names[unit] for number, unit in survey.unit_columns.items()}
-    return pairs
-
-
-def read_about(
-    schema: Schema, survey: Survey, notes: RowNotes
-) -> tuple[dict[str, pl.Series | None], str, bool | None]:
-    """One table's `Rows.about`, with its price's decimal mark and its order of day and month."""
-    roles, habits = survey.roles, survey.habits
-    given = schema.read_roles(survey.table, roles, notes)
-    mark, order = ".", None
-    if "price" in roles:
-        mark = habits.mark(roles["price"])
-        given["price"] = about.read_prices(roles["price"], schema.price, mark, notes)
-    if "date" in roles:
-        order = habits.day_order(
-            roles["date"], [read_labelled_day(cell, True) for cell in habits.profile(roles["date"]).cells]
-        )
-    given["date"] = about.read_sale_dates(roles, order, notes)
-    return given, mark, order
-
-
-def read_places(surveys: list[Survey], rows: pl.DataFrame) -> tuple[Places, pl.DataFrame]:
-    """What the tables' addresses and parcel numbers teach, and the `about` rows with their places."""
+def read_places(surveys: list[Survey], about_rows: list[pl.DataFrame]) -> tuple[Places, pl.DataFrame]:
+    """What the tables' addresses and parcel numbers teach, and all their `about` rows with their places."""
     parts, added = dict[str, str](), list[str]()
     for survey in surveys:
-        names = {header: name for name, header in survey.headers.items()}
+        names = survey.names
         parts = {part: names[header] for part, header in survey.addresses.parts.items()} | parts
         added += [names[header] for header in survey.addresses.added if names[header] not in added]
-    ids = id_profiles(surveys)
+    ids = role_profiles(surveys, "id")
     parcels = ids and not any(map(is_counter, ids)) and not any(survey.stays for survey in surveys)
     addresses = [survey.addresses for survey in surveys]
-    places = learn_places(addresses, parts, added, rows, bool(parcels))
-    frames, start = [], 0
-    for survey, one in zip(surveys, addresses, strict=True):
-        own = rows.slice(start, len(one.table))
-        if one.header and survey.roles.get("label") == one.header:
-            own = own.with_columns(label=one.written())
-        frames.append(own.with_columns(**places.levels(one, own["id"])).drop("unsure", strict=False))
-        start += own.height
-    return places, pl.concat(frames, rechunk=True)
+    places = learn_places(addresses, parts, added, pl.concat(about_rows), bool(parcels))
+    frames = []
+    for survey, own in zip(surveys, about_rows, strict=True):
+        if (line := survey.addresses.header) and survey.roles.get("label") == line:
+            own = own.with_columns(label=survey.addresses.written())
+        frames.append(own.with_columns(**places.levels(survey.addresses, own["id"])))
+    return places, pl.concat([frame.drop("unsure", strict=False) for frame in frames], rechunk=True)
 
 
 def find_grid(surveys: list[Survey], names: list[str]) -> tuple[float, ...]:

@@ -16,7 +16,7 @@ from PIL import Image
 
 from homeworth.notices import Notice
 from homeworth.photos.decode import BrokenPhoto, open_photo, read_photo
-from homeworth.photos.views import Batch, Pixels, View, render
+from homeworth.photos.views import PixelBatch, Pixels, View, render
 
 WORKING_SIZE = 336  # the short side that photos are decoded at: enough for every view, and quick
 SKETCH = 16  # the side of the grey thumbnail that tells a copy of a photo
@@ -39,7 +39,7 @@ class Framed:
     """Some jobs' photos, ready for the encoders."""
 
     sketches: list[bytes | Notice]  # for each job, its photo's sketch, or why it cannot be used
-    batches: dict[Part, tuple[list[int], Batch]]  # for each part, the jobs that want it and their pixels
+    batches: dict[Part, tuple[list[int], PixelBatch]]  # for each part, the jobs that want it and their pixels
 
 
 def content_digest(path: Path) -> str:
@@ -84,7 +84,7 @@ def _frame(jobs: Sequence[Job], frames: Frames) -> Framed:
         sketches.append(picture.convert("L").resize((SKETCH, SKETCH), Image.Resampling.BILINEAR).tobytes())
         for part in job.parts:
             pixels[part][at] = np.asarray(render(picture, part[1], *frames[part]))
-    return Framed(sketches, {part: ([*own], Batch.of([*own.values()])) for part, own in pixels.items()})
+    return Framed(sketches, {part: ([*own], PixelBatch.of([*own.values()])) for part, own in pixels.items()})
 
 
 def _decode(job: Job) -> Image.Image | Notice:

@@ -11,7 +11,7 @@ from PIL import Image
 from homeworth import devices
 from homeworth.errors import HomeworthError
 from homeworth.photos.settings import Encoding
-from homeworth.photos.views import WHOLE, Batch, Pixels, View, render
+from homeworth.photos.views import WHOLE, PixelBatch, Pixels, View, render
 from homeworth.photos.weights import TRANSFORMERS
 
 KEPT = 4  # encoders that a process keeps loaded
@@ -25,7 +25,7 @@ class Encoder(Protocol):
     def frame(self, view: View) -> tuple[int, int]:
         """The long and the short side, in pixels, at which it sees a view."""
 
-    def encode(self, pictures: Batch) -> NDArray[np.float32]:
+    def encode(self, pictures: PixelBatch) -> NDArray[np.float32]:
         """Features of exactly `batch` pictures of one frame."""
 
     def feature_maps(self, pixels: Pixels) -> NDArray[np.float32]:
@@ -64,13 +64,13 @@ def pixels_of(encoder: Encoder, picture: Image.Image, view: View) -> Pixels:
     return np.asarray(render(picture, view, *encoder.frame(view)))
 
 
-def run_encoder(encoder: Encoder, pictures: Batch | Sequence[Pixels]) -> NDArray[np.float32]:
+def run_encoder(encoder: Encoder, pictures: PixelBatch | Sequence[Pixels]) -> NDArray[np.float32]:
     """Features of any number of pictures of one frame.
 
     The last batch is padded. Kernels are picked by shape, and round differently, so this is what gives
     a photo the very same features alone and among others.
     """
-    whole = pictures if isinstance(pictures, Batch) else Batch.of(pictures)
+    whole = pictures if isinstance(pictures, PixelBatch) else PixelBatch.of(pictures)
     batches = (whole.part(start, encoder.batch) for start in range(0, len(whole), encoder.batch))
     features = np.concatenate([encoder.encode(batch) for batch in batches])[: len(whole)]
     if not np.isfinite(features).all():

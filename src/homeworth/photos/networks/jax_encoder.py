@@ -15,7 +15,7 @@ from homeworth.photos.download import published_weights
 from homeworth.photos.networks import vit
 from homeworth.photos.networks.vit_files import read_transformer
 from homeworth.photos.settings import Encoding, PhotoSettings
-from homeworth.photos.views import Batch, Pixels, View
+from homeworth.photos.views import PixelBatch, Pixels, View
 from homeworth.photos.weights import own_weights
 
 # CLIP's patches are coarse and few, so it can afford a larger frame, and gains from one.
@@ -87,7 +87,7 @@ class JaxEncoder:
 
     def tokens(self, pictures: Sequence[Pixels], depth: int) -> jax.Array:
         """The tokens after the first `depth` blocks."""
-        levels, upright, places, grid = self._inputs(Batch.of(pictures))
+        levels, upright, places, grid = self._inputs(PixelBatch.of(pictures))
         tokens = vit.embed(levels, upright, places, self.stem, grid, self.config)
         for block in self.blocks[:depth]:
             tokens = vit.block(tokens, block, self.config)
@@ -106,7 +106,7 @@ class JaxEncoder:
             parts.insert(0, embedding(tokens, head, self.config))
         return jnp.concatenate(parts, axis=1)
 
-    def encode(self, pictures: Batch) -> NDArray[np.float32]:
+    def encode(self, pictures: PixelBatch) -> NDArray[np.float32]:
         """Pictures by features."""
         return np.asarray(self._run(self.stem, self.blocks, self.head, *self._inputs(pictures)))
 
@@ -121,7 +121,7 @@ class JaxEncoder:
         both = np.stack([vit.places_for(places, *shape) for shape in (grid, grid[::-1])])
         return jax.device_put(both, self.device)
 
-    def _inputs(self, pictures: Batch) -> tuple[Any, Any, jax.Array, tuple[int, int]]:
+    def _inputs(self, pictures: PixelBatch) -> tuple[Any, Any, jax.Array, tuple[int, int]]:
         short, long = (side // self.config.patch for side in pictures.sides)
         return pictures.levels, pictures.upright, self._places((short, long)), (short, long)
 

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 from homeworth.errors import HomeworthError
 from homeworth.photos.settings import SIZE, PhotoSettings
-from homeworth.photos.views import Batch, Pixels, View
+from homeworth.photos.views import PixelBatch, Pixels, View
 from homeworth.photos.weights import HUB, TRANSFORMERS, own_weights
 
 MOST_FEATURES = 4096  # a layer's maps are averaged over a grid as fine as this allows, up to 3 by 3
@@ -73,7 +73,7 @@ class TorchEncoder:
         side = self.side if self.fixed else round(self.side * self.scale * view.scale)
         return side, side
 
-    def _run(self, pictures: Batch) -> torch.Tensor:
+    def _run(self, pictures: PixelBatch) -> torch.Tensor:
         levels = pictures.levels.reshape(-1, *pictures.sides, 3).astype(np.float32) / 255
         levels = (levels - self.mean) / self.spread
         batch = torch.from_numpy(levels).permute(0, 3, 1, 2).to(self.device, self.precision)
@@ -86,7 +86,7 @@ class TorchEncoder:
             raise HomeworthError("photos.odd_layer")
         return output.float().cpu()
 
-    def encode(self, pictures: Batch) -> NDArray[np.float32]:
+    def encode(self, pictures: PixelBatch) -> NDArray[np.float32]:
         """Pictures by features."""
         output = self._run(pictures)
         if output.ndim == 4:
@@ -111,7 +111,7 @@ class TorchEncoder:
             with self.running:
                 for module in self.network.modules():
                     hooks.enter_context(module.register_forward_hook(watch, prepend=True))
-            self._run(Batch.of([pixels]))
+            self._run(PixelBatch.of([pixels]))
         return _channels_first(seen[0])[0].float().cpu().numpy()
 
 

@@ -215,15 +215,13 @@ def _is_area(header: str, column: pl.Series) -> bool:
     if _NO_TOTAL.search(header_words(header)):
         return False
     profile = Profile(header, column.head(500))
-    unit = (
-        name_and_unit(header)[1] or profile.commonest(one.unit if one else "" for one in profile.amounts)[0]
-    )
+    unit = name_and_unit(header)[1] or profile.unit[0]
     return (says(header, "area") or units.measures(unit) == "area") and not profile.money
 
 
 def _looks_like_floor_area(header: str, values: pl.Series) -> bool:
     """Under an unknown header: numbers of a home's size in m² or sq ft, which are no years or money."""
-    if _NO_TOTAL.search(header_words(header)) or any(says(header, word) for word in ("id", "money", "price")):
+    if _NO_TOTAL.search(header_words(header)) or says(header, "id", "money", "price"):
         return False
     sizes = values.filter(values > 0).to_numpy()
     if len(sizes) < max(20, len(values) / 2) or np.mean((sizes >= 1600) & (sizes <= 2100)) > 0.9:
@@ -235,7 +233,7 @@ def _looks_like_floor_area(header: str, values: pl.Series) -> bool:
 def _adds_up(header: str, values: pl.Series, size: pl.Series) -> bool:
     """Areas, rooms and costs do. Under an unknown header, large numbers that grow with the floor area do."""
     words = header_words(name_and_unit(header)[0])
-    if _NO_TOTAL.search(words) or any(says(header, word) for word in ("id", "address", "postcode")):
+    if _NO_TOTAL.search(words) or says(header, "id", "address", "postcode"):
         return False
     if says(words, "area") or _COUNTED.search(words):
         return True

@@ -87,7 +87,7 @@ class _Candidate:
             return True
         if profile.dated and profile.says("date"):
             return True
-        return profile.numeric > 0.5 and (profile.money or profile.says("area") or profile.says("money"))
+        return profile.numeric > 0.5 and (profile.money or profile.says("area", "money"))
 
 
 @dataclass

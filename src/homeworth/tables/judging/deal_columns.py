@@ -19,7 +19,7 @@ _MOST_LEVELS = 200
 
 
 @dataclass(frozen=True)
-class Deals:
+class DealTerms:
     """What the tables tell of each row's deal."""
 
     levels: pl.DataFrame  # the codes and kinds among the terms, as text
@@ -27,8 +27,10 @@ class Deals:
     parcels: pl.Series  # how many parcels that deed conveys
 
 
-def take_terms(facts: FactSet, rows: pl.DataFrame, key: str | None, stays: bool, named: list[str]) -> Deals:
-    """`rows` has what `Market.rows` has, as far as it does not come from here. `key` is the id's column.
+def take_terms(
+    facts: FactSet, rows: pl.DataFrame, key: str | None, stays: bool, named: list[str]
+) -> DealTerms:
+    """`rows` has what `MarketRows.rows` has, as far as it does not come from here. `key` is the id's column.
 
     `named` are the columns that the user calls terms.
     """
@@ -53,7 +55,7 @@ def take_terms(facts: FactSet, rows: pl.DataFrame, key: str | None, stays: bool,
         if column.role == TERMS and _holds_levels(facts, name)
     ]
     _recodings(facts, levels, rows)
-    return Deals(pl.DataFrame(levels), deed, parcels)
+    return DealTerms(pl.DataFrame(levels), deed, parcels)
 
 
 def _holds_levels(facts: FactSet, name: str) -> bool:
@@ -81,7 +83,7 @@ def _deeds(facts: FactSet, rows: pl.DataFrame, key: str | None) -> tuple[pl.Seri
 
 
 def _sample(rows: pl.DataFrame) -> pl.Series:
-    return rows.select("index", "lot").bottom_k(_SAMPLE, by="lot")["index"]
+    return rows.select("index", "fingerprint").bottom_k(_SAMPLE, by="fingerprint")["index"]
 
 
 def _beside_the_date(facts: FactSet, rows: pl.DataFrame) -> None:

@@ -33,11 +33,11 @@ def drop_giveaways(facts: FactSet, kept: pl.DataFrame) -> None:
     found: dict[str, Verdict] = {}
     parts = sorted(split_markets(kept), key=lambda part: (-part.height, part["market"][0]))
     for rows in (part for part in parts[:20] if part.height >= min(30, parts[0].height)):
-        found = _verdicts(facts, rows.bottom_k(JUDGED, by="lot").sort("lot")) | found
+        found = _verdicts(facts, rows.bottom_k(JUDGED, by="fingerprint").sort("fingerprint")) | found
     for name, verdict in found.items():
         facts.set_aside(name, verdict.role, verdict.why)
     if parts:
-        _describe(facts, parts[0].bottom_k(ROWS, by="lot"))
+        _describe(facts, parts[0].bottom_k(ROWS, by="fingerprint"))
 
 
 def _verdicts(facts: FactSet, rows: pl.DataFrame) -> dict[str, Verdict]:

@@ -7,11 +7,11 @@ import polars as pl
 
 from homeworth.tables import about
 from homeworth.tables.fact_set import FactSet
-from homeworth.tables.judging.deal_columns import Deals
+from homeworth.tables.judging.deal_columns import DealTerms
 from homeworth.tables.judging.giveaways import JUDGED, areas
 from homeworth.tables.roles.pilot import rank_correlation
 from homeworth.tables.screening import homes, markets
-from homeworth.tables.screening.evidence import Market
+from homeworth.tables.screening.evidence import MarketRows
 from homeworth.tables.screening.screens import screen
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import nulls
@@ -40,7 +40,7 @@ def gather(known: pl.DataFrame, facts: FactSet) -> pl.DataFrame:
         built=_year_built(facts, known.height),
     )
     rows = rows.with_columns(facts=pl.struct("facts", "lat", "lon").hash())
-    rows = rows.with_columns(lot=pl.struct("facts", "price", "date").hash()).with_row_index("index")
+    rows = rows.with_columns(fingerprint=pl.struct("facts", "price", "date").hash()).with_row_index("index")
     rows = rows.with_columns(single=homes.single_homes(rows))
     return rows.with_columns(home=homes.home_keys(rows, any(survey.stays for survey in surveys)))
 
@@ -87,7 +87,7 @@ def stray_currencies(rows: pl.DataFrame) -> pl.Series:
 
 
 def screen_rows(
-    rows: pl.DataFrame, reasons: pl.Series, facts: FactSet, deals: Deals, kind: str, keep: Sequence[str]
+    rows: pl.DataFrame, reasons: pl.Series, facts: FactSet, deals: DealTerms, kind: str, keep: Sequence[str]
 ) -> None:
     """Fill in the reasons of the rows that have none yet, a market at a time."""
     known = facts.frame("number", "flag", "category")
@@ -96,7 +96,7 @@ def screen_rows(
     for own in markets.split_markets(rows.filter(reasons.is_null())):
         index = own["index"].to_numpy()
         frames = [frame[index] if frame.height > own.height else frame for frame in (known, deals.levels)]
-        market = Market(own, frames[0], frames[1], facts.money, kind)
+        market = MarketRows(own, frames[0], frames[1], facts.money, kind)
         for reason, mask in screen(market, keep).items():
             reasons.scatter(index[mask], reason)
         for name, levels in market.findings.items():

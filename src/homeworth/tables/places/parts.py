@@ -63,10 +63,10 @@ _HOUSE_NUMBER = r"(?i)^(?:\d{1,6}(?:[.,]00?)?|\d{1,3}[., ]\d{3})(?:[-/ ]\d{1,5})
 
 
 @lru_cache(maxsize=65_536)
-def hints(header: str, part: str) -> bool:
-    """Whether a header has a word for this part of an address."""
-    pattern = rf"(?<!\S)(?:{_HINTS[part]})\d?(?!\S)"
-    return any(re.search(pattern, words(header)) for words in (header_words, words_of))
+def hints(header: str, *parts: str) -> bool:
+    """Whether a header has a word for any of these parts of an address."""
+    patterns = [rf"(?<!\S)(?:{_HINTS[part]})\d?(?!\S)" for part in parts]
+    return any(re.search(one, words(header)) for one in patterns for words in (header_words, words_of))
 
 
 def is_mailing(profile: Profile) -> bool:
@@ -86,7 +86,7 @@ def holds_streets(profile: Profile) -> bool:
         return False
     if profile.share(r"@|://") > 0.3 or profile.dated:
         return False
-    named = hints(profile.header, "address") or hints(profile.header, "street")
+    named = hints(profile.header, "address", "street")
     typed = profile.share(
         lambda cell: names_a_street(fold(cell)) or re.search(r"丁目|[路街道로길].*\d", cell)
     )
@@ -144,7 +144,7 @@ def mailing_columns(profiles: Sequence[Profile], line: str | None) -> list[str]:
         locality = (
             hints(header, "town") or profile.says("postcode") or "state" in header_words(header).split()
         )
-        part = locality or any(hints(header, one) for one in ("address", "street", "number", "unit"))
+        part = locality or hints(header, "address", "street", "number", "unit")
         if header != line and is_mailing(profile) and part:
             following = not locality and not hints(header, "property")
             found.append(header)
@@ -178,7 +178,7 @@ def find_parts(profiles: Sequence[Profile], has_header: bool, stated: Collection
     line = _line(lines) if lines else None
     others = set(mailing_columns(profiles, line.header if line else None))
     free = [one for one in own if one is not line and (one.header in stated or one.header not in others)]
-    search = _Search(list(profiles), free, {"line": line.header} if line else {}, has_header)
+    search = _PartSearch(list(profiles), free, {"line": line.header} if line else {}, has_header)
     search.areas()
     search.house(line)
     if line:
@@ -191,7 +191,7 @@ def find_parts(profiles: Sequence[Profile], has_header: bool, stated: Collection
 
 
 @dataclass
-class _Search:
+class _PartSearch:
     """The parts that have been found, and the columns that are still `free`."""
 
     profiles: list[Profile]
@@ -216,7 +216,7 @@ class _Search:
     def areas(self) -> None:
         """The parcel number, the postcode and the town."""
         parcels = [one for one in self.free if names_parcels(one.header) and one.uniqueness > 0.1]
-        parcels = [one for one in parcels if not (one.money or one.says("postcode") or one.says("physical"))]
+        parcels = [one for one in parcels if not (one.money or one.says("postcode", "physical"))]
         self.take("parcel", (one for one in parcels if one.share(_PARCEL_NUMBER) > 0.9))
         # The book and page of a deed look like a postcode too.
         codes = [

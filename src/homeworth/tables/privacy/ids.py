@@ -7,7 +7,7 @@ import polars as pl
 from homeworth.tables.places.layout import Places
 from homeworth.tables.places.parcels import names_parcels
 from homeworth.tables.roles.assignment import is_counter
-from homeworth.tables.survey import Survey, id_profiles
+from homeworth.tables.survey import Survey, role_profiles
 from homeworth.tables.values.headers import says, says_only
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import header_words
@@ -21,7 +21,7 @@ _THINGS = (
 
 def _names_the_home(profile: Profile) -> bool:
     header = profile.header
-    if says(header, "person") or says(header, "contact"):
+    if says(header, "person", "contact"):
         return False
     of_a_thing = re.search(_THINGS, header_words(header)) is not None
     return of_a_thing or names_parcels(header) or says_only(header, "id") or is_counter(profile)
@@ -37,6 +37,6 @@ def _stay_with_the_home(about: pl.DataFrame) -> bool:
 
 def shows_ids(surveys: list[Survey], places: Places, about: pl.DataFrame) -> bool:
     """Whether the ids are plainly of parcels, listings or rows. Any others might be people's tax numbers."""
-    ids = id_profiles(surveys)
+    ids = role_profiles(surveys, "id")
     mapped = bool(places.numbering.block) and not places.parts.keys() & {"block", "parcel"}
     return mapped or all(map(_names_the_home, ids)) or _stay_with_the_home(about)

@@ -40,7 +40,7 @@ def _must_earn(fact: Fact, cells: pl.Series) -> bool:
 def _names_places(fact: Fact) -> bool:
     """A district is named like a street wherever it is kept, even if the table is too small to prove it."""
     header = fact.column
-    return hints(header, "district") or hints(header, "town") or says(header, "postcode")
+    return hints(header, "district", "town") or says(header, "postcode")
 
 
 def _owners(about: pl.DataFrame) -> pl.Series:
@@ -51,11 +51,9 @@ def _owners(about: pl.DataFrame) -> pl.Series:
 
 def _sample(rows: Rows, owners: pl.Series) -> Rows:
     """One row for each owner, in an order that the file's own does not change."""
-    lots = pl.concat(
-        [rows.facts, rows.about.select(pl.struct("price", "date").alias("\0"))], how="horizontal"
-    )
-    frame = pl.DataFrame({"lot": lots.hash_rows(), "owner": owners}).with_row_index()
-    chosen = frame.sort("lot").filter(pl.col("owner").is_first_distinct()).head(_TESTED)
+    content = rows.facts.with_columns(rows.about.select(pl.struct("price", "date").alias("\0")))
+    frame = pl.DataFrame({"fingerprint": content.hash_rows(), "owner": owners}).with_row_index()
+    chosen = frame.sort("fingerprint").filter(pl.col("owner").is_first_distinct()).head(_TESTED)
     return rows.take(chosen["index"].to_numpy())
 
 
@@ -85,9 +83,7 @@ def protected(reading: Reading) -> Reading:
 
 def _earned(reading: Reading) -> Reading:
     schema = reading.schema
-    tested = {
-        fact.name: fact.kind for fact in schema.specs if _must_earn(fact, reading.rows.facts[fact.name])
-    }
+    tested = {one.name: one.kind for one in schema.specs if _must_earn(one, reading.rows.facts[one.name])}
     if not tested:
         return reading
     kept = reading.rows.take(reading.reasons.is_null().arg_true().to_numpy())
@@ -120,9 +116,6 @@ def _earned(reading: Reading) -> Reading:
         replace(one, role=UNHELPFUL, why=_WHY) if one.role == "feature" and one.name not in left else one
         for one in reading.columns
     ]
-    rows = Rows(
-        pl.DataFrame(facts),
-        reading.rows.unknown.select(names) if names else pl.DataFrame(),
-        reading.rows.about,
-    )
+    unknown = reading.rows.unknown.select(names) if names else pl.DataFrame()
+    rows = Rows(pl.DataFrame(facts), unknown, reading.rows.about)
     return replace(reading, schema=replace(schema, specs=tuple(specs), salt=salt), rows=rows, columns=columns)

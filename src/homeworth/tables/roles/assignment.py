@@ -52,7 +52,7 @@ def _looks_like_degrees(profile: Profile) -> bool:
     if profile.distinct < 10 or profile.share(r"^-?\d{1,3}[.,]\d{4,}$") < 0.7 or profile.money:
         return False
     low, middle, high = np.quantile(profile.values, [0.1, 0.5, 0.9])
-    named = profile.says("x") or profile.says("y")
+    named = profile.says("x", "y")
     nameless = profile.header.startswith("column_") or not profile.header.isascii()
     return abs(middle) <= 180 and high - low < (
         min(3, abs(middle) / 2) if named or nameless else min(0.5, abs(middle) / 20)
@@ -61,9 +61,7 @@ def _looks_like_degrees(profile: Profile) -> bool:
 
 def id_rank(header: str) -> int:
     """How plainly a header names the listing's id: 0 if it does not."""
-    if not says(header, "id") or any(
-        says(header, other) for other in ("host", "other id", "postcode", "counter")
-    ):
+    if not says(header, "id") or says(header, "host", "other id", "postcode", "counter"):
         return 0
     return 3 if header_key(header) == "id" else 2 if says_only(header, "id") else 1
 
@@ -108,12 +106,7 @@ def is_identifier(profile: Profile) -> bool:
     if profile.says("postcode") or profile.money or profile.dated or not profile.given:
         return False
     if profile.says("id") and profile.word_counts < 3:
-        return (
-            profile.uniqueness > 0.5
-            or profile.says("other id")
-            or profile.says("host")
-            or profile.says("person")
-        )
+        return profile.uniqueness > 0.5 or profile.says("other id", "host", "person")
     if profile.uniqueness < 0.9 or profile.given < 10 or profile.says("physical"):
         return False
     if profile.whole:
@@ -143,7 +136,7 @@ def find_id(profiles: list[Profile]) -> str | None:
                 named,
                 not is_counter(profile),
             )
-        if any(profile.says(meaning) for meaning in ("host", "other id", "contact", "person")):
+        if profile.says("host", "other id", "contact", "person"):
             return (0,)
         if is_identifier(profile):
             return (2,)

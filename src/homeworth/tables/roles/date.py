@@ -24,7 +24,7 @@ def _qualifiers(header: str, *meanings: str) -> frozenset[str]:
 
 def date_rank(header: str, price: str = "", others: tuple[str, ...] = ()) -> int:
     """How plainly a header names the date of this price. `others` are the table's other headers."""
-    if any(says(header, other) for other in ("other date", "download", "built", "opinion")):
+    if says(header, "other date", "download", "built", "opinion"):
         return NOT
     own, wanted = _qualifiers(header, "date"), _qualifiers(price, "price")
     if own and own == wanted:

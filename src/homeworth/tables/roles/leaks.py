@@ -34,9 +34,7 @@ class Verdict:
 
 def is_measure(name: str) -> bool:
     """Whether the header names a size or another physical fact, and no money."""
-    return says(name, "physical") and not any(
-        says(name, one) for one in ("price", "money", "opinion", "rate")
-    )
+    return says(name, "physical") and not says(name, "price", "money", "opinion", "rate")
 
 
 def _rounding(values: Floats) -> float:
@@ -59,7 +57,7 @@ def _holds(guess: Floats, price: Floats, slack: Floats, scaled: bool) -> Mask:
     return (count >= max(_FEWEST, len(price) // 3)) & (hits >= np.where(count < 15, 0.9, _MOST_ROWS) * count)
 
 
-class _Search:
+class _LeakSearch:
     """The numeric columns of one market, in an order that hangs only on the rows' content."""
 
     def __init__(self, numbers: pl.DataFrame, price: Floats, money: set[str]) -> None:
@@ -149,13 +147,7 @@ class _Search:
     def derivedness(self, position: int, other: int) -> tuple[float, ...]:
         """Of two columns that give the price together, the higher is the one worked out from it."""
         name = self.names[position]
-        named = (
-            bool(header_currency(name))
-            or says(name, "price")
-            or says(name, "rate")
-            or says(name, "money")
-            or name in self.money
-        )
+        named = bool(header_currency(name)) or says(name, "price", "rate", "money") or name in self.money
         rest = [at for at in range(min(len(self.names), 100)) if at not in (position, other)]
         # A real size goes with the number of rooms and the like. A ratio to it goes with less.
         ties = [abs(rank_correlation(self.common[:, position], self.common[:, at])) for at in rest]
@@ -175,7 +167,7 @@ def _is_total(name: str, position: int, table: Floats, price: Floats) -> bool:
     extra = table[:, position] - price
     if len(price) < 20 or (extra >= 0).mean() < 0.95 or (extra > 0).mean() < 0.5:
         return False
-    if "total" in name.lower() and not says(name, "opinion") and not says(name, "physical"):
+    if "total" in name.lower() and not says(name, "opinion", "physical"):
         return rank_correlation(table[:, position], price) >= 0.7 and bool(np.median(extra / price) < 2)
     fees = np.nan_to_num(np.delete(table, position, axis=1))
     fees = fees[:, ((fees >= 0) & (fees <= extra[:, None] + 1)).mean(axis=0) >= 0.95]
@@ -209,7 +201,7 @@ def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict
     """Judge the numeric facts. The rows must come shuffled by their content."""
     if not numbers.width:
         return {}
-    search = _Search(numbers, price, money)
+    search = _LeakSearch(numbers, price, money)
     found: dict[str, Verdict] = {}
     pairs = []
     with np.errstate(all="ignore"):

@@ -28,12 +28,12 @@ def may_be_money(numbers: pl.DataFrame, price: Floats, money: set[str]) -> list[
         for column in numbers
         if not is_measure(column.name)
         if column.name in money
-        or any(says(column.name, meaning) for meaning in ("money", "price", "opinion", "rate"))
+        or says(column.name, "money", "price", "opinion", "rate")
         or _level(column.head(ROWS).to_numpy()) >= floor
     ]
 
 
-class _Study:
+class _OpinionSearch:
     """One market's facts, in an order that hangs only on the rows' content."""
 
     def __init__(self, facts: pl.DataFrame, price: Floats, money: set[str], areas: set[str]) -> None:
@@ -93,7 +93,7 @@ class _Study:
         others = [name for name in self.facts.columns if name not in (*suspects, *self.amounts, *found)]
         verdicts = {}
         for name in sorted(set(suspects) - found.keys(), key=lambda name: (-likeness[name], name))[:8]:
-            named = name in self.money or says(name, "money") or says(name, "price")
+            named = name in self.money or says(name, "money", "price")
             if not says(name, "typical") and (why := self.opinion(self.numbers[name], named, others)):
                 verdicts[name] = Verdict(OPINION, why)
         return verdicts
@@ -212,7 +212,7 @@ def further_verdicts(
     if len(price) < _FEWEST:
         return found
     with np.errstate(all="ignore"):
-        study = _Study(facts, price, money, areas)
+        study = _OpinionSearch(facts, price, money, areas)
         if study.numbers:
             for step in (study.opinions, study.parts, study.halves, study.too_good):
                 found = step(found) | found

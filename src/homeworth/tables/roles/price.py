@@ -26,16 +26,11 @@ class Choice(NamedTuple):
 def price_rank(header: str) -> int:
     """How plainly a header names the price."""
     counts = says(header, "count") and not says(header, "amount")
-    if (
-        counts
-        or says(header, "rate")
-        or says(header, "id")
-        or (says(header, "date") and not says(header, "price"))
-    ):
+    if counts or says(header, "rate", "id") or (says(header, "date") and not says(header, "price")):
         return NOT
-    if not says(header, "price") and not says(header, "amount"):
+    if not says(header, "price", "amount"):
         return NOT
-    if any(says(header, meaning) for meaning in ("opinion", "typical", "other date")):
+    if says(header, "opinion", "typical", "other date"):
         return VAGUE
     if not says(header, "price") and not (
         says(header, "sale") and says_only(header, "sale", "amount", "earlier")
@@ -100,7 +95,7 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
 
 
 def _names_a_place(profile: Profile) -> bool:
-    return any(profile.says(meaning) for meaning in ("postcode", "address", "latitude", "longitude"))
+    return profile.says("postcode", "address", "latitude", "longitude")
 
 
 def _could_be_prices(profile: Profile) -> bool:
@@ -115,7 +110,7 @@ def _positive(profile: Profile) -> float:
 
 def _looks_like_prices(profile: Profile) -> bool:
     """Amounts with a currency, or large and mostly round numbers."""
-    if any(profile.says(meaning) for meaning in ("id", "postcode", "physical", "rate", "contact")):
+    if profile.says("id", "postcode", "physical", "rate", "contact"):
         return False
     if profile.weigh(amount and amount.currency for amount in profile.amounts) >= 0.5:
         per_area = profile.weigh(amount and amount.unit.startswith("per ") for amount in profile.amounts)
@@ -129,9 +124,7 @@ def _looks_like_prices(profile: Profile) -> bool:
 
 def _is_some_amount(profile: Profile) -> bool:
     """`base_rent`: a sum of money by its header, and not a tax or a score."""
-    other = any(
-        profile.says(meaning) for meaning in ("opinion", "typical", "count", "other date", "physical")
-    )
+    other = profile.says("opinion", "typical", "count", "other date", "physical")
     return not other and profile.distinct >= 20 and float(np.median(profile.values)) >= 100
 
 

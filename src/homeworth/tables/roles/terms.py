@@ -60,7 +60,7 @@ def by_name_or_values(profile: Profile) -> str:
         if pattern.search(words):
             return why
     if profile.dated:
-        named = any(profile.says(meaning) for meaning in ("sale", "asking", "price"))
+        named = profile.says("sale", "asking", "price")
         return "is another date of the deal" if named else ""
     if _is_price_change(profile):
         return "is a change of the price"
@@ -144,8 +144,8 @@ def changing_at_resale(levels: pl.DataFrame, rows: pl.DataFrame) -> list[str]:
 
     `rows` has `home` and `date`. What changes one way only, as a new home becomes old, is a fact.
     """
-    order = rows.select("home", "date", "lot").with_row_index("at").drop_nulls()
-    order = order.filter(pl.col("home").hash().is_duplicated()).sort("home", "date", "lot")
+    order = rows.select("home", "date", "fingerprint").with_row_index("at").drop_nulls()
+    order = order.filter(pl.col("home").hash().is_duplicated()).sort("home", "date", "fingerprint")
     resold = (pl.col("home") == pl.col("home").shift()) & (pl.col("date") > pl.col("date").shift())
     pairs = order.with_columns(before=pl.col("at").shift()).filter(resold).head(5000)
     if pairs.height < 30:

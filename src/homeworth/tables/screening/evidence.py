@@ -14,11 +14,11 @@ DEAR = 25  # times the median: such a price may be a placeholder
 
 
 @dataclass
-class Market:
+class MarketRows:
     """The priced rows of one market.
 
     `rows` has `price`, `date`, `lat`, `lon`, `home`, `address`, `street` (shared by neighbours), `key` (the
-    id), `deed` (the number of the deal), `parcels` (how many that deed conveys), `lot` (a hash of the row's
+    id), `deed` (the number of the deal), `parcels` (how many that deed conveys), `fingerprint` (a hash of the row's
     content), `gaps` (its blank facts), `size` (its main area), `built` (the year) and `period` (of a rent).
     """
 
@@ -46,8 +46,12 @@ class Market:
         )
         alone &= ~where(self.rows, pl.col("built") > 1970 + pl.col("date") / 365.25)
         alone &= self.price < DEAR * np.median(self.price[self.real])
-        rows = self.rows.select("lot").with_row_index("at").filter(alone if alone.sum() >= 30 else self.real)
-        sample = rows.bottom_k(ROWS, by="lot").sort("lot")["at"].to_numpy().astype(np.int64)
+        rows = (
+            self.rows.select("fingerprint")
+            .with_row_index("at")
+            .filter(alone if alone.sum() >= 30 else self.real)
+        )
+        sample = rows.bottom_k(ROWS, by="fingerprint").sort("fingerprint")["at"].to_numpy().astype(np.int64)
         numbers = self.facts.select(pl.col(pl.Float64))
         amounts = may_be_money(numbers[sample], self.price[sample], self.money) if numbers.width else []
         facts = [*self.facts.drop(amounts).get_columns(), *place_and_time(self.rows)]
@@ -57,7 +61,7 @@ class Market:
 class Evidence:
     """The rows of a market that no earlier screen has set aside."""
 
-    def __init__(self, market: Market, live: Mask) -> None:
+    def __init__(self, market: MarketRows, live: Mask) -> None:
         self.market, self.index = market, np.flatnonzero(live)
         self.live, self.price = live.copy(), market.price[live]
 
@@ -79,7 +83,9 @@ class Evidence:
     def sample(self, marked: Mask, most: int = 400) -> Ints:
         """Some of the marked rows, chosen by their content."""
         rows = np.flatnonzero(marked)
-        return rows[np.argsort(self.market.rows["lot"].to_numpy()[self.index[rows]], kind="stable")[:most]]
+        return rows[
+            np.argsort(self.market.rows["fingerprint"].to_numpy()[self.index[rows]], kind="stable")[:most]
+        ]
 
 
 def where(rows: pl.DataFrame, condition: pl.Expr) -> Mask:

@@ -81,7 +81,7 @@ def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
     """A key that rows of one home share, and that tells nothing about it.
 
     `rows` has the columns that `single_homes` reads, `single` (its result), `lat`, `lon`, and `facts` and
-    `lot`: hashes of the facts alone and of the whole row. Rows are linked by any of these that is telling in
+    `fingerprint`: hashes of the facts alone and of the whole row. Rows are linked by any of these that is telling in
     this table.
     """
     # Where flats share an address, those of one size are told apart by their sales.
@@ -102,8 +102,8 @@ def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
         spot = pl.when(pl.col("lat").is_not_null()).then(pl.struct("lat", "lon", "size").hash(2))
         if rows.select(pl.struct("lat", "lon").n_unique()).item() > 0.7 * rows.height:
             links.append(spot)
-    if rows["facts"].n_unique() > 0.8 * rows["lot"].n_unique():  # equal facts are then no coincidence
-        links.append(pl.col("lot"))
+    if rows["facts"].n_unique() > 0.8 * rows["fingerprint"].n_unique():  # equal facts are then no coincidence
+        links.append(pl.col("fingerprint"))
     names = [f"link{number}" for number in range(len(links))]
     linked = rows.select("market", *(link.alias(name) for link, name in zip(links, names, strict=True)))
     linked = linked.with_columns(home=pl.coalesce(names))

@@ -8,7 +8,7 @@ import polars as pl
 from homeworth.arrays import Mask
 from homeworth.tables import options as why
 from homeworth.tables.screening import dates, deals, prices, repeats
-from homeworth.tables.screening.evidence import Evidence, Market, where
+from homeworth.tables.screening.evidence import Evidence, MarketRows, where
 
 _SCREENS = {
     why.TOTAL: prices.totals,
@@ -24,7 +24,7 @@ _SCREENS = {
 }
 
 
-def screen(market: Market, keep: Sequence[str]) -> dict[str, Mask]:
+def screen(market: MarketRows, keep: Sequence[str]) -> dict[str, Mask]:
     """For each reason, the priced rows that it sets aside. A row falls to the first that fits it."""
     live = np.ones(market.rows.height, bool)
     found = {}
@@ -36,8 +36,8 @@ def screen(market: Market, keep: Sequence[str]) -> dict[str, Mask]:
             found[reason] = mask
     if why.REPEAT in found and why.PACKAGE in found and found[why.PACKAGE].any():
         # The second cellar of a package looks like a repeat of the first.
-        rows = market.rows.select("date", "price", lot=pl.Series(found[why.PACKAGE]))
-        lots = found[why.REPEAT] & where(rows, pl.col("lot").any().over("date", "price"))
+        rows = market.rows.select("date", "price", package=pl.Series(found[why.PACKAGE]))
+        lots = found[why.REPEAT] & where(rows, pl.col("package").any().over("date", "price"))
         found[why.REPEAT] &= ~lots
         found[why.PACKAGE] |= lots
     return found

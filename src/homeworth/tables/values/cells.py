@@ -100,14 +100,17 @@ def cell_counts(text: pl.Series) -> pl.DataFrame:
     return counts.collect(engine="streaming").drop_nulls()
 
 
-def blank_states(column: pl.Series, text: pl.Series) -> States:
-    """The state of each cell of a long column, given what `filled` made of it."""
+def filled_with_states(column: pl.Series) -> tuple[pl.Series, States]:
+    """`filled`, and the state of each cell."""
+    if len(column) <= FEW:
+        return convert(column, str, pl.String)
+    text = filled(column)
     states = np.where(text.is_null().to_numpy(), SPELLED, READ).astype(np.int8)
     if text.null_count():
         raw = as_text(column)
         states[(raw.str.strip_chars() == "").fill_null(False).to_numpy()] = EMPTY
         states[raw.is_null().to_numpy()] = NULL
-    return states
+    return text, states
 
 
 def convert(column: pl.Series, read: Callable[[str], Any], dtype: Any) -> tuple[pl.Series, States]:

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -20,9 +20,8 @@ from homeworth.tables.values.cells import (
     UNREADABLE,
     States,
     as_text,
-    blank_states,
     convert,
-    filled,
+    filled_with_states,
     read_flag,
     read_items,
 )
@@ -87,9 +86,7 @@ class Fact:
         if not self.hashes:
             return categories
         named = set(self.levels)
-        others = {
-            one: hashed_level(one, salt) for one in categories.drop_nulls().unique() if one not in named
-        }
+        others = {one: hashed_level(one, salt) for one in set(categories.drop_nulls().unique()) - named}
         known = {one: hidden for one, hidden in others.items() if hidden in self._hashes}
         return categories.replace(known) if known else categories
 
@@ -104,11 +101,14 @@ class Fact:
     def _near(self) -> NearLevels:
         return NearLevels(self.levels)
 
+    def unit_of(self, header: str) -> str:
+        """The unit that another table's header gives to this fact's plain numbers."""
+        return units.header_unit(header) if header != self.column and not self.noun else ""
+
     def choose(self, amount: Amount, mark: str) -> float:
         """Of the two readings of `1.234`, the one like the training values; `mark` settles a tie."""
         if amount.dot == amount.comma or not self.span:
             return amount.value(mark)
-
         return min(amount.value(mark), amount.value("," if mark == "." else "."), key=self._misfit)
 
     def _misfit(self, value: float) -> float:
@@ -168,6 +168,10 @@ class Fact:
             code = code.zfill(self.width) if code.isdecimal() else code
         return _postcode_part(code, self.part) if self.part else code
 
+    def level(self, cell: str) -> str | None:
+        """A cell as a category, in its training spelling if it has one."""
+        return (code := self.category(cell)) and self.spellings.get(level_key(code), code)
+
 
 def _postcode_part(code: str, part: Part) -> str | None:
     code = code.upper().replace(" ", "").replace("-", "")
@@ -190,17 +194,16 @@ def read_numbers(column: pl.Series, fact: Fact, mark: str, unit: str = "") -> Re
             return values, np.zeros(len(array), np.int8)
         states = np.where(finite, READ, np.where(np.isnan(array), NULL, UNREADABLE)).astype(np.int8)
         return pl.Series("", np.where(finite, array, np.nan), nan_to_null=True), states
+    read = partial(fact.number, mark=mark, unit=unit)
     if len(column) <= FEW or not plain:
-        return convert(column, lambda cell: fact.number(cell, mark, unit), pl.Float64)
+        return convert(column, read, pl.Float64)
     text = as_text(column)
     array = text.cast(pl.Float64, strict=False).to_numpy().copy()
     doubtful = (np.abs(array) < 1000) & (text.str.len_bytes().to_numpy() > 4)
     doubtful[doubtful] = text.filter(doubtful).str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").to_numpy()
     states = np.zeros(len(array), np.int8)
     if len(rest := np.flatnonzero(doubtful | ~(np.abs(array) < HUGE))):
-        values, states[rest] = convert(
-            text.gather(rest), lambda cell: fact.number(cell, mark, unit), pl.Float64
-        )
+        values, states[rest] = convert(text.gather(rest), read, pl.Float64)
         array[rest] = values.to_numpy()
     return pl.Series("", array, nan_to_null=True), states
 
@@ -214,25 +217,14 @@ def read_dates(column: pl.Series, dayfirst: bool | None) -> Read:
 
 def read_text(column: pl.Series, fact: Fact, names: list[pl.Series]) -> Read:
     """A column as free text, without contacts, prices and the row's own `names`."""
-    if len(column) <= FEW:
-        text, states = convert(column, str, pl.String)
-    else:
-        text = filled(column)
-        states = blank_states(column, text)
+    text, states = filled_with_states(column)
     return scrub(without_names(text, names), fact.digits), states
 
 
 def read_other(column: pl.Series, fact: Fact) -> Read:
     """A column as flags, categories or lists."""
     if fact.kind == "flag":
-        return convert(column, _flag, pl.Float64)
+        return convert(column, lambda cell: read_flag(plain_code(cell)), pl.Float64)
     if fact.kind == "list":
         return convert(column, read_items, DTYPES["list"])
-    spellings = fact.spellings
-    return convert(
-        column, lambda cell: (code := fact.category(cell)) and spellings.get(level_key(code), code), pl.String
-    )
-
-
-def _flag(cell: str) -> float | None:
-    return read_flag(plain_code(cell))
+    return convert(column, fact.level, pl.String)

@@ -191,10 +191,10 @@ def words_of(header: str) -> str:
 
 
 @lru_cache(maxsize=65_536)
-def says(header: str, meaning: str) -> bool:
-    """Whether a header has a word of this meaning."""
-    pattern = _pattern(meaning)
-    return bool(pattern.search(words_of(header)) or pattern.search(header_words(header)))
+def says(header: str, *meanings: str) -> bool:
+    """Whether a header has a word of any of these meanings."""
+    spellings = words_of(header), header_words(header)
+    return any(_pattern(meaning).search(words) for meaning in meanings for words in spellings)
 
 
 def without(header: str, *meanings: str) -> set[str]:

@@ -110,7 +110,7 @@ def _is_list(profile: Profile) -> bool:
         return profile.share(r"[,\"']") > 0.1 or profile.says("list")
     if profile.share(r"[,;|]") < (0.1 if profile.says("list") else 0.4):
         return False
-    if profile.says("list") or profile.says("text"):
+    if profile.says("list", "text"):
         return profile.says("list")
     lists = [split_items(cell) for cell in profile.cells]
     items = Counter(fold(item) for cell in lists for item in cell)
@@ -213,7 +213,7 @@ def _coarser(profile: Profile, fact: Fact) -> list[Fact]:
 
 
 def _unit(profile: Profile, area_unit: str) -> str:
-    unit, share = profile.commonest(amount.unit if amount else "" for amount in profile.amounts)
+    unit, share = profile.unit
     unitless = profile.weigh(amount and not amount.unit for amount in profile.amounts)
     named = units.header_unit(profile.header)
     if profile.money or profile.says("rate") or units.measures(unit) in ("rent", "rate"):

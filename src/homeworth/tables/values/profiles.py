@@ -37,18 +37,18 @@ class Profile:
         self.given = self.rows - self.text.null_count()
         self.distinct = counts.height
         if self.distinct > _COMMONEST + _OTHERS:
-            counts = counts.with_columns(lot=pl.col("cell").hash(), count=pl.col("count").cast(pl.Float64))
-            common = counts.top_k(_COMMONEST, by=["count", "lot"])
-            others = counts.filter(~pl.col("lot").is_in(common["lot"].to_list())).top_k(_OTHERS, by="lot")
+            counts = counts.with_columns(hash=pl.col("cell").hash(), count=pl.col("count").cast(pl.Float64))
+            common = counts.top_k(_COMMONEST, by=["count", "hash"])
+            others = counts.filter(~pl.col("hash").is_in(common["hash"].to_list())).top_k(_OTHERS, by="hash")
             scale = (self.given - float(common["count"].sum())) / float(others["count"].sum())
             counts = pl.concat([common, others.with_columns(pl.col("count") * scale)])
         counts = counts.sort("cell")
         self.cells: list[str] = counts["cell"].to_list()
         self.weights = counts["count"].cast(pl.Float64).to_numpy() / max(self.given, 1)
 
-    def says(self, meaning: str) -> bool:
-        """Whether the header has a word of this meaning."""
-        return says(self.header, meaning)
+    def says(self, *meanings: str) -> bool:
+        """Whether the header has a word of any of these meanings."""
+        return says(self.header, *meanings)
 
     def weigh(self, passed: Iterable[Any]) -> float:
         """The share of the filled cells that pass, given a verdict for each of `cells`."""
@@ -74,7 +74,7 @@ class Profile:
     @cached_property
     def money(self) -> bool:
         """Whether the header or the cells speak of money."""
-        return self.says("price") or self.says("opinion") or self.share(r"[$€£₹¥₩]") > 0.5
+        return self.says("price", "opinion") or self.share(r"[$€£₹¥₩]") > 0.5
 
     def as_price(self) -> None:
         """Read this column as money from now on, whatever its header says."""
@@ -104,11 +104,16 @@ class Profile:
             return self.money or len({one.label for one in found if one}) <= 8
         if plain + self.commonest(one.label if one else "" for one in found)[1] < 0.8:
             return False
-        if self.says("code") or self.says("id") or self.uniqueness > 0.95:
+        if self.says("code", "id") or self.uniqueness > 0.95:
             return False
         counted = self.weigh(one and (one.unit or one.words) for one in found) >= 0.8
         scattered = len(numbers) > 30 and max(numbers) - min(numbers) > 3 * len(numbers)
-        return counted or scattered or self.says("physical") or self.says("built")
+        return counted or scattered or self.says("physical", "built")
+
+    @property
+    def unit(self) -> tuple[str, float]:
+        """The commonest unit that the cells name, and its share."""
+        return self.commonest(amount.unit if amount else "" for amount in self.amounts)
 
     @cached_property
     def title(self) -> str:
@@ -193,11 +198,8 @@ class Profile:
         if self.bare and share > 0.9 and self.share(r"^[^\W\d]") > 0.9:  # `Jan 2024` is no labelled year
             return True
         if self.bare and self.share(r"^\d\d?[./-]\d{4}$") < 0.99:
-            return (
-                share >= 0.9
-                if self.says("date")
-                else share >= 0.98 and self.distinct >= 10 and not self.money
-            )
+            unnamed = share >= 0.98 and self.distinct >= 10 and not self.money
+            return share >= 0.9 if self.says("date") else unnamed
         if self.bare:  # 05.2024 may be a month, and 5.2024 a longitude
             return share >= 0.98 and self.says("date")
         return share >= (0.5 if self.says("date") else 0.8)
@@ -206,7 +208,6 @@ class Profile:
 def side_by_side(profiles: Sequence[Profile], rows: int = 300) -> NDArray[np.float64]:
     """Some rows of these columns as numbers, roughly, with NaN for a cell that is none."""
     cells = pl.DataFrame([one.text.alias(str(at)) for at, one in enumerate(profiles)]).drop_nulls()
-    cells = cells.with_columns(lot=cells.hash_rows()).bottom_k(rows, by="lot")
-    return np.array(
-        [[one.rough(cell) for cell in column] for one, column in zip(profiles, cells, strict=False)]
-    ).T
+    cells = cells.with_columns(hash=cells.hash_rows()).bottom_k(rows, by="hash")
+    columns = zip(profiles, cells, strict=False)
+    return np.array([[one.rough(cell) for cell in column] for one, column in columns]).T
