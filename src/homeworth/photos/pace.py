@@ -5,7 +5,7 @@ import time
 from homeworth import progress
 from homeworth.notices import Notice, tell
 
-WATCHED = 4.0  # seconds of work from which the rest is foretold
+WATCHED = 4.0  # seconds of work from which the rest is estimated
 WORTH_SAYING = 10.0
 
 

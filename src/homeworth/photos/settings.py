@@ -122,10 +122,8 @@ class Encoding:
         """For each encoder, a hash of all that its features depend on, but for the photo and the view."""
         prints, settings = {}, self.settings
         for name in settings.names:
-            digest = hashlib.sha256(
-                repr((name, settings.size, settings.layer, settings.weights_hash)).encode()
-                + settings.pin(name).encode()
-            )
+            recipe = repr((name, settings.size, settings.layer, settings.weights_hash)) + settings.pin(name)
+            digest = hashlib.sha256(recipe.encode())
             for key, value in sorted(self.tuned_for(name).items()):
                 digest.update(key.encode() + np.asarray(value, np.float32).tobytes())
             prints[name] = digest.hexdigest()

@@ -15,16 +15,15 @@ from homeworth.tables.values.calendars import day_number, iso
 from homeworth.tables.values.cells import (
     FEW,
     UNREADABLE,
-    as_text,
     convert,
     filled,
     is_plain_numbers,
+    map_cells,
     nulls,
     split_items,
 )
 from homeworth.tables.values.dates import read_month
 from homeworth.tables.values.facts import Fact, read_dates, read_numbers
-from homeworth.tables.values.phrases import read_phrase
 from homeworth.tables.values.spelling import DAMAGED_ID, plain_code
 
 _METRES_A_DEGREE = 111_200.0
@@ -54,20 +53,15 @@ def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: RowNotes) -> pl.
     notes.unreadable(header, states)
     if "day" not in roles and ("month" not in roles or "date" in roles):
         return days
-    parts = {}
+    parts = [days]
     for part, read in (("month", read_month), ("day", _read_day_of_month)):
+        values = nulls(len(days), pl.Float64)
         if part in roles:
             values, states = convert(cells[roles[part]], read, pl.Float64)
             notes.unreadable(roles[part], states)
-            parts[part] = np.nan_to_num(values.to_numpy())
-    zeros = np.zeros(len(days))
-    keys = (
-        np.nan_to_num(days.to_numpy(), nan=1e6) * 10_000
-        + parts.get("month", zeros) * 100
-        + parts.get("day", zeros)
-    )
-    distinct, index = np.unique(keys.astype(np.int64), return_inverse=True)
-    return _floats(np.array([_joined(key) for key in distinct.tolist()], float)[index])
+        parts.append(values.fill_null(0))
+    keys = pl.select(pl.concat_str([pl.lit(part).cast(pl.Int64) for part in parts], separator=" "))
+    return map_cells(keys.to_series(), _with_parts, pl.Float64)
 
 
 def _read_day_of_month(cell: str) -> float | None:
@@ -75,15 +69,13 @@ def _read_day_of_month(cell: str) -> float | None:
     return float(code) if code.isdecimal() and len(code) < 3 and 1 <= int(code) <= 31 else None
 
 
-def _joined(key: int) -> float | None:
-    days, rest = divmod(key, 10_000)
-    if days == 1_000_000:
-        return None
-    year, month, _ = map(int, iso(days).split("-"))
-    given_month, day = divmod(rest, 100)
-    if not rest:
+def _with_parts(key: str) -> float | None:
+    """`key` has a day number, and the month and day that replace its own; 0 for a part that is not given."""
+    days, month, day = map(int, key.split())
+    if not (month or day):
         return days
-    return day_number(year, given_month or month, day or 15) or day_number(year, given_month or month, 15)
+    year, own_month, _ = map(int, iso(days).split("-"))
+    return day_number(year, month or own_month, day or 15) or day_number(year, month or own_month, 15)
 
 
 def read_projected(table: Table, roles: Roles) -> tuple[Floats, Floats]:
@@ -104,13 +96,11 @@ def read_place(roles: Roles, grid: tuple[float, ...], notes: RowNotes) -> tuple[
         lat, lon = pair
     elif "point" in roles:
         points = cells[roles["point"]]
-        lat, lon = (convert(points, partial(_point, axis=axis), pl.Float64)[0].to_numpy() for axis in (0, 1))
+        lat, lon = (map_cells(points, partial(_point, axis=axis), pl.Float64).to_numpy() for axis in (0, 1))
     elif "x" in roles and "y" in roles and grid:
         x, y = read_projected(notes.table, roles)
         # Laid out near the equator, where a degree is as long eastward as northward.
-        lat, lon = (
-            1 + (axis - centre) * grid[2] / _METRES_A_DEGREE for axis, centre in ((y, grid[1]), (x, grid[0]))
-        )
+        lat, lon = 1 + np.array([y - grid[1], x - grid[0]]) * grid[2] / _METRES_A_DEGREE
     else:
         return None
     good = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
@@ -125,7 +115,7 @@ def _point(cell: str, axis: int) -> float | None:
 def read_keys(column: pl.Series) -> pl.Series:
     """Ids that are equal where they name the same thing, and null where a spreadsheet has rounded them."""
     if len(column) <= FEW:
-        return convert(column, _key, pl.String)[0]
+        return map_cells(column, _key)
     text = filled(column)
     if is_plain_numbers(text):
         return text
@@ -143,15 +133,7 @@ def read_paths(column: pl.Series) -> pl.Series:
     def paths(cell: str) -> list[str]:
         return split_items(cell) if cell[0] == "[" or len(re.findall(PICTURE, cell)) > 1 else [cell]
 
-    return convert(column, paths, ABOUT["photos"])[0]
-
-
-def price_words(column: pl.Series, what: str) -> pl.Series:
-    """The `currency` or the `unit` of each price."""
-    if column.dtype.is_numeric() or not (text := as_text(column)).str.contains(r"[^\d.,]").any():
-        return nulls(len(column), pl.String)
-    shape = text.str.replace_all(r"\d[\d.,'’\s]*\d|\d", "1")
-    return convert(shape, lambda cell: getattr(read_phrase(cell, True), what, None) or None, pl.String)[0]
+    return map_cells(column, paths, ABOUT["photos"])
 
 
 def about_frame(table: Table, given: dict[str, pl.Series | None]) -> pl.DataFrame:
@@ -162,6 +144,4 @@ def about_frame(table: Table, given: dict[str, pl.Series | None]) -> pl.DataFram
         "row": pl.Series("", np.arange(table.first_row, table.first_row + height, dtype=np.int64)),
     }
     columns = ((name, given.get(name), dtype) for name, dtype in ABOUT.items())
-    return pl.DataFrame(
-        [(nulls(height, dtype) if one is None else one).alias(name) for name, one, dtype in columns]
-    )
+    return pl.DataFrame({name: nulls(height, dtype) if one is None else one for name, one, dtype in columns})

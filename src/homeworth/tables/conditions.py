@@ -3,11 +3,9 @@
 import calendar
 import re
 from collections.abc import Mapping
-from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
@@ -18,15 +16,16 @@ from homeworth.tables.options import Where
 from homeworth.tables.table import Table
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import read_amount
-from homeworth.tables.values.cells import cell_text, convert, read_flag
+from homeworth.tables.values.calendars import day_number, iso
+from homeworth.tables.values.cells import cell_text, map_cells, read_flag
 from homeworth.tables.values.dates import parse_date, read_day
 from homeworth.tables.values.facts import read_dates
 from homeworth.tables.values.profiles import Profile
 from homeworth.tables.values.spelling import level_key
 
 _OPERATOR = r"<=|>=|!=|==|<>|[<>=≤≥≠]"
+_LEADING_OPERATOR = re.compile(r"[<>!]=|[<>][\d\s.,/-]+$")
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
-_EPOCH = date(1970, 1, 1)
 
 
 class _Condition(NamedTuple):
@@ -46,9 +45,7 @@ def condition_texts(where: Where | None) -> tuple[str, ...]:
     for column, given in where.items():
         for value in given if isinstance(given, list | tuple | set) else [given]:
             text = cell_text(value) or ""
-            stated = re.search(rf"(?:{_OPERATOR})\s*$", str(column)) or re.match(
-                r"[<>!]=|[<>][\d\s.,/-]+$", text
-            )
+            stated = re.search(rf"(?:{_OPERATOR})\s*$", str(column)) or _LEADING_OPERATOR.match(text)
             texts.append(f"{column}{'' if stated else '='}{text}")
     return tuple(texts)
 
@@ -112,7 +109,7 @@ def _meets(table: Table, condition: _Condition, dayfirst: bool | None) -> Mask:
     habits = Habits(table, dayfirst)
     profile = habits.profile(header)
     if operator in ("=", "!="):
-        keys = convert(table.cells[header], _key, pl.String)[0].fill_null("")
+        keys = map_cells(table.cells[header], _key).fill_null("")
         equal = (keys == (value and _key(value))).to_numpy()
         if not equal.any() and _holds_dates(profile) and read_day(value, len(value) == 4):
             days, first, last = _days(habits, header, value)
@@ -137,17 +134,17 @@ def _days(habits: Habits, header: str, value: str) -> tuple[np.ndarray, float, f
     order = habits.day_order(header)
     days = read_dates(habits.table.cells[header], order)[0].to_numpy()
     day = parse_date(value, order if habits.dayfirst is None else habits.dayfirst)
-    named = _EPOCH + timedelta(days=day)
+    year, month, _ = map(int, iso(day).split("-"))
     if re.fullmatch(r"\d{4}", value):
-        months = 1, 12
+        first, last = 1, 12
     elif "q" in value.lower():
-        months = named.month - 1, named.month + 1
+        first, last = month - 1, month + 1
     elif re.fullmatch(r"\d{4}\W+\w+|\w+\W+\d{4}", value):
-        months = named.month, named.month
+        first, last = month, month
     else:
         return days, day, day
-    last = date(named.year, months[1], calendar.monthrange(named.year, months[1])[1])
-    return days, (date(named.year, months[0], 1) - _EPOCH).days, (last - _EPOCH).days
+    end = day_number(year, last, calendar.monthrange(year, last)[1])
+    return days, day_number(year, first, 1) or 0, end or 0
 
 
 def _number(condition: _Condition, profile: Profile, values: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""The facts of one reading, as they are read and as some are set aside."""
+"""Parses the training tables' facts, and keeps track of those that are set aside."""
 
 from collections import Counter
 from dataclasses import replace

@@ -48,11 +48,8 @@ class Habits:
         profile = self.profile(header)
         if profile.proven_mark or not profile.mark_in_doubt:
             return profile.proven_mark or "."
-        doubtful = [
-            (cell, amount)
-            for cell, amount in zip(profile.cells, profile.amounts, strict=True)
-            if amount and amount.dot != amount.comma
-        ]
+        read = zip(profile.cells, profile.amounts, strict=True)
+        doubtful = [(cell, amount) for cell, amount in read if amount and amount.doubtful]
         if not doubtful:
             return "."
         cell, amount = doubtful[0]
@@ -72,7 +69,7 @@ class Habits:
         return mark
 
     def day_order(self, header: str, days: list[Day | None] | None = None) -> bool | None:
-        """Whether the day comes first in a column; None where its dates do not hang on that."""
+        """Whether the day comes first in a column; None where no date depends on that."""
         profile = self.profile(header)
         days = profile.days if days is None else days
         if (order := proven_order(days)) is not None:
@@ -91,8 +88,8 @@ class Habits:
 def _stray_decimals(profile: Profile, mark: str) -> bool:
     """Whether a few cells like `716.528` stand among whole numbers of their own size, such as 650 and 820."""
     amounts = [amount for amount in profile.amounts if amount]
-    whole = sorted(amount.dot for amount in amounts if amount.dot == amount.comma)
-    strays = [amount.value(mark) for amount in amounts if amount.dot != amount.comma]
+    whole = sorted(amount.dot for amount in amounts if not amount.doubtful)
+    strays = [amount.value(mark) for amount in amounts if amount.doubtful]
     if len(whole) < 4 * len(strays):
         return False
     low, high = whole[len(whole) // 4] / 4, whole[len(whole) * 3 // 4] * 4
@@ -103,13 +100,9 @@ def _stray_decimals(profile: Profile, mark: str) -> bool:
 def _groups_thousands(profile: Profile, doubtful: list[str]) -> bool:
     """Whether the mark in cells like `250.000` must separate thousands, from the column alone."""
     amounts = [amount for amount in profile.amounts if amount]
-    if any(amount.currency for amount in amounts) or (profile.says("price") and not profile.says("rate")):
-        scaled = any(
-            amount.dot != amount.comma and min(abs(amount.dot), abs(amount.comma)) >= 1000
-            for amount in amounts
-        )
-        if not scaled:
-            return True  # money has two decimals at most, unless it is written in millions
+    money = any(amount.currency for amount in amounts) or (profile.says("price") and not profile.says("rate"))
+    if money and not any(one.doubtful and min(abs(one.dot), abs(one.comma)) >= 1000 for one in amounts):
+        return True  # money has two decimals at most, unless it is written in millions
     if len(doubtful) >= 3 and all(re.search(r"[.,]000(?!\d)", cell) for cell in doubtful):
         return len(doubtful) < sum(map(bool, profile.amounts))
     # A program that writes three decimals writes them for 850 too; one that trims them leaves some at two.

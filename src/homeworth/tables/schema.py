@@ -1,4 +1,4 @@
-"""What was learned about a table's columns, and the reading of other tables in the same way."""
+"""The schema: the training columns' roles and types, by which later tables are parsed in the same way."""
 
 import json
 import re
@@ -33,6 +33,7 @@ from homeworth.tables.values.cells import (
     as_text,
     convert,
     filled,
+    map_cells,
     nulls,
 )
 from homeworth.tables.values.dates import read_labelled_day
@@ -244,8 +245,8 @@ class Schema:
             given["photos"] = about.read_paths(cells[roles["photos"]])
         if "market" in roles:
             known = {level_key(market): market for market in self.markets}
-            given["market"], _ = convert(
-                cells[roles["market"]], lambda cell: known.get(level_key(cell), plain_code(cell)), pl.String
+            given["market"] = map_cells(
+                cells[roles["market"]], lambda one: known.get(level_key(one), plain_code(one))
             )
         return given
 
@@ -303,7 +304,7 @@ def _as_blank(states: States, table: Table) -> States:
 
 
 def _whole_records(specs: tuple[Fact, ...], states: list[States | None], height: int) -> np.ndarray:
-    """Rows of a full export that writes `NA` as an empty cell, which is then no gap in what is known."""
+    """The rows of a complete export that writes `NA` as an empty cell, which then is no unknown value."""
     present = [(fact, state) for fact, state in zip(specs, states, strict=True) if state is not None]
     if len(present) < 0.9 * len(specs) or not any(fact.blanks == "spelled" for fact in specs):
         return np.zeros(height, bool)
@@ -335,7 +336,7 @@ def _mark(column: pl.Series, fact: Fact) -> str:
 def _day_order(
     table: Table, header: str, chosen: bool | None, trained: bool | None, insist: bool = False
 ) -> bool | None:
-    """From the column, else the user's word, else the training table. Sale dates `insist` on an answer."""
+    """The day order by the column, else the option, else training. With `insist`, doubt is an error."""
     cells = _distinct(table.cells[header], r"^\D*(?:\d\d?[-/ ]\d\d?[-/ ]\d\d|\d{7,8}$)")
     days = [read_labelled_day(cell, True) for cell in cells]
     if (order := proven_order(days)) is not None:

@@ -27,10 +27,8 @@ def originals(sketches: Mapping[str, bytes]) -> dict[str, str]:
         copy = telling[at]
         for earlier in telling[np.sort(near[at][near[at] < at])]:
             # Only an original is followed, or a chain of small steps would link photos that are not alike.
-            if (
-                digests[earlier] not in found
-                and np.abs(grey[copy].astype(int) - grey[earlier]).max() <= TOLERANCE
-            ):
+            gap = np.abs(grey[copy].astype(int) - grey[earlier]).max()
+            if gap <= TOLERANCE and digests[earlier] not in found:
                 found[digests[copy]] = digests[earlier]
                 break
     return found

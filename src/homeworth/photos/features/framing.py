@@ -1,4 +1,4 @@
-"""From a file to the pixels that each encoder takes. It needs no network, so other processes can do it."""
+"""Decodes and resizes photos for the encoders. It loads no weights, so worker processes can do it."""
 
 import hashlib
 import io

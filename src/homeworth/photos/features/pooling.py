@@ -95,7 +95,7 @@ def pool_photos(
 def _arrivals(
     files: Mapping[str, Path], encoding: Encoding, pooled: Pooled
 ) -> Iterator[tuple[str, NDArray[np.float32] | None]]:
-    """Each photo's features, in order. What else is learned of it goes into `pooled`."""
+    """Each photo's features, in order. Its sketch, its scene or its fault goes into `pooled`."""
     vocabulary = vocabulary_for(encoding.settings)
     arriving = encode_photos(files, encoding)
     # Tuning moves the embedding away from the words, which are therefore read from the untuned network.

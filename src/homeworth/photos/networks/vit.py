@@ -27,7 +27,7 @@ ACTIVATIONS: dict[str, Callable[[jax.Array], jax.Array]] = {
 
 @dataclass(frozen=True)
 class VitConfig:
-    """What the compiled code depends on."""
+    """The architecture's constants, which are static arguments of the compiled functions."""
 
     patch: int
     heads: int

@@ -17,7 +17,7 @@ MERITS = (0.1, 0.55, 1.0)
 
 @dataclass(frozen=True)
 class Craft:
-    """How well a photo was taken."""
+    """A photo's technical quality: its exposure and sharpness."""
 
     light: float  # from 0 to 1: between its mean brightness and that of its highlights
     sharpness: float  # how abrupt its strongest edges are, whatever their contrast

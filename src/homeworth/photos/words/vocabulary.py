@@ -119,8 +119,7 @@ def vocabulary_for(settings: PhotoSettings) -> Vocabulary | None:
     vocabulary = shipped_vocabulary()
     if settings.weights and settings.weights_hash:
         probe = read_probe(settings.weights, settings.weights_hash)
-        if probe.shape != vocabulary.probe.shape or not np.allclose(
-            probe, vocabulary.probe, rtol=0.01, atol=1e-4
-        ):
+        published = vocabulary.probe
+        if probe.shape != published.shape or not np.allclose(probe, published, rtol=0.01, atol=1e-4):
             return None
     return vocabulary

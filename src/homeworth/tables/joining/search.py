@@ -44,7 +44,7 @@ class JoinKey:
 
 
 class _Candidate:
-    """A column's distinct values, as keys."""
+    """A column that may be a key, with its distinct values."""
 
     def __init__(self, table: Table, header: str, most: int | None = None) -> None:
         self.header, self.cells = header, table.cells[header]

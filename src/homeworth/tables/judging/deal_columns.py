@@ -9,7 +9,7 @@ from homeworth.tables.fact_set import FactSet
 from homeworth.tables.habits import proven_order
 from homeworth.tables.roles import terms
 from homeworth.tables.roles.terms import TERMS
-from homeworth.tables.values.cells import convert, nulls
+from homeworth.tables.values.cells import map_cells, nulls
 from homeworth.tables.values.facts import read_dates
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import plain_code
@@ -30,9 +30,9 @@ class DealTerms:
 def take_terms(
     facts: FactSet, rows: pl.DataFrame, key: str | None, stays: bool, named: list[str]
 ) -> DealTerms:
-    """`rows` has what `MarketRows.rows` has, as far as it does not come from here. `key` is the id's column.
+    """Give the role `terms` to the columns that describe the deal, and return what they say of each row.
 
-    `named` are the columns that the user calls terms.
+    `rows` is from `gather`, `key` is the id's column, and `named` are the columns that the user calls terms.
     """
     for name in facts.columns.keys() & named:
         facts.columns[name].role = TERMS
@@ -50,7 +50,7 @@ def take_terms(
         for name in terms.changing_at_resale(facts.frame("category", "flag", "number"), rows):
             facts.set_aside(name, TERMS, "changes from one sale of a home to the next")
     levels = [
-        convert(facts.text(name), plain_code, pl.String)[0].alias(name)
+        map_cells(facts.text(name), plain_code).alias(name)
         for name, column in facts.columns.items()
         if column.role == TERMS and _holds_levels(facts, name)
     ]
@@ -100,12 +100,10 @@ def _beside_the_date(facts: FactSet, rows: pl.DataFrame) -> None:
             continue
         values = facts.values(name).gather(index)
         if terms.follows_the_date(values, dates, fact.kind == "date", says(name, "built")):
-            what = (
-                (TERMS, "is another date of the deal")
-                if fact.kind == "date"
-                else ("unused", "follows the date")
-            )
-            facts.set_aside(name, *what)
+            if fact.kind == "date":
+                facts.set_aside(name, TERMS, "is another date of the deal")
+            else:
+                facts.set_aside(name, "unused", "follows the date")
         elif fact.kind == "number" and any(
             terms.counts_days_to(values, start, dates) for start in starts[:8]
         ):

@@ -1,4 +1,4 @@
-"""Setting aside the columns that give the price away, and describing those that stay."""
+"""Sets aside leaks and opinions of the price, and describes the columns that stay."""
 
 from dataclasses import replace
 
@@ -29,7 +29,7 @@ def areas(facts: FactSet) -> list[str]:
 
 
 def drop_giveaways(facts: FactSet, kept: pl.DataFrame) -> None:
-    """`kept` has the rows to learn from."""
+    """Set aside each column that leaks the price in some market. `kept` has the rows to learn from."""
     found: dict[str, Verdict] = {}
     parts = sorted(split_markets(kept), key=lambda part: (-part.height, part["market"][0]))
     for rows in (part for part in parts[:20] if part.height >= min(30, parts[0].height)):
@@ -99,6 +99,8 @@ def _what(fact: Fact, values: pl.Series, price: Floats) -> str:
         return "free text" if fact.kind == "text" else "lists of items"
     what = {"number": "numbers", "flag": "yes or no", "date": "dates"}[fact.kind]
     likeness = rank_correlation(values.to_numpy(), price)
-    trend = f"{'rises' if likeness > 0 else 'falls'} with the price ({likeness:.2f})"
-    clear = abs(likeness) >= max(0.2, 3 / np.sqrt(max(values.count(), 1)))
-    return ", ".join(filter(None, [what + f" ({fact.unit})" * bool(fact.unit), trend * bool(clear)]))
+    if fact.unit:
+        what += f" ({fact.unit})"
+    if abs(likeness) >= max(0.2, 3 / np.sqrt(max(values.count(), 1))):
+        what += f", {'rises' if likeness > 0 else 'falls'} with the price ({likeness:.2f})"
+    return what

@@ -1,11 +1,10 @@
-"""Gathering what rows are judged by, and giving each its reason to be set aside."""
+"""Gathers the columns that the screens need, and runs the screens on each market."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from homeworth.tables import about
 from homeworth.tables.fact_set import FactSet
 from homeworth.tables.judging.deal_columns import DealTerms
 from homeworth.tables.judging.giveaways import JUDGED, areas
@@ -19,14 +18,9 @@ from homeworth.tables.values.headers import says, without
 
 
 def gather(known: pl.DataFrame, facts: FactSet) -> pl.DataFrame:
-    """One frame with all that rows are judged by. `known` is `Rows.about`."""
+    """One frame with every column that the screens read. `known` is `Rows.about`."""
     surveys, values = facts.surveys, facts.frame("number", "flag", "date", "category", "text")
-    periods = pl.concat(
-        about.price_words(one.table.cells[one.roles["price"]], "unit")
-        if "price" in one.roles
-        else nulls(len(one.table), pl.String)
-        for one in surveys
-    )
+    periods = pl.concat(markets.price_words(survey, "unit") for survey in surveys)
     rents = [unit for unit in periods.drop_nulls().unique() if units.measures(unit) in ("rent", "time")]
     rows = known.select("file", "price", "date", "lat", "lon", "market", "address", key="home").with_columns(
         table=pl.Series(np.repeat(np.arange(len(surveys)), [len(one.table) for one in surveys])),

@@ -1,4 +1,4 @@
-"""What a reading takes from a columns file where no option can say it."""
+"""The roles, kinds and units of a columns file that have no option of their own."""
 
 from dataclasses import replace
 

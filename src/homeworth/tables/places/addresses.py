@@ -14,7 +14,7 @@ from homeworth.tables.places.lines import read_address, read_number, unit_key
 from homeworth.tables.places.parts import Parts, find_parts
 from homeworth.tables.places.streets import end_of_name
 from homeworth.tables.table import Table
-from homeworth.tables.values.cells import FEW, convert, filled, nulls
+from homeworth.tables.values.cells import FEW, filled, map_cells, nulls
 from homeworth.tables.values.spelling import fold, level_key, plain_code
 
 INSIDE = ("district", "town", "postcode")  # pieces of an address cell that are facts of their own
@@ -106,7 +106,7 @@ class Addresses:
 
     def keys(self, part: str) -> pl.Series:
         """One part's cells, equal for spellings of one value."""
-        return convert(self.text(part), lambda cell: level_key(plain_code(cell)), pl.String)[0]
+        return map_cells(self.text(part), lambda cell: level_key(plain_code(cell)))
 
     def written(self) -> pl.Series:
         """Each address on one line, in the table's own spelling."""
@@ -132,12 +132,10 @@ class Addresses:
         units = [self.text(part) for part in ("letter", "unit") if part in self.parts]
         if not units:
             return pieces
-        given, own = convert(_spaced(units), unit_key, pl.String)[0], pieces["unit"]
+        given, own = map_cells(_spaced(units), unit_key), pieces["unit"]
         # Some registers give a flat both after the address and in its own column.
         again = pl.select(pl.lit(own).str.ends_with(pl.lit(given))).to_series().fill_null(False)
-        return pieces.with_columns(
-            unit=convert(_spaced([own, given.set(again, None)]), unit_key, pl.String)[0]
-        )
+        return pieces.with_columns(unit=map_cells(_spaced([own, given.set(again, None)]), unit_key))
 
     def _from_columns(self, line: pl.Series, number: pl.Series) -> pl.DataFrame:
         """The pieces of rows whose house number has its own cell, which the street's cell may repeat."""
@@ -148,7 +146,7 @@ class Addresses:
             pl.select(bare).to_series(), partial(read_address, style=self.style, numbered=False)
         )
         houses = _read_distinct(number, partial(read_number, style=self.style))
-        unit = convert(_spaced([houses["unit"], streets["unit"]]), unit_key, pl.String)[0]
+        unit = map_cells(_spaced([houses["unit"], streets["unit"]]), unit_key)
         return streets.with_columns(number=houses["number"], unit=unit, house=houses["block"])
 
 
@@ -164,16 +162,16 @@ def find_addresses(habits: Habits, taken: set[str | None], stated: Collection[st
         return addresses
     line = habits.profile(parts["line"])
     read = [read_address(cell, addresses.style, "number" not in parts) for cell in line.cells]
-    added = {
-        piece: f"{line.header} ({piece})"
-        for piece in INSIDE
-        if piece not in parts and line.weigh(getattr(one, piece) for one in read) >= 0.5
-    }
-    added = {
-        piece: header
-        for piece, header in added.items()
-        if header not in table.cells.columns and addresses.pieces[piece].n_unique() < 0.9 * len(table)
-    }
+    added = {}
+    for piece in INSIDE:
+        header = f"{line.header} ({piece})"
+        usual = piece not in parts and line.weigh(getattr(one, piece) for one in read) >= 0.5
+        if (
+            usual
+            and header not in table.cells.columns
+            and addresses.pieces[piece].n_unique() < 0.9 * len(table)
+        ):
+            added[piece] = header
     if not added:
         return addresses
     cells = table.cells.with_columns(addresses.pieces[piece].alias(header) for piece, header in added.items())

@@ -1,4 +1,4 @@
-"""What was learned about a table's places, and the levels of place of any table's rows."""
+"""How the training table gave its addresses, and keys for street, block, building and home in any table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,9 +27,7 @@ class Places:
     hyphened: bool = False
     numbered_streets: bool = False
     towns: Towns = field(default_factory=Towns)
-    numbering: Numbering = field(
-        default_factory=Numbering
-    )  # of the blocks if a column has them, else the ids
+    numbering: Numbering = field(default_factory=Numbering)  # of a column of blocks, else of the ids
 
     @property
     def has_addresses(self) -> bool:
@@ -69,9 +67,8 @@ class Places:
         """
         found = {}
         for piece in INSIDE if addresses.parts.keys() & {"line", "town", "postcode"} else ():
-            if (column := self.parts.get(piece, "")) not in known or (
-                piece == "town" and self.towns.scope == "code"
-            ):
+            column = self.parts.get(piece, "")
+            if column not in known or (piece == "town" and self.towns.scope == "code"):
                 continue
             inside = addresses.pieces[piece]
             if piece == "town" and addresses.pieces["district"].count():  # `Springfield, Illinois`
@@ -112,9 +109,7 @@ class Places:
         lot = pl.concat_str("plot", "lot", separator="/")
         levels = rows.select(
             street=key("street"),
-            house_number=pl.when(key("street").is_not_null()).then(
-                pl.col("number").cast(pl.Float64, strict=False)
-            ),
+            house_number=pl.when(key("street").is_not_null()).then("number").cast(pl.Float64, strict=False),
             sheet=key(pl.col("sheet").cast(pl.String)),
             block=pl.coalesce(key("plot"), key("street", "block")),
             building=pl.coalesce(key(house, "street"), key("name"), key(lot)),
@@ -137,12 +132,10 @@ def learn_places(
     """
     style = next((one.style for one in addresses if "line" in one.parts), Style())
     places = Places(parts, tuple(added), *style)
-    rows = about.select("lat", "lon", parcel="id").with_columns(
-        pl.concat(
-            localities(one).with_columns(number=one.pieces["number"], plot=one.keys("block"))
-            for one in addresses
-        )
+    each = (
+        localities(one).with_columns(number=one.pieces["number"], plot=one.keys("block")) for one in addresses
     )
+    rows = about.select("lat", "lon", parcel="id").with_columns(pl.concat(each))
     if parts.keys() & {"line", "block"}:
         places = replace(places, towns=learn_towns(rows))
     if "block" in parts:

@@ -61,12 +61,8 @@ def _house(first: str, mark: str | None, second: str | None, leading: bool, styl
         return first, ""
     if mark == "-" and style.hyphened:
         return first + second.zfill(2), ""
-    if (
-        mark == "-"
-        and 0 < int(second) - int(first) <= 12
-        and len(second) <= len(first) + 1
-        and int(second) % 2 == int(first) % 2
-    ):
+    gap = int(second) - int(first)
+    if mark == "-" and gap in range(2, 13, 2) and len(second) <= len(first) + 1:  # a range along one side
         return first, ""
     return (second, first) if leading and (mark == "/" or len(second) > len(first)) else (first, second)
 
@@ -191,10 +187,9 @@ def read_address(cell: str, style: Style, numbered: bool = True) -> Address:
         street if re.search(r"[^\W\d]", street) else None,
         number.lstrip("0") or None,
         unit_key(" ".join([flat, *units])) if flat.strip() or units else None,
-        None,
-        names[0] if len(names) > 1 else None,
-        names[-2 if len(names) > 2 else -1] if names else None,  # of three, the widest is a region
-        postcode,
+        district=names[0] if len(names) > 1 else None,
+        town=names[-2 if len(names) > 2 else -1] if names else None,  # of three, the widest is a region
+        postcode=postcode,
     )
 
 

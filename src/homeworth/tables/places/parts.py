@@ -58,6 +58,7 @@ _HINTS = {
     "property": r"property|prop|situs|site|location|loc|parcel|physical|premises?|full",
     "mailing": r"mail\w*|billing|correspondence|forwarding|own|owner(?:addr|city|zip)\w*|office|agency",
 }
+_POST_BOX = r"(?i)\bp\.? ?o\.? box"
 _PARCEL_NUMBER = r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$"
 _HOUSE_NUMBER = r"(?i)^(?:\d{1,6}(?:[.,]00?)?|\d{1,3}[., ]\d{3})(?:[-/ ]\d{1,5})?(?:[- ]?[a-z])?$"
 
@@ -127,7 +128,7 @@ def _line(candidates: list[Profile]) -> Profile:
         read = [read_address(cell, Style()) for cell in profile.cells]
         return (
             profile.given > profile.rows / 2,
-            profile.share(r"(?i)\bp\.? ?o\.? box|^c/o |postfach") < 0.005,
+            profile.share(f"{_POST_BOX}|^c/o |postfach") < 0.005,
             hints(profile.header, "property"),
             profile.weigh(one.number for one in read) > 0.5,
             -len({one.street for one in read}) / len(read),
@@ -148,12 +149,7 @@ def mailing_columns(profiles: Sequence[Profile], line: str | None) -> list[str]:
         if header != line and is_mailing(profile) and part:
             following = not locality and not hints(header, "property")
             found.append(header)
-        elif (
-            header != line
-            and line
-            and hints(header, "address")
-            and profile.share(r"(?i)\bp\.? ?o\.? box") >= 0.005
-        ):
+        elif line and header != line and hints(header, "address") and profile.share(_POST_BOX) >= 0.005:
             following = True
             found.append(header)
         elif following and locality and not hints(header, "property"):
@@ -219,11 +215,9 @@ class _PartSearch:
         parcels = [one for one in parcels if not (one.money or one.says("postcode", "physical"))]
         self.take("parcel", (one for one in parcels if one.share(_PARCEL_NUMBER) > 0.9))
         # The book and page of a deed look like a postcode too.
-        codes = [
-            one
-            for one in self.free
-            if one.says("postcode") or not self.has_header or one.share("[A-Z]") > 0.9
-        ]
+        codes = self.free
+        if self.has_header:
+            codes = [one for one in codes if one.says("postcode") or one.share("[A-Z]") > 0.9]
         self.take("postcode", filter(is_postcode, codes))
         towns = [one for one in self.named("town") if one.word_counts < 5 and not one.says("count")]
         self.take("town", (one for one in towns if not one.bare or one.whole))
@@ -241,10 +235,8 @@ class _PartSearch:
             return
         if line.share(r"^\d+\S* \S+ \S") < 0.5:
             beside = numbers(self.around(line.header, 2, 1))
-            self.take(
-                "number",
-                [one for one in beside if not self.has_header or hints(one.header, "bare number")][:1],
-            )
+            bare = [one for one in beside if not self.has_header or hints(one.header, "bare number")]
+            self.take("number", bare[:1])
             if not self.has_header and "number" in self.parts:
                 self.take("unit", (one for one in self.around(line.header, 2, 0) if one.given < one.rows / 2))
         self.take("letter", (one for one in self.named("letter") if one.word_counts < 2))

@@ -99,10 +99,7 @@ def street_key(name: str) -> str:
     words = _TOKEN.findall(re.sub(r"(?<=\d)(?=[a-z]{3})", " ", text))
     if len(words) > 1:
         words[-1] = _AT_THE_END.get(words[-1], words[-1])
-        words[0] = (
-            {"c": "calle", "r": "rue"}.get(words[0], words[0])
-            if len(words[1]) > 3 and not is_type(words[1])
-            else words[0]
-        )
+        if len(words[1]) > 3 and not is_type(words[1]):
+            words[0] = {"c": "calle", "r": "rue"}.get(words[0], words[0])
     words = [_WORDS.get(word, word) for word in words]
     return " ".join([word for word in words if word not in _SILENT] or words)

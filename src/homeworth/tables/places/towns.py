@@ -8,7 +8,7 @@ import polars as pl
 
 from homeworth.tables.hashing import hashed, make_salt
 from homeworth.tables.places.addresses import Addresses
-from homeworth.tables.values.cells import convert, nulls
+from homeworth.tables.values.cells import map_cells, nulls
 from homeworth.tables.values.spelling import level_key, plain_code
 
 Scope = Literal["", "town", "code", "postcode"]  # what tells towns apart; `code` is a town's number
@@ -33,13 +33,11 @@ def localities(addresses: Addresses) -> pl.DataFrame:
         own = addresses.text(part)
         return own.zip_with(own.is_not_null(), pieces[part])
 
-    return pl.DataFrame(
-        {
-            "street": pieces["street"],
-            "town": convert(given("town"), lambda cell: level_key(plain_code(cell)), pl.String)[0],
-            "district": convert(pieces["district"], level_key, pl.String)[0],
-            "postcode": convert(given("postcode"), _postal_district, pl.String)[0],
-        }
+    return pieces.select(
+        "street",
+        town=map_cells(given("town"), lambda cell: level_key(plain_code(cell))),
+        district=map_cells(pieces["district"], level_key),
+        postcode=map_cells(given("postcode"), _postal_district),
     )
 
 
@@ -71,7 +69,7 @@ class Towns:
         if self.streets and town.null_count():
             street = rows["street"].set(town.is_not_null(), None)
             for key in (street + "|" + rows["postcode"], street):
-                found = convert(key, lambda one: self.streets.get(hashed(one, self.salt)), pl.String)[0]
+                found = map_cells(key, lambda one: self.streets.get(hashed(one, self.salt)))
                 town = town.zip_with(town.is_not_null(), found)
         return town.set((town == self.usual).fill_null(False), None)
 
@@ -99,12 +97,8 @@ def learn_towns(rows: pl.DataFrame) -> Towns:
         return Towns()
     rows = rows.with_columns(town=pl.col("postcode" if scope == "postcode" else "town")).drop_nulls("town")
     usual = str(rows["town"].mode().min())
-    rows = rows.with_columns(
-        town=pl.when(pl.struct("street", "number").n_unique().over("town") >= _SEVERAL)
-        .then("town")
-        .otherwise(pl.lit(UNSURE))
-    )
-    rows = rows.drop_nulls("street")
+    shared = pl.struct("street", "number").n_unique().over("town") >= _SEVERAL
+    rows = rows.with_columns(town=pl.when(shared).then("town").otherwise(pl.lit(UNSURE))).drop_nulls("street")
     commonest = pl.col("town").mode().min()
     settled = (pl.col("town") == commonest).mean() >= _NEARLY_ALL
     sole = pl.when(settled).then(commonest).otherwise(pl.lit(UNSURE))
@@ -114,6 +108,5 @@ def learn_towns(rows: pl.DataFrame) -> Towns:
         coded = unsure.drop_nulls("postcode").group_by(key=pl.col("street") + "|" + pl.col("postcode"))
         streets = pl.concat([streets, coded.agg(town=sole).filter(pl.col("town") != UNSURE)])
     salt = make_salt(rows.select("street", "number"))
-    return Towns(
-        scope, usual, salt, dict(sorted((hashed(key, salt), town) for key, town in streets.iter_rows()))
-    )
+    by_hash = sorted((hashed(key, salt), town) for key, town in streets.iter_rows())
+    return Towns(scope, usual, salt, dict(by_hash))

@@ -1,6 +1,6 @@
-"""A reading without the text that has not earned a place in the model file.
+"""Drops or hashes the text that does not help the model, since the model file may be shared.
 
-It is made before the fit, so no part of a model can store what is not in it.
+This is done before the fit, so no part of a model can store what is not in it.
 """
 
 from dataclasses import replace

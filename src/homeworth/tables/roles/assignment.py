@@ -112,11 +112,8 @@ def is_identifier(profile: Profile) -> bool:
     if profile.whole:
         codes = [plain_code(cell) for cell in profile.cells]
         lengths = set(map(len, codes))
-        return (
-            min(lengths) >= 7
-            and len(lengths) <= 2
-            and profile.weigh(code[-2:] == "00" for code in codes) < 0.2
-        )
+        rounded = profile.weigh(code[-2:] == "00" for code in codes)
+        return min(lengths) >= 7 and len(lengths) <= 2 and rounded < 0.2
     return profile.numeric < 0.5 and profile.share(r"^\S*\d\S*$") >= 0.95 and profile.share(r"[,;|\[]") < 0.5
 
 
@@ -129,13 +126,8 @@ def find_id(profiles: list[Profile]) -> str | None:
         named = id_rank(profile.header)
         if named and (profile.uniqueness > 0.5 or named == 3 or (named == 2 and profile.distinct > 20)):
             # A parcel's number links its sales, which the number of a sale or a record cannot.
-            return (
-                3,
-                profile.given > profile.rows / 2,
-                not profile.says("sale"),
-                named,
-                not is_counter(profile),
-            )
+            mostly_filled = profile.given > profile.rows / 2
+            return 3, mostly_filled, not profile.says("sale"), named, not is_counter(profile)
         if profile.says("host", "other id", "contact", "person"):
             return (0,)
         if is_identifier(profile):
@@ -156,19 +148,15 @@ def host_rank(header: str) -> int:
     """2 for a host's id, 1 for a host's name."""
     if not says(header, "host"):
         return 0
-    return (
-        2
-        if says_only(header, "host", "id") and says(header, "id")
-        else int(header_key(header) in ("host", "hostname"))
-    )
+    if says_only(header, "host", "id") and says(header, "id"):
+        return 2
+    return int(header_key(header) in ("host", "hostname"))
 
 
 def find_host(profiles: list[Profile]) -> str | None:
     """The column that tells which listings have one host or seller."""
-    best = max(
-        (one for one in profiles if one.distinct > 2), key=lambda one: host_rank(one.header), default=None
-    )
-    return best.header if best and host_rank(best.header) else None
+    best = max((one.header for one in profiles if one.distinct > 2), key=host_rank, default=None)
+    return best if best and host_rank(best) else None
 
 
 def find_photos(profiles: list[Profile]) -> str | None:

@@ -112,7 +112,5 @@ def _fits_part(profile: Profile, part: str) -> bool:
         return profile.share(read_month) >= 0.9
     if part == "day":
         return profile.whole and profile.values.max() <= 31
-    return (
-        profile.share(lambda cell: len(year := plain_code(cell.rstrip("年년"))) <= 4 and read_day(year, True))
-        >= 0.9
-    )
+    years = (plain_code(cell.rstrip("年년")) for cell in profile.cells)
+    return profile.weigh(len(year) <= 4 and read_day(year, True) for year in years) >= 0.9

@@ -58,7 +58,7 @@ def _holds(guess: Floats, price: Floats, slack: Floats, scaled: bool) -> Mask:
 
 
 class _LeakSearch:
-    """The numeric columns of one market, in an order that hangs only on the rows' content."""
+    """The numeric columns of one market, with the rows in the order of their fingerprints."""
 
     def __init__(self, numbers: pl.DataFrame, price: Floats, money: set[str]) -> None:
         self.numbers, self.price, self.money = numbers, price, money
@@ -76,7 +76,7 @@ class _LeakSearch:
         return self.common if dense else self.numbers[index].to_numpy(), self.price[index]
 
     def alone(self, name: str, values: Floats, price: Floats) -> Verdict | None:
-        """What a column's header and its own likeness to the price tell."""
+        """The verdict from a column's header and its own rank correlation with the price."""
         enough = len(price) >= _FEWEST and len(np.unique(price)) > 3
         likeness = rank_correlation(values, price) if enough else 1.0
         priced = says(name, "price") and not says(name, "typical")
@@ -174,10 +174,8 @@ def _is_total(name: str, position: int, table: Floats, price: Floats) -> bool:
     if not 0 < fees.shape[1] <= len(price) / 3 or np.abs(extra).max() + np.abs(fees).max() > 1e100:
         return False
     added = fees[:, np.linalg.lstsq(fees, extra, rcond=None)[0] > 0.5].sum(axis=1)
-    return bool(
-        (np.abs(added - extra) <= 0.001 * extra + 2e-4 * price)[extra > 0].mean() >= _MOST_ROWS
-        and added.any()
-    )
+    close = np.abs(added - extra) <= 0.001 * extra + 2e-4 * price
+    return bool(close[extra > 0].mean() >= _MOST_ROWS and added.any())
 
 
 def _few_multiples(values: Floats, price: Floats) -> bool:
@@ -198,7 +196,7 @@ def _varied(price: Floats) -> bool:
 
 
 def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict[str, Verdict]:
-    """Judge the numeric facts. The rows must come shuffled by their content."""
+    """Judge the numeric facts. The rows must come in the order of their fingerprints."""
     if not numbers.width:
         return {}
     search = _LeakSearch(numbers, price, money)
@@ -254,13 +252,9 @@ def names_own_price(text: pl.Series, price: Floats) -> bool:
     for cell, *candidates in zip(text.gather(index), prices, np.roll(prices, 1), strict=True):
         words = _AMOUNT.findall(unicodedata.normalize("NFKC", cell[:2000]))
         amounts = [amount for word in words if (amount := read_amount(word, True))]
+        values = np.array([(one.dot, one.comma) for one in amounts])
         first, second = (
-            any(
-                abs(value / one - 1) < (0.005 if one > 5000 else 1e-6)
-                for amount in amounts
-                for value in amount[:2]
-            )  # type: ignore[operator]
-            for one in candidates
+            (np.abs(values / one - 1) < (0.005 if one > 5000 else 1e-6)).any() for one in candidates
         )
         own, chance = own + first, chance + second
     return own >= max(3, 0.01 * len(index)) and own > 3 * chance + 2

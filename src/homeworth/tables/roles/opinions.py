@@ -1,4 +1,4 @@
-"""Someone else's value of the home, its parts, and whatever makes a fit too good: found by what they do."""
+"""Finds assessments and other valuations, their parts, and target leaks, by their effect on a pilot model."""
 
 from itertools import combinations
 
@@ -34,7 +34,7 @@ def may_be_money(numbers: pl.DataFrame, price: Floats, money: set[str]) -> list[
 
 
 class _OpinionSearch:
-    """One market's facts, in an order that hangs only on the rows' content."""
+    """One market's facts, with the rows in the order of their fingerprints."""
 
     def __init__(self, facts: pl.DataFrame, price: Floats, money: set[str], areas: set[str]) -> None:
         self.facts, self.price, self.money, self.areas = facts.head(ROWS), price[:ROWS], money, areas
@@ -77,10 +77,10 @@ class _OpinionSearch:
         rest = [name for name in others if name not in places]
 
         def premium(target: Floats) -> float:
-            return (
-                scatter(self.pilot.residuals(rest, target)) ** 2
-                - scatter(self.pilot.residuals(others, target)) ** 2
+            without_places, with_places = (
+                scatter(self.pilot.residuals(names, target)) for names in (rest, others)
             )
+            return without_places**2 - with_places**2
 
         whole = premium(price)
         return whole > 0.08 * scatter(price[np.isfinite(price)]) ** 2 and premium(price - logs) < 0.25 * whole

@@ -31,6 +31,7 @@ _COMMON = """
 """
 _GIVEN_NAMES = frozenset(_COMMON.split())
 _PHONE = r"^(?:\+\d[\d ().-]{7,}|\(?\d{2,5}\)?[ .-]+\d{3,5}[ .-]\d{3,4}|0\d(?:[ .]\d\d){4}|0\d{3,4} \d{6})$"
+_BIRTH = re.compile(r"\b(?:birth\w*|dob|born|naissance|nascimento|nacimiento|geburt\w*)\b")
 # Beside a word for a person, these make the column a fact about that person.
 _ABOUT_A_PERSON = re.compile(
     r"\b(?:type|kind|status|occupied|occupancy|is|has|response|neighbou?rhood|verifications?|category|class)\b"
@@ -41,18 +42,13 @@ def personal(profile: Profile) -> str:
     """What is personal about a column, or an empty string."""
     if not profile.given or profile.share(lambda cell: read_flag(cell) is not None) >= 0.9:
         return ""
-    if re.search(
-        r"\b(?:birth\w*|dob|born|naissance|nascimento|nacimiento|geburt\w*)\b", header_words(profile.header)
-    ):
+    if _BIRTH.search(header_words(profile.header)):
         return BIRTH
     if profile.dated:
         return ""
     short = profile.word_counts < 9
-    if profile.share(EMAIL) >= 0.3 and short:
-        return CONTACT
-    if profile.says("contact") and profile.share(r"@|(?:\d\W{0,2}){6}") >= 0.3:
-        return CONTACT
-    if _holds_phones(profile):
+    named = profile.says("contact") and profile.share(r"@|(?:\d\W{0,2}){6}") >= 0.3
+    if named or (profile.share(EMAIL) >= 0.3 and short) or _holds_phones(profile):
         return CONTACT
     if holds_streets(profile) or (hints(profile.header, "number") and profile.distinct > 12):
         return ADDRESS
@@ -76,9 +72,7 @@ def _holds_phones(profile: Profile) -> bool:
 
 def _holds_names(profile: Profile) -> bool:
     """Two or three words with capitals, and either known given names or a header that says `name`."""
-    if (
-        profile.uniqueness < 0.05
-    ):  # schools and districts are named after people too, and many homes share each
+    if profile.uniqueness < 0.05:  # schools and districts bear people's names too, and many homes share each
         return False
     names = [re.findall(r"[^\W\d_]{2,}", fold(cell)) for cell in profile.cells if _looks_like_a_name(cell)]
     if len(names) < 0.7 * len(profile.cells) or not names:

@@ -14,6 +14,7 @@ from homeworth.tables.values.spelling import header_key
 
 # How plainly a header names the price.
 NOT, VAGUE, OTHER_FORM, AMOUNT, PRICE, EARLIER, ASKING, PLAIN, SOLD = range(9)
+_PLACES = ("postcode", "address", "latitude", "longitude")
 
 
 class Choice(NamedTuple):
@@ -42,13 +43,9 @@ def price_rank(header: str) -> int:
         return EARLIER if says(header, "sale") and "last" in without(header) else OTHER_FORM
     if says(header, "sale"):
         return SOLD
-    return (
-        PLAIN
-        if without(header, "price", "money") <= {"total"}
-        else ASKING
-        if says(header, "asking")
-        else PRICE
-    )
+    if without(header, "price", "money") <= {"total"}:
+        return PLAIN
+    return ASKING if says(header, "asking") else PRICE
 
 
 def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | None:
@@ -62,14 +59,10 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         best = [one for one in full if ranks[one.header] == top]
         if top == ASKING:
             best = [one for one in full if ranks[one.header] == EARLIER and _same_deal(one, best[0])] or best
-        best = [
-            one for one in best if all(header_key(one.header) in header_key(other.header) for other in best)
-        ] or best  # `price` beside `lprice`
-        why = "the header names " + {
-            SOLD: "a sale price",
-            ASKING: "an asking price",
-            AMOUNT: "an amount",
-        }.get(top, "a price")
+        keys = [header_key(one.header) for one in best]  # `price` stands beside `lprice`
+        best = [one for one in best if all(header_key(one.header) in key for key in keys)] or best
+        named = {SOLD: "a sale price", ASKING: "an asking price", AMOUNT: "an amount"}
+        why = "the header names " + named.get(top, "a price")
     else:
         likely = [one for one in full if _looks_like_prices(one)]
         best = [one for one in likely if ranks[one.header] and not one.says("opinion")] or likely
@@ -85,17 +78,11 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         return Choice(best[0].header, why)
     if not required:
         return None
-    varied = sorted(
-        (one for one in numbers if one.distinct > 2 and not _names_a_place(one)),
-        key=lambda one: -ranks[one.header],
-    )
+    varied = [one for one in numbers if one.distinct > 2 and not one.says(*_PLACES)]
+    varied.sort(key=lambda one: -ranks[one.header])
     if not (candidates := [one.header for one in best or varied]):
         raise HomeworthError("columns.no_price", file=name)
     raise HomeworthError("columns.unclear_price", file=name, names=candidates)
-
-
-def _names_a_place(profile: Profile) -> bool:
-    return profile.says("postcode", "address", "latitude", "longitude")
 
 
 def _could_be_prices(profile: Profile) -> bool:

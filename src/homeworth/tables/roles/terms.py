@@ -188,14 +188,9 @@ def numbers_deeds(header: str, rows: pl.DataFrame) -> bool:
 
     `rows` has that column as `deed`, `date`, and `parcel`: whatever tells the lots apart.
     """
-    shared = (
-        rows.filter(
-            pl.col("deed").is_not_null() & pl.col("date").is_not_null() & pl.col("deed").is_duplicated()
-        )
-        .group_by("deed")
-        .agg(pl.col("date", "parcel").n_unique())
-        .filter((pl.col("date") > 1) | (pl.col("parcel") > 1))
-    )
+    again = rows.filter(pl.col("deed").is_duplicated()).drop_nulls(["deed", "date"])
+    shared = again.group_by("deed").agg(pl.col("date", "parcel").n_unique())
+    shared = shared.filter((pl.col("date") > 1) | (pl.col("parcel") > 1))
     one_day = (shared["date"] == 1).sum() >= 0.85 * shared.height
     if _names_a_deed(header):
         return one_day

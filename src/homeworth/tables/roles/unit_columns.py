@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import polars as pl
-
 from homeworth.tables.roles.price import price_rank
 from homeworth.tables.table import Table
 from homeworth.tables.values import units
-from homeworth.tables.values.cells import convert, filled
+from homeworth.tables.values.cells import filled, map_cells
 from homeworth.tables.values.headers import without
 from homeworth.tables.values.profiles import Profile
 
@@ -59,7 +57,7 @@ def with_units(table: Table, pairs: dict[str, str]) -> Table:
     joined = []
     for number, unit in pairs.items():
         cells = filled(table.cells[number]).alias(number)
-        suffix = convert(table.cells[unit], _suffix, pl.String)[0]
+        suffix = map_cells(table.cells[unit], _suffix)
         plain = (cells.str.contains(r"\d$") & suffix.is_not_null()).fill_null(False)
         joined.append((cells + " " + suffix).zip_with(plain, cells).alias(number))
     return replace(table, cells=table.cells.with_columns(joined)) if joined else table

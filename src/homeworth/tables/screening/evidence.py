@@ -1,4 +1,4 @@
-"""What the screens look at."""
+"""One market's rows, facts and pilot model, as the screens see them."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,8 +18,8 @@ class MarketRows:
     """The priced rows of one market.
 
     `rows` has `price`, `date`, `lat`, `lon`, `home`, `address`, `street` (shared by neighbours), `key` (the
-    id), `deed` (the number of the deal), `parcels` (how many that deed conveys), `fingerprint` (a hash of the row's
-    content), `gaps` (its blank facts), `size` (its main area), `built` (the year) and `period` (of a rent).
+    id), `deed` (the number of the deal), `parcels` (how many that deed conveys), `fingerprint` (the row's
+    hash), `gaps` (its blank facts), `size` (its main area), `built` (the year) and `period` (of a rent).
     """
 
     rows: pl.DataFrame
@@ -46,12 +46,9 @@ class MarketRows:
         )
         alone &= ~where(self.rows, pl.col("built") > 1970 + pl.col("date") / 365.25)
         alone &= self.price < DEAR * np.median(self.price[self.real])
-        rows = (
-            self.rows.select("fingerprint")
-            .with_row_index("at")
-            .filter(alone if alone.sum() >= 30 else self.real)
-        )
-        sample = rows.bottom_k(ROWS, by="fingerprint").sort("fingerprint")["at"].to_numpy().astype(np.int64)
+        index = np.flatnonzero(alone if alone.sum() >= 30 else self.real)
+        rows = pl.DataFrame({"at": index, "fingerprint": self.rows["fingerprint"].gather(index)})
+        sample = rows.bottom_k(ROWS, by="fingerprint").sort("fingerprint")["at"].to_numpy()
         numbers = self.facts.select(pl.col(pl.Float64))
         amounts = may_be_money(numbers[sample], self.price[sample], self.money) if numbers.width else []
         facts = [*self.facts.drop(amounts).get_columns(), *place_and_time(self.rows)]
@@ -77,11 +74,11 @@ class Evidence:
         return [column.filter(self.live) for column in frame if column.dtype == pl.String]
 
     def misses(self, rows: Ints) -> Floats:
-        """The log of these rows' prices over what their facts suggest."""
+        """These rows' log residuals under the pilot model."""
         return self.market.pilot.misses(self.index[rows]) if len(rows) else np.empty(0)
 
     def sample(self, marked: Mask, most: int = 400) -> Ints:
-        """Some of the marked rows, chosen by their content."""
+        """A sample of the marked rows, chosen by fingerprint so that their order does not matter."""
         rows = np.flatnonzero(marked)
         return rows[
             np.argsort(self.market.rows["fingerprint"].to_numpy()[self.index[rows]], kind="stable")[:most]

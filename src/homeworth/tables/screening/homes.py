@@ -4,7 +4,7 @@ import polars as pl
 
 from homeworth.tables.about import read_keys
 from homeworth.tables.survey import Survey
-from homeworth.tables.values.cells import convert, nulls
+from homeworth.tables.values.cells import map_cells, nulls
 from homeworth.tables.values.spelling import level_key
 
 _YEAR = 365.25
@@ -14,11 +14,8 @@ def neighbour_keys(surveys: list[Survey], about: pl.DataFrame) -> pl.Series:
     """For each row, a key that lots sold together would share: their block or deed, else their street."""
     keys = []
     for survey in surveys:
-        blocks = (one for one in survey.habits.profiles if one.says("block") and one.distinct > 10)
-        if block := next(blocks, None):
-            keys.append(convert(block.text, level_key, pl.String)[0])
-        else:
-            keys.append(nulls(len(survey.table), pl.String))
+        blocks = (one.text for one in survey.habits.profiles if one.says("block") and one.distinct > 10)
+        keys.append(map_cells(next(blocks, nulls(len(survey.table), pl.String)), level_key))
     found = pl.concat(keys)
     return found.zip_with(found.is_not_null(), about["street"])
 
@@ -81,8 +78,8 @@ def home_keys(rows: pl.DataFrame, stays: bool) -> pl.Series:
     """A key that rows of one home share, and that tells nothing about it.
 
     `rows` has the columns that `single_homes` reads, `single` (its result), `lat`, `lon`, and `facts` and
-    `fingerprint`: hashes of the facts alone and of the whole row. Rows are linked by any of these that is telling in
-    this table.
+    `fingerprint`: hashes of the facts alone and of the whole row. Rows are linked by any of these that is
+    telling in this table.
     """
     # Where flats share an address, those of one size are told apart by their sales.
     sale = pl.when(pl.col("date").is_not_null()).then(pl.struct("price", "date"))

@@ -9,12 +9,13 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.notices import Notice
-from homeworth.tables.about import price_words
 from homeworth.tables.formats.sources import Source
 from homeworth.tables.survey import Survey
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
-from homeworth.tables.values.cells import convert
+from homeworth.tables.values.cells import as_text, map_cells, nulls
+from homeworth.tables.values.phrases import read_phrase
+from homeworth.tables.values.profiles import Profile
 
 _FAR_LEVELS = 5.0  # times
 _FAR_DEGREES = 4.0
@@ -32,26 +33,30 @@ def file_markets(sources: Sequence[Source]) -> tuple[str, ...]:
     return tuple(unique_headers(list(names)))
 
 
+def price_words(survey: Survey, what: str) -> pl.Series:
+    """The `currency` or the `unit` that each price names."""
+    column = survey.table.cells[survey.roles["price"]] if "price" in survey.roles else None
+    if column is None or column.dtype.is_numeric() or not as_text(column).str.contains(r"[^\d.,]").any():
+        return nulls(len(survey.table), pl.String)
+    shape = as_text(column).str.replace_all(r"\d[\d.,'’\s]*\d|\d", "1")
+    return map_cells(shape, lambda cell: getattr(read_phrase(cell, True), what, None) or None)
+
+
 def row_currencies(survey: Survey) -> pl.Series:
-    """Each row's currency: from its price, else a column of currencies, else the price's header."""
-    cells, header = survey.table.cells, survey.roles.get("price")
-    if header is None:
-        return pl.Series([None] * cells.height, dtype=pl.String)
-    found = price_words(cells[header], "currency")
-    for profile in survey.habits.profiles:
-        codes = profile.share(lambda cell: cell in units.CODES or cell in "$€£¥") > 0.9
-        if (
-            profile.given
-            and profile.word_counts < 3
-            and not profile.bare
-            and (profile.says("currency") or codes)
-        ):
-            named, _ = convert(
-                cells[profile.header], lambda cell: units.CURRENCIES.get(cell.lower(), cell), pl.String
-            )
-            found = named.zip_with(named.is_not_null(), found)
-            break
-    return found.fill_null(units.header_currency(header)).replace("", None)
+    """Each row's currency: from a column of currencies, else its price, else the price's header."""
+    found = price_words(survey, "currency")
+    if "price" not in survey.roles:
+        return found
+    if column := next(filter(_holds_currencies, survey.habits.profiles), None):
+        named = map_cells(column.text, lambda cell: units.CURRENCIES.get(cell.lower(), cell))
+        found = named.zip_with(named.is_not_null(), found)
+    return found.fill_null(units.header_currency(survey.roles["price"])).replace("", None)
+
+
+def _holds_currencies(profile: Profile) -> bool:
+    if not profile.given or profile.word_counts >= 3 or profile.bare:
+        return False
+    return profile.says("currency") or profile.share(lambda cell: cell in units.CODES or cell in "$€£¥") > 0.9
 
 
 def split_markets(rows: pl.DataFrame) -> list[pl.DataFrame]:
@@ -78,9 +83,8 @@ def one_currency(rows: pl.DataFrame, by_market: bool) -> str:
 
 def _check_levels(rows: pl.DataFrame) -> None:
     """Tables far apart in price or on the map may be in different money, whatever sign they show."""
-    tables = (
-        rows.group_by("table").agg(pl.first("file"), pl.median("price", "lat", "lon")).sort("table").rows()
-    )
+    medians = rows.group_by("table").agg(pl.first("file"), pl.median("price", "lat", "lon"))
+    tables = medians.sort("table").rows()
     for position, (_, file, price, lat, lon) in enumerate(tables):
         for _, other, other_price, other_lat, other_lon in tables[:position]:
             apart = None if None in (lat, other_lat) else np.hypot(lat - other_lat, lon - other_lon)

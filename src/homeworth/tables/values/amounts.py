@@ -29,6 +29,11 @@ class Amount(NamedTuple):
     words: str = ""  # what follows the number and is no unit: `shared baths`
     label: str = ""  # what stands before it, for `read_phrase`: `sold for`
 
+    @property
+    def doubtful(self) -> bool:
+        """Whether the two readings differ."""
+        return self.dot != self.comma
+
     def value(self, mark: str) -> float:
         """The reading under this decimal mark."""
         return self.comma if mark == "," else self.dot
@@ -82,8 +87,10 @@ def read_digits(digits: str) -> tuple[float, float, str] | None:
 @cache
 def _grammar(money: bool) -> re.Pattern[str]:
     def any_of(words: list[str]) -> str:
-        longest_first = sorted(words, key=len, reverse=True)
-        return "|".join(re.escape(word) + "(?![a-zа-я])" * ("a" <= word[-1] <= "я") for word in longest_first)
+        spaced = {word: "(?![a-zа-я])" for word in words if "a" <= word[-1] <= "я"}
+        return "|".join(
+            re.escape(word) + spaced.get(word, "") for word in sorted(words, key=len, reverse=True)
+        )
 
     currency = any_of([*CURRENCIES, *(["r", "ft"] if money else [])])
     times = any_of(list(MONEY_MULTIPLIERS if money else MULTIPLIERS))
@@ -134,9 +141,8 @@ def _special_form(text: str) -> Amount | None:
         if text.endswith(name) and re.fullmatch(r"(?:shared |private )?", text.removesuffix(name)):
             return Amount(value, value, words=text.replace("half-", "").replace("half ", ""))
     if not re.search(r"\d", text):
-        return (
-            Amount(1.0, 1.0, unit=unit) if len(text) > 3 and (unit := unit_named(text)) else None
-        )  # `Liter`
+        unit = unit_named(text) if len(text) > 3 else ""  # `Liter`
+        return Amount(1.0, 1.0, unit=unit) if unit else None
     for pattern in _PACKS:
         pack = re.fullmatch(pattern, text)
         if pack and (each := read_amount(pack["each"])) and measures(each.unit) in ("volume", "weight"):

@@ -74,7 +74,7 @@ def as_text(column: pl.Series) -> pl.Series:
 def filled(column: pl.Series) -> pl.Series:
     """A column as trimmed text, with null for every way to write a blank."""
     if len(column) <= FEW:
-        return convert(column, str, pl.String)[0]
+        return map_cells(column, str)
     text = as_text(column)
     if is_tidy(text):
         return text
@@ -126,6 +126,11 @@ def convert(column: pl.Series, read: Callable[[str], Any], dtype: Any) -> tuple[
         positions = pl.Series(np.arange(len(distinct), dtype=np.uint32))
         index = text.replace_strict(distinct, positions, default=len(distinct)).to_numpy()
     return values.gather(index), states[index]
+
+
+def map_cells(column: pl.Series, read: Callable[[str], Any], dtype: Any = pl.String) -> pl.Series:
+    """`convert`, for a caller that needs no states."""
+    return convert(column, read, dtype)[0]
 
 
 def _convert_each(

@@ -107,7 +107,7 @@ class Fact:
 
     def choose(self, amount: Amount, mark: str) -> float:
         """Of the two readings of `1.234`, the one like the training values; `mark` settles a tie."""
-        if amount.dot == amount.comma or not self.span:
+        if not amount.doubtful or not self.span:
             return amount.value(mark)
         return min(amount.value(mark), amount.value("," if mark == "." else "."), key=self._misfit)
 
@@ -145,7 +145,7 @@ class Fact:
         if (factor := units.factor(given, self.unit)) is None:
             return None
         scaled = amount._replace(dot=amount.dot * factor, comma=amount.comma * factor)
-        return replace(self, whole=False).choose(scaled, mark) if amount.dot != amount.comma else scaled.dot
+        return replace(self, whole=False).choose(scaled, mark) if amount.doubtful else scaled.dot
 
     def _may_be_meant(self, amount: Amount, mark: str) -> bool:
         """`Auction 12 March` is no price, `12A` no number, and a price per square metre no whole price."""

@@ -23,11 +23,8 @@ def is_postcode(profile: Profile) -> bool:
     if profile.says("postcode") and not profile.says("count") and not profile.money:
         shaped = profile.share(lambda cell: re.fullmatch(r"(?i)(?=.*\d)[a-z\d -]{2,10}", plain_code(cell)))
         return shaped >= 0.7 and profile.share(r"^\d\d?$") < 0.5
-    if (
-        profile.share(_LETTERED_POSTCODE) >= 0.9
-        and profile.weigh(one and one.unit for one in profile.amounts) < 0.5
-    ):
-        return True
+    if profile.share(_LETTERED_POSTCODE) >= 0.9:  # which `1200 ha` would pass for too
+        return profile.weigh(one and one.unit for one in profile.amounts) < 0.5
     return profile.share(_DASHED_POSTCODE) >= 0.95 and profile.numeric < 0.9
 
 
@@ -133,17 +130,10 @@ def facts_of(profile: Profile, area_unit: str) -> list[Fact]:
         instead = profile.numeric < 0.95 and sum(not amount for amount in profile.amounts) <= 12
         return [fact, *([words] if (share > 0.1 and varied) or instead else []), *_quantities(profile)[1:]]
     if kind == "category" and is_postcode(profile):
-        digits = [
-            len(code)
-            for cell in profile.cells
-            if (code := cell if cell.isdecimal() else plain_code(cell)).isdecimal()
-        ]
-        fact = replace(
-            fact,
-            width=max(
-                set(digits), key=lambda size: (digits.count(size) > 0.02 * len(digits), size), default=0
-            ),
-        )
+        codes = (cell if cell.isdecimal() else plain_code(cell) for cell in profile.cells)
+        lengths = Counter(len(code) for code in codes if code.isdecimal())
+        usual = [length for length, count in lengths.items() if count > 0.02 * lengths.total()]
+        fact = replace(fact, width=max(usual or lengths, default=0))
         return [fact, *_coarser(profile, fact)]
     return [fact, *_quantities(profile)] if kind in ("category", "text", "list") else [fact]
 
@@ -154,24 +144,20 @@ def _quantities(profile: Profile) -> list[Fact]:
         return []
     found = [quantities(cell) for cell in profile.cells]
     # A noun is one word, or as many as tell a cell's quantities apart: `area total`, `area private`.
-    twice = Counter(
-        word for cell in found for word, count in Counter(one.noun[0] for one in cell).items() if count > 1
-    )
+    firsts = (Counter(one.noun[0] for one in cell) for cell in found)
+    twice = Counter(word for counts in firsts for word, count in counts.items() if count > 1)
     places: dict[str, list[tuple[int, int, float]]] = {}
     for row, cell in enumerate(found):
         for position, (amount, words) in enumerate(cell):
             words = words if twice[words[0]] > len(found) / 2 else words[:1]
             places.setdefault(" ".join(words), []).append((row, position, amount.dot))
     facts = []
-    for noun, seen in sorted(
-        places.items(), key=lambda item: (np.mean([one[1] for one in item[1]]), item[0])
-    ):
-        rows = list({row for row, _, _ in seen})
-        if profile.weights[rows].sum() >= 0.5 and len({value for _, _, value in seen}) >= 3:
+    for noun in sorted(places, key=lambda noun: (np.mean([one[1] for one in places[noun]]), noun)):
+        rows = list({row for row, _, _ in places[noun]})
+        if profile.weights[rows].sum() >= 0.5 and len({value for _, _, value in places[noun]}) >= 3:
             unit = noun if units.measures(noun) else ""
-            facts.append(
-                Fact(f"{profile.header} ({noun})", profile.header, "number", "quantity", unit=unit, noun=noun)
-            )
+            name = f"{profile.header} ({noun})"
+            facts.append(Fact(name, profile.header, "number", "quantity", unit=unit, noun=noun))
     return facts[:8]
 
 
@@ -192,11 +178,15 @@ def money_unit(profiles: list[Profile]) -> str:
     if units.measures(named[0]) == "rate" or not stated or not plain:
         return ""
     misfit = {
-        unit: abs(np.log(stated * (units.factor(named[0], unit) or 1) / plain))
-        for unit in (named[0], "a month", "a week", "a year")
+        unit: _misfit(stated, named[0], plain, unit) for unit in (named[0], "a month", "a week", "a year")
     }
     best = min(misfit, key=lambda unit: misfit[unit] - 0.5 * (unit == named[0]))
     return best if misfit[best] < 1 else ""
+
+
+def _misfit(stated: float, unit: str, plain: float, guess: str) -> float:
+    """The log gap between a size in a known unit and a plain number, if that were in the guessed unit."""
+    return abs(np.log(stated * (units.factor(unit, guess) or 1) / plain))
 
 
 def _coarser(profile: Profile, fact: Fact) -> list[Fact]:
@@ -227,10 +217,7 @@ def _unit(profile: Profile, area_unit: str) -> str:
     if others and plain:
         # The unit of the plain numbers is the one in which the others are of their size.
         stated = np.median([abs(one.dot) for one in profile.amounts if one and one.unit == unit]) or plain
-        return min(
-            (unit, *others),
-            key=lambda name: abs(np.log(stated * (units.factor(unit, name) or 1) / plain)),
-        )
+        return min((unit, *others), key=lambda name: _misfit(stated, unit, plain, name))
     return unit or (area_unit if profile.says("area") and plain >= 50 else "")
 
 

@@ -25,15 +25,12 @@ class NearLevels:
     def match(self, typed: str) -> str | None:
         """The one level that is clearly meant. Numbers must agree, and so must qualifiers that both have."""
         name = _name(typed)
-        names = (
-            [name]
-            if name in self._by_name
-            else get_close_matches(name, self._by_start[_start(name)], 2, ALIKE)
-        )
+        exact = name in self._by_name
+        names = [name] if exact else get_close_matches(name, self._by_start[_start(name)], 2, ALIKE)
         levels = [level for each in names for level in self._by_name[each]]
         if len(levels) != 1 or (_qualifier(typed) and _qualifier(levels[0]) not in ("", _qualifier(typed))):
             return None
-        return levels[0] if name in self._by_name or _outline(typed) == _outline(levels[0]) else None
+        return levels[0] if exact or _outline(typed) == _outline(levels[0]) else None
 
 
 def _name(level: str) -> str:

@@ -73,9 +73,8 @@ def _unknown_unit(text: str) -> Amount | None:
 def _labelled(text: str, money: bool) -> Amount | None:
     """`slutpris 4 650 000 kr`, `Before 1906`, `築12年`"""
     lead = re.split(r"\d", text, maxsplit=1)[0]
-    cuts = [gap.end() for gap in re.finditer(r"[ :]+|(?<=[^\W\d])\.|(?<=[^\W\d])(?=[$€£₹¥])", lead)][
-        :_LABEL_WORDS
-    ]
+    gaps = re.finditer(r"[ :]+|(?<=[^\W\d])\.|(?<=[^\W\d])(?=[$€£₹¥])", lead)
+    cuts = [gap.end() for gap in gaps][:_LABEL_WORDS]
     if re.search(rf"[{_SYLLABLES}]$", lead):
         cuts.append(len(lead))
     for cut in cuts:

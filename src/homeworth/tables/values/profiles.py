@@ -1,4 +1,4 @@
-"""What a column's values look like. Values are sampled by content, so the order of the rows never counts."""
+"""Summary statistics of a column's cells. They are sampled by hash, so the order of the rows never counts."""
 
 import re
 from collections import Counter

@@ -50,9 +50,8 @@ def _pattern(digits: tuple[int, ...]) -> str:
     bare = [rf"(?i:\b{_DIGITS} ?(?:k|mn|million|mil)\b)", rf"\b{_DIGITS}M\b"]
     if digits[1] > 3:
         groups = rf"{{{max((digits[0] - 1) // 3, 1)},}}"
-        bare.append(
-            rf"\b[0-9]{{1,3}}(?:[ ,.'][0-9]{{2,3}})?(?:[ ,.'][0-9]{{3}}){groups}(?:[.,][0-9]{{2}})?\b"
-        )
+        head = r"\b[0-9]{1,3}(?:[ ,.'][0-9]{2,3})?"
+        bare.append(rf"{head}(?:[ ,.'][0-9]{{3}}){groups}(?:[.,][0-9]{{2}})?\b")
     bare.append(rf"\b[0-9]{{{digits[0]},{digits[1]}}}(?:[.,][0-9]{{1,2}})?\b")
     return "|".join([_PRIVATE, *bare])
 
@@ -63,11 +62,8 @@ def scrub(text: pl.Series, digits: tuple[int, ...] = ()) -> pl.Series:
     pattern = _pattern(digits)
     if len(text) > FEW:
         text = text.str.normalize("NFC").str.replace_many(_PUNCTUATION).str.replace_all(_GAP, " ")
-        return (
-            text.str.replace_all(pattern.replace(r"\b", r"(?-u:\b)"), " ")
-            .str.replace_all("  +", " ")
-            .str.strip_chars()
-        )
+        text = text.str.replace_all(pattern.replace(r"\b", r"(?-u:\b)"), " ")
+        return text.str.replace_all("  +", " ").str.strip_chars()
 
     def clean(cell: str) -> str:
         cell = tidy(cell.translate(str.maketrans(_PUNCTUATION)))
@@ -80,12 +76,8 @@ def without_names(text: pl.Series, names: list[pl.Series]) -> pl.Series:
     """Free text without the names and addresses that other cells of the same row give."""
     for column in names:
         if len(text) > FEW:
-            found = (
-                text.str.to_lowercase()
-                .str.contains(pl.lit(column.str.to_lowercase()), literal=True)
-                .arg_true()
-                .to_list()
-            )
+            named = text.str.to_lowercase().str.contains(pl.lit(column.str.to_lowercase()), literal=True)
+            found = named.arg_true().to_list()
         else:
             pairs = enumerate(zip(text.to_list(), column.to_list(), strict=True))
             found = [row for row, (cell, name) in pairs if cell and name and name.lower() in cell.lower()]
