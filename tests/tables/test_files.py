@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import random
 import zipfile
 from datetime import date
@@ -16,7 +17,7 @@ import pytest
 import xlsxwriter
 
 from homeworth.errors import HomeworthError
-from homeworth.tables import read_batches, read_sales, read_table
+from homeworth.tables import read_batches, read_sales, read_table, write_table
 from homeworth.tables.formats import delimited, layout, limits
 
 HEADER = "town,area,price\n"
@@ -299,7 +300,7 @@ def test_the_encoding_is_named_and_can_be_overruled(saved, cli):
     assert read_table(marked, encoding="utf8").cells.columns == ["town, ward", "price"]
 
 
-def test_damaged_parquet_is_read_whole_or_refused(saved, sales):
+def test_damaged_parquet_is_read_whole_or_refused_without_a_panic(saved, sales, capfd):
     sales.head(200).write_parquet(written := io.BytesIO(), compression="uncompressed")
     refused = 0
     for at in range(4, len(content := written.getvalue()), 61):
@@ -308,6 +309,21 @@ def test_damaged_parquet_is_read_whole_or_refused(saved, sales):
         except HomeworthError:
             refused += 1
     assert refused > 20
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("name", ["sales.parquet", "sales.xlsx"])
+def test_a_readers_panic_is_refused_and_stderr_is_left_alone(tmp_path, sales, monkeypatch, capfd, name):
+    def panic(*given, **options):
+        os.write(2, b"from another thread")
+        assert capfd.readouterr().err == "from another thread"
+        raise pl.exceptions.PanicException
+
+    write_table(sales, tmp_path / name)
+    monkeypatch.setattr(pl, "scan_parquet", panic)
+    monkeypatch.setattr("fastexcel.read_excel", panic)
+    with pytest.raises(HomeworthError, match="is damaged"):
+        read_table(tmp_path / name)
 
 
 def test_a_dict_is_columns_or_one_row():

@@ -24,6 +24,13 @@ def parquet_pieces(source: Path | bytes, packed: int, name: str) -> Iterator[Tab
         with refusing_damage("formats.damaged", name, *_ERRORS):
             frame = scan.slice(offset, _ROWS).collect()
             for column in frame.iter_columns():
-                if column.dtype.is_temporal():  # a date beyond the calendar fails now, and not in later use
+                if column.dtype in (pl.Date, pl.Datetime) and not _in_calendar(column):
+                    raise OverflowError
+                if column.dtype.is_temporal():  # any other value out of range fails now, and not in later use
                     column.min(), column.max()
         yield records.from_frame(frame, name)
+
+
+def _in_calendar(dates: pl.Series) -> bool:
+    """Asked by year, since polars panics where it turns a date beyond the calendar into Python's."""
+    return dates.dt.year().is_between(1, 9999).sum() == dates.count()
