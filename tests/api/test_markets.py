@@ -68,7 +68,7 @@ def test_an_unknown_market_gets_a_z_score_and_no_amount(pooled, unseen):
 
 
 def test_other_money_is_never_pooled_silently():
-    with pytest.raises(HomeworthError, match="--market"):
+    with pytest.raises(HomeworthError, match='Give `market="file"`'):
         homeworth.fit([city("north", 50), city("new", 50)])
 
 
