@@ -34,6 +34,7 @@ def own_process() -> None:
     _own_process = True
     # Idle BLAS threads otherwise spin for a tenth of a second, on the cores that our own threads want.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    os.environ.setdefault("RUST_BACKTRACE", "0")  # a damaged file may make a reader panic
     # At its usual pace, the search for cycles takes a third of reading a table.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)

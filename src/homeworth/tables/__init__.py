@@ -8,7 +8,8 @@ from homeworth.tables.joining.combining import one_row_each
 from homeworth.tables.joining.keys import canonical_keys
 from homeworth.tables.opening import read_batches, read_table
 from homeworth.tables.options import ReadOptions
-from homeworth.tables.reading import Reading, read_sales
+from homeworth.tables.reader import read_sales
+from homeworth.tables.reading import Reading
 from homeworth.tables.rows import FactKind, Rows
 from homeworth.tables.schema import Schema
 from homeworth.tables.table import Table

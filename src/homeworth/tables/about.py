@@ -1,78 +1,41 @@
 """Reading the columns that have a role: price, date, place, id, host, home, market and photos."""
 
 import re
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from homeworth.arrays import Floats
 from homeworth.tables.roles.assignment import PICTURE, POINT, Roles
+from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.rows import ABOUT
 from homeworth.tables.table import Table
 from homeworth.tables.values.calendars import day_number, iso
 from homeworth.tables.values.cells import (
     FEW,
     UNREADABLE,
-    States,
-    as_text,
     convert,
     filled,
     is_plain_numbers,
+    map_cells,
     nulls,
     split_items,
 )
 from homeworth.tables.values.dates import read_month
 from homeworth.tables.values.facts import Fact, read_dates, read_numbers
-from homeworth.tables.values.phrases import read_phrase
 from homeworth.tables.values.spelling import DAMAGED_ID, plain_code
 
 _METRES_A_DEGREE = 111_200.0
 _DEGREES = Fact("", "", "number", span=(1e-9, 180.0))
 _METRES = Fact("", "", "number", span=(1e3, 1e9))
-Floats = NDArray[np.float64]
-
-
-@dataclass
-class Notes:
-    """For each row, the cells that could not be read, and the joined files that had none."""
-
-    table: Table
-    by_row: dict[int, list[str]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for file, rows in self.table.unmatched().items():
-            for row in rows.arg_true().to_list():
-                self.by_row.setdefault(row, []).append(f"{file} has nothing on this row")
-
-    def add(self, header: str, rows: NDArray[np.bool_], what: str = "could not be read") -> None:
-        """Note these rows' cells of one column."""
-        if rows.any():
-            index = np.flatnonzero(rows)
-            cells = as_text(self.table.cells[header].gather(index)).to_list()
-            for row, cell in zip(index.tolist(), cells, strict=True):
-                self.by_row.setdefault(row, []).append(f"{header} {(cell or '').strip()[:30]!r} {what}")
-
-    def unreadable(self, header: str, states: States) -> None:
-        """Note the cells that a parser gave up on."""
-        self.add(header, states == UNREADABLE)
-
-    def column(self) -> pl.Series:
-        """One note a row, or null."""
-        notes = [
-            "; ".join(found[:3]) + (f"; and {len(found) - 3} more cells" if len(found) > 3 else "")
-            for found in self.by_row.values()
-        ]
-        blank = nulls(len(self.table), pl.String).alias("note")
-        return blank.scatter(list(self.by_row), notes) if notes else blank
 
 
 def _floats(values: Floats) -> pl.Series:
     return pl.Series("", values, nan_to_null=True)
 
 
-def read_prices(header: str, fact: Fact, mark: str, notes: Notes) -> pl.Series:
+def read_prices(header: str, fact: Fact, mark: str, notes: RowNotes) -> pl.Series:
     """Positive prices. An amount with a unit of its own is no price."""
     values, states = read_numbers(notes.table.cells[header], fact, mark)
     notes.unreadable(header, states)
@@ -80,7 +43,7 @@ def read_prices(header: str, fact: Fact, mark: str, notes: Notes) -> pl.Series:
     return _floats(np.where(array > 0, array, np.nan))
 
 
-def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: Notes) -> pl.Series | None:
+def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: RowNotes) -> pl.Series | None:
     """The date from one column, or from its parts. A month stands for its 15th, and a year for 1 July."""
     cells = notes.table.cells
     header = roles.get("date") or roles.get("year")
@@ -90,20 +53,15 @@ def read_sale_dates(roles: Roles, dayfirst: bool | None, notes: Notes) -> pl.Ser
     notes.unreadable(header, states)
     if "day" not in roles and ("month" not in roles or "date" in roles):
         return days
-    parts = {}
+    parts = [days]
     for part, read in (("month", read_month), ("day", _read_day_of_month)):
+        values = nulls(len(days), pl.Float64)
         if part in roles:
             values, states = convert(cells[roles[part]], read, pl.Float64)
             notes.unreadable(roles[part], states)
-            parts[part] = np.nan_to_num(values.to_numpy())
-    zeros = np.zeros(len(days))
-    keys = (
-        np.nan_to_num(days.to_numpy(), nan=1e6) * 10_000
-        + parts.get("month", zeros) * 100
-        + parts.get("day", zeros)
-    )
-    distinct, index = np.unique(keys.astype(np.int64), return_inverse=True)
-    return _floats(np.array([_joined(key) for key in distinct.tolist()], float)[index])
+        parts.append(values.fill_null(0))
+    keys = pl.select(pl.concat_str([pl.lit(part).cast(pl.Int64) for part in parts], separator=" "))
+    return map_cells(keys.to_series(), _with_parts, pl.Float64)
 
 
 def _read_day_of_month(cell: str) -> float | None:
@@ -111,15 +69,13 @@ def _read_day_of_month(cell: str) -> float | None:
     return float(code) if code.isdecimal() and len(code) < 3 and 1 <= int(code) <= 31 else None
 
 
-def _joined(key: int) -> float | None:
-    days, rest = divmod(key, 10_000)
-    if days == 1_000_000:
-        return None
-    year, month, _ = map(int, iso(days).split("-"))
-    given_month, day = divmod(rest, 100)
-    if not rest:
+def _with_parts(key: str) -> float | None:
+    """`key` has a day number, and the month and day that replace its own; 0 for a part that is not given."""
+    days, month, day = map(int, key.split())
+    if not (month or day):
         return days
-    return day_number(year, given_month or month, day or 15) or day_number(year, given_month or month, 15)
+    year, own_month, _ = map(int, iso(days).split("-"))
+    return day_number(year, month or own_month, day or 15) or day_number(year, month or own_month, 15)
 
 
 def read_projected(table: Table, roles: Roles) -> tuple[Floats, Floats]:
@@ -128,7 +84,7 @@ def read_projected(table: Table, roles: Roles) -> tuple[Floats, Floats]:
     return np.where(x == 0, np.nan, x), np.where(y == 0, np.nan, y)
 
 
-def read_place(roles: Roles, grid: tuple[float, ...], notes: Notes) -> tuple[pl.Series, pl.Series] | None:
+def read_place(roles: Roles, grid: tuple[float, ...], notes: RowNotes) -> tuple[pl.Series, pl.Series] | None:
     """Latitude and longitude. `grid` is the centre of projected coordinates and the metres in their unit."""
     cells = notes.table.cells
     if "latitude" in roles and "longitude" in roles:
@@ -136,17 +92,15 @@ def read_place(roles: Roles, grid: tuple[float, ...], notes: Notes) -> tuple[pl.
         for role, limit in (("latitude", 90), ("longitude", 180)):
             values, states = read_numbers(cells[roles[role]], _DEGREES, ".")
             pair.append(values.to_numpy())
-            notes.add(roles[role], (states == UNREADABLE) | (np.abs(pair[-1]) > limit))
+            notes.add("cells.unreadable", roles[role], (states == UNREADABLE) | (np.abs(pair[-1]) > limit))
         lat, lon = pair
     elif "point" in roles:
         points = cells[roles["point"]]
-        lat, lon = (convert(points, partial(_point, axis=axis), pl.Float64)[0].to_numpy() for axis in (0, 1))
+        lat, lon = (map_cells(points, partial(_point, axis=axis), pl.Float64).to_numpy() for axis in (0, 1))
     elif "x" in roles and "y" in roles and grid:
         x, y = read_projected(notes.table, roles)
         # Laid out near the equator, where a degree is as long eastward as northward.
-        lat, lon = (
-            1 + (axis - centre) * grid[2] / _METRES_A_DEGREE for axis, centre in ((y, grid[1]), (x, grid[0]))
-        )
+        lat, lon = 1 + np.array([y - grid[1], x - grid[0]]) * grid[2] / _METRES_A_DEGREE
     else:
         return None
     good = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
@@ -161,7 +115,7 @@ def _point(cell: str, axis: int) -> float | None:
 def read_keys(column: pl.Series) -> pl.Series:
     """Ids that are equal where they name the same thing, and null where a spreadsheet has rounded them."""
     if len(column) <= FEW:
-        return convert(column, _key, pl.String)[0]
+        return map_cells(column, _key)
     text = filled(column)
     if is_plain_numbers(text):
         return text
@@ -179,15 +133,7 @@ def read_paths(column: pl.Series) -> pl.Series:
     def paths(cell: str) -> list[str]:
         return split_items(cell) if cell[0] == "[" or len(re.findall(PICTURE, cell)) > 1 else [cell]
 
-    return convert(column, paths, ABOUT["photos"])[0]
-
-
-def price_words(column: pl.Series, what: str) -> pl.Series:
-    """The `currency` or the `unit` of each price."""
-    if column.dtype.is_numeric() or not (text := as_text(column)).str.contains(r"[^\d.,]").any():
-        return nulls(len(column), pl.String)
-    shape = text.str.replace_all(r"\d[\d.,'’\s]*\d|\d", "1")
-    return convert(shape, lambda cell: getattr(read_phrase(cell, True), what, None) or None, pl.String)[0]
+    return map_cells(column, paths, ABOUT["photos"])
 
 
 def about_frame(table: Table, given: dict[str, pl.Series | None]) -> pl.DataFrame:
@@ -198,6 +144,4 @@ def about_frame(table: Table, given: dict[str, pl.Series | None]) -> pl.DataFram
         "row": pl.Series("", np.arange(table.first_row, table.first_row + height, dtype=np.int64)),
     }
     columns = ((name, given.get(name), dtype) for name, dtype in ABOUT.items())
-    return pl.DataFrame(
-        [(nulls(height, dtype) if one is None else one).alias(name) for name, one, dtype in columns]
-    )
+    return pl.DataFrame({name: nulls(height, dtype) if one is None else one for name, one, dtype in columns})

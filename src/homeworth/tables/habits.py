@@ -1,10 +1,12 @@
-"""A file's habits, decided a column at a time: its decimal mark, and the order of day and month."""
+"""A file's locale, decided a column at a time: its decimal mark, and the order of day and month."""
 
 import re
 from collections.abc import Iterable
 
+from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.tables.table import Table
-from homeworth.tables.values.dates import Day, ask_order
+from homeworth.tables.values.dates import Day
 from homeworth.tables.values.profiles import Profile
 
 
@@ -16,13 +18,19 @@ def proven_order(days: Iterable[Day | None]) -> bool | None:
     return 2 * sum(proofs) > len(proofs)
 
 
+def unclear_order(cell: str, header: str, table: Table) -> HomeworthError:
+    """The refusal to guess whether the day or the month comes first in a column."""
+    place = Notice("cells.in_column", column=header, file=table.name)
+    return HomeworthError("cells.day_order", cell=cell, place=place)
+
+
 class Habits:
     """The profiles of a table's columns, and what they tell about each other."""
 
     def __init__(self, table: Table, dayfirst: bool | None = None) -> None:
         self.table, self.dayfirst = table, dayfirst
         self._profiles: dict[str, Profile] = {}
-        self.guessed: dict[str, str] = {}  # for each column whose mark nothing proved, how it was read
+        self.guessed: dict[str, Notice] = {}  # for each column whose mark nothing proved, how it was read
 
     def profile(self, header: str) -> Profile:
         """The profile of one column."""
@@ -40,11 +48,8 @@ class Habits:
         profile = self.profile(header)
         if profile.proven_mark or not profile.mark_in_doubt:
             return profile.proven_mark or "."
-        doubtful = [
-            (cell, amount)
-            for cell, amount in zip(profile.cells, profile.amounts, strict=True)
-            if amount and amount.dot != amount.comma
-        ]
+        read = zip(profile.cells, profile.amounts, strict=True)
+        doubtful = [(cell, amount) for cell, amount in read if amount and amount.doubtful]
         if not doubtful:
             return "."
         cell, amount = doubtful[0]
@@ -58,11 +63,13 @@ class Habits:
             return others.pop()
         mark = self.table.mark or "."
         if written == "." or mark == "," or others:
-            self.guessed[header] = f"{cell} is read as {amount.value(mark):.10g}"
+            self.guessed[header] = Notice(
+                "cells.guessed_mark", file=self.table.name, column=header, cell=cell, value=amount.value(mark)
+            )
         return mark
 
     def day_order(self, header: str, days: list[Day | None] | None = None) -> bool | None:
-        """Whether the day comes first in a column; None where its dates do not hang on that."""
+        """Whether the day comes first in a column; None where no date depends on that."""
         profile = self.profile(header)
         days = profile.days if days is None else days
         if (order := proven_order(days)) is not None:
@@ -75,14 +82,14 @@ class Habits:
         others = {proven_order(one.days) for one in self.profiles if one.dated} - {None}
         if len(others) == 1 and not any(day and day.proves is not None for day in days):
             return others.pop()
-        raise ask_order(doubtful[0], f" (column {header!r} of {self.table.name})")
+        raise unclear_order(doubtful[0], header, self.table)
 
 
 def _stray_decimals(profile: Profile, mark: str) -> bool:
     """Whether a few cells like `716.528` stand among whole numbers of their own size, such as 650 and 820."""
     amounts = [amount for amount in profile.amounts if amount]
-    whole = sorted(amount.dot for amount in amounts if amount.dot == amount.comma)
-    strays = [amount.value(mark) for amount in amounts if amount.dot != amount.comma]
+    whole = sorted(amount.dot for amount in amounts if not amount.doubtful)
+    strays = [amount.value(mark) for amount in amounts if amount.doubtful]
     if len(whole) < 4 * len(strays):
         return False
     low, high = whole[len(whole) // 4] / 4, whole[len(whole) * 3 // 4] * 4
@@ -93,13 +100,9 @@ def _stray_decimals(profile: Profile, mark: str) -> bool:
 def _groups_thousands(profile: Profile, doubtful: list[str]) -> bool:
     """Whether the mark in cells like `250.000` must separate thousands, from the column alone."""
     amounts = [amount for amount in profile.amounts if amount]
-    if any(amount.currency for amount in amounts) or (profile.says("price") and not profile.says("rate")):
-        scaled = any(
-            amount.dot != amount.comma and min(abs(amount.dot), abs(amount.comma)) >= 1000
-            for amount in amounts
-        )
-        if not scaled:
-            return True  # money has two decimals at most, unless it is written in millions
+    money = any(amount.currency for amount in amounts) or (profile.says("price") and not profile.says("rate"))
+    if money and not any(one.doubtful and min(abs(one.dot), abs(one.comma)) >= 1000 for one in amounts):
+        return True  # money has two decimals at most, unless it is written in millions
     if len(doubtful) >= 3 and all(re.search(r"[.,]000(?!\d)", cell) for cell in doubtful):
         return len(doubtful) < sum(map(bool, profile.amounts))
     # A program that writes three decimals writes them for 850 too; one that trims them leaves some at two.

@@ -1,25 +1,24 @@
-"""What was learned about a table's columns, and the reading of other tables in the same way."""
+"""The schema: the training columns' roles and types, by which later tables are parsed in the same way."""
 
+import json
 import re
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth.errors import HomeworthError
 from homeworth.tables import about
-from homeworth.tables.habits import proven_order
+from homeworth.tables.habits import proven_order, unclear_order
 from homeworth.tables.labels import name_and_unit, readable_names
 from homeworth.tables.places.addresses import Addresses
 from homeworth.tables.places.layout import Places
 from homeworth.tables.roles.assignment import Roles, find_photos
 from homeworth.tables.roles.matching import match_headers, match_positions, price_to_judge, roles_by_name
 from homeworth.tables.roles.unit_columns import with_units
-from homeworth.tables.rows import FactKind, Rows
+from homeworth.tables.row_notes import RowNotes
+from homeworth.tables.rows import FactKind, PriceKind, Rows
 from homeworth.tables.scope import outside_scope
-from homeworth.tables.stored import FACT_CHECKS, SCHEMA_CHECKS, PriceKind, checked, plain, stored_places
 from homeworth.tables.table import Table, unique_headers
 from homeworth.tables.values import units
 from homeworth.tables.values.amounts import read_amount
@@ -34,9 +33,10 @@ from homeworth.tables.values.cells import (
     as_text,
     convert,
     filled,
+    map_cells,
     nulls,
 )
-from homeworth.tables.values.dates import ask_order, read_labelled_day
+from homeworth.tables.values.dates import read_labelled_day
 from homeworth.tables.values.facts import DTYPES, Fact, Read, read_dates, read_numbers, read_other, read_text
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.profiles import Profile
@@ -67,9 +67,7 @@ class Schema:
     places: Places = field(default_factory=Places)
     salt: str = ""  # of the facts' hashes
     shows_ids: bool = True  # False where the ids might be people's, so that comparables go by their rows
-    scope: dict[str, str] = field(
-        default_factory=dict
-    )  # the one place or kind of all training rows, by header
+    scope: dict[str, str] = field(default_factory=dict)  # by header, the one place or kind of all the rows
 
     @cached_property
     def facts(self) -> dict[str, FactKind]:
@@ -140,7 +138,7 @@ class Schema:
         """The known values of the columns that an address cell can give, by their training header."""
         known: dict[str, tuple[str, ...]] = {column: (value,) for column, value in self.scope.items()}
         for fact in self.specs:  # the parts of a postcode may be facts where the whole is not
-            known[fact.column] = known.get(fact.column, ()) + fact.levels * (not fact.part)
+            known[fact.column] = known.get(fact.column, ()) + (() if fact.part else fact.levels)
         return {column: known[column] for column in self.places.parts.values() if column in known}
 
     def _match(self, table: Table, price: str | None = None) -> tuple[dict[str, str], Roles]:
@@ -158,9 +156,8 @@ class Schema:
             roles["price"] = table.find(price)
         elif says(roles.get("price", "last"), "earlier") and (offered := price_to_judge(free)):
             roles["price"] = offered
-        if says(self.column("price") or "", "earlier") and roles.get("price") != matched.get(
-            self.roles["price"]
-        ):
+        learned = self.roles.get("price", "")
+        if says(learned, "earlier") and roles.get("price") != matched.get(learned):
             roles = {role: header for role, header in roles.items() if role not in _DATE_ROLES}
         wanted = {"id", "host"} - roles.keys()
         if self.column("date") and not {"date", "year"} & roles.keys():
@@ -181,16 +178,14 @@ class Schema:
         for column, filled_in in self.places.localities(addresses, self._localities).items():
             matched.setdefault(column, unique_headers([*table.cells.columns, column])[-1])
             table = replace(table, cells=table.cells.with_columns(filled_in.alias(matched[column])))
-        cells, notes = table.cells, about.Notes(table)
-        given = self.read_roles(table, roles, notes)
+        cells, notes = table.cells, RowNotes(table)
+        given = self.read_roles(roles, notes)
         given |= self.places.levels(addresses, given.get("id"))
         if self.places.has_addresses and self.roles.get("label") == self.places.parts["line"]:
             given["label"] = addresses.written()
         if (unsure := given.get("unsure")) is not None and (line := addresses.header):
-            wanted = "postcode" if self.places.towns.scope == "postcode" else "town or postcode"
-            notes.add(
-                line, unsure.to_numpy(), f"is on a street that several towns may have: add its {wanted}"
-            )
+            code = "cells.needs_postcode" if self.places.towns.scope == "postcode" else "cells.needs_town"
+            notes.add(code, line, unsure.to_numpy())
         if "price" in roles:
             mark = _mark(cells[roles["price"]], self.price)
             given["price"] = about.read_prices(roles["price"], self.price, mark, notes)
@@ -199,10 +194,7 @@ class Schema:
             order = _day_order(table, roles["date"], dayfirst, self.dayfirst, insist=True)
         given["date"] = about.read_sale_dates(roles, order, notes)
         names = [filled(cells[matched[header]]) for header in self.private if header in matched]
-        read: list[Read | None] = []
-        for fact in self.specs:
-            header = matched.get(fact.column)
-            read.append(None if header is None else self._read(fact, header, names, dayfirst, notes))
+        read = [self._read(fact, matched.get(fact.column), names, dayfirst, notes) for fact in self.specs]
         facts, unknown = self.frames(read, table)
         learned = {
             fact.name: facts[fact.name].is_in([*fact.levels, *fact.hashes]).fill_null(False).to_numpy()
@@ -213,15 +205,16 @@ class Schema:
         return Rows(facts, unknown, about.about_frame(table, given | {"note": notes.column()}))
 
     def _read(
-        self, fact: Fact, header: str, names: list[pl.Series], dayfirst: bool | None, notes: about.Notes
-    ) -> Read:
+        self, fact: Fact, header: str | None, names: list[pl.Series], dayfirst: bool | None, notes: RowNotes
+    ) -> Read | None:
+        if header is None:
+            return None
         column = notes.table.cells[header]
         if fact.kind == "number":
-            unit = units.header_unit(header) if header != fact.column and not fact.noun else ""
-            values, states = read_numbers(column, fact, _mark(column, fact), unit)
+            values, states = read_numbers(column, fact, _mark(column, fact), fact.unit_of(header))
             if not fact.unit and not fact.part and column.dtype == pl.String and says(fact.column, "area"):
                 stated = convert(column, _area_unit, pl.String)[1] == READ
-                notes.add(header, stated, "has a unit, which the training table did not name")
+                notes.add("cells.unexpected_unit", header, stated)
         elif fact.kind == "date":
             fallback = self.dayfirst if fact.dayfirst is None else fact.dayfirst
             values, states = read_dates(column, _day_order(notes.table, header, dayfirst, fallback))
@@ -231,31 +224,30 @@ class Schema:
             values, states = read_other(column, fact)
             values = fact.as_stored(values, self.salt)
             for typed, meant in fact.near_matches(values).items():
-                notes.add(header, values.eq_missing(typed).to_numpy(), f"is read as {meant!r}")
+                notes.add("cells.read_as", header, values.eq_missing(typed).to_numpy(), meant)
                 values = values.replace(typed, meant)
         if not fact.part:
             notes.unreadable(header, states)
         return values, states
 
-    def read_roles(self, table: Table, roles: Roles, notes: about.Notes) -> dict[str, pl.Series | None]:
-        """The columns of `Rows.about` that do not hang on a file's habits."""
-        cells = table.cells
+    def read_roles(self, roles: Roles, notes: RowNotes) -> dict[str, pl.Series | None]:
+        """The columns of `Rows.about` that do not depend on a file's locale."""
+        cells = notes.table.cells
         given: dict[str, pl.Series | None] = {
             role: filled(cells[roles[role]]) for role in ("id", "label") if role in roles
         }
         if place := about.read_place(roles, self.grid, notes):
             given["lat"], given["lon"] = place
-        if "host" in roles:
-            given["host"] = about.read_keys(cells[roles["host"]])
+        for name, role in (("host", "host"), ("home", "id")):
+            if role in roles:
+                given[name] = about.read_keys(cells[roles[role]])
         if "photos" in roles:
             given["photos"] = about.read_paths(cells[roles["photos"]])
         if "market" in roles:
             known = {level_key(market): market for market in self.markets}
-            given["market"], _ = convert(
-                cells[roles["market"]], lambda cell: known.get(level_key(cell), plain_code(cell)), pl.String
+            given["market"] = map_cells(
+                cells[roles["market"]], lambda one: known.get(level_key(one), plain_code(one))
             )
-        if "id" in roles:
-            given["home"] = about.read_keys(cells[roles["id"]])
         return given
 
     def frames(self, read: list[Read | None], table: Table) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -277,31 +269,19 @@ class Schema:
             unknown.append(pl.Series(fact.name, missing))
         return pl.DataFrame(facts), pl.DataFrame(unknown)
 
-    def to_json(self) -> dict[str, Any]:
-        """Plain data."""
-        return plain(asdict(self))
-
-    @classmethod
-    def from_json(cls, data: Any) -> "Schema":
-        """The reverse of `to_json`. The data may be a stranger's, so every field is checked."""
-        try:
-            values = checked(data, cls, SCHEMA_CHECKS)
-            values["price"] = Fact(**checked(values["price"], Fact, FACT_CHECKS))
-            values["specs"] = tuple(Fact(**checked(one, Fact, FACT_CHECKS)) for one in values["specs"])
-            values["places"] = stored_places(values.get("places", {}))
-            schema = cls(**values)
-            used = {
-                *schema.roles.values(),
-                *schema.places.parts.values(),
-                *(fact.column for fact in schema.specs),
-            }
-            if len(schema.facts) != len(schema.specs) or not used <= set(schema.headers):
-                raise ValueError("columns")
-        except (ValueError, TypeError) as error:
-            raise HomeworthError(
-                f"The model's list of columns is damaged ({error}). Fit the model again."
-            ) from error
-        return schema
+    def check(self) -> None:
+        """Raise ValueError for what no fit writes. A model file may be a stranger's."""
+        json.dumps(self, default=vars, ensure_ascii=False, allow_nan=False).encode()  # no NaN, no surrogate
+        used = {*self.roles.values(), *self.places.parts.values(), *(fact.column for fact in self.specs)}
+        widths, sheet, block = astuple(self.places.numbering)
+        sound = [
+            len(self.facts) == len(self.specs) and used <= set(self.headers),
+            len(self.grid) in (0, 3) and all(abs(one) < 1e12 for one in self.grid),
+            len(widths) <= 8 and all(0 <= length <= 40 for length in (*widths, sheet, block)),
+            *(fact.is_sound() for fact in (self.price, *self.specs)),
+        ]
+        if not all(sound):
+            raise ValueError("damaged schema")
 
 
 def _photo_column(table: Table, matched: dict[str, str], roles: Roles) -> str | None:
@@ -324,7 +304,7 @@ def _as_blank(states: States, table: Table) -> States:
 
 
 def _whole_records(specs: tuple[Fact, ...], states: list[States | None], height: int) -> np.ndarray:
-    """Rows of a full export that writes `NA` as an empty cell, which is then no gap in what is known."""
+    """The rows of a complete export that writes `NA` as an empty cell, which then is no unknown value."""
     present = [(fact, state) for fact, state in zip(specs, states, strict=True) if state is not None]
     if len(present) < 0.9 * len(specs) or not any(fact.blanks == "spelled" for fact in specs):
         return np.zeros(height, bool)
@@ -356,7 +336,7 @@ def _mark(column: pl.Series, fact: Fact) -> str:
 def _day_order(
     table: Table, header: str, chosen: bool | None, trained: bool | None, insist: bool = False
 ) -> bool | None:
-    """From the column, else the user's word, else the training table. Sale dates `insist` on an answer."""
+    """The day order by the column, else the option, else training. With `insist`, doubt is an error."""
     cells = _distinct(table.cells[header], r"^\D*(?:\d\d?[-/ ]\d\d?[-/ ]\d\d|\d{7,8}$)")
     days = [read_labelled_day(cell, True) for cell in cells]
     if (order := proven_order(days)) is not None:
@@ -365,5 +345,5 @@ def _day_order(
     order = next((one for one in orders if one is not None), None)
     doubtful = [cell for cell, day in zip(cells, days, strict=True) if day and day.doubtful]
     if order is None and doubtful and insist:
-        raise ask_order(doubtful[0], f" (column {header!r} of {table.name})")
+        raise unclear_order(doubtful[0], header, table)
     return order

@@ -6,6 +6,7 @@ from homeworth import outputs
 from homeworth.api.calls import takes
 from homeworth.api.results import Inspection
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.options import calls
 from homeworth.tables import Reading, ReadOptions, Source, read_sales, source_list
 from homeworth.tables.overrides.saving import columns_text
@@ -35,5 +36,4 @@ def _reading_to_edit(sources: list[Source], options: ReadOptions) -> Reading:
         return read_sales(sources, options)
     except HomeworthError:
         reading = read_sales(sources, replace(options, price_required=False))
-        advice = 'The price is unclear. In the columns file, give its column role = "price".'
-        return replace(reading, notes=[*reading.notes, advice])
+        return replace(reading, notes=[*reading.notes, Notice("learning.unclear_price")])

@@ -19,6 +19,7 @@ from homeworth.money import rounded
 from homeworth.notices import warn
 from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table
+from homeworth.tables.row_notes import notices_by_row, shortened
 from homeworth.workers import ahead, spread
 
 OUTSIDE = 0.35  # the least spread, in log price, to add for a place or a kind of which no sale is known
@@ -27,8 +28,13 @@ OUTSIDE = 0.35  # the least spread, in log price, to add for a place or a kind o
 def estimate(state: ModelState, query: Query) -> Estimates:
     """Price the rows. The notes begin with any caution about the model, and what could not be read."""
     found = state.engine.estimate(query)
-    notes = [note.rstrip(".") + "." if note else "" for note in query.rows.about["note"].to_list()]
-    for more in (query.photos.notes if query.photos else [], found.notes):
+    notes = [""] * len(query)
+    for row, cells in notices_by_row(query.rows.about).items():
+        notes[row] = " ".join(map(str, shortened(cells)))
+    for more in (
+        [" ".join(map(str, own)) for own in query.photos.notes] if query.photos else [],
+        found.notes,
+    ):
         rows = [row for row, note in enumerate(more) if note]
         add_notes(notes, np.array(rows, int), [more[row].rstrip(".") + "." for row in rows])
     if query.rows.about["outside"].any():

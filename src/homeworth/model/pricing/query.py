@@ -12,9 +12,10 @@ import polars as pl
 from homeworth import photos as photo_tools
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import Query, add_notes
+from homeworth.model.engine import Query
 from homeworth.model.pricing.photo_input import encode, photo_paths
 from homeworth.model.state import ModelState
+from homeworth.notices import Notice
 from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table, parse_date, read_batches, read_table, text_column
 from homeworth.tables.rows import Rows
@@ -104,17 +105,13 @@ def with_photos(state: ModelState, query: Query, options: PricingOptions) -> Que
     paths, folders = photo_paths(query.rows, options.photos)
     found = encode(query.rows, paths, folders, state.encoding, state.placeholders)
     if folders:
-        why = (
-            "" if query.rows.about["id"].count() else ": the table has no ids to match the files' names with"
-        )
-        notes = [
-            note or f"No photo was found{why}." * (not shown)
-            for note, shown in zip(found.notes, found.present.tolist(), strict=True)
-        ]
-        found = replace(found, notes=notes)
+        has_ids = query.rows.about["id"].count()
+        missing = Notice("notes.no_photo" if has_ids else "notes.no_photo_without_ids")
+        for row in np.flatnonzero(~found.present):
+            found.notes[row] = found.notes[row] or [missing]
     if (usual := state.sales.usual_photos) >= 2:
-        few = np.flatnonzero([0 < len(files) <= usual / 2 for files in found.files])
-        add_notes(found.notes, few, f"The model learned from about {usual:g} photos a listing: give more.")
+        for row in np.flatnonzero([0 < len(files) <= usual / 2 for files in found.files]):
+            found.notes[row] = [*found.notes[row], Notice("notes.few_photos", usual=usual)]
     return replace(query, photos=found)
 
 

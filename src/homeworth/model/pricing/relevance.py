@@ -131,7 +131,10 @@ def _familiar_places(state: ModelState, schema: Schema, rows: Rows) -> dict[str,
     """For the coordinates and the address, how many rows lie where the model's own could."""
     about, book = state.sales.about, state.sales.addresses
     north, east = (_within(rows.about[axis], about[axis], NEAR_DEGREES) for axis in ("lat", "lon"))
-    counts = {schema.roles[role]: float((north & east).sum()) for role in COORDINATES if role in schema.roles}
+    points = [
+        schema.roles[role] for role in COORDINATES if role in schema.roles and rows.about["lat"].count()
+    ]
+    counts = dict.fromkeys(points, float((north & east).sum()))
     if book and schema is state.schema and "line" in schema.places.parts:
         counts[schema.places.parts["line"]] = _seen(book.street_keys(rows), book.keys["street"].drop_nulls())
     return counts

@@ -1,4 +1,4 @@
-"""From a file to the pixels that each encoder takes. It needs no network, so other processes can do it."""
+"""Decodes and resizes photos for the encoders. It loads no weights, so worker processes can do it."""
 
 import hashlib
 import io
@@ -14,8 +14,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from homeworth.notices import Notice
 from homeworth.photos.decode import BrokenPhoto, open_photo, read_photo
-from homeworth.photos.views import Batch, Pixels, View, render
+from homeworth.photos.views import PixelBatch, Pixels, View, render
 
 WORKING_SIZE = 336  # the short side that photos are decoded at: enough for every view, and quick
 SKETCH = 16  # the side of the grey thumbnail that tells a copy of a photo
@@ -37,8 +38,8 @@ class Job:
 class Framed:
     """Some jobs' photos, ready for the encoders."""
 
-    sketches: list[bytes | str]  # for each job, its photo's sketch, or why it cannot be used
-    batches: dict[Part, tuple[list[int], Batch]]  # for each part, the jobs that want it and their pixels
+    sketches: list[bytes | Notice]  # for each job, its photo's sketch, or why it cannot be used
+    batches: dict[Part, tuple[list[int], PixelBatch]]  # for each part, the jobs that want it and their pixels
 
 
 def content_digest(path: Path) -> str:
@@ -74,24 +75,24 @@ def _frame_into(path: str, jobs: Sequence[Job], frames: Frames) -> None:
 
 
 def _frame(jobs: Sequence[Job], frames: Frames) -> Framed:
-    sketches: list[bytes | str] = []
+    sketches: list[bytes | Notice] = []
     pixels: dict[Part, dict[int, Pixels]] = defaultdict(dict)
     for at, job in enumerate(jobs):
-        if isinstance(picture := _decode(job), str):
+        if isinstance(picture := _decode(job), Notice):
             sketches.append(picture)
             continue
         sketches.append(picture.convert("L").resize((SKETCH, SKETCH), Image.Resampling.BILINEAR).tobytes())
         for part in job.parts:
             pixels[part][at] = np.asarray(render(picture, part[1], *frames[part]))
-    return Framed(sketches, {part: ([*own], Batch.of([*own.values()])) for part, own in pixels.items()})
+    return Framed(sketches, {part: ([*own], PixelBatch.of([*own.values()])) for part, own in pixels.items()})
 
 
-def _decode(job: Job) -> Image.Image | str:
+def _decode(job: Job) -> Image.Image | Notice:
     try:
         with open_photo(job.path) as file:
             content = file.read()
         if _digest(content) != job.digest:
-            return "the file changed while it was being read"
+            return Notice("photos.changed")
         return read_photo(io.BytesIO(content), job.path, WORKING_SIZE)
     except BrokenPhoto as broken:
         return broken.reason

@@ -17,7 +17,7 @@ MERITS = (0.1, 0.55, 1.0)
 
 @dataclass(frozen=True)
 class Craft:
-    """How well a photo was taken."""
+    """A photo's technical quality: its exposure and sharpness."""
 
     light: float  # from 0 to 1: between its mean brightness and that of its highlights
     sharpness: float  # how abrupt its strongest edges are, whatever their contrast
@@ -26,7 +26,8 @@ class Craft:
     @property
     def flaws(self) -> list[str]:
         """Of "dark" and "blurred", those that it is."""
-        return ["dark"] * (self.light < LIGHT[1]) + ["blurred"] * (self.sharpness < SHARPNESS[1])
+        found = {"dark": self.light < LIGHT[1], "blurred": self.sharpness < SHARPNESS[1]}
+        return [flaw for flaw in found if found[flaw]]
 
     @property
     def merit(self) -> float:

@@ -37,7 +37,7 @@ class Quality:
 
 
 @dataclass(frozen=True)
-class Change:
+class Improvement:
     """What an owner can do about a quality."""
 
     label: str
@@ -71,7 +71,7 @@ class Vocabulary:
         ]
         self.labels = [quality.label for quality in self.qualities]
         self._directions = np.column_stack([quality.direction for quality in self.qualities])
-        self.changes = [Change(each["label"], each["from"], each.get("to")) for each in words["changes"]]
+        self.changes = [Improvement(each["label"], each["from"], each.get("to")) for each in words["changes"]]
         self._possible = np.array(
             [[scene in quality.scenes for quality in self.qualities] for scene in range(len(self.scenes))]
         )
@@ -119,8 +119,7 @@ def vocabulary_for(settings: PhotoSettings) -> Vocabulary | None:
     vocabulary = shipped_vocabulary()
     if settings.weights and settings.weights_hash:
         probe = read_probe(settings.weights, settings.weights_hash)
-        if probe.shape != vocabulary.probe.shape or not np.allclose(
-            probe, vocabulary.probe, rtol=0.01, atol=1e-4
-        ):
+        published = vocabulary.probe
+        if probe.shape != published.shape or not np.allclose(probe, published, rtol=0.01, atol=1e-4):
             return None
     return vocabulary

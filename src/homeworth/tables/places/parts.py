@@ -58,15 +58,16 @@ _HINTS = {
     "property": r"property|prop|situs|site|location|loc|parcel|physical|premises?|full",
     "mailing": r"mail\w*|billing|correspondence|forwarding|own|owner(?:addr|city|zip)\w*|office|agency",
 }
+_POST_BOX = r"(?i)\bp\.? ?o\.? box"
 _PARCEL_NUMBER = r"^(?=(?:\D*\d){4})[\w ./+,-]{4,40}$"
 _HOUSE_NUMBER = r"(?i)^(?:\d{1,6}(?:[.,]00?)?|\d{1,3}[., ]\d{3})(?:[-/ ]\d{1,5})?(?:[- ]?[a-z])?$"
 
 
 @lru_cache(maxsize=65_536)
-def hints(header: str, part: str) -> bool:
-    """Whether a header has a word for this part of an address."""
-    pattern = rf"(?<!\S)(?:{_HINTS[part]})\d?(?!\S)"
-    return any(re.search(pattern, words(header)) for words in (header_words, words_of))
+def hints(header: str, *parts: str) -> bool:
+    """Whether a header has a word for any of these parts of an address."""
+    patterns = [rf"(?<!\S)(?:{_HINTS[part]})\d?(?!\S)" for part in parts]
+    return any(re.search(one, words(header)) for one in patterns for words in (header_words, words_of))
 
 
 def is_mailing(profile: Profile) -> bool:
@@ -86,7 +87,7 @@ def holds_streets(profile: Profile) -> bool:
         return False
     if profile.share(r"@|://") > 0.3 or profile.dated:
         return False
-    named = hints(profile.header, "address") or hints(profile.header, "street")
+    named = hints(profile.header, "address", "street")
     typed = profile.share(
         lambda cell: names_a_street(fold(cell)) or re.search(r"丁目|[路街道로길].*\d", cell)
     )
@@ -127,7 +128,7 @@ def _line(candidates: list[Profile]) -> Profile:
         read = [read_address(cell, Style()) for cell in profile.cells]
         return (
             profile.given > profile.rows / 2,
-            profile.share(r"(?i)\bp\.? ?o\.? box|^c/o |postfach") < 0.005,
+            profile.share(f"{_POST_BOX}|^c/o |postfach") < 0.005,
             hints(profile.header, "property"),
             profile.weigh(one.number for one in read) > 0.5,
             -len({one.street for one in read}) / len(read),
@@ -144,16 +145,11 @@ def mailing_columns(profiles: Sequence[Profile], line: str | None) -> list[str]:
         locality = (
             hints(header, "town") or profile.says("postcode") or "state" in header_words(header).split()
         )
-        part = locality or any(hints(header, one) for one in ("address", "street", "number", "unit"))
+        part = locality or hints(header, "address", "street", "number", "unit")
         if header != line and is_mailing(profile) and part:
             following = not locality and not hints(header, "property")
             found.append(header)
-        elif (
-            header != line
-            and line
-            and hints(header, "address")
-            and profile.share(r"(?i)\bp\.? ?o\.? box") >= 0.005
-        ):
+        elif line and header != line and hints(header, "address") and profile.share(_POST_BOX) >= 0.005:
             following = True
             found.append(header)
         elif following and locality and not hints(header, "property"):
@@ -178,7 +174,7 @@ def find_parts(profiles: Sequence[Profile], has_header: bool, stated: Collection
     line = _line(lines) if lines else None
     others = set(mailing_columns(profiles, line.header if line else None))
     free = [one for one in own if one is not line and (one.header in stated or one.header not in others)]
-    search = _Search(list(profiles), free, {"line": line.header} if line else {}, has_header)
+    search = _PartSearch(list(profiles), free, {"line": line.header} if line else {}, has_header)
     search.areas()
     search.house(line)
     if line:
@@ -191,7 +187,7 @@ def find_parts(profiles: Sequence[Profile], has_header: bool, stated: Collection
 
 
 @dataclass
-class _Search:
+class _PartSearch:
     """The parts that have been found, and the columns that are still `free`."""
 
     profiles: list[Profile]
@@ -216,14 +212,12 @@ class _Search:
     def areas(self) -> None:
         """The parcel number, the postcode and the town."""
         parcels = [one for one in self.free if names_parcels(one.header) and one.uniqueness > 0.1]
-        parcels = [one for one in parcels if not (one.money or one.says("postcode") or one.says("physical"))]
+        parcels = [one for one in parcels if not (one.money or one.says("postcode", "physical"))]
         self.take("parcel", (one for one in parcels if one.share(_PARCEL_NUMBER) > 0.9))
         # The book and page of a deed look like a postcode too.
-        codes = [
-            one
-            for one in self.free
-            if one.says("postcode") or not self.has_header or one.share("[A-Z]") > 0.9
-        ]
+        codes = self.free
+        if self.has_header:
+            codes = [one for one in codes if one.says("postcode") or one.share("[A-Z]") > 0.9]
         self.take("postcode", filter(is_postcode, codes))
         towns = [one for one in self.named("town") if one.word_counts < 5 and not one.says("count")]
         self.take("town", (one for one in towns if not one.bare or one.whole))
@@ -241,10 +235,8 @@ class _Search:
             return
         if line.share(r"^\d+\S* \S+ \S") < 0.5:
             beside = numbers(self.around(line.header, 2, 1))
-            self.take(
-                "number",
-                [one for one in beside if not self.has_header or hints(one.header, "bare number")][:1],
-            )
+            bare = [one for one in beside if not self.has_header or hints(one.header, "bare number")]
+            self.take("number", bare[:1])
             if not self.has_header and "number" in self.parts:
                 self.take("unit", (one for one in self.around(line.header, 2, 0) if one.given < one.rows / 2))
         self.take("letter", (one for one in self.named("letter") if one.word_counts < 2))

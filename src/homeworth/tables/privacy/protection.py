@@ -1,18 +1,18 @@
-"""A reading without the text that has not earned a place in the model file.
+"""Drops or hashes the text that does not help the model, since the model file may be shared.
 
-It is made before the fit, so no part of a model can store what is not in it.
+This is done before the fit, so no part of a model can store what is not in it.
 """
 
 from dataclasses import replace
 
 import polars as pl
 
+from homeworth.notices import Notice
 from homeworth.tables.hashing import hashed_level, make_salt
 from homeworth.tables.places.parts import hints
 from homeworth.tables.privacy.evidence import chances
 from homeworth.tables.reading import Reading
 from homeworth.tables.rows import Rows
-from homeworth.tables.table import listed
 from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.scrub import CONTACTS
@@ -40,7 +40,7 @@ def _must_earn(fact: Fact, cells: pl.Series) -> bool:
 def _names_places(fact: Fact) -> bool:
     """A district is named like a street wherever it is kept, even if the table is too small to prove it."""
     header = fact.column
-    return hints(header, "district") or hints(header, "town") or says(header, "postcode")
+    return hints(header, "district", "town") or says(header, "postcode")
 
 
 def _owners(about: pl.DataFrame) -> pl.Series:
@@ -51,11 +51,9 @@ def _owners(about: pl.DataFrame) -> pl.Series:
 
 def _sample(rows: Rows, owners: pl.Series) -> Rows:
     """One row for each owner, in an order that the file's own does not change."""
-    lots = pl.concat(
-        [rows.facts, rows.about.select(pl.struct("price", "date").alias("\0"))], how="horizontal"
-    )
-    frame = pl.DataFrame({"lot": lots.hash_rows(), "owner": owners}).with_row_index()
-    chosen = frame.sort("lot").filter(pl.col("owner").is_first_distinct()).head(_TESTED)
+    content = rows.facts.with_columns(rows.about.select(pl.struct("price", "date").alias("\0")))
+    frame = pl.DataFrame({"fingerprint": content.hash_rows(), "owner": owners}).with_row_index()
+    chosen = frame.sort("fingerprint").filter(pl.col("owner").is_first_distinct()).head(_TESTED)
     return rows.take(chosen["index"].to_numpy())
 
 
@@ -72,27 +70,20 @@ def protected(reading: Reading) -> Reading:
     reading = _earned(reading)
     schema, notes = reading.schema, list(reading.notes)
     if useless := [one.name for one in reading.columns if one.role == UNHELPFUL]:
-        notes.append(f"Not stored, as they did not help: {listed(useless)}. --use COL keeps one.")
+        notes.append(Notice("columns.not_stored", columns=useless))
     if unnamed := [fact.name for fact in schema.specs if fact.hashes and not fact.levels and not fact.part]:
-        notes.append(
-            f"Learned from, but stored only as hashes: {listed(unnamed)}. --use COL keeps the names."
-        )
+        notes.append(Notice("columns.hashed", columns=unnamed))
     if schema.places.has_addresses and "label" not in schema.roles:
         header = schema.places.parts["line"]
-        column = (
-            (header if header.isalnum() else f'"{header}"')
-            if schema.has_header
-            else schema.headers.index(header) + 1
-        )
-        notes.append(f"To show the comparables' addresses, and so store them, add --label {column}.")
+        typed = header if header.isalnum() else f'"{header}"'
+        column = typed if schema.has_header else schema.headers.index(header) + 1
+        notes.append(Notice("columns.addresses_hidden", column=column))
     return replace(reading, notes=notes)
 
 
 def _earned(reading: Reading) -> Reading:
     schema = reading.schema
-    tested = {
-        fact.name: fact.kind for fact in schema.specs if _must_earn(fact, reading.rows.facts[fact.name])
-    }
+    tested = {one.name: one.kind for one in schema.specs if _must_earn(one, reading.rows.facts[one.name])}
     if not tested:
         return reading
     kept = reading.rows.take(reading.reasons.is_null().arg_true().to_numpy())
@@ -125,9 +116,6 @@ def _earned(reading: Reading) -> Reading:
         replace(one, role=UNHELPFUL, why=_WHY) if one.role == "feature" and one.name not in left else one
         for one in reading.columns
     ]
-    rows = Rows(
-        pl.DataFrame(facts),
-        reading.rows.unknown.select(names) if names else pl.DataFrame(),
-        reading.rows.about,
-    )
+    unknown = reading.rows.unknown.select(names) if names else pl.DataFrame()
+    rows = Rows(pl.DataFrame(facts), unknown, reading.rows.about)
     return replace(reading, schema=replace(schema, specs=tuple(specs), salt=salt), rows=rows, columns=columns)

@@ -24,7 +24,7 @@ def _qualifiers(header: str, *meanings: str) -> frozenset[str]:
 
 def date_rank(header: str, price: str = "", others: tuple[str, ...] = ()) -> int:
     """How plainly a header names the date of this price. `others` are the table's other headers."""
-    if any(says(header, other) for other in ("other date", "download", "built", "opinion")):
+    if says(header, "other date", "download", "built", "opinion"):
         return NOT
     own, wanted = _qualifiers(header, "date"), _qualifiers(price, "price")
     if own and own == wanted:
@@ -59,10 +59,7 @@ def find_date(
         if given in parts.values() and "year" in parts:
             return parts, ""
         if chosen.given and chosen.share(lambda cell: read_labelled_day(cell, True)) < 0.5:
-            raise HomeworthError(
-                f"The column {given!r} does not hold dates (it has {chosen.cells[0][:40]!r}). "
-                "Give --date a column with dates such as 2024-01-31."
-            )
+            raise HomeworthError("columns.no_dates", column=given, cell=chosen.cells[0][:40])
         return {"date": given}, ""
     others = tuple(one.header for one in profiles if one.numeric >= 0.3 and not one.dated)
     ranks = {
@@ -115,7 +112,5 @@ def _fits_part(profile: Profile, part: str) -> bool:
         return profile.share(read_month) >= 0.9
     if part == "day":
         return profile.whole and profile.values.max() <= 31
-    return (
-        profile.share(lambda cell: len(year := plain_code(cell.rstrip("年년"))) <= 4 and read_day(year, True))
-        >= 0.9
-    )
+    years = (plain_code(cell.rstrip("年년")) for cell in profile.cells)
+    return profile.weigh(len(year) <= 4 and read_day(year, True) for year in years) >= 0.9

@@ -34,9 +34,7 @@ class Verdict:
 
 def is_measure(name: str) -> bool:
     """Whether the header names a size or another physical fact, and no money."""
-    return says(name, "physical") and not any(
-        says(name, one) for one in ("price", "money", "opinion", "rate")
-    )
+    return says(name, "physical") and not says(name, "price", "money", "opinion", "rate")
 
 
 def _rounding(values: Floats) -> float:
@@ -59,8 +57,8 @@ def _holds(guess: Floats, price: Floats, slack: Floats, scaled: bool) -> Mask:
     return (count >= max(_FEWEST, len(price) // 3)) & (hits >= np.where(count < 15, 0.9, _MOST_ROWS) * count)
 
 
-class _Search:
-    """The numeric columns of one market, in an order that hangs only on the rows' content."""
+class _LeakSearch:
+    """The numeric columns of one market, with the rows in the order of their fingerprints."""
 
     def __init__(self, numbers: pl.DataFrame, price: Floats, money: set[str]) -> None:
         self.numbers, self.price, self.money = numbers, price, money
@@ -78,7 +76,7 @@ class _Search:
         return self.common if dense else self.numbers[index].to_numpy(), self.price[index]
 
     def alone(self, name: str, values: Floats, price: Floats) -> Verdict | None:
-        """What a column's header and its own likeness to the price tell."""
+        """The verdict from a column's header and its own rank correlation with the price."""
         enough = len(price) >= _FEWEST and len(np.unique(price)) > 3
         likeness = rank_correlation(values, price) if enough else 1.0
         priced = says(name, "price") and not says(name, "typical")
@@ -149,13 +147,7 @@ class _Search:
     def derivedness(self, position: int, other: int) -> tuple[float, ...]:
         """Of two columns that give the price together, the higher is the one worked out from it."""
         name = self.names[position]
-        named = (
-            bool(header_currency(name))
-            or says(name, "price")
-            or says(name, "rate")
-            or says(name, "money")
-            or name in self.money
-        )
+        named = bool(header_currency(name)) or says(name, "price", "rate", "money") or name in self.money
         rest = [at for at in range(min(len(self.names), 100)) if at not in (position, other)]
         # A real size goes with the number of rooms and the like. A ratio to it goes with less.
         ties = [abs(rank_correlation(self.common[:, position], self.common[:, at])) for at in rest]
@@ -175,17 +167,15 @@ def _is_total(name: str, position: int, table: Floats, price: Floats) -> bool:
     extra = table[:, position] - price
     if len(price) < 20 or (extra >= 0).mean() < 0.95 or (extra > 0).mean() < 0.5:
         return False
-    if "total" in name.lower() and not says(name, "opinion") and not says(name, "physical"):
+    if "total" in name.lower() and not says(name, "opinion", "physical"):
         return rank_correlation(table[:, position], price) >= 0.7 and bool(np.median(extra / price) < 2)
     fees = np.nan_to_num(np.delete(table, position, axis=1))
     fees = fees[:, ((fees >= 0) & (fees <= extra[:, None] + 1)).mean(axis=0) >= 0.95]
     if not 0 < fees.shape[1] <= len(price) / 3 or np.abs(extra).max() + np.abs(fees).max() > 1e100:
         return False
     added = fees[:, np.linalg.lstsq(fees, extra, rcond=None)[0] > 0.5].sum(axis=1)
-    return bool(
-        (np.abs(added - extra) <= 0.001 * extra + 2e-4 * price)[extra > 0].mean() >= _MOST_ROWS
-        and added.any()
-    )
+    close = np.abs(added - extra) <= 0.001 * extra + 2e-4 * price
+    return bool(close[extra > 0].mean() >= _MOST_ROWS and added.any())
 
 
 def _few_multiples(values: Floats, price: Floats) -> bool:
@@ -206,10 +196,10 @@ def _varied(price: Floats) -> bool:
 
 
 def numeric_leaks(numbers: pl.DataFrame, price: Floats, money: set[str]) -> dict[str, Verdict]:
-    """Judge the numeric facts. The rows must come shuffled by their content."""
+    """Judge the numeric facts. The rows must come in the order of their fingerprints."""
     if not numbers.width:
         return {}
-    search = _Search(numbers, price, money)
+    search = _LeakSearch(numbers, price, money)
     found: dict[str, Verdict] = {}
     pairs = []
     with np.errstate(all="ignore"):
@@ -262,13 +252,9 @@ def names_own_price(text: pl.Series, price: Floats) -> bool:
     for cell, *candidates in zip(text.gather(index), prices, np.roll(prices, 1), strict=True):
         words = _AMOUNT.findall(unicodedata.normalize("NFKC", cell[:2000]))
         amounts = [amount for word in words if (amount := read_amount(word, True))]
+        values = np.array([(one.dot, one.comma) for one in amounts])
         first, second = (
-            any(
-                abs(value / one - 1) < (0.005 if one > 5000 else 1e-6)
-                for amount in amounts
-                for value in amount[:2]
-            )  # type: ignore[operator]
-            for one in candidates
+            (np.abs(values / one - 1) < (0.005 if one > 5000 else 1e-6)).any() for one in candidates
         )
         own, chance = own + first, chance + second
     return own >= max(3, 0.01 * len(index)) and own > 3 * chance + 2

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from homeworth.errors import HomeworthError
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table
 from homeworth.tables.values.headers import says, says_only, without
 from homeworth.tables.values.profiles import Profile, side_by_side
 from homeworth.tables.values.spelling import header_key
 
 # How plainly a header names the price.
 NOT, VAGUE, OTHER_FORM, AMOUNT, PRICE, EARLIER, ASKING, PLAIN, SOLD = range(9)
+_PLACES = ("postcode", "address", "latitude", "longitude")
 
 
 class Choice(NamedTuple):
@@ -26,16 +27,11 @@ class Choice(NamedTuple):
 def price_rank(header: str) -> int:
     """How plainly a header names the price."""
     counts = says(header, "count") and not says(header, "amount")
-    if (
-        counts
-        or says(header, "rate")
-        or says(header, "id")
-        or (says(header, "date") and not says(header, "price"))
-    ):
+    if counts or says(header, "rate", "id") or (says(header, "date") and not says(header, "price")):
         return NOT
-    if not says(header, "price") and not says(header, "amount"):
+    if not says(header, "price", "amount"):
         return NOT
-    if any(says(header, meaning) for meaning in ("opinion", "typical", "other date")):
+    if says(header, "opinion", "typical", "other date"):
         return VAGUE
     if not says(header, "price") and not (
         says(header, "sale") and says_only(header, "sale", "amount", "earlier")
@@ -47,13 +43,9 @@ def price_rank(header: str) -> int:
         return EARLIER if says(header, "sale") and "last" in without(header) else OTHER_FORM
     if says(header, "sale"):
         return SOLD
-    return (
-        PLAIN
-        if without(header, "price", "money") <= {"total"}
-        else ASKING
-        if says(header, "asking")
-        else PRICE
-    )
+    if without(header, "price", "money") <= {"total"}:
+        return PLAIN
+    return ASKING if says(header, "asking") else PRICE
 
 
 def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | None:
@@ -67,14 +59,10 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         best = [one for one in full if ranks[one.header] == top]
         if top == ASKING:
             best = [one for one in full if ranks[one.header] == EARLIER and _same_deal(one, best[0])] or best
-        best = [
-            one for one in best if all(header_key(one.header) in header_key(other.header) for other in best)
-        ] or best  # `price` beside `lprice`
-        why = "the header names " + {
-            SOLD: "a sale price",
-            ASKING: "an asking price",
-            AMOUNT: "an amount",
-        }.get(top, "a price")
+        keys = [header_key(one.header) for one in best]  # `price` stands beside `lprice`
+        best = [one for one in best if all(header_key(one.header) in key for key in keys)] or best
+        named = {SOLD: "a sale price", ASKING: "an asking price", AMOUNT: "an amount"}
+        why = "the header names " + named.get(top, "a price")
     else:
         likely = [one for one in full if _looks_like_prices(one)]
         best = [one for one in likely if ranks[one.header] and not one.says("opinion")] or likely
@@ -90,22 +78,11 @@ def find_price(profiles: list[Profile], name: str, required: bool) -> Choice | N
         return Choice(best[0].header, why)
     if not required:
         return None
-    varied = sorted(
-        (one for one in numbers if one.distinct > 2 and not _names_a_place(one)),
-        key=lambda one: -ranks[one.header],
-    )
+    varied = [one for one in numbers if one.distinct > 2 and not one.says(*_PLACES)]
+    varied.sort(key=lambda one: -ranks[one.header])
     if not (candidates := [one.header for one in best or varied]):
-        raise HomeworthError(
-            f"{name} has no column of prices. Give a table with known prices, or see --price."
-        )
-    raise HomeworthError(
-        f"Cannot tell which column of {name} is the price. It could be {listed(candidates, 'or', 8)}. "
-        "Name it with --price COL."
-    )
-
-
-def _names_a_place(profile: Profile) -> bool:
-    return any(profile.says(meaning) for meaning in ("postcode", "address", "latitude", "longitude"))
+        raise HomeworthError("columns.no_price", file=name)
+    raise HomeworthError("columns.unclear_price", file=name, names=candidates)
 
 
 def _could_be_prices(profile: Profile) -> bool:
@@ -120,7 +97,7 @@ def _positive(profile: Profile) -> float:
 
 def _looks_like_prices(profile: Profile) -> bool:
     """Amounts with a currency, or large and mostly round numbers."""
-    if any(profile.says(meaning) for meaning in ("id", "postcode", "physical", "rate", "contact")):
+    if profile.says("id", "postcode", "physical", "rate", "contact"):
         return False
     if profile.weigh(amount and amount.currency for amount in profile.amounts) >= 0.5:
         per_area = profile.weigh(amount and amount.unit.startswith("per ") for amount in profile.amounts)
@@ -134,9 +111,7 @@ def _looks_like_prices(profile: Profile) -> bool:
 
 def _is_some_amount(profile: Profile) -> bool:
     """`base_rent`: a sum of money by its header, and not a tax or a score."""
-    other = any(
-        profile.says(meaning) for meaning in ("opinion", "typical", "count", "other date", "physical")
-    )
+    other = profile.says("opinion", "typical", "count", "other date", "physical")
     return not other and profile.distinct >= 20 and float(np.median(profile.values)) >= 100
 
 
@@ -203,7 +178,5 @@ def check_alike(prices: list[tuple[Table, str, bool]]) -> None:
         vague = price_rank(header) < PRICE and dated and not has_dates
         if beside or vague or says(header, "opinion"):
             raise HomeworthError(
-                f"{table.name} has no prices like {leader!r} of {first.name}: its {header!r} is another "
-                f"kind of value. To add its facts to the sales, give it with --join {table.name}. "
-                "If those are prices, give both columns one header."
+                "columns.other_prices", other=table.name, column=header, file=first.name, price=leader
             )

@@ -60,7 +60,7 @@ def by_name_or_values(profile: Profile) -> str:
         if pattern.search(words):
             return why
     if profile.dated:
-        named = any(profile.says(meaning) for meaning in ("sale", "asking", "price"))
+        named = profile.says("sale", "asking", "price")
         return "is another date of the deal" if named else ""
     if _is_price_change(profile):
         return "is a change of the price"
@@ -144,8 +144,8 @@ def changing_at_resale(levels: pl.DataFrame, rows: pl.DataFrame) -> list[str]:
 
     `rows` has `home` and `date`. What changes one way only, as a new home becomes old, is a fact.
     """
-    order = rows.select("home", "date", "lot").with_row_index("at").drop_nulls()
-    order = order.filter(pl.col("home").hash().is_duplicated()).sort("home", "date", "lot")
+    order = rows.select("home", "date", "fingerprint").with_row_index("at").drop_nulls()
+    order = order.filter(pl.col("home").hash().is_duplicated()).sort("home", "date", "fingerprint")
     resold = (pl.col("home") == pl.col("home").shift()) & (pl.col("date") > pl.col("date").shift())
     pairs = order.with_columns(before=pl.col("at").shift()).filter(resold).head(5000)
     if pairs.height < 30:
@@ -188,14 +188,9 @@ def numbers_deeds(header: str, rows: pl.DataFrame) -> bool:
 
     `rows` has that column as `deed`, `date`, and `parcel`: whatever tells the lots apart.
     """
-    shared = (
-        rows.filter(
-            pl.col("deed").is_not_null() & pl.col("date").is_not_null() & pl.col("deed").is_duplicated()
-        )
-        .group_by("deed")
-        .agg(pl.col("date", "parcel").n_unique())
-        .filter((pl.col("date") > 1) | (pl.col("parcel") > 1))
-    )
+    again = rows.filter(pl.col("deed").is_duplicated()).drop_nulls(["deed", "date"])
+    shared = again.group_by("deed").agg(pl.col("date", "parcel").n_unique())
+    shared = shared.filter((pl.col("date") > 1) | (pl.col("parcel") > 1))
     one_day = (shared["date"] == 1).sum() >= 0.85 * shared.height
     if _names_a_deed(header):
         return one_day

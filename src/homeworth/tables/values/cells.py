@@ -74,7 +74,7 @@ def as_text(column: pl.Series) -> pl.Series:
 def filled(column: pl.Series) -> pl.Series:
     """A column as trimmed text, with null for every way to write a blank."""
     if len(column) <= FEW:
-        return convert(column, str, pl.String)[0]
+        return map_cells(column, str)
     text = as_text(column)
     if is_tidy(text):
         return text
@@ -100,14 +100,17 @@ def cell_counts(text: pl.Series) -> pl.DataFrame:
     return counts.collect(engine="streaming").drop_nulls()
 
 
-def blank_states(column: pl.Series, text: pl.Series) -> States:
-    """The state of each cell of a long column, given what `filled` made of it."""
+def filled_with_states(column: pl.Series) -> tuple[pl.Series, States]:
+    """`filled`, and the state of each cell."""
+    if len(column) <= FEW:
+        return convert(column, str, pl.String)
+    text = filled(column)
     states = np.where(text.is_null().to_numpy(), SPELLED, READ).astype(np.int8)
     if text.null_count():
         raw = as_text(column)
         states[(raw.str.strip_chars() == "").fill_null(False).to_numpy()] = EMPTY
         states[raw.is_null().to_numpy()] = NULL
-    return states
+    return text, states
 
 
 def convert(column: pl.Series, read: Callable[[str], Any], dtype: Any) -> tuple[pl.Series, States]:
@@ -123,6 +126,11 @@ def convert(column: pl.Series, read: Callable[[str], Any], dtype: Any) -> tuple[
         positions = pl.Series(np.arange(len(distinct), dtype=np.uint32))
         index = text.replace_strict(distinct, positions, default=len(distinct)).to_numpy()
     return values.gather(index), states[index]
+
+
+def map_cells(column: pl.Series, read: Callable[[str], Any], dtype: Any = pl.String) -> pl.Series:
+    """`convert`, for a caller that needs no states."""
+    return convert(column, read, dtype)[0]
 
 
 def _convert_each(
