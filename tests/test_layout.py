@@ -4,7 +4,7 @@ from pathlib import Path
 
 import homeworth
 
-LAYERS = ["tables", "study", "photos", "formula", "model", "report", "api", "web", "cli"]
+LAYERS = ["numerics", "tables", "study", "photos", "formula", "model", "report", "api", "web", "cli"]
 SOURCE = Path(homeworth.__file__).parent
 
 

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpotrf
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
-from homeworth.cholesky import inverse_from
+from homeworth.numerics.cholesky import inverse_from
 from homeworth.workers import cores, side_by_side
 
 LANES = 4  # the sparse product is quickest on a whole vector register of columns

@@ -126,7 +126,7 @@ class Equation:
     def from_json(cls, data: Any) -> "Equation":
         """The data may be a stranger's, so the formula is parsed again and every size is checked."""
         try:
-            text, columns, categories = data["formula"], list(data["columns"]), data.get("categories")
+            text, columns, categories = data["formula"], list(data["columns"]), data["categories"]
             if categories is None:
                 written = read_formula(text, columns, data["levels"])
             else:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from homeworth.model.members.weights import nonnegative_weights
 
 from homeworth.model.ensemble.blend import blend_weights
-from homeworth.model.members.weights import nonnegative_weights
 
 
 def test_the_blend_gives_no_weight_to_a_member_that_does_not_help():

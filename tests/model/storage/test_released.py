@@ -133,6 +133,21 @@ def test_a_released_model_answers_every_command(released):
         assert model.predict(few)["estimate"][0] == pytest.approx(estimates[0], rel=0.7)
 
 
+@pytest.mark.parametrize("name", [name for name in RELEASED if name[2:] in ("quartiles", "price-list")])
+def test_a_released_model_without_a_centre_asks_for_no_coordinates(name):
+    model, homes = homeworth.load(FOLDER / f"{name}.homeworth"), abroad(8, 1).drop("price")
+    assert not any("not given" in note for note in model.predict(homes)["note"])
+    assert model.explain(homes, 1)["ask_for"] == []
+    assert model.explain(homes.drop("area"), 1)["ask_for"] == ["area"]
+
+
+@pytest.mark.parametrize("name", ["1-automatic", "1-markets"])
+def test_the_sales_of_format_1_get_numbers_for_their_homes(name):
+    state = homeworth.load(FOLDER / f"{name}.homeworth").state
+    groups = state.sales.about["group"].to_numpy()
+    assert (np.equal.outer(state.pool.home, state.pool.home) == np.equal.outer(groups, groups)).all()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in RELEASED if name[2:] not in ("stated", "terms")])
 def test_a_released_model_adapts(name):

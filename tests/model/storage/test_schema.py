@@ -52,12 +52,14 @@ def described(hint, path, seen):
         return f"as {seen[kind]}"
     seen[kind] = path
     if kind in codec.CHOICES:
-        return {
-            f"kind={name}": described(each, f"{path}({name})", seen)
-            for name, each in codec.CHOICES[kind].items()
-        }
+        choices = codec.CHOICES[kind].items()
+        return {f"kind={name}": fields(each, f"{path}({name})", seen) for name, each in choices}
     if hasattr(kind, "to_json") and kind.__name__ == "Equation":
         return "a formula's text, levels and coefficients"
+    return fields(kind, path, seen)
+
+
+def fields(kind, path, seen):
     return {
         name + "?" * (types.NoneType in typing.get_args(of)): described(of, f"{path}.{name}", seen)
         for name, of in codec.stored_fields(kind).items()

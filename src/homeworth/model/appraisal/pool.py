@@ -54,7 +54,7 @@ class Pool:
             price,
             expected,
             about["date"].to_numpy(),
-            *_owners(schema, about),
+            *_owners(about),
             _ordinary(about),
             dict(sorted(weights.items(), key=lambda entry: -entry[1])),
             scaled,
@@ -63,20 +63,13 @@ class Pool:
         )
 
 
-def _owners(schema: Schema, about: pl.DataFrame) -> tuple[Ints, Ints]:
-    """Each sale's home and its host, as the position of their first sale. Without a host, that is the home.
-
-    A file that does not number them has only the groups of the folds: hosts if there are any, else homes.
-    """
+def _owners(about: pl.DataFrame) -> tuple[Ints, Ints]:
+    """Each sale's home and host, as the position of their first sale. Without a host, that is the home."""
     about = about.with_row_index("at")
 
-    def first(*keys: str) -> pl.Expr:
-        return pl.when(pl.col(keys[0]).is_not_null()).then(pl.col("at").min().over(keys))
-
-    if "home" in about.columns:
-        home, host = first("home", "market"), first("host", "market")
-    else:
-        home, host = first("id", "group") if schema.column("host") else first("group"), first("group")
+    home, host = (
+        pl.when(pl.col(key).is_not_null()).then(pl.min("at").over(key, "market")) for key in ("home", "host")
+    )
     found = about.select(home=pl.coalesce(home, "at"), host=pl.coalesce(host, home, "at")).cast(pl.Int64)
     return found["home"].to_numpy(), found["host"].to_numpy()
 

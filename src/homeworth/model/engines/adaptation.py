@@ -23,8 +23,8 @@ from homeworth.model.ensemble.split import FEWEST_ROWS, Guidance, linked, make_s
 from homeworth.model.ensemble.training import train
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import NARROWEST, Market
-from homeworth.model.features.training_set import robust_std
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
+from homeworth.numerics.robust import robust_std
 from homeworth.study.folds import group_folds, group_weights
 from homeworth.tables import Schema
 

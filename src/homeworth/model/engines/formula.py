@@ -1,7 +1,7 @@
 """A formula that the user wrote, as a model. It is always applied as fitted, to its own training rows too."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class Sources:
     dates: list[str]  # those of `numbers` that are dates, which a formula sees in years: 2024.5
     labels: dict[str, str]  # column: its fact
     flags: dict[str, list[str]]  # for a column of yes and no, how the training table spelled no and yes
-    places: list[str] = field(default_factory=list)  # parts of the address, from `Rows.about`
+    places: list[str]  # parts of the address, from `Rows.about`
 
     @classmethod
     def of(cls, facts: Iterable[Fact], places: Iterable[str] = ()) -> "Sources":
@@ -43,7 +43,8 @@ class Sources:
                     sources.flags[fact.column] = [spelled[0], spelled[1]]
             else:
                 sources.numbers.append(fact.name)
-                sources.dates.extend([fact.name] * (fact.kind == "date"))
+                if fact.kind == "date":
+                    sources.dates.append(fact.name)
         return sources
 
     def columns(self, facts: pl.DataFrame, height: int, about: pl.DataFrame | None = None) -> Columns:

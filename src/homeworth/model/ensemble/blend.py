@@ -3,7 +3,7 @@
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.model.features.training_set import robust_std
+from homeworth.numerics.robust import robust_std
 
 
 def blend_weights(members: Floats, target: Floats, weights: Floats) -> Floats:

@@ -11,7 +11,6 @@ from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.ensemble.stack import Stack
 from homeworth.model.features.encoding import FeatureEncoder
 from homeworth.model.features.training_set import TUNING, Effort, TrainingSet
-from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.hedonic import market_medians
 from homeworth.model.members.member import Readout
 from homeworth.model.members.photos import PhotoMember, PhotoScores, fit_photo_member
@@ -152,7 +151,7 @@ def _assemble(
         error_scale,
         Imputer.learn(encoder, timeless, known.table, readout.formula.by_fact, known.score),
         NumberNovelty.learn(encoder, some, stack.hedonic.basis.scaler),
-        PlaceNovelty.learn(encoder, some, stack.member(Comparables)),
+        PlaceNovelty.learn(encoder, some.inputs, training.inputs.points),
         photos,
         medians,
         shapes,

@@ -7,9 +7,10 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
-from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.boosting import Booster, Task, cross_fit_trees
 from homeworth.model.uncertainty.conformal import unit
+from homeworth.numerics.robust import robust_std
 
 MOST_SALES = 10  # a key that more rows share is no one home's
 SAME_SALE = 20 / 365  # years within which another price is taken for the same deal

@@ -13,7 +13,6 @@ from homeworth.model.ensemble.earlier_sales import EarlierSales
 from homeworth.model.ensemble.prediction import FACTS, NOTHING, PHOTO, Prediction
 from homeworth.model.ensemble.stack import Stack
 from homeworth.model.features.encoding import ADDRESS, PLACE, UNSEEN, FeatureEncoder, Features
-from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.member import Imputed, Readout
 from homeworth.model.members.photos import PhotoMember, PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
@@ -54,7 +53,7 @@ class Predictor:
     shapes: list[ConformalScores]  # for each basis
     spreads: Floats  # for each basis; that of FACTS is only a typical one
     spread_without_photo: float  # the spread to add for a row that has facts and no photo
-    earlier_sales: EarlierSales | None = None
+    earlier_sales: EarlierSales | None
 
     def run(self, inputs: Features, not_given: Mask, groups: Ints, scores: PhotoScores) -> Prediction:
         """`not_given` marks the facts that the user left out, and `groups` the group whose prices each row
@@ -65,10 +64,11 @@ class Predictor:
         if encoder.addressed:  # without coordinates, an unknown street says nothing
             unknown = ~self.stack.hedonic.basis.knows(inputs.address) & np.isnan(inputs.place[:, 0])
             strangers[:, encoder.address] = unknown & inputs.address.any(axis=1)
-        places = self.place_novelty.check(inputs, self.stack.member(Comparables))
+        places = self.place_novelty.check(inputs)
         odd = self.number_novelty.check(encoder, self.stack.hedonic.basis.scaler, inputs.numbers)
         out.missing = self.imputer.missing(encoder, inputs, not_given) | strangers
-        left_out = (out.missing & ~strangers).any(axis=1) & (places.doubt == 0)
+        unaskable = strangers | encoder.unusable[inputs.market]  # given already, or of no use if given
+        left_out = (out.missing & ~unaskable).any(axis=1) & (places.doubt == 0)
         out.missing[:, encoder.place] |= places.doubt > 0
         out.missing[:, : len(encoder.numbers)] |= odd.unusable
         bare: Mask = np.asarray((encoder.blanks(inputs) | out.missing).all(axis=1))
@@ -78,15 +78,15 @@ class Predictor:
             readout = self.stack.read(encoder, inputs.take(whole), groups[whole])
             out.table[whole], out.spread[whole] = self.value_and_spread(readout)
             out.effects[whole] = out.lines[whole] = readout.formula.by_fact
-            out.nearby[whole], out.index[whole] = self.stack.nearby(readout), readout.formula.index
+            out.nearby[whole], out.index[whole] = readout.nearby, readout.formula.index
             out.photo[whole] = self.photo_effect(scores, whole, out.table[whole])
         partial = out.missing.any(axis=1) | bare
         for market in np.unique(inputs.market[partial]):
             self._from_some_facts(
                 inputs, groups, scores, np.flatnonzero(partial & (inputs.market == market)), out
             )
-        for row in np.flatnonzero(strangers.any(axis=1)):  # those were given already
-            out.ask_for[row] = [fact for fact in out.ask_for[row] if not strangers[row, fact]]
+        for row in np.flatnonzero((out.missing & unaskable).any(axis=1)):
+            out.ask_for[row] = [fact for fact in out.ask_for[row] if not unaskable[row, fact]]
         out.spread *= scores.widening
         self.settle_photos(inputs, bare, scores, out)
 
@@ -95,7 +95,7 @@ class Predictor:
         self._note_levels(inputs, strangers, out)
         self._note_places(places, out)
         out.table[places.elsewhere] = np.nan
-        self._note_gaps(out, np.flatnonzero(left_out & ~bare))
+        self._note_gaps(out, inputs.market, np.flatnonzero(left_out & ~bare))
         return out
 
     def add_resales(self, inputs: Features, before: Floats, out: Prediction) -> None:
@@ -184,7 +184,7 @@ class Predictor:
             imputed = Imputed(missing[most], found.expected[most])
             readout = self.stack.read(encoder, filled.take(most), groups[own], imputed)
             value, spread = self.value_and_spread(readout)
-            wholes = (value, spread, self.stack.nearby(readout), self.photo_effect(scores, own, value))
+            wholes = (value, spread, readout.nearby, self.photo_effect(scores, own, value))
             for part, whole in zip((out.table, out.spread, out.nearby, out.photo), wholes, strict=True):
                 part[own] += share * (whole - part[own])
         out.spread[rows] = np.hypot(out.spread[rows], out.scatter[rows])
@@ -237,12 +237,10 @@ class Predictor:
             wider = f"{out.notes[row]} {why}, so the range is wider.".lstrip()
             out.notes[row] = f"{why}, so it is not priced; see `adapt`." if places.elsewhere[row] else wider
 
-    def _note_gaps(self, out: Prediction, rows: Ints) -> None:
+    def _note_gaps(self, out: Prediction, market: Ints, rows: Ints) -> None:
         rows = rows[out.scatter[rows] > 0.3 * out.spread[rows]]
-        names, counts = (
-            [ASKED_FOR.get(name, name) for name in self.encoder.facts],
-            out.missing[rows].sum(axis=1),
-        )
+        names = [ASKED_FOR.get(name, name) for name in self.encoder.facts]
+        counts = (out.missing[rows] & ~self.encoder.unusable[market[rows]]).sum(axis=1)
         notes = [
             f"{count} fact{'s' * (count != 1)} not given; "
             f"{names[out.ask_for[row][0]]} would narrow the range most."

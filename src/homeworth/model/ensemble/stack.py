@@ -1,7 +1,6 @@
 """The table's members, one on top of another, and their blend."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.ensemble.blend import blend_weights
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.training_set import TrainingSet
-from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.gaussian_process import GaussianProcess
 from homeworth.model.members.hedonic import Hedonic
 from homeworth.model.members.matches import Matches
@@ -21,11 +19,9 @@ from homeworth.workers import blas_threads
 MEMBERS: dict[str, type[Member]] = {
     "hedonic": Hedonic,
     "gaussian_process": GaussianProcess,
-    "comparables": Comparables,
     "matches": Matches,
     "trees": Trees,
 }
-Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
@@ -87,17 +83,8 @@ class Stack:
         """A column for each estimate in the blend."""
         return np.column_stack([readout.estimates[name] for name in self.blend])
 
-    def nearby(self, readout: Readout) -> Floats:
-        """How far the smooth members missed each row's comparables."""
-        if "matches" in self.blend:
-            return readout.signals["match_pull"]
-        return np.nan_to_num(readout.signals["nearby"]) * ("comparables" in self.blend)
-
-    def member(self, kind: type[Kind]) -> Kind:
-        """The member of a kind that every stack has."""
-        return next(member for member in self.members if isinstance(member, kind))
-
     @property
     def hedonic(self) -> Hedonic:
-        """The formula."""
-        return self.member(Hedonic)
+        """The formula, which comes first."""
+        assert isinstance(self.members[0], Hedonic)
+        return self.members[0]

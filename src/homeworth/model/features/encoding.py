@@ -28,6 +28,7 @@ PLACE, ADDRESS = "Place", "Street and building"
 DAYS_A_YEAR = 365.25
 MOST_LEVELS = 20_000
 VOCABULARY_ROWS = 50_000
+MARKETS_APART = 1e6  # km, so that no neighbour comes from another market
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.market)
+
+    @property
+    def points(self) -> Floats:
+        """The places in km, with the markets far apart."""
+        return self.place + np.outer(self.market, [MARKETS_APART, 0])
 
     def take(self, index: Ints | Mask) -> "Features":
         """The rows at these positions."""
@@ -69,9 +75,9 @@ class FeatureEncoder:
     levels: dict[str, list[str]]
     texts: dict[str, Vocabulary]
     markets: list[Market]
-    salt: str = ""
-    addressed: bool = False
-    lasting_ids: bool = False  # whether a row's id says which home it is
+    salt: str
+    addressed: bool
+    lasting_ids: bool  # whether a row's id says which home it is
     sizes: list[str] = field(default_factory=list)  # those of `numbers` that are areas
     directions: dict[str, int] = field(default_factory=dict)  # as the user stated them: 1 rising, -1 falling
 
@@ -122,19 +128,29 @@ class FeatureEncoder:
         return np.array([market.radius or 1.0 for market in self.markets])
 
     @property
+    def unusable(self) -> Mask:
+        """For each market, the facts that it has no origin for: the place without a centre, and the dates
+        without a today."""
+        found = np.zeros((len(self.markets), len(self.facts)), bool)
+        for facts, market in zip(found, self.markets, strict=True):
+            facts[self.place] = not market.radius
+            facts[[self.numbers.index(name) for name in self.dates]] = not market.today
+        return found
+
+    @property
     def number_owners(self) -> Ints:
-        """The fact of each column of `Inputs.numbers`. The last column is the distance from the centre."""
+        """The fact of each column of `Features.numbers`. The last column is the distance from the centre."""
         of_texts = np.repeat(self.text_owners, [1 + len(words.quantities) for words in self.texts.values()])
         return np.concatenate([np.arange(len(self.numbers)), of_texts, [self.place]]).astype(int)
 
     @property
     def code_owners(self) -> Ints:
-        """The fact of each column of `Inputs.codes`."""
+        """The fact of each column of `Features.codes`."""
         return len(self.numbers) + np.arange(len(self.levels))
 
     @property
     def text_owners(self) -> Ints:
-        """The fact of each matrix in `Inputs.words`."""
+        """The fact of each matrix in `Features.words`."""
         return len(self.numbers) + len(self.levels) + np.arange(len(self.texts))
 
     def code(self, rows: Rows, market: Ints) -> Features:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.cholesky import inverse_from
+from homeworth.numerics.cholesky import inverse_from
 
 DOUBT = 1.3  # the standard deviation of each variance's logarithm, before the rows are seen
 

@@ -4,15 +4,15 @@ The level is a random walk with rare jumps, plus trends that fade and a season. 
 comes from the marginal likelihood, which scores every month by a forecast from the months before it.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.marginal_likelihood import likeliest_variances
-from homeworth.model.features.training_set import robust_std
 from homeworth.money import iso_date
+from homeworth.numerics.robust import robust_std
 from homeworth.workers import blas_threads
 
 CARRIED_YEARS = 5
@@ -35,7 +35,7 @@ class PriceIndex:
     years: Floats
     level: Floats
     last: float  # the date of the last sale; NaN for a market without dates
-    error: Floats = field(default_factory=lambda: np.zeros(0))  # the level's standard error
+    error: Floats  # the level's standard error
 
     def at(self, years: Floats) -> Floats:
         """The level at these dates, and at the last sale's for NaN."""
@@ -44,7 +44,7 @@ class PriceIndex:
     def doubt(self, years: Floats) -> Floats:
         """How much less sure the level is at these dates than amid the sales, up to where `time_drift`
         begins."""
-        if len(self.error) < 2:
+        if np.isnan(self.last):
             return np.zeros(len(years))
         error = np.interp(
             np.fmin(np.nan_to_num(years, nan=self.last), self.last + 0.25), self.years, self.error

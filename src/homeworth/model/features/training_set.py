@@ -71,8 +71,3 @@ class TrainingSet:
         """For each fold, the positions of the other rows and of its own."""
         for fold in np.unique(self.folds):
             yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
-
-
-def robust_std(residuals: Floats) -> float:
-    """A standard deviation that a few wild values do not move. It is never zero."""
-    return float(max(1.48 * np.median(np.abs(residuals - np.median(residuals))), 0.1 * residuals.std(), 1e-3))

@@ -7,8 +7,9 @@ import numpy as np
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.matrices import EFFECT_SCALE
-from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.member import Readout
+from homeworth.numerics.robust import robust_std
 from homeworth.workers import side_by_side
 
 LANDMARKS = 700
@@ -41,7 +42,7 @@ class GaussianProcess:
     inverse_length_scales: Floats
     landmarks: Floats
     weights: Floats
-    noise: float = 1.0  # its variance, over the signal's
+    noise: float  # its variance, over the signal's
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess | None", Readout]:

@@ -12,10 +12,11 @@ from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.matrices import Effects, Indicators
 from homeworth.model.features.price_index import PriceIndex, fit_indexes, index_at
 from homeworth.model.features.splines import Basis, Block, Design, Kind, by_fact
-from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.features.trends import Calendar, LocalTrends, trend_design, trending_columns
 from homeworth.model.members import evidence
 from homeworth.model.members.member import RISES, Readout
+from homeworth.numerics.robust import robust_std
 
 MOST_ROWS = 200_000  # more would not move an additive model
 HUBER_DELTA = 0.6  # typical misses, past which the loss grows only in proportion
@@ -71,8 +72,8 @@ class Hedonic:
     indexes: list[PriceIndex]
     indicators: Indicators  # for the members after it
     directions: Ints  # for each column of `Features.numbers`: 1 rising, -1 falling, or 0
-    trends: LocalTrends | None = None
-    tuning: Tuning | None = None
+    trends: LocalTrends | None
+    tuning: Tuning | None  # only `refit` reads it
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Hedonic", Readout]:

@@ -7,16 +7,17 @@ absent.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.addresses import LEVELS, positions
-from homeworth.model.features.training_set import TrainingSet, robust_std
-from homeworth.model.members.comparables import MARKETS_APART, market_points
+from homeworth.model.features.encoding import MARKETS_APART
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
+from homeworth.numerics.neighbours import Neighbours, merged
+from homeworth.numerics.robust import robust_std, shrunken_mean
 from homeworth.workers import side_by_side
 
 NEAREST = 40  # candidates by coordinates
@@ -58,7 +59,7 @@ def _listings(readout: Readout, facts: Ints) -> Listings:
     cells = np.hstack([(inputs.numbers + np.float32(0)).view(np.uint32), inputs.codes.astype(np.uint32)])
     cells[:, : inputs.numbers.shape[1]][np.isnan(inputs.numbers)] = 1
     marks = (cells[:, facts] * np.uint32(0x9E3779B1) >> np.uint32(16)).astype(np.uint16)
-    points = market_points(inputs)
+    points = inputs.points
     if readout.imputed:
         points[readout.imputed.facts[:, readout.encoder.place]] = np.nan
     years = readout.signals["years"]
@@ -140,8 +141,7 @@ class Matches:
         for part in np.array_split(np.arange(len(expected)), len(expected) // CHUNK + 1):
             gaps, pulls, valid = self._pairs(rows.take(part), expected[part])
             weights = _weights(gaps, valid, self.coefficients).sum(axis=0, dtype=np.float64)
-            weight[part] = weights.sum(axis=1)
-            pull[part] = (weights * pulls).sum(axis=1) / (1 + weight[part])
+            pull[part], weight[part] = shrunken_mean(pulls, weights, 1), weights.sum(axis=1)
         return pull, weight
 
     def _pairs(self, rows: Listings, expected: Floats) -> tuple[Floats, Floats, Floats]:
@@ -167,33 +167,18 @@ class Matches:
 
     def _candidates(self, rows: Listings) -> Ints:
         """Positions among the known rows, each once, or -1. No fact of the home itself chooses them."""
-        found = [np.full((len(rows.worth), 1), -1)]
-        tree, placed = self._tree
-        if len(placed):
-            here = ~np.isnan(rows.points[:, 0])
-            apart, near = tree.query(rows.points[here], range(1, NEAREST + 1))
-            found.append(np.full((len(here), NEAREST), -1))
-            found[-1][here] = np.where(
-                apart < MARKETS_APART / 2, placed[np.minimum(near, len(placed) - 1)], -1
-            )
+        found = [self._neighbours.nearest(rows.points, NEAREST, MARKETS_APART / 2)[1]]
         for level, (keys, line, order) in self._lines.items():
             spot, count = _spots(rows, level, keys), ALONG[level]
             first, end = (np.searchsorted(line, np.floor(spot) + side) for side in (0, 1))
             start = np.maximum(np.minimum(np.searchsorted(line, spot) - count // 2, end - count), first)
             window = start[:, None] + np.arange(count)
             found.append(np.where(window < end[:, None], order[np.minimum(window, len(order) - 1)], -1))
-        near = np.sort(np.hstack(found), axis=1)
-        near[:, 1:][near[:, 1:] == near[:, :-1]] = -1
-        return np.sort(near, axis=1)[:, -max((near >= 0).sum(axis=1).max(initial=0), 1) :]
+        return merged(found)
 
     @cached_property
-    def _tree(self) -> tuple[Any, Ints]:
-        placed = np.flatnonzero(~np.isnan(self.known.points[:, 0]))
-        if not len(placed):
-            return None, placed
-        from scipy.spatial import KDTree
-
-        return KDTree(self.known.points[placed]), placed
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.known.points)
 
     @cached_property
     def _lines(self) -> dict[str, tuple[Ints, Floats, Ints]]:
@@ -229,7 +214,7 @@ def _added(readout: Readout, pull: Floats, weight: Floats) -> Readout:
     estimate = readout.signals["smooth"] + pull
     signals = {"smooth": estimate, "matched": estimate, "match_pull": pull, "match_weight": weight}
     responses = {"matched": RISES, "match_pull": UNSTEADY, "match_weight": UNSTEADY}
-    return readout.add({"matches": estimate}, signals, responses)
+    return replace(readout, nearby=pull).add({"matches": estimate}, signals, responses)
 
 
 def _weights(gaps: Floats, valid: Floats, coefficients: Floats) -> Floats:

@@ -35,6 +35,7 @@ class Readout:
     signals: dict[str, Floats] = field(default_factory=dict)  # for later members to learn from
     responses: dict[str, str] = field(default_factory=dict)  # of the signals that move
     by_formula: Effects | None = None
+    nearby: Floats | float = 0.0  # what the neighbours' prices add to the smooth estimate
 
     @property
     def formula(self) -> Effects:

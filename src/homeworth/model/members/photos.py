@@ -1,21 +1,23 @@
 """Photos: one support vector regressor for the price, and one for what the table leaves unexplained."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.features.training_set import TrainingSet, robust_std
-from homeworth.model.members.weights import nonnegative_weights
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.svr import Svr, SvrGrid, SvrSettings, cross_fit_svr, tune_svr
 from homeworth.model.svr.machine import blocks
+from homeworth.numerics.regression import nonnegative_mix, regress
+from homeworth.numerics.robust import robust_std
 
 FEWEST_ROWS = 15
 SHRINK = 30.0  # rows of evidence that photos do nothing, against a gain that is only luck
 WIDENING_SHRINK = 200.0  # likewise, that the error does not depend on how familiar the photos are
 TUBES = (0.05, 0.15)  # epsilons, in spreads of the target: both good, since the best settings are averaged
 AVERAGED = 3  # settings of each regressor
+NO_WIDENING = np.array([[0.0, 1.0], [1.0, 1.0]])
 GALLERY = 3000  # training photos against which a new one is judged familiar or strange
 
 
@@ -51,9 +53,7 @@ class PhotoMember:
     gallery: Floats
     familiar: float  # nearly every training photo is at least this like one of another group
     # Where nothing like a row's photos was learned from, as with a new brand, its error is larger.
-    widening: Floats = field(
-        default_factory=lambda: np.array([[0.0, 1.0], [1.0, 1.0]])
-    )  # likenesses, factors
+    widening: Floats  # two likenesses, and the factors on the spread there
 
     def predict(self, features: Floats) -> PhotoScores:
         """Judge pooled photo features."""
@@ -115,7 +115,7 @@ def fit_photo_member(
     progress.report("Learning from the photos")
     training, features = training.take(shown), features[shown]
 
-    def regress(target: Floats, before: Svr | None) -> tuple[Svr, Floats]:
+    def learn(target: Floats, before: Svr | None) -> tuple[Svr, Floats]:
         folds, weights, size = training.folds, training.weights, robust_std(target)
         settings = (
             [before.settings, *before.runners_up] if before else [SvrSettings(C=size, epsilon=0.1 * size)]
@@ -136,23 +136,23 @@ def fit_photo_member(
             settings = [tuned.settings, *tuned.model.runners_up]
         return cross_fit_svr(features, target, folds, settings, weights=weights, seed=training.seed)
 
-    price, score = regress(training.target, earlier.price if earlier else None)
+    price, score = learn(training.target, earlier.price if earlier else None)
     residual, left, line, mix = None, score * 0, np.zeros(2), np.zeros(2)
     if table is not None:
         table = table[shown]
-        residual, left = regress(training.target - table, earlier.residual if earlier else None)
+        residual, left = learn(training.target - table, earlier.residual if earlier else None)
         left = left - np.mean(left[judged])
         residual = replace(
             residual, intercept=residual.intercept - float(np.mean(residual.predict(features[:2000])))
         )
-        line = np.linalg.lstsq(np.vander(table[judged], 2), score[judged])[0]
+        line = regress(np.vander(table[judged], 2), score[judged]).coefficients
         columns = _columns(PhotoScores(score, left, judged), table, line)[judged]
         if earlier:
             mix = earlier.mix
         elif effort == "simple":
             mix = np.array([0.4, 0.1])
         else:
-            mix = nonnegative_weights(
+            mix = nonnegative_mix(
                 columns, (training.target - table)[judged], training.weights[judged], SHRINK
             )
     photo_scores.score[shown], photo_scores.residual[shown] = (
@@ -164,7 +164,7 @@ def fit_photo_member(
     gallery, groups = directions(features[some], np.zeros(features.shape[1])), training.groups[some]
     nearest = _nearest(features[some], gallery, (groups, groups))
     familiar = float(min(np.quantile(nearest, 0.005), 1 - 1.5 * (1 - np.median(nearest))))
-    member = PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar)
+    member = PhotoMember(price, residual, line, mix, gallery.astype(np.float16), familiar, NO_WIDENING)
     if earlier or table is None:
         return replace(member, widening=(earlier or member).widening), photo_scores
     likeness = _nearest(features, gallery, (training.folds, training.folds[some]))

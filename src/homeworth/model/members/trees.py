@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees, fit_trees
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
+from homeworth.numerics.robust import robust_std
 
 ESTIMATES = ["formula", "smooth"]  # signals that only the trees on the residual see, so that the two differ
 COARSER = (15_000, 50_000)  # rows over which each tree sees fewer of the columns
@@ -33,7 +34,7 @@ class Trees:
     signals: list[str]
     on_residual: Boosters
     on_price: Boosters
-    rounds: tuple[int, ...] = ()  # where the folds stopped: on the price, then on the residual
+    rounds: tuple[int, ...]  # where the folds stopped: on the price, then on the residual
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Trees | None", Readout]:

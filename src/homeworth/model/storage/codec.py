@@ -4,6 +4,8 @@ import dataclasses
 import math
 import types
 import typing
+from collections import ChainMap
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -15,15 +17,19 @@ from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.engines.ensemble import EnsembleModel
 from homeworth.model.engines.formula import FormulaModel
 from homeworth.model.engines.interface import Engine
+from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.ensemble.stack import MEMBERS
 from homeworth.model.members.boosting import Booster
 from homeworth.model.members.member import Member
-from homeworth.model.storage.document import Document
+from homeworth.model.storage.document import Document, Record
+from homeworth.model.storage.migrations.retired.comparables import Comparables
+from homeworth.model.storage.migrations.retired.donors import DonorPredictor
 
-# Where the type is an interface, the file names one of these by its `kind`.
-CHOICES: dict[Any, dict[str, Any]] = {
+# Where one of several classes may stand, the file names it by its `kind`.
+CHOICES: dict[Any, Mapping[str, Any]] = {
     Engine: {"ensemble": EnsembleModel, "adapted": AdaptedModel, "formula": FormulaModel},
-    Member: MEMBERS,
+    Predictor: {"reduced_form": Predictor, "donors": DonorPredictor},
+    Member: ChainMap(MEMBERS, {"comparables": Comparables}),
 }
 SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -54,7 +60,7 @@ def encode(value: Any, hint: Any, path: str, document: Document) -> Any:
     kind, arguments = unwrapped(hint)
     if kind in CHOICES:
         name = next(name for name, choice in CHOICES[kind].items() if type(value) is choice)
-        return {"kind": name, **encode(value, type(value), path, document)}
+        return {"kind": name, **_encode_fields(value, type(value), path, document)}
     if kind is np.ndarray:
         return document.put_array(path, value)
     if kind is csr_array:
@@ -67,8 +73,7 @@ def encode(value: Any, hint: Any, path: str, document: Document) -> Any:
     if hasattr(kind, "to_json"):
         return value.to_json()
     if dataclasses.is_dataclass(kind):
-        fields = stored_fields(unwrapped(hint)[0]).items()
-        return {name: encode(getattr(value, name), of, f"{path}.{name}", document) for name, of in fields}
+        return _encode_fields(value, kind, path, document)
     if kind is list and arguments == (str,):
         return value
     if kind in (list, tuple):
@@ -81,6 +86,11 @@ def encode(value: Any, hint: Any, path: str, document: Document) -> Any:
     return value if kind is typing.Literal else kind(value)
 
 
+def _encode_fields(value: Any, record: Any, path: str, document: Document) -> Record:
+    fields = stored_fields(record).items()
+    return {name: encode(getattr(value, name), of, f"{path}.{name}", document) for name, of in fields}
+
+
 def decode(data: Any, hint: Any, document: Document) -> Any:
     """A field that the data lacks takes its default. Data of the wrong shape raises a built-in error."""
     if hint is Any or (data is None and types.NoneType in typing.get_args(hint)):
@@ -88,7 +98,7 @@ def decode(data: Any, hint: Any, document: Document) -> Any:
     kind, arguments = unwrapped(hint)
     if kind in CHOICES:
         fields = {name: value for name, value in data.items() if name != "kind"}
-        return decode(fields, CHOICES[kind][data["kind"]], document)
+        return _decode_fields(fields, CHOICES[kind][data["kind"]], document)
     if kind is np.ndarray:
         return document.arrays[data]
     if kind is csr_array:
@@ -101,10 +111,8 @@ def decode(data: Any, hint: Any, document: Document) -> Any:
         return document.table(data)
     if hasattr(kind, "from_json"):
         return kind.from_json(data)
-    if dataclasses.is_dataclass(kind) and isinstance(kind, type):
-        return kind(
-            **{name: decode(item, stored_fields(kind)[name], document) for name, item in data.items()}
-        )
+    if dataclasses.is_dataclass(kind):
+        return _decode_fields(data, kind, document)
     if kind in (list, tuple) and isinstance(data, list):
         plain = kind is list and arguments == (str,) and all(isinstance(item, str) for item in data)
         return data if plain else kind(decode(item, arguments[0], document) for item in data)
@@ -115,3 +123,9 @@ def decode(data: Any, hint: Any, document: Document) -> Any:
     if data in arguments if kind is typing.Literal else isinstance(data, kind):
         return data
     raise TypeError(f"expected {hint}")
+
+
+def _decode_fields(data: Record, record: Any, document: Document) -> Any:
+    return record(
+        **{name: decode(item, stored_fields(record)[name], document) for name, item in data.items()}
+    )

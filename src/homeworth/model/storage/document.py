@@ -9,12 +9,14 @@ import polars as pl
 
 MOST_CELLS = 200_000_000
 
+Record = dict[str, Any]
+
 
 @dataclass
 class Document:
     """`model` is JSON. Where it needs an array, a text or a table, it has that part's name."""
 
-    model: dict[str, Any] = field(default_factory=dict)
+    model: Record = field(default_factory=dict)
     arrays: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
 

@@ -1,6 +1,6 @@
 """The size of the error to expect for each row, learned from the out-of-fold residuals."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -60,8 +60,8 @@ class ErrorScale:
     trees: Boosters | None
     scale: float
     signals: list[str]
-    categories: list[int] = field(default_factory=list)  # districts and kinds that have their own factors
-    factors: list[Floats] = field(default_factory=list)  # their logs, by code
+    categories: list[int]  # districts and kinds that have their own factors
+    factors: list[Floats]  # their logs, by code
 
     def smooth(self, value: Floats, codes: Ints) -> Floats:
         """Each row's spread, in z-scores, by its estimate and its district and kind alone."""

@@ -1,6 +1,7 @@
 """Rows that are far from anything seen. Their ranges widen, or they are declined, and a note says why."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,13 +9,15 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import BLANK, UNSEEN, FeatureEncoder, Features
 from homeworth.model.features.scaling import Scaler
 from homeworth.model.features.training_set import TrainingSet
-from homeworth.model.members.comparables import Comparables
+from homeworth.numerics.neighbours import Neighbours
+from homeworth.numerics.robust import level_means
 
 MARGIN = 0.75  # standard deviations past nearly all values seen, at which a number is odd
 ABSURD = 3.0  # and how many more, at which it is treated as not given
 COMPANIONS = 12  # numbers that are checked against one another
 DOUBT = 0.4  # the share of an odd number's price effect that is added to the spread
 ANOTHER_CITY = 30.0  # km
+FARTHEST = 2e4  # km: half way round the globe
 DISTRICT_ROWS = 20  # from which a district's extent is known
 ASTRAY = 0.5  # the spread to add, in z-scores, for coordinates outside the row's own district
 SQUARE_FEET = 10.764  # in a square metre
@@ -50,7 +53,7 @@ class NumberNovelty:
     companions: Ints
     covariance: Floats
     tolerance: Floats
-    smallest: Floats = field(default_factory=lambda: np.zeros(0))  # that nearly all areas reach; else 0
+    smallest: Floats  # that nearly all areas reach; else 0
 
     @staticmethod
     def learn(encoder: FeatureEncoder, training: TrainingSet, scaler: Scaler) -> "NumberNovelty":
@@ -101,7 +104,7 @@ class NumberNovelty:
         )
         never_zero = scaler.unbounded(np.zeros_like(numbers[:1]))[:, :count] < self.low + MARGIN - 1e-3
         impossible = sizes & ((numbers[:, :count] < 0) | ((numbers[:, :count] == 0) & never_zero))
-        smallest = np.resize(self.smallest, count)
+        smallest = self.smallest
         impossible |= (numbers[:, :count] > 0) & (numbers[:, :count] < smallest / 20)
         scaled[impossible], (other_unit, sure) = np.nan, np.zeros((2, *scaled.shape))
         past = np.nan_to_num(np.maximum(self.low - scaled, scaled - self.high))
@@ -170,10 +173,7 @@ class Districts:
         for at, levels in enumerate(encoder.levels.values()):
             codes = inputs.codes[:, at].clip(0)
             rows = np.bincount(codes, minlength=len(levels) + 2)
-            centres = (
-                np.column_stack([np.bincount(codes, side, len(rows)) for side in inputs.place.T])
-                / rows.clip(1)[:, None]
-            )
+            centres = np.column_stack([level_means(codes, side, len(rows)) for side in inputs.place.T])
             apart, farthest = np.hypot(*(inputs.place - centres[codes]).T), np.zeros(len(rows))
             np.maximum.at(farthest, codes, apart)
             rows[BLANK] = 0
@@ -194,27 +194,32 @@ class PlaceNovelty:
 
     reach: Floats  # km, for each market
     corners: Floats  # the least and the greatest east and north of each market
-    districts: Districts | None = None
+    districts: Districts | None
+    points: Floats  # of the training rows that have coordinates
 
     @staticmethod
-    def learn(encoder: FeatureEncoder, training: TrainingSet, neighbours: Comparables) -> "PlaceNovelty":
+    def learn(encoder: FeatureEncoder, sample: Features, points: Floats) -> "PlaceNovelty":
         """A market's reach is its radius, or several of its widest gaps if that is more."""
         reach, corners = np.full(len(encoder.markets), np.inf), np.zeros((len(encoder.markets), 2, 2))
-        inputs = training.inputs.take(~np.isnan(training.inputs.place[:, 0]))
-        gaps = neighbours.distance(inputs, rank=2)
+        inputs, points = sample.take(~np.isnan(sample.place[:, 0])), points[~np.isnan(points[:, 0])]
+        gaps = Neighbours(points).nearest(inputs.points, 2)[0][:, 1].clip(max=FARTHEST)
         for number in np.unique(inputs.market):
             here = inputs.market == number
             reach[number] = max(3 * np.quantile(gaps[here], 0.99), encoder.markets[number].radius, 1.0)
             corners[number] = np.quantile(inputs.place[here], [0.001, 0.999], axis=0)
-        return PlaceNovelty(
-            reach, corners, Districts.learn(encoder, inputs) if len(inputs) and len(reach) == 1 else None
-        )
+        districts = Districts.learn(encoder, inputs) if len(inputs) and len(reach) == 1 else None
+        return PlaceNovelty(reach, corners, districts, points)
 
-    def check(self, inputs: Features, neighbours: Comparables) -> OddPlaces:
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.points)
+
+    def check(self, inputs: Features) -> OddPlaces:
         """A far row is declined, unless one coordinate fits and it names a known district:
         then the other coordinate may be a typing error."""
-        away, reach = np.nan_to_num(neighbours.distance(inputs, rank=1)), self.reach[inputs.market]
-        corners, astray = self.corners[inputs.market], np.zeros(len(inputs), bool)
+        away = np.nan_to_num(self._neighbours.nearest(inputs.points, 1)[0][:, 0].clip(max=FARTHEST))
+        reach, corners = self.reach[inputs.market], self.corners[inputs.market]
+        astray = np.zeros(len(inputs), bool)
         outside = ((inputs.place < corners[:, 0]) | (inputs.place > corners[:, 1])).all(axis=1)
         named = (inputs.codes > BLANK).any(axis=1) & (inputs.codes != UNSEEN).all(axis=1)
         if self.districts:

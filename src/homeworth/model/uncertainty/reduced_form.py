@@ -12,7 +12,6 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.cholesky import inverse_from
 from homeworth.model.features.directions import monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.splines import NO_FACT, Design, Kind, by_fact
@@ -20,6 +19,8 @@ from homeworth.model.members.hedonic import Hedonic
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.model.uncertainty.missing_facts import Imputer
 from homeworth.model.uncertainty.refinement import NEAREST, Neighbourhoods, Premiums, Rates
+from homeworth.numerics.cholesky import inverse_from
+from homeworth.numerics.neighbours import equal_rows
 from homeworth.study.folds import group_weights
 from homeworth.workers import blas_threads
 
@@ -232,7 +233,7 @@ class ReducedForm:
         size, given = len(inputs), np.column_stack([~missing, ~np.isnan(photo)])
         effects, outcomes = np.zeros((size, self.facts + 1)), np.zeros((size, self.products.shape[1]))
         (share, scatter, nearby), ask_for = np.zeros((3, size)), [list[int]()] * size
-        for rows in _alike(given):
+        for rows in equal_rows(given):
             subset = self.subset(given[rows[0]].tobytes())
             columns, price = subset.columns, subset.coefficients[:, 0]
             own = matrix[rows][:, columns]
@@ -262,11 +263,3 @@ class ReducedForm:
         return Reduced(
             value[:, 0] + nearby, nearby, effects, expected, numbers, place, share, scatter, ask_for
         )
-
-
-def _alike(given: Mask) -> list[Ints]:
-    """The rows that have each pattern."""
-    packed = np.ascontiguousarray(np.packbits(given, axis=1))
-    pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
-    order = np.argsort(pattern, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(pattern[order])) + 1)

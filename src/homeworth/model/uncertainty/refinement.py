@@ -9,8 +9,8 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import FeatureEncoder, Features
-from homeworth.model.features.training_set import robust_std
-from homeworth.model.members.weights import nonnegative_weights
+from homeworth.numerics.regression import nonnegative_mix
+from homeworth.numerics.robust import robust_std
 
 MOST_CATEGORIES = 3
 LEVEL_PENALTY, RATE_PENALTY = 1.5, 0.7
@@ -85,7 +85,7 @@ class Neighbourhoods:
         worth, rows = value - of_place, self.checked
         found = Premiums(worth, target - worth, 3 * robust_std(target - value), np.zeros(len(KERNELS)))
         pulls = self._pulls(found, self._of_checked, worth[rows], of_place[rows])
-        mix = nonnegative_weights(pulls, (target - value)[rows], self.weights[rows], shrink=20.0)
+        mix = nonnegative_mix(pulls, (target - value)[rows], self.weights[rows], prior_rows=20.0)
         found.mix[:] = mix / max(mix.sum(), 1)
         return found, pulls @ found.mix
 

@@ -1,14 +1,10 @@
 """The engines of format 1, whose members were wired by position."""
 
-from typing import Any
-
 import numpy as np
 
 from homeworth.model.features.addresses import HOMES, LEVELS
-from homeworth.model.storage.document import Document
+from homeworth.model.storage.document import Document, Record
 from homeworth.tables.values.headers import says
-
-Record = dict[str, Any]
 
 KINDS = {"automatic": "ensemble", "adapted": "adapted", "stated": "formula"}
 ESTIMATES = ["formula", "smooth", "comparables", "residual_trees", "price_trees"]
@@ -26,6 +22,9 @@ def upgrade(document: Document) -> None:
         _ensemble(engine, document)
     elif kind == "adapted":
         _adapted(engine, document)
+    else:
+        engine["sources"]["places"] = []
+        engine["fit"]["equation"]["categories"] = None
     model["engine"] = {"kind": kind, **engine}
 
 
@@ -47,7 +46,14 @@ def _ensemble(engine: Record, document: Document) -> None:
 
 
 def _adapted(engine: Record, document: Document) -> None:
-    _predictor(engine["portable"]["predictor"], document)
+    predictor = engine["portable"]["predictor"]
+    market = engine["market"]
+    if not market["radius"] or (predictor["coder"]["dates"] and not market["today"]):
+        # There even complete rows borrowed numbers from donors.
+        gaps = predictor["gaps"]
+        predictor["donors"] = _rename(gaps["likeness"], scales="scaler")
+        predictor["donors"] |= {name: gaps[name] for name in ("coordinates", "caution")}
+    _predictor(predictor, document)
     if engine["calibration"]:
         _rename(engine["calibration"], stretch="error_scale")
     if engine["few"]:
@@ -79,7 +85,11 @@ def _predictor(predictor: Record, document: Document) -> None:
     encoder["sizes"] = [
         name for name in encoder["numbers"] if name not in encoder["dates"] and says(name, "area")
     ]
-    predictor["error_scale"]["signals"] = SIGNALS
+    encoder |= {"salt": "", "addressed": False, "lasting_ids": False}
+    predictor["error_scale"] |= {"signals": SIGNALS, "categories": [], "factors": []}
+    predictor["place_novelty"]["districts"] = predictor["earlier_sales"] = None
+    if predictor["photos"]:
+        predictor["photos"]["widening"] = document.put_array("no widening", np.array([[0.0, 1], [1, 1]]))
     predictor["stack"] = _stack(predictor["stack"], document)
 
 
@@ -103,19 +113,32 @@ def _stack(stack: Record, document: Document) -> Record:
     _rename(hedonic["basis"], scales="scaler")
     free = np.zeros(len(hedonic["basis"]["knots"]), np.int64)
     hedonic["directions"] = document.put_array(f"{hedonic['means']}.directions", free)
+    hedonic["trends"] = hedonic["tuning"] = None
     members = [
         {"kind": "hedonic", **hedonic, "indicators": {"levels": views["levels"], "terms": views["terms"]}}
     ]
     if kernel:
         _rename(kernel, stretch="inverse_length_scales", heights="weights")
         members.append(
-            {"kind": "gaussian_process", "columns": views["smooth"], "scale": views["smooth_scale"], **kernel}
+            {
+                "kind": "gaussian_process",
+                "columns": views["smooth"],
+                "scale": views["smooth_scale"],
+                "noise": 1,
+            }
+            | kernel
         )
     members.append({"kind": "comparables", **stack["neighbours"]})
     if stack["trees"]:
         on_residual, on_price = stack["trees"]
         members.append(
-            {"kind": "trees", "signals": SIGNALS, "on_residual": on_residual, "on_price": on_price}
+            {
+                "kind": "trees",
+                "signals": SIGNALS,
+                "on_residual": on_residual,
+                "on_price": on_price,
+                "rounds": [],
+            }
         )
     blend = dict(zip(ESTIMATES, document.arrays[stack["blend"]].tolist(), strict=False))
     return {"members": members, "blend": blend, "offset": stack["offset"]}

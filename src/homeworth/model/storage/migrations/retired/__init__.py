@@ -1,0 +1,1 @@
+"""Parts that only older files have. They predict as their release did, and are never fitted."""

@@ -1,0 +1,1 @@
+"""Statistics on plain arrays, which every other package shares."""
