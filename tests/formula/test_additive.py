@@ -13,7 +13,9 @@ def additive_problem(rows=300, columns=40):
     design = random_array((rows, columns), density=0.2, rng=random, format="csr")
     kinds = (np.arange(columns) >= columns // 4).astype(int)
     target = design @ (random.normal(0, 2, columns) * (kinds == 0)) + 0.3 * random.standard_t(3, rows)
-    return additive.Problem(design, target, random.uniform(0.5, 1, rows), np.arange(rows) % 3, kinds, 0.4)
+    return additive.AdditiveProblem(
+        design, target, random.uniform(0.5, 1, rows), np.arange(rows) % 3, kinds, 0.4
+    )
 
 
 def test_the_additive_solver_agrees_with_scipy_on_every_fold(monkeypatch):

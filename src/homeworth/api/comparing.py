@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from homeworth.model.appraisal.choices import Choices, sale_id
-from homeworth.model.appraisal.grid import DATE, PLACE, Grid, GridRow, compare
+from homeworth.model.appraisal.grid import DATE, PLACE, ComparisonGrid, GridRow, compare
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import (
     in_sentence,
@@ -51,7 +51,7 @@ def comparison(subject: Subject, count: int, choices: Choices) -> dict[str, Any]
     }
 
 
-def _sale(subject: Subject, grid: Grid, position: int) -> dict[str, Any]:
+def _sale(subject: Subject, grid: ComparisonGrid, position: int) -> dict[str, Any]:
     sale, km = subject.state.sales.about.row(position, named=True), grid.km.get(position)
     return {
         "id": sale_id(sale),
@@ -62,7 +62,7 @@ def _sale(subject: Subject, grid: Grid, position: int) -> dict[str, Any]:
     }
 
 
-def _comparable(subject: Subject, grid: Grid, at: int) -> dict[str, Any]:
+def _comparable(subject: Subject, grid: ComparisonGrid, at: int) -> dict[str, Any]:
     state, position = subject.state, grid.positions[at]
     sale = _sale(subject, grid, position)
     cells = state.sales.facts.row(position, named=True) if state.sales.facts.width else {}
@@ -93,7 +93,7 @@ def _comparable(subject: Subject, grid: Grid, at: int) -> dict[str, Any]:
     }
 
 
-def _row(subject: Subject, grid: Grid, row: GridRow) -> dict[str, Any]:
+def _row(subject: Subject, grid: ComparisonGrid, row: GridRow) -> dict[str, Any]:
     """A row as it is shown: its name, then the subject's cell and each comparable's."""
     state, name = subject.state, row.label
     own, cells = "", [""] * len(grid.positions)
@@ -157,7 +157,7 @@ def _caution(comparables: list[dict[str, Any]]) -> str:
     )
 
 
-def _reconciliation(subject: Subject, grid: Grid, indicated: float) -> str:
+def _reconciliation(subject: Subject, grid: ComparisonGrid, indicated: float) -> str:
     """A gap has two causes: prices that strayed from the model, and what only the model sees."""
     pool, gap = subject.state.pool, indicated / subject.estimate - 1
     if abs(gap) < AGREES:

@@ -24,7 +24,7 @@ LEAST_PENALTY = 0.15
 
 
 @dataclass(frozen=True)
-class Problem:
+class AdditiveProblem:
     """Minimise sum(weights * huber(target - design @ b)) + sum(penalty * b**2) / 2, for each fold."""
 
     design: csr_array
@@ -36,7 +36,7 @@ class Problem:
 
 
 class _Solver:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: AdditiveProblem) -> None:
         design = problem.design.astype(np.float32)
         self.fits = int(problem.folds.max()) + 2
         lanes = np.arange(-(-self.fits // LANES) * LANES)
@@ -114,7 +114,7 @@ def _totals(terms: Floats) -> Floats:
     return np.einsum("ij->j", terms)
 
 
-def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
+def solve(problem: AdditiveProblem, penalties: Floats, steps: int) -> Floats:
     """Coefficients: a column for the fit without each fold, then one for the fit on all rows.
 
     `penalties` has a row for each kind, with one value or one for each of those fits.
@@ -124,7 +124,7 @@ def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     return found[:, : solver.fits].astype(np.float64)
 
 
-def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floats:
+def tune(problem: AdditiveProblem, penalties: Floats, seen: Floats, rounds: int) -> Floats:
     """Move each penalty down the gradient of the out-of-fold error.
 
     `seen` is 0 for the columns that a new row will not have, such as its host's, and 1 for the others.

@@ -23,10 +23,10 @@ def refuse_bare_terms(written: Written, headers: list[str]) -> None:
     left = f"{written.text.partition('~')[0].strip()} ~ " if written.price else ""
     names = (name for number in count(1) if (name := f"b{number}") not in {*headers, *written.slots})
     spelled = "".join(
-        f" {sign} {f'{next(names)} * ' * (term in bare)}{_as_factor(term)}" for sign, term in terms
+        f" {sign} {f'{next(names)} * ' if term in bare else ''}{_as_factor(term)}" for sign, term in terms
     ).removeprefix(" +")
     constant = any(is_coefficient(term) for _, term in terms)
-    spelled = spelled.strip() if constant else f"{next(names)} {'+' * (terms[0][0] == '+')}{spelled}"
+    spelled = spelled.strip() if constant else f"{next(names)} {'+' if terms[0][0] == '+' else ''}{spelled}"
     listed = [_as_term(term) for _, term in terms]
     if None in listed:
         listed = [_as_term(term) for term in bare]

@@ -11,7 +11,7 @@ from homeworth.formula.absorbed import Absorbed
 from homeworth.formula.language import COMPARISONS, Node
 from homeworth.formula.layout import Layout
 from homeworth.formula.result import Estimate
-from homeworth.formula.solver import Problem
+from homeworth.formula.solver import CurveProblem
 from homeworth.formula.written import Written, is_coefficient
 
 
@@ -73,7 +73,7 @@ def _with_effect(estimate: Estimate, change: str, step: float) -> Estimate:
     return replace(estimate, change=change, effect=effect, effect_low=low, effect_high=high)
 
 
-def goodness(problem: Problem, values: Floats, rank: int) -> dict[str, Any]:
+def goodness(problem: CurveProblem, values: Floats, rank: int) -> dict[str, Any]:
     """Measures of fit, on the scale of the formula's left side. `rank` counts absorbed levels too."""
     target, rows = problem.target, len(problem.target)
     errors = target - problem.curve.at(values)

@@ -22,7 +22,7 @@ from homeworth.formula.layout import Bounds, Limits, Values
 from homeworth.formula.losses import Loss
 from homeworth.formula.result import Estimate, FormulaFit
 from homeworth.formula.slopes import Frame
-from homeworth.formula.solver import CONVERGED, Problem, Solution, solve
+from homeworth.formula.solver import CONVERGED, CurveProblem, Solution, solve
 from homeworth.formula.starts import best_fit
 from homeworth.formula.written import Written
 
@@ -60,7 +60,7 @@ class Fitting:
     """A solved problem, which can be summed up or solved again on some of its rows."""
 
     text: str
-    problem: Problem
+    problem: CurveProblem
     solution: Solution
     linear: Mask
     used: Ints  # the table's rows that the problem holds
@@ -130,7 +130,7 @@ class Fitting:
     ) -> "Fitting":
         progress.report("Fitting the formula")
         weight = 1 / target if settings.loss == "relative" else np.ones(len(target))
-        problem = Problem(curve, target, weight, Loss(settings.loss), limits)
+        problem = CurveProblem(curve, target, weight, Loss(settings.loss), limits)
         solution, linear = best_fit(problem)
         if solution.mean == np.inf:
             raise HomeworthError(
@@ -248,7 +248,7 @@ def _usable(prices: Floats, left_out: Reasons, reasons: Reasons) -> tuple[Ints, 
     return np.flatnonzero(kept), set_aside
 
 
-def _equation(problem: Problem, values: Floats, frame: Frame, ties: Floats) -> Equation | None:
+def _equation(problem: CurveProblem, values: Floats, frame: Frame, ties: Floats) -> Equation | None:
     if not isinstance(problem.curve, WrittenCurve):
         return None
     moves = np.random.default_rng(0).normal(size=(2, frame.unseen.shape[1])) @ frame.unseen.T

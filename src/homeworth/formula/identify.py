@@ -15,7 +15,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.formula.layout import Layout
 from homeworth.formula.slopes import Frame
-from homeworth.formula.solver import Problem
+from homeworth.formula.solver import CurveProblem
 
 FAINT = 1e-7  # a smaller part in a tie is rounding
 MAX_FORMS = 256
@@ -61,7 +61,7 @@ class Ties:
         return np.asarray(self.directions.any(axis=1))
 
 
-def identify(problem: Problem, values: Floats, frame: Frame) -> tuple[Ties, list[Combination]]:
+def identify(problem: CurveProblem, values: Floats, frame: Frame) -> tuple[Ties, list[Combination]]:
     """A combination is reported only if the ties cancel in it at other values of the coefficients too."""
     layout = problem.curve.layout
     singles = [span.start for name, span in layout.spans.items() if layout.levels[name] is None]

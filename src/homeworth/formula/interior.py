@@ -1,6 +1,6 @@
 """Least absolute deviations, solved to the optimum by Mehrotra's primal-dual interior point method.
 
-Minimises  sum |target - A z| + z' damping z / 2  subject to  walls z <= room.
+Minimises  sum |target - A z| + z' damping z / 2  subject to  constraints z <= room.
 The gap between the primal and the dual value proves how close the answer is, which no descent on a loss
 with kinks can do.
 """
@@ -21,13 +21,13 @@ GAP = 1e-11  # a row, where the target's mean size is 1
 
 
 class Program(NamedTuple):
-    """A is `slopes` times `basis`, and then the absorbed levels, which meet no damping and no wall."""
+    """A is `slopes` times `basis`, and then the absorbed levels, which meet no damping and no constraint."""
 
     slopes: Slopes
     basis: Any
     target: Any
     damping: Any
-    walls: Any
+    constraints: Any
     room: Any
     absorbed: Absorbed | None = None
 
@@ -38,7 +38,7 @@ class Program(NamedTuple):
         return moved + self.absorbed.design @ z[rank:] if self.absorbed else moved
 
     def back(self, by_row: Any, held: Any = 0.0) -> Any:
-        """How a pull on each row pulls z, less what damping and walls hold back."""
+        """How a pull on each row pulls z, less what damping and constraints hold back."""
         pull = self.slopes.back(by_row, len(self.basis)) @ self.basis - held
         return np.concatenate([pull, self.absorbed.design.T @ by_row]) if self.absorbed else pull
 
@@ -62,7 +62,7 @@ class Program(NamedTuple):
 
 class _Point(NamedTuple):
     z: Any
-    slack: tuple[Any, Any, Any]  # what each row is over by, and under by; the room left at each wall
+    slack: tuple[Any, Any, Any]  # what each row is over by, and under by; the room left at each constraint
     dual: tuple[Any, Any, Any]  # the multiplier of each of those
 
 
@@ -96,7 +96,7 @@ def least_absolute(program: Program) -> tuple[Floats, bool]:
 
 def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
     """One predictor and corrector step, and a bound on the error that is left after it."""
-    _, basis, target, damping, walls, room, _ = program
+    _, basis, target, damping, constraints, room, _ = program
     z, slack, dual = point
     xp = target.__array_namespace__()
     rank, rows = basis.shape[1], len(target)
@@ -115,21 +115,21 @@ def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
 
     over, under = slack[0] / dual[0], slack[1] / dual[1]
     weight, stiffness = 1 / (over + under), dual[2] / slack[2]
-    _, solve = program.normal(weight, damping + (walls.T * stiffness[None, :]) @ walls, 1e-15)
+    _, solve = program.normal(weight, damping + (constraints.T * stiffness[None, :]) @ constraints, 1e-15)
     residual = target - program.times(z)
-    off_wall = room - walls @ z[:rank] - slack[2]
+    violation = room - constraints @ z[:rank] - slack[2]
     pull = (dual[1] - dual[0]) / 2
-    resisted = damping @ z[:rank] + dual[2] @ walls
+    resisted = damping @ z[:rank] + dual[2] @ constraints
 
     def direction(aim: Any) -> tuple[Any, Any, Any]:
         """Newton's step towards slack * dual = aim, with `aim` given divided by dual."""
         wanted = residual - aim[0] + aim[1]
-        wall_pull = stiffness * (aim[2] - slack[2] - off_wall)
-        dz = solve(program.back(pull + weight * wanted, resisted + wall_pull @ walls))
+        constraint_pull = stiffness * (aim[2] - slack[2] - violation)
+        dz = solve(program.back(pull + weight * wanted, resisted + constraint_pull @ constraints))
         du = weight * (wanted - program.times(dz))
-        towards = walls @ dz[:rank]
-        d_slack = (aim[0] - slack[0] + over * du, aim[1] - slack[1] - under * du, off_wall - towards)
-        return dz, d_slack, (-du, du, wall_pull + stiffness * towards)
+        towards = constraints @ dz[:rank]
+        d_slack = (aim[0] - slack[0] + over * du, aim[1] - slack[1] - under * du, violation - towards)
+        return dz, d_slack, (-du, du, constraint_pull + stiffness * towards)
 
     _, d_slack, d_dual = direction((0.0, 0.0, 0.0))
     primal_length, dual_length = xp.minimum(reach(slack, d_slack), 1), xp.minimum(reach(dual, d_dual), 1)
@@ -150,8 +150,8 @@ def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
         moved(slack, d_slack, primal_length),
         moved(dual, d_dual, dual_length),
     )
-    unbalanced = program.back((dual[1] - dual[0]) / 2, damping @ z[:rank] + dual[2] @ walls)
-    outside = xp.max(walls @ z[:rank] - room, initial=0.0)
+    unbalanced = program.back((dual[1] - dual[0]) / 2, damping @ z[:rank] + dual[2] @ constraints)
+    outside = xp.max(constraints @ z[:rank] - room, initial=0.0)
     return _Point(z, slack, dual), (gap(slack, dual) + 1e-2 * xp.max(xp.abs(unbalanced))) / rows + outside
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csc_array, diags_array, hstack
 from homeworth.arrays import Floats
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.language import Key, quoted
-from homeworth.formula.losses import MAD
+from homeworth.numerics.robust import winsorised
 
 MOST_TERMS = 8
 MOST_LEVELS = 1000  # of one category; twice as many in all
@@ -95,8 +95,7 @@ def select(offered: list[Candidate], target: Floats, weight: Floats) -> list[Can
         chosen = _forward(gram, spans, [one.column for one in offered], rows)
         used = np.concatenate([[0], *(spans[at] for at in chosen)])
         fitted = design[:, used] @ np.linalg.lstsq(products[np.ix_(used, used)], pull[used])[0]
-        reach = 2.5 * np.median(np.abs(target - fitted)) / MAD
-        target = np.clip(target, fitted - reach, fitted + reach)
+        target = winsorised(target, 2.5, fitted)
     return [offered[at] for at in chosen]
 
 

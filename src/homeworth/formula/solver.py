@@ -24,7 +24,7 @@ CLOSE_ENOUGH = 1e-6  # of the loss: what a full step may still promise once no s
 
 
 @dataclass(frozen=True)
-class Problem:
+class CurveProblem:
     """The errors to make small are `weight * (target - curve)`."""
 
     curve: Curve
@@ -49,7 +49,7 @@ class Problem:
             return None
         return Frame.of(slopes, self.limits.free if free is None else free, self.curve.layout.is_absorbed)
 
-    def take(self, rows: Ints) -> "Problem":
+    def take(self, rows: Ints) -> "CurveProblem":
         return replace(self, curve=self.curve.take(rows), target=self.target[rows], weight=self.weight[rows])
 
     def linearised(self, values: Floats, errors: Floats, frame: Frame) -> Linearised:
@@ -74,7 +74,7 @@ class Solution(NamedTuple):
     frame: Frame | None  # at the last values
 
 
-def solve(problem: Problem, start: Floats, linear: Mask, max_steps: int = MAX_STEPS) -> Solution:
+def solve(problem: CurveProblem, start: Floats, linear: Mask, max_steps: int = MAX_STEPS) -> Solution:
     """Descend from `start`. `linear` marks coefficients that enter the formula linearly, all together."""
     search = _Search(problem, start, linear)
     status = None
@@ -93,7 +93,7 @@ def solve(problem: Problem, start: Floats, linear: Mask, max_steps: int = MAX_ST
 
 
 class _Search:
-    def __init__(self, problem: Problem, start: Floats, linear: Mask) -> None:
+    def __init__(self, problem: CurveProblem, start: Floats, linear: Mask) -> None:
         self.problem, self.linear, self.loss = problem, linear, problem.loss
         self.flat = bool(linear[problem.limits.free].all())
         self.path = [start]

@@ -12,14 +12,14 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.curves import WrittenCurve
 from homeworth.formula.losses import Loss
-from homeworth.formula.solver import CLOSE_ENOUGH, CONVERGED, Problem, Solution, solve
+from homeworth.formula.solver import CLOSE_ENOUGH, CONVERGED, CurveProblem, Solution, solve
 
 SAMPLE = 2000
 TRIALS = 300  # for each start that is improved one coefficient at a time
 FINALISTS = 3
 
 
-def best_fit(problem: Problem) -> tuple[Solution, Mask]:
+def best_fit(problem: CurveProblem) -> tuple[Solution, Mask]:
     """The lowest loss that was found, and the linear coefficients. If all are linear, there is none lower."""
     rows, limits = len(problem.target), problem.limits
     random = np.random.default_rng(0)
@@ -44,7 +44,7 @@ def best_fit(problem: Problem) -> tuple[Solution, Mask]:
     return best, search.linear
 
 
-def _sample(problem: Problem, random: np.random.Generator) -> Ints:
+def _sample(problem: CurveProblem, random: np.random.Generator) -> Ints:
     """Small absorbed levels are drawn whole, since a row that is alone in its level tells nothing."""
     curve, rows = problem.curve, len(problem.target)
     for name in curve.layout.absorbed:
@@ -54,7 +54,7 @@ def _sample(problem: Problem, random: np.random.Generator) -> Ints:
     return random.choice(rows, SAMPLE, replace=False)
 
 
-def _bends(problem: Problem, random: np.random.Generator) -> bool:
+def _bends(problem: CurveProblem, random: np.random.Generator) -> bool:
     """Whether the formula halfway between two sets of coefficients is not halfway between their values."""
     limits = problem.limits
     ends = np.where(limits.free, random.normal(0, 1e3, (2, len(limits.free))), limits.lower)
@@ -70,7 +70,7 @@ def _no_start() -> HomeworthError:
 
 
 class _Starts:
-    def __init__(self, sample: Problem, random: np.random.Generator) -> None:
+    def __init__(self, sample: CurveProblem, random: np.random.Generator) -> None:
         self.sample, self.random, self.limits = sample, random, sample.limits
         # Least squares is quick, and with these weights a price with a digit too many cannot lead it astray.
         size = np.abs(sample.target)
@@ -89,7 +89,7 @@ class _Starts:
         drawn = sorted((self.completed(self._drawn(sizes)) for _ in range(60)), key=lambda pair: pair[0])
         starts += [self._improved(start, sizes) for start in (starts[0], self._everywhere(1.0), drawn[0][1])]
         starts += [start for _, start in drawn[:3]]
-        for share in (0.5, 0.15, 0.85) * bool(self.partners):
+        for share in (0.5, 0.15, 0.85) if self.partners else ():
             placed = self._placed(self._everywhere(1.0), share)
             starts += [placed, self._placed(self._everywhere(0.0), share)]
             starts += [self._improved(placed, sizes)] if share == 0.5 else []

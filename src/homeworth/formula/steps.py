@@ -50,11 +50,16 @@ class Linearised:
         if not ((outer.size or frame.absorbed) and scale):
             return Step(np.zeros(len(outer)), self.errors, True)
 
-        walls, room = np.vstack([outer, -outer]), np.concatenate([self.up, -self.down]) / scale
-        lengths = np.linalg.norm(walls, axis=1)
+        constraints, room = np.vstack([outer, -outer]), np.concatenate([self.up, -self.down]) / scale
+        lengths = np.linalg.norm(constraints, axis=1)
         real = bounded & np.isfinite(room) & (lengths > 0)
-        walls, room = walls[real] / lengths[real, None], np.minimum(room[real] / lengths[real], 1e9)
-        program = Program(frame.slopes, inner, self.errors / scale, penalty, walls, room, frame.absorbed)
+        constraints, room = (
+            constraints[real] / lengths[real, None],
+            np.minimum(room[real] / lengths[real], 1e9),
+        )
+        program = Program(
+            frame.slopes, inner, self.errors / scale, penalty, constraints, room, frame.absorbed
+        )
         if self.loss.kinked:
             z, proved = least_absolute(program)
         else:
@@ -70,18 +75,20 @@ class Linearised:
 
 
 def _least_squares(program: Program, weight: Floats) -> Floats:
-    target, walls, room = program.target, program.walls, program.room
+    target, constraints, room = program.target, program.constraints, program.room
     normal, solve = program.normal(weight, program.damping, 1e-14)
     z = solve(program.back(weight * target))
-    if not len(walls):
+    if not len(constraints):
         return z
     from scipy.optimize import nnls
 
-    # The nearest point inside the walls, by Lawson and Hanson's least distance programming.
+    # The nearest point inside the constraints, by Lawson and Hanson's least distance programming.
     root = np.linalg.cholesky(normal / len(target))
-    system = np.vstack([-solve_triangular(root, walls.T, lower=True), walls @ z[: len(root)] - room])
+    system = np.vstack(
+        [-solve_triangular(root, constraints.T, lower=True), constraints @ z[: len(root)] - room]
+    )
     system /= np.linalg.norm(system, axis=0)
     last = np.eye(len(system))[-1]
-    miss = system @ nnls(system, last, maxiter=50 * len(walls))[0] - last
+    miss = system @ nnls(system, last, maxiter=50 * len(constraints))[0] - last
     pushed = len(target) * root @ (miss[:-1] / miss[-1])
     return z - solve(np.pad(pushed, (0, len(z) - len(pushed))))

@@ -11,8 +11,8 @@ import polars as pl
 from homeworth.arrays import Floats, Ints
 from homeworth.model.address_book import AddressBook
 from homeworth.model.engine import Fitted, Query
-from homeworth.model.features.markets import KM_A_DEGREE
 from homeworth.model.members.photos import directions
+from homeworth.numerics.neighbours import on_globe
 from homeworth.tables import Schema
 
 KEPT = ("file", "row", "id", "label", "price", "date", "lat", "lon", "market")
@@ -113,5 +113,8 @@ class Sales:
         """The km from a place to each training row; NaN where either has none."""
         if lat is None or lon is None:
             return np.full(self.about.height, np.nan)
-        east = ((self.about["lon"].to_numpy() - lon + 180) % 360 - 180) * np.cos(np.radians(lat))
-        return KM_A_DEGREE * np.hypot(east, self.about["lat"].to_numpy() - lat)
+        return np.linalg.norm(self._points - on_globe(np.array([lat]), np.array([lon])), axis=1)
+
+    @cached_property
+    def _points(self) -> Floats:
+        return on_globe(*self.about.select("lat", "lon").to_numpy().T)

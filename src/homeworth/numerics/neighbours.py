@@ -57,10 +57,13 @@ class KeyIndex:
         self._order = np.argsort(keys, kind="stable")
         self._keys = keys[self._order]
 
-    def rows(self, keys: Ints, most: int) -> Ints:
-        """The rows that have each key, filled up with -1. A key that more than `most` rows share has none."""
+    def rows(self, keys: Ints, most: int, *, first_of_more: bool = False) -> Ints:
+        """The rows that have each key, filled up with -1.
+
+        A key that more than `most` rows share has none, or with `first_of_more` the first so many.
+        """
         first, end = (np.searchsorted(self._keys, keys, side) for side in ("left", "right"))
-        count = np.where((keys != 0) & (end - first <= most), end - first, 0)
+        count = np.where(end - first <= most, end - first, most if first_of_more else 0) * (keys != 0)
         turns = np.arange(count.max(initial=0))
         return np.where(turns < count[:, None], self._order.take(first[:, None] + turns, mode="clip"), -1)
 

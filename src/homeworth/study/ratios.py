@@ -79,7 +79,7 @@ def ratio_figures(estimate: Floats, price: Floats) -> dict[str, Any]:
             "prd": _prd(estimate, price),
             "prb": _prb(estimate, price),
         }
-        note = "too few sales for firm figures" * (size < ENOUGH)
+        note = "too few sales for firm figures" if size < ENOUGH else ""
     return {
         "rows": size,
         **{name: value for name, (value, _) in figures.items()},
@@ -105,7 +105,8 @@ def standing(name: str, figures: dict[str, Any]) -> str:
     if low <= value <= high:
         return "inside"
     clear = interval is not None and (interval[1] < low or interval[0] > high)
-    return ("below" if value < low else "above") + ", but not clearly" * (not clear)
+    side = "below" if value < low else "above"
+    return side if clear else f"{side}, but not clearly"
 
 
 def _median(ratio: Floats) -> Figure:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.numerics.regression import regress
 
 YEAR = 365.25  # days
 SALES_A_PIECE = 150  # that each straight piece of a trend rests on
@@ -28,16 +29,13 @@ class Trend:
     @staticmethod
     def learn(days: Floats, levels: Floats) -> "Trend":
         """The median of `levels` over time, in pieces of half a year or more that hold equally many sales."""
-        order = np.lexsort((levels, days))
+        order = np.lexsort((levels, days))  # so that rounding does not hang on the order of the rows
         days, levels = days[order], levels[order]
         pieces = int(np.clip(min(len(days) / SALES_A_PIECE, 2 * np.ptp(days) / YEAR), 1, MOST_PIECES))
         knots = np.unique(np.quantile(days, np.linspace(0, 1, pieces + 1)))
         design = np.column_stack([np.interp(days, knots, unit) for unit in np.eye(len(knots))])
-        fitted = np.full(len(knots), np.median(levels))
-        for _ in range(30):  # reweighted least squares; the floor keeps a level that is met exactly finite
-            weighted = design.T / np.maximum(np.abs(levels - design @ fitted), 0.02)[None]
-            fitted = np.linalg.lstsq(weighted @ design, weighted @ levels)[0]
-        return Trend(knots, fitted)
+        flat = np.full(len(knots), np.median(levels))
+        return Trend(knots, regress(design, levels, prior=flat, huber=0.1, rounds=30).coefficients)
 
     def at(self, days: Floats) -> Floats:
         """The level. Outside the sales it goes on at the slope of their nearest year, for a year at most."""

@@ -11,33 +11,17 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints
-from homeworth.model.features.markets import KM_A_DEGREE
-from homeworth.model.features.scaling import Scaler
 from homeworth.model.state import ModelState
+from homeworth.numerics.neighbours import Neighbours, on_globe
+from homeworth.numerics.regression import regress
+from homeworth.numerics.robust import huber_weights
+from homeworth.numerics.terms import NumberTerm, Term, learn_term
+from homeworth.study.folds import group_weights
 
 MOST_ROWS, MOST_FACTS, MOST_LEVELS, MOST_CENTRES = 12_000, 60, 80, 100
-ROWS_A_KNOT, BESIDE_A_KNOT = 100, 150  # in all, and on each side: a bend costs a small table its power
+MOST_KNOTS, DATE_KNOTS = 4, 12
 RIDGE = 0.1
 HUBER = 1.5  # robust standard deviations, beyond which a price counts for less
-
-
-@dataclass(frozen=True)
-class Term:
-    """The columns that one fact has in the regression."""
-
-    scaler: Scaler | None = None  # for a number or a flag
-    knots: tuple[float, ...] = ()  # on that scale
-    levels: tuple[Any, ...] = ()  # of a category, or the items of a list
-
-    def columns(self, cells: pl.Series) -> Floats:
-        """A number's first column is linear, and its last marks the blanks."""
-        if self.scaler is not None:
-            scaled = self.scaler(cells.to_numpy()[:, None].astype(float))
-            bent = np.maximum(scaled - np.array([self.knots]), 0)
-            return np.nan_to_num(np.hstack([scaled, bent, np.isnan(scaled)]), copy=False)
-        has = cells.list.contains if cells.dtype.is_nested() else cells.eq
-        marks = [has(level).fill_null(False).to_numpy() for level in self.levels]
-        return np.array(marks, float).reshape(len(marks), len(cells)).T
 
 
 @dataclass(frozen=True)
@@ -60,80 +44,38 @@ class Associations:
         blocks, terms = [np.ones((len(rows), 1))], {}
         for name in dict.fromkeys([*changing, *ranked]):
             cells = sales.column(name).gather(rows)
-            term = _term(state, name, cells)
+            term = learn_term(cells, MOST_KNOTS, len(rows) // 8 if name in pool.items else MOST_LEVELS)
             terms[name] = term, sum(block.shape[1] for block in blocks)
             blocks.append(term.columns(cells))
-        design = np.hstack([*blocks, _time(pool.day[rows]), _place(sales.about[rows])])
+        dates = sales.about["date"].gather(rows)
+        design = np.hstack([*blocks, NumberTerm(dates, DATE_KNOTS).columns(dates), _place(sales.about[rows])])
 
         price, groups = np.log(pool.price[rows]), np.unique(pool.host[rows], return_inverse=True)[1]
-        weights = np.bincount(groups)[groups] ** -0.5  # a host's many listings are not as many opinions
-        weights /= weights.mean()
-        robust = weights * _huber(np.nan_to_num(price - np.log(pool.expected[rows])))
-        value = design @ _solve(design, price - np.median(price), robust)[0]
-        numbers = [name for name in changing if name in pool.scaled]
+        weights = group_weights(groups) / group_weights(groups).mean()
+        robust = weights * huber_weights(np.nan_to_num(price - np.log(pool.expected[rows])), HUBER)
+        price, middle = price - np.median(price), float(np.median(price))
+        rough = regress(design, price, RIDGE, robust).residuals
+        value, damping = price - rough, huber_weights(rough, HUBER)
+        numbers = [name for name in changing if name in pool.scaled and len(terms[name][0].penalties)]
         slopes = {name: design.shape[1] + at for at, name in enumerate(numbers)}
         design = np.column_stack([design, *(design[:, terms[name][1]] * value for name in numbers), value**2])
-        price, middle = price - np.median(price), float(np.median(price))
-        damping = _huber(price - value)
-        coefficients, inverse = _solve(design, price, weights * damping)
+        fit = regress(design, price, RIDGE, weights * damping)
 
         from scipy.sparse import csr_array
 
-        influence = (design * (weights * damping)[:, None]) @ inverse
-        leverage = np.einsum("ij,ij->i", influence, design).clip(0, 0.9)
-        misses = (price - design @ coefficients) / (1 - leverage)
-        scores = csr_array((misses, (groups, np.arange(len(rows))))) @ influence
+        scores = csr_array((fit.left_out, (groups, np.arange(len(rows))))) @ fit.influence
         steadiness = np.average(damping == 1, weights=weights) / np.average(damping, weights=weights)
-        return Associations(terms, slopes, middle, coefficients, scores.T @ scores / steadiness**2)
+        return Associations(terms, slopes, middle, fit.coefficients, scores.T @ scores / steadiness**2)
 
     def effect(self, name: str, before: Any, after: Any, value: float) -> tuple[float, float]:
         """The change in log price, and its standard error, for a home of this value."""
         term, first = self.terms[name]
-        columns = term.columns(pl.Series([before, after], dtype=_dtype(after)))
+        columns = term.columns(pl.Series([before, after], strict=False))
         contrast = np.zeros(len(self.coefficients))
         contrast[first : first + columns.shape[1]] = columns[1] - columns[0]
         if name in self.slopes:
             contrast[self.slopes[name]] = contrast[first] * (np.log(value) - self.middle)
         return float(contrast @ self.coefficients), float(np.sqrt(contrast @ self.covariance @ contrast))
-
-
-def _dtype(cell: Any) -> Any:
-    return (
-        pl.List(pl.String) if isinstance(cell, list) else pl.String if isinstance(cell, str) else pl.Float64
-    )
-
-
-def _term(state: ModelState, name: str, cells: pl.Series) -> Term:
-    if name in state.pool.items:
-        return Term(levels=tuple(state.pool.items[name][: len(cells) // 8]))
-    if name not in state.pool.scaled:
-        counts = cells.drop_nulls().rename("level").value_counts().filter(pl.col("count") >= 3)
-        return Term(levels=tuple(counts.sort("count", "level", descending=True)["level"].head(MOST_LEVELS)))
-    scaler = state.pool.scaled[name][0]
-    return Term(scaler, _knots(scaler(cells.to_numpy()[:, None])[:, 0], 4))
-
-
-def _knots(values: Floats, most: int) -> tuple[float, ...]:
-    """Quantiles with enough rows on both sides to bend at."""
-    values = values[~np.isnan(values)]
-    count = min(most, len(values) // ROWS_A_KNOT)
-    knots: Any = (
-        np.unique(np.quantile(values, np.arange(1, count + 1) / (count + 1), method="nearest"))
-        if count
-        else []
-    )
-    return tuple(
-        float(knot) for knot in knots if min((values < knot).sum(), (values > knot).sum()) >= BESIDE_A_KNOT
-    )
-
-
-def _time(days: Floats) -> Floats:
-    if np.isnan(days).all():
-        return np.empty((len(days), 0))
-    years = (days - np.nanmean(days)) / 365.25
-    return np.nan_to_num(
-        np.column_stack([years, *(np.maximum(years - knot, 0) for knot in _knots(years, 12))])
-    )
 
 
 def _place(about: pl.DataFrame) -> Floats:
@@ -145,18 +87,7 @@ def _place(about: pl.DataFrame) -> Floats:
         return np.empty((len(lat), 0))
     from scipy.spatial.distance import cdist
 
-    points = KM_A_DEGREE * np.column_stack([lat, lon * np.cos(np.radians(lat))])
+    points = on_globe(lat, lon)
     centres = points[placed[np.linspace(0, len(placed) - 1, count).astype(int)]]
-    widths = np.sort(cdist(centres, centres), axis=1)[:, 2] + 0.05
+    widths = Neighbours(centres).nearest(centres, 3)[0][:, 2] + 0.05
     return np.nan_to_num(np.exp(-0.5 * (cdist(points, centres) / widths[None]) ** 2))
-
-
-def _huber(misses: Floats) -> Floats:
-    limit = HUBER * 1.4826 * np.median(np.abs(misses)) + 1e-9
-    return limit / np.maximum(np.abs(misses), limit)
-
-
-def _solve(design: Floats, price: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    rooted = design * np.sqrt(weights)[:, None]
-    inverse = np.linalg.inv(rooted.T @ rooted + RIDGE * np.eye(design.shape[1]))
-    return inverse @ (design.T @ (weights * price)), inverse

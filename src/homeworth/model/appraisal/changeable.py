@@ -5,17 +5,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from homeworth.model.appraisal.subject import Subject
 from homeworth.model.appraisal.wording import is_hashed
 from homeworth.model.state import ModelState
+from homeworth.numerics.terms import is_count
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import fold, header_key
 
-FEW_VALUES = 15  # a number with no more common values is a count or a grade, and changes by one
-STEP = 0.1  # of any other number
+STEP = 0.1  # of a number that is no count or grade; those change by one
 OPTIONS = 4  # the commonest values of a rule, such as the minimum stay
 
 _COUNTED = (
@@ -97,11 +96,10 @@ def options(subject: Subject, facts: Collection[str]) -> Iterator[Option]:
             better = min((rank for rank in ranks.values() if rank > ranks[own]), default=None)
             values = [level for level, rank in ranks.items() if rank == better]
         elif kind == "category" or re.search(_RULES, key):
-            values = _commonest(state.sales.facts[name])[:OPTIONS] * (own is not None)
+            values = _commonest(state.sales.facts[name])[:OPTIONS] if own is not None else []
         elif _counts(state.sales.facts[name]):
-            values = (
-                [own + 1] if re.search(_COUNTED, key) else [own + 1, own - 1]
-            )  # a grade may run either way
+            # A grade may run either way.
+            values = [own + 1] if re.search(_COUNTED, key) else [own + 1, own - 1]
         else:
             values = [float(f"{own * (1 + STEP):.3g}")]
         yield from (Option(name, value) for value in values if value != own and not is_hashed(value))
@@ -113,10 +111,7 @@ def _commonest(column: pl.Series) -> list[Any]:
 
 
 def _counts(column: pl.Series) -> bool:
-    values = column.drop_nulls().to_numpy()
-    return len(values) > 0 and bool(
-        (values * 4 % 1 == 0).all() and np.ptp(np.quantile(values, [0.02, 0.98])) <= FEW_VALUES
-    )
+    return is_count(column.drop_nulls().to_numpy())
 
 
 def _ranks(column: pl.Series) -> dict[str, int]:

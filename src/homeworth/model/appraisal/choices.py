@@ -66,7 +66,7 @@ def at_address(state: ModelState, name: str) -> Ints:
 def eligible(subject: Subject, choices: Choices) -> Eligible:
     """Never the subject itself, another market, a later sale, or a price that is not the market's."""
     state, pool = subject.state, subject.state.pool
-    own = [*subject.own_sales, *[subject.twin] * (subject.twin >= 0)]
+    own = subject.own_sales if subject.twin < 0 else np.append(subject.own_sales, subject.twin)
     possible = ~np.isin(pool.home, pool.home[own]) & ~(pool.day > (subject.day or np.inf))
     if subject.market is not None:
         possible &= state.sales.about["market"].eq_missing(subject.market).to_numpy()

@@ -33,7 +33,7 @@ class GridRow:
 
 
 @dataclass(frozen=True)
-class Grid:
+class ComparisonGrid:
     """Positions are in the model's `Sales`. The comparable with the least adjustment comes first."""
 
     positions: list[int] = field(default_factory=list)
@@ -48,17 +48,19 @@ class Grid:
     chosen: list[str] = field(default_factory=list)  # the user's choices, in words
 
 
-def compare(subject: Subject, count: int, choices: Choices) -> Grid:
+def compare(subject: Subject, count: int, choices: Choices) -> ComparisonGrid:
     """Choose `count` comparables, the least adjustment first, and adjust each to the subject."""
     if not 0 <= count <= MOST_COMPARABLES:
         raise HomeworthError(f"--comparables is a number from 0 to {MOST_COMPARABLES}.")
     if not (count or choices.include):
-        return Grid()
+        return ComparisonGrid()
     state, pool = subject.state, subject.state.pool
     found, km = eligible(subject, choices), subject.km
     if not (found.allowed.any() or len(found.included)):
-        dated = f" up to {written_date(subject.day)}" * (subject.day is not None)
-        return Grid(notes=[f"The model holds no other {noun(state.schema)}s{dated} to compare with."])
+        dated = "" if subject.day is None else f" up to {written_date(subject.day)}"
+        return ComparisonGrid(
+            notes=[f"The model holds no other {noun(state.schema)}s{dated} to compare with."]
+        )
 
     listed, fixed = shortlist(subject, found, count), len(found.included)
     at, earlier, days = listed.positions, _earlier(subject), _trend_days(subject)
@@ -85,7 +87,7 @@ def compare(subject: Subject, count: int, choices: Choices) -> Grid:
             "An added comparable's price is far from its own estimate, so it may not be the market's."
         )
     others = [int(at[each]) for each in np.argsort(cost, kind="stable") if each not in picked][:OTHERS]
-    return Grid(
+    return ComparisonGrid(
         at[picked].tolist(),
         [replace(row, amounts=[row.amounts[each] for each in order]) for row in rows],
         _weights(gross[order]),

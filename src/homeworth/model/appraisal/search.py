@@ -151,9 +151,11 @@ def widenings(subject: Subject, chosen: Ints, sides: Mask) -> list[str]:
         and (oldest := pool.day[chosen].min(initial=np.inf)) < subject.day - USUAL_DAYS
     ):
         beyond.append(f"back to {written_date(oldest)}")
-    notes = [
-        f"There were too few similar {many} at hand, so the search widened {' and '.join(beyond)}."
-    ] * bool(beyond)
+    notes = []
+    if beyond:
+        notes.append(
+            f"There were too few similar {many} at hand, so the search widened {' and '.join(beyond)}."
+        )
     lacking = ("smaller than this home", "larger than this home", "below the estimate", "above the estimate")
     if len(sides) > 1 and (
         unmet := [words for words, side in zip(lacking, sides.T, strict=True) if not side.any()]

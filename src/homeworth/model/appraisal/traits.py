@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints
+from homeworth.numerics.neighbours import Neighbours
+from homeworth.numerics.robust import level_means, rank_correlation
 from homeworth.tables import Schema
 from homeworth.tables.places.parts import hints
 from homeworth.tables.values.headers import says
@@ -83,11 +85,10 @@ def _explained(column: pl.Series, values: Floats) -> float:
     codes = _codes(column)
     given = (codes > 0) & ~np.isnan(values).any(axis=1)
     codes, values = codes[given], values[given]
-    counts = np.bincount(codes)
-    free = len(codes) - np.count_nonzero(counts)
+    free = len(codes) - len(np.unique(codes))
     if free < 5 or not (total := values.var(axis=0, ddof=1).sum()) > 0:
         return np.nan
-    means = np.column_stack([np.bincount(codes, each) / np.maximum(counts, 1) for each in values.T])
+    means = np.column_stack([level_means(codes, each) for each in values.T])
     return float(1 - ((values - means[codes]) ** 2).sum() / free / total)
 
 
@@ -132,9 +133,7 @@ def _surroundings(facts: pl.DataFrame, numbers: list[str], points: Floats) -> li
     spots, first = np.unique(points[placed], axis=0, return_index=True)
     if len(spots) < 50 or not numbers:
         return []
-    from scipy.spatial import KDTree
-
-    neighbour = KDTree(spots).query(spots, 2)[1][:, 1]
+    neighbour = Neighbours(spots).nearest(spots, 2)[1][:, 1]
     found = []
     for name in numbers:
         own = facts[name].gather(placed[first]).rank().to_numpy()
@@ -170,8 +169,8 @@ def _size(schema: Schema, facts: pl.DataFrame, numbers: list[str], price: pl.Ser
     """Of the areas under the roof, the one that goes most with the price."""
 
     def agreement(name: str) -> float:
-        pair = pl.DataFrame({"size": facts[name], "price": price}).filter(pl.col("size") > 0)
-        return _together(pair) * pair.height
+        given = facts[name].to_numpy() > 0
+        return rank_correlation(facts[name].to_numpy()[given], price.to_numpy()[given]) * given.sum()
 
     headers = {name: schema.source(name) for name in numbers}
     areas = [name for name in numbers if says(headers[name], "area") or "area" in header_key(headers[name])]
@@ -189,16 +188,9 @@ def _copies(facts: pl.DataFrame, numbers: list[str]) -> dict[str, list[str]]:
         words, others = ({*header_words(name).split()} for name in (first, second))
         if taken & {first, second} or not words & others:
             continue
-        pair = pl.DataFrame({"first": facts[first], "second": facts[second]}).drop_nulls()
-        share = 0.5 if words <= others else COPY
-        if (pair["first"] == pair["second"]).sum() >= max(share * pair.height, 10) and _together(
-            pair
-        ) >= COPY:
+        one, other = facts[first].to_numpy(), facts[second].to_numpy()
+        needed = (0.5 if words <= others else COPY) * np.count_nonzero(~np.isnan(one + other))
+        if (one == other).sum() >= max(needed, 10) and rank_correlation(one, other) >= COPY:
             found.setdefault(first, []).append(second)
             taken.add(second)
     return found
-
-
-def _together(pair: pl.DataFrame) -> float:
-    """The rank correlation of two columns, and 0 where there is none to measure."""
-    return float(np.nan_to_num(pair.select(pl.corr(*pair.columns, method="spearman")).item() or 0))

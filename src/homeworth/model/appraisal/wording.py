@@ -43,7 +43,7 @@ def written(schema: Schema, fact: str, cell: Any) -> str:
     if unit and unit == schema.currency:
         return money(cell, unit)
     digits = f"{cell:.0f}" if is_year else f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
-    return f"{digits}{' ' * (unit != '%')}{unit}".rstrip()
+    return f"{digits}%" if unit == "%" else f"{digits} {unit}".rstrip()
 
 
 def written_date(days: float | None) -> str:

@@ -24,7 +24,7 @@ from homeworth.model.ensemble.training import train
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import NARROWEST, Market
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
-from homeworth.numerics.robust import robust_std
+from homeworth.numerics.regression import regress
 from homeworth.study.folds import group_folds, group_weights
 from homeworth.tables import Schema
 
@@ -70,15 +70,12 @@ def from_quartiles(portable: Portable, market: Market, z: Floats, quartiles: Flo
 def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
     """A robust line, whose slope is drawn toward the spread of the local prices, as z-scores imply."""
     expected = float(np.clip(logs, *np.quantile(logs, [0.02, 0.98])).std())
-    slope, intercept = expected, float(np.median(logs - expected * z))
-    for _ in range(10):
-        residuals = logs - intercept - slope * z
-        huber_delta = robust_std(residuals)
-        firm = weights * huber_delta / np.maximum(np.abs(residuals), huber_delta)
-        across, up = z - np.average(z, weights=firm), logs - np.average(logs, weights=firm)
-        slope = max(float((firm * across) @ up + TRUST * expected) / float(firm @ across**2 + TRUST), 0.0)
-        intercept = float(np.average(logs - slope * z, weights=firm))
-    return intercept, slope
+    prior = np.array([np.median(logs - expected * z), expected])
+    fit = regress(
+        np.vander(z, 2, increasing=True), logs, np.array([1e-9, TRUST]), weights, prior=prior, huber=1
+    )
+    slope = max(float(fit.coefficients[1]), 0.0)
+    return float(np.average(logs - slope * z, weights=fit.weights)), slope
 
 
 def from_rows(

@@ -16,7 +16,7 @@ from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures
 from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.portable import Portable, fit_portable
 from homeworth.model.ensemble.prediction import FACTS, NOTHING, Prediction
-from homeworth.model.ensemble.predictor import Predictor, Valuer, scores_at
+from homeworth.model.ensemble.predictor import Predictor, Valuer
 from homeworth.model.ensemble.recognition import Fingerprints, RowRegistry
 from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT
 from homeworth.model.explain.adjustments import adjustments, price_index
@@ -243,7 +243,7 @@ class EnsembleModel(Engine):
         not_given = self.encoder.not_given(query.rows)
 
         def value(rows: Ints, changed: Features) -> Prediction:
-            found = predictor.run(changed, not_given[rows], groups[rows], scores_at(scores, rows))
+            found = predictor.run(changed, not_given[rows], groups[rows], scores.take(rows))
             predictor.add_resales(changed, before[rows], found)
             return found
 

@@ -104,7 +104,7 @@ def _cross_fit(
     size = len(rows)
     folds = group_folds(groups[rows], size if size <= ONE_BY_ONE else 10 if size <= 20_000 else 5, seed)
     logs, baseline, count = np.full(size, np.nan), np.full(size, np.median(prices)), int(folds.max()) + 1
-    for fold in range(count * (count > 1)):
+    for fold in range(count if count > 1 else 0):
         progress.report("Measuring the error", fold, count)
         own, others = folds == fold, rows[folds != fold]
         baseline[own] = np.median(prices[others])

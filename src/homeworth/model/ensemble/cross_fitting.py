@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homeworth.arrays import Floats, Ints, Mask
+from homeworth.arrays import ByRow, Floats, Mask
 from homeworth.model.ensemble.earlier_sales import SAME_SALE, EarlierSales
 from homeworth.model.ensemble.prediction import FACTS, Prediction
 from homeworth.model.ensemble.predictor import Predictor
@@ -28,15 +28,11 @@ def fold_count(rows: int, effort: Effort) -> int:
 
 
 @dataclass(frozen=True)
-class PhotoFeatures:
-    """The pooled photo features of a lesson's rows."""
+class PhotoFeatures(ByRow):
+    """The pooled photo features of the training rows."""
 
     features: Floats
     tuned_on: Mask
-
-    def take(self, index: Ints | Mask) -> "PhotoFeatures":
-        """The rows at these positions."""
-        return PhotoFeatures(self.features[index], self.tuned_on[index])
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,9 @@ class OutOfFold:
     @property
     def photo_scores(self) -> PhotoScores:
         """No training photo is strange."""
-        return PhotoScores(self.score, self.residual, np.zeros(len(self.score), bool))
+        return PhotoScores(
+            self.score, self.residual, np.zeros(len(self.score), bool), np.ones(len(self.score))
+        )
 
     def prediction(self, predictor: Predictor, training: TrainingSet) -> Prediction:
         """The whole estimates, photos included."""

@@ -10,6 +10,8 @@ from homeworth.model.features.encoding import Features
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.boosting import Booster, Task, cross_fit_trees
 from homeworth.model.uncertainty.conformal import unit
+from homeworth.numerics.neighbours import KeyIndex, merged
+from homeworth.numerics.regression import regress
 from homeworth.numerics.robust import robust_std
 
 MOST_SALES = 10  # a key that more rows share is no one home's
@@ -19,7 +21,7 @@ FLIP_YEARS = 1.2
 REBUILT = 0.8  # a change in worth, in z-scores, after which it is hardly the same home
 # For `_History.terms`: the coefficients to expect, and how many resales that is worth.
 PRIOR = np.array([0.2, 0.35, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
-TRUST = 20.0
+TRUST = 10.0
 NOT_ABSORBED = 0.85  # the members, fitted on all rows, have taken in the rest of an earlier price
 FEWEST_FOR_TREES = 600  # resales
 PARTS = 3  # of the homes; each is served by trees that learned from the others
@@ -42,7 +44,7 @@ class _History:
     sale: Ints
     alike: Floats  # 1, or toward 0 after a rebuild
     terms: Floats  # for the regression
-    signs: Floats  # for the trees
+    features: Floats  # for the trees
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,15 @@ class EarlierSales:
         if not training.sold or not (len(history.rows) or inputs.homes[:, 1].any()):
             return found
         terms, target = history.terms * history.alike[:, None], residuals[history.rows]
-        found = replace(found, coefficients=_regress(terms / size, target / size))
+        found = replace(found, coefficients=PRIOR)
+        if len(target):
+            fit = regress(terms / size, target / size, TRUST, prior=PRIOR, huber=0.5)
+            found = replace(found, coefficients=fit.coefficients)
         if len(target) >= FEWEST_FOR_TREES:
             parts = training.groups[history.sale] % PARTS
             found = replace(
-                found, trees=_grow(history.signs, target - terms @ found.coefficients, parts, training.seed)
+                found,
+                trees=_grow(history.features, target - terms @ found.coefficients, parts, training.seed),
             )
         if len(target):
             found = replace(found, centre=float(found._effects(history).mean()))
@@ -108,29 +114,18 @@ class EarlierSales:
         effects = history.terms @ self.coefficients - self.centre
         for part, trees in enumerate(self.trees):
             if (own := self.groups[history.sale] % PARTS == part).any():
-                effects[own] += trees.predict(history.signs[own])
+                effects[own] += trees.predict(history.features[own])
         return NOT_ABSORBED * history.alike * effects
 
     @cached_property
-    def _sorted(self) -> list[tuple[Ints, Ints]]:
-        return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.homes.T]
+    def _indexes(self) -> list[KeyIndex]:
+        return [KeyIndex(keys) for keys in self.homes.T]
 
     def _rows(self, homes: Ints) -> Ints:
         """The training rows of each home, each once, or -1."""
-        found = [np.full((len(homes), 1), -1)]
-        for keys, (known, order) in zip(homes.T, self._sorted, strict=True):
-            first = np.searchsorted(known, keys)
-            count = np.searchsorted(known, keys, "right") - first
-            count *= (keys != 0) & (count <= MOST_SALES)
-            turns = np.arange(count.max(initial=0))
-            found.append(
-                np.where(
-                    turns < count[:, None], order[np.minimum(first[:, None] + turns, len(order) - 1)], -1
-                )
-            )
-        rows = np.sort(np.hstack(found), axis=1)
-        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
-        return rows
+        return merged(
+            [index.rows(keys, MOST_SALES) for index, keys in zip(self._indexes, homes.T, strict=True)]
+        )
 
     def _history(self, inputs: Features, before: Floats, years: Floats, estimates: Floats) -> _History:
         """A very low price soon before is a flip or a wreck, and says less."""
@@ -164,7 +159,7 @@ class EarlierSales:
             np.maximum(beyond, 0),
         ]
         terms += [before_that, self.size * flip, self.size * fresh, np.full(len(some), self.size)]
-        signs = [
+        features = [
             self.residuals[sale],
             age,
             before_that,
@@ -173,21 +168,12 @@ class EarlierSales:
             earlier.sum(axis=1),
         ]
         numbers = inputs.numbers[some][:, self.numbers]
-        return _History(some, sale, alike[latest], np.column_stack(terms), np.column_stack([*signs, numbers]))
-
-
-def _regress(terms: Floats, target: Floats) -> Floats:
-    """By least absolute error, drawn toward PRIOR."""
-    coefficients = PRIOR
-    for _ in range(8):
-        firm = terms / np.maximum(np.abs(target - terms @ coefficients), 0.5)[:, None]
-        coefficients = np.linalg.solve(
-            firm.T @ terms + TRUST * np.eye(len(PRIOR)), firm.T @ target + TRUST * PRIOR
+        return _History(
+            some, sale, alike[latest], np.column_stack(terms), np.column_stack([*features, numbers])
         )
-    return coefficients
 
 
-def _grow(signs: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster]:
+def _grow(features: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster]:
     settings = {
         "objective": "huber",
         "alpha": robust_std(target) / 2,
@@ -198,4 +184,4 @@ def _grow(signs: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster
     }
     task = Task(target, np.ones(len(target)), settings, int(np.clip(2 * len(target) ** 0.5, 50, 200)))
     splits = [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in range(PARTS)]
-    return cross_fit_trees(signs, [task], splits, seed, "Learning from resales")[0][0].boosters
+    return cross_fit_trees(features, [task], splits, seed, "Learning from resales")[0][0].boosters

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.ensemble.cross_fitting import PhotoFeatures, cross_fit, fold_count
 from homeworth.model.ensemble.prediction import Prediction
-from homeworth.model.ensemble.predictor import Predictor, Valuer, scores_at
+from homeworth.model.ensemble.predictor import Predictor, Valuer
 from homeworth.model.features.encoding import BLANK, UNSEEN, Features
 from homeworth.model.features.markets import Market
 from homeworth.model.features.training_set import Effort, TrainingSet
@@ -48,7 +48,7 @@ class Portable:
         member, not_given = self.predictor.photos, self.predictor.encoder.not_given(rows)
         scores = member.predict(photos.features) if member and photos else PhotoScores.none(len(rows))
         return lambda at, inputs: self.predictor.run(
-            inputs, not_given[at], np.full(len(at), -1), scores_at(scores, at)
+            inputs, not_given[at], np.full(len(at), -1), scores.take(at)
         )
 
     def run(self, rows: Rows, photos: ListingPhotos | None) -> Prediction:

@@ -28,16 +28,6 @@ ASKED_FOR = {PLACE: "the latitude and longitude", ADDRESS: "the address"}
 Valuer = Callable[[Ints, Features], Prediction]
 
 
-def scores_at(scores: PhotoScores, rows: Ints) -> PhotoScores:
-    """Those of the rows at these positions."""
-    return PhotoScores(
-        scores.score[rows],
-        scores.residual[rows],
-        scores.strange[rows],
-        np.broadcast_to(scores.widening, len(scores.score))[rows],
-    )
-
-
 @dataclass(frozen=True)
 class Predictor:
     """The stack, and what stands around it."""
@@ -139,7 +129,7 @@ class Predictor:
         """What the photos of some rows add to their estimates from all the facts."""
         if not self.photos:
             return np.zeros(len(rows))
-        return self.photos.effect(scores_at(scores, rows), table)
+        return self.photos.effect(scores.take(rows), table)
 
     def settle_photos(self, inputs: Features, bare: Mask, scores: PhotoScores, out: Prediction) -> None:
         """Widen the rows that lack a photo, and price the `bare` ones, which have no facts, by photos

@@ -7,11 +7,14 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
-from homeworth.arrays import Floats, Ints, Mask
+from homeworth.arrays import ByRow, Floats, Ints, Mask
+from homeworth.model.features.addresses import positions
 from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.numerics.neighbours import KeyIndex
 from homeworth.tables.rows import Rows
 
 COMMON = 6  # facts that more rows than this share do not single out a home
+MOST_OF_ID = 60  # training rows with its id that a row is compared with
 ENOUGH_EVIDENCE = 4.0  # nats: the facts that agree would do so by chance once in 55 times
 SAME_ID, SAME_PLACE = 0.5, 0.75  # the share of the evidence that must agree, where these do
 
@@ -31,7 +34,7 @@ def _mixed(columns: Ints) -> Ints:
 
 
 @dataclass(frozen=True)
-class Fingerprints:
+class Fingerprints(ByRow):
     """A hash of each row's id and of each of its facts. A blank is 0."""
 
     facts: Ints
@@ -61,17 +64,13 @@ class Fingerprints:
             )
         numbers = (inputs.numbers[:, : len(encoder.numbers)] + np.float32(0)).view(np.uint32)
         facts = np.column_stack(
-            [numbers, inputs.codes, *texts, *[address] * encoder.addressed, place]
+            [numbers, inputs.codes, *texts, *([address] if encoder.addressed else []), place]
         ).astype(np.uint32) ^ np.uint32(0xA5A5A5A5)
         ids = _hashes(
             rows.about["id"].str.to_lowercase().str.strip_chars().str.replace(r"^0+\B", "").to_list(),
             encoder.salt,
         )
         return Fingerprints(facts * ~blanks, ids, inputs.market, inputs.years)
-
-    def take(self, index: Ints) -> "Fingerprints":
-        """The rows at these positions."""
-        return Fingerprints(self.facts[index], self.ids[index], self.market[index], self.years[index])
 
     def keys(self) -> list[Ints]:
         """Keys of all facts together, of the id, and of the place, within the market. 0 stands for none."""
@@ -107,8 +106,8 @@ class RowRegistry:
         return RowRegistry(fingerprints, np.array(evidence, float), keys[order], rows[order])
 
     @cached_property
-    def _sorted(self) -> list[tuple[Ints, Ints]]:
-        return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.fingerprints.keys()]  # noqa: SIM118
+    def _indexes(self) -> list[KeyIndex]:
+        return [KeyIndex(keys) for keys in self.fingerprints.keys()]  # noqa: SIM118
 
     def twins(
         self, fingerprints: Fingerprints, prices: tuple[Floats, Floats] | None = None
@@ -119,20 +118,17 @@ class RowRegistry:
         """
         size = len(fingerprints.ids)
         twin, best = np.full(size, -1), np.zeros(size)
-        for kind, (keys, (known, order)) in enumerate(zip(fingerprints.keys(), self._sorted, strict=True)):
-            first = np.searchsorted(known, keys)
-            count, met = np.zeros(size, np.int64), (known.take(first, mode="clip") == keys) & (keys != 0)
-            count[met] = np.searchsorted(known, keys[met], "right") - first[met]
-            count = np.minimum(count, 10 * COMMON) if kind == 1 else count * (count <= COMMON)
-            for turn in range(count.max(initial=0)):
-                rows = np.flatnonzero(count > turn)
-                others = order[first[rows] + turn]
-                merit = self._merit(fingerprints.take(rows), self.fingerprints.take(others))
-                if prices:
-                    undated = np.isnan(fingerprints.years[rows])
-                    merit *= 1 + (undated & np.isclose(prices[0][rows], prices[1][others], rtol=1e-6))
-                better = merit > best[rows]
-                twin[rows[better]], best[rows[better]] = others[better], merit[better]
+        (by_facts, by_id, by_place), (facts, ids, places) = self._indexes, fingerprints.keys()
+        found = by_facts.rows(facts, COMMON), by_id.rows(ids, MOST_OF_ID, first_of_more=True)
+        for candidates in np.hstack([*found, by_place.rows(places, COMMON)]).T:
+            rows = np.flatnonzero(candidates >= 0)
+            others = candidates[rows]
+            merit = self._merit(fingerprints.take(rows), self.fingerprints.take(others))
+            if prices:
+                undated = np.isnan(fingerprints.years[rows])
+                merit *= 1 + (undated & np.isclose(prices[0][rows], prices[1][others], rtol=1e-6))
+            better = merit > best[rows]
+            twin[rows[better]], best[rows[better]] = others[better], merit[better]
         return twin, (twin >= 0) & (fingerprints.facts == self.fingerprints.facts[twin]).all(axis=1)
 
     def _merit(self, these: Fingerprints, those: Fingerprints) -> Floats:
@@ -154,10 +150,8 @@ class RowRegistry:
     def photo_twins(self, digests: list[list[str]]) -> Ints:
         """For each row, a training row that has one of its photos, or -1."""
         twin, (keys, rows) = np.full(len(digests), -1), _photo_keys(digests)
-        if len(self.photos):
-            at = np.minimum(np.searchsorted(self.photos, keys), len(self.photos) - 1)
-            seen = self.photos[at] == keys
-            np.maximum.at(twin, rows[seen], self.photo_rows[at[seen]])
+        at = positions(self.photos, keys)
+        np.maximum.at(twin, rows[at >= 0], self.photo_rows[at[at >= 0]])
         return twin
 
 

@@ -154,9 +154,8 @@ def make_split(
 
     held_out, later = np.zeros(len(rows), bool), []
     share = min(0.2 if len(rows) < 3000 else 0.15, MOST_HELD_OUT / len(rows))
-    for number in range(
-        len(markets) * (len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT)
-    ):
+    enough = len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT
+    for number in range(len(markets) if enough else 0):
         here = market == number
         years = inputs.years[here]
         last_year = max(

@@ -105,7 +105,7 @@ class FeatureEncoder:
     @property
     def facts(self) -> list[str]:
         """The names of the facts."""
-        return [*self.numbers, *self.levels, *self.texts, *[ADDRESS] * self.addressed, PLACE]
+        return [*self.columns, ADDRESS, PLACE] if self.addressed else [*self.columns, PLACE]
 
     @property
     def place(self) -> int:
@@ -192,7 +192,7 @@ class FeatureEncoder:
         """For each row and fact, whether the fact is blank."""
         _, firsts = np.unique(self.number_owners, return_index=True)
         of_numbers, plain = np.isnan(inputs.numbers[:, firsts]), len(self.numbers)
-        nowhere = [~inputs.address.any(axis=1)] * self.addressed
+        nowhere = [~inputs.address.any(axis=1)] if self.addressed else []
         texts, place = of_numbers[:, plain:-1], of_numbers[:, -1]
         return np.column_stack([of_numbers[:, :plain], inputs.codes == BLANK, texts, *nowhere, place])
 

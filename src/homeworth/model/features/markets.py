@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.numerics.neighbours import KM_A_DEGREE
 
-KM_A_DEGREE = 111.2
 NARROWEST = 0.01  # the spread given to prices that are all the same
 
 

@@ -64,7 +64,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Design:
+class SparseDesign:
     """A sparse matrix, with the kind and the fact of each column."""
 
     matrix: csr_array
@@ -72,7 +72,7 @@ class Design:
     owners: Ints
 
     @staticmethod
-    def of(blocks: list[Block]) -> "Design":
+    def of(blocks: list[Block]) -> "SparseDesign":
         """Put blocks side by side."""
         widths = [len(block.kinds) for block in blocks]
         starts = np.cumsum([0, *widths])
@@ -83,19 +83,19 @@ class Design:
         matrix = csr_array((values.ravel(), columns.ravel(), rows), shape=(len(columns), starts[-1]))
         matrix.eliminate_zeros()
         kinds = np.concatenate([block.kinds for block in blocks])
-        return Design(matrix, kinds, np.repeat([block.owner for block in blocks], widths))
+        return SparseDesign(matrix, kinds, np.repeat([block.owner for block in blocks], widths))
 
-    def beside(self, *others: "Design") -> "Design":
+    def beside(self, *others: "SparseDesign") -> "SparseDesign":
         """This design with more columns on its right."""
         parts = (self, *others)
-        return Design(
+        return SparseDesign(
             csr_array(hstack([part.matrix for part in parts], format="csr")) if others else self.matrix,
             np.concatenate([part.kinds for part in parts]),
             np.concatenate([part.owners for part in parts]),
         )
 
 
-def by_fact(design: Design, coefficients: Floats, facts: int) -> Floats:
+def by_fact(design: SparseDesign, coefficients: Floats, facts: int) -> Floats:
     """For each row, the sum of each fact's columns times their coefficients."""
     owned = np.flatnonzero(design.owners >= 0)
     gather = csr_array((coefficients[owned], (owned, design.owners[owned])), shape=(len(coefficients), facts))
@@ -103,17 +103,17 @@ def by_fact(design: Design, coefficients: Floats, facts: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TentGrid:
     """Tent functions on a regular grid, one for each node of each market that has rows near it."""
 
     nodes: Ints  # sorted keys
 
     @staticmethod
-    def learn(position: Floats, market: Ints) -> "Grid":
+    def learn(position: Floats, market: Ints) -> "TentGrid":
         """`position` is in cells, with a column for each dimension."""
         keys, weights = _corners(position, market)
         nodes, counts = np.unique(keys[weights > 0], return_counts=True)
-        return Grid(np.append(nodes[counts > 1], np.iinfo(np.int64).max))
+        return TentGrid(np.append(nodes[counts > 1], np.iinfo(np.int64).max))
 
     def block(self, position: Floats, market: Ints, kind: Kind, owner: int = NO_FACT) -> Block:
         """The height of each tent at each position."""
@@ -150,9 +150,9 @@ class Basis:
 
     scaler: Scaler
     knots: list[Floats]
-    surfaces: list[Grid]
+    surfaces: list[TentGrid]
     addresses: list[Ints] = field(default_factory=list)  # for each level, the keys that several homes share
-    along: Grid | None = None  # over the house numbers of each street
+    along: TentGrid | None = None  # over the house numbers of each street
 
     @staticmethod
     def learn(encoder: FeatureEncoder, inputs: Features, groups: Ints) -> "Basis":
@@ -166,12 +166,12 @@ class Basis:
                 rest = np.quantile(values[values > values.min()], [0.01, 0.5], method="nearest")
                 spots = np.unique(spots if len(np.unique(spots)) > 4 else [*spots, *rest])
             knots.append(spots.astype(np.float64))
-        surfaces = [Grid.learn(cells, inputs.market) for cells in _cells(encoder, inputs)]
+        surfaces = [TentGrid.learn(cells, inputs.market) for cells in _cells(encoder, inputs)]
         if not encoder.addressed:
             return Basis(scaler, knots, surfaces)
         addresses = [shared_keys(keys, groups) for keys in inputs.address.T]
         one_each = inputs.take(np.unique(groups, return_index=True)[1])
-        return Basis(scaler, knots, surfaces, addresses, Grid.learn(*_along(addresses, one_each)))
+        return Basis(scaler, knots, surfaces, addresses, TentGrid.learn(*_along(addresses, one_each)))
 
     def knows(self, address: Ints) -> Mask:
         """Whether each row has a level of its address in common with the training rows."""
@@ -180,10 +180,10 @@ class Basis:
 
     def spline_columns(self, number: int, markets: int) -> Ints:
         """Where a column of `Features.numbers` has its slope, its blank and its knots in the design."""
-        widths = [2 + len(knots) * (len(knots) > 2) for knots in self.knots]
+        widths = [2 + len(knots) if len(knots) > 2 else 2 for knots in self.knots]
         return markets + sum(widths[:number]) + np.arange(widths[number])
 
-    def design(self, encoder: FeatureEncoder, inputs: Features) -> Design:
+    def design(self, encoder: FeatureEncoder, inputs: Features) -> SparseDesign:
         """The formula's columns for these rows."""
         blocks = [Block.levels(inputs.market, len(encoder.markets), Kind.FREE)]
         for values, knots, owner in zip(
@@ -212,8 +212,8 @@ class Basis:
         texts = []
         for used, words, owner in zip(inputs.words, encoder.texts.values(), encoder.text_owners, strict=True):
             kinds = np.full(used.shape[1], Kind.TITLE if words.pairs else Kind.PROSE)
-            texts.append(Design(words.weigh(used), kinds, np.full(used.shape[1], owner)))
-        return Design.of(blocks).beside(*texts)
+            texts.append(SparseDesign(words.weigh(used), kinds, np.full(used.shape[1], owner)))
+        return SparseDesign.of(blocks).beside(*texts)
 
 
 def _along(addresses: list[Ints], inputs: Features) -> tuple[Floats, Ints]:

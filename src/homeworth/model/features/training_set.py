@@ -38,12 +38,12 @@ class TrainingSet:
     @property
     def blended(self) -> float:
         """From 0 to 1, the say that a blend of the members has against the formula alone."""
-        return float(np.interp(len(self), BLENDING, (0, 1))) * (self.effort != "simple")
+        return 0.0 if self.effort == "simple" else float(np.interp(len(self), BLENDING, (0, 1)))
 
     @property
     def tuned(self) -> float:
         """From 0 to 1, the say that tuning on the folds has against priors. It grows with the rows."""
-        return float(np.interp(len(self), TUNING, (0, 1))) * (self.effort != "simple")
+        return 0.0 if self.effort == "simple" else float(np.interp(len(self), TUNING, (0, 1)))
 
     @property
     def without_facts(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
-from homeworth.model.features.splines import NO_FACT, Block, Design, Grid, Kind
+from homeworth.model.features.splines import NO_FACT, Block, Kind, SparseDesign, TentGrid
 
 STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
 LOCAL_YEARS = 4.0  # between the knots of a local trend
@@ -31,16 +31,16 @@ class Calendar:
         np.fmax.at(last, market, years)
         return Calendar(first, last)
 
-    def design(self, years: Floats, market: Ints) -> Design:
+    def design(self, years: Floats, market: Ints) -> SparseDesign:
         """Columns that take up the market's moves while the facts' effects are fitted."""
         before, span = (years - self.last[market])[:, None], (self.last - self.first)[market, None]
         blocks = [
-            Grid.learn(before / step, market).block(before / step, market, kind) for step, kind in STEPS
+            TentGrid.learn(before / step, market).block(before / step, market, kind) for step, kind in STEPS
         ]
         markets = len(self.last)
         blocks.append(Block(market[:, None], np.nan_to_num(before + span / 2), np.full(markets, Kind.TREND)))
         undated = np.where(np.isnan(years) & ~np.isnan(span[:, 0]), market, -1)
-        return Design.of([*blocks, Block.levels(undated, markets, Kind.TREND)])
+        return SparseDesign.of([*blocks, Block.levels(undated, markets, Kind.TREND)])
 
     def local(self, years: Floats, market: Ints) -> Block:
         """A line, and tents by which it may bend. Outside the sales, and without a date, it stands still."""
@@ -59,7 +59,7 @@ class Calendar:
         return Block(np.column_stack(columns), np.column_stack(values), kinds)
 
 
-def trending_columns(design: Design, target: Floats, calendar: Calendar) -> Ints:
+def trending_columns(design: SparseDesign, target: Floats, calendar: Calendar) -> Ints:
     """The broad places, and the common levels of the categories across which prices differ most."""
     if not np.nan_to_num(calendar.last - calendar.first).max() >= SHORTEST:
         return np.empty(0, np.int64)
@@ -71,7 +71,7 @@ def trending_columns(design: Design, target: Floats, calendar: Calendar) -> Ints
     return np.flatnonzero(levels | (common & np.isin(design.kinds, (Kind.WIDE_PLACE, Kind.SHEET))))
 
 
-def trend_design(design: Design, columns: Ints, time: Block) -> Design:
+def trend_design(design: SparseDesign, columns: Ints, time: Block) -> SparseDesign:
     """Each of the design's `columns` times each column of `time`."""
     chosen, width = design.matrix[:, columns], len(time.kinds)
     rows, entries = np.repeat(np.arange(chosen.shape[0]), np.diff(chosen.indptr)), time.columns.shape[1]
@@ -80,7 +80,7 @@ def trend_design(design: Design, columns: Ints, time: Block) -> Design:
     matrix = csr_array(
         (values, where, chosen.indptr * entries), shape=(chosen.shape[0], len(columns) * width)
     )
-    return Design(matrix, np.tile(time.kinds, len(columns)), np.full(matrix.shape[1], NO_FACT))
+    return SparseDesign(matrix, np.tile(time.kinds, len(columns)), np.full(matrix.shape[1], NO_FACT))
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class LocalTrends:
         )
         return self.coefficients[:, time.columns[0]] @ time.values[0]
 
-    def at(self, design: Design, years: Floats, market: Ints) -> Floats:
+    def at(self, design: SparseDesign, years: Floats, market: Ints) -> Floats:
         """For rows with this design, at these dates."""
         paths = design.matrix[:, self.columns] @ self.coefficients
         then, now = (self.calendar.local(dates, market) for dates in (years, years * np.nan))

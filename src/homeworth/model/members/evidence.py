@@ -7,7 +7,7 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.marginal_likelihood import likeliest_variances
-from homeworth.model.features.splines import Design, Kind
+from homeworth.model.features.splines import Kind, SparseDesign
 
 MOST_ROWS = 500
 NOISE = 0.2
@@ -41,7 +41,7 @@ EXPECTED = {
 
 
 def penalties_by_fold(
-    design: Design, target: Floats, left_out: list[Mask], rows: Ints
+    design: SparseDesign, target: Floats, left_out: list[Mask], rows: Ints
 ) -> tuple[Floats, float]:
     """A column of penalties for the `rows` without each of `left_out`; and the last one's noise deviation."""
     matrix, kernels, sizes = design.matrix[rows], [], []

@@ -9,7 +9,7 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.features.matrices import EFFECT_SCALE
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.member import Readout
-from homeworth.numerics.robust import robust_std
+from homeworth.numerics.robust import robust_std, winsorised
 from homeworth.workers import side_by_side
 
 LANDMARKS = 700
@@ -90,8 +90,7 @@ class GaussianProcess:
 
 def _residuals(training: TrainingSet, readout: Readout) -> tuple[Floats, float]:
     residuals = training.target - readout.formula.index - readout.formula.value
-    size = robust_std(residuals)
-    return np.clip(residuals, -CLIP * size, CLIP * size).astype(np.float32), size
+    return winsorised(residuals, CLIP).astype(np.float32), robust_std(residuals)
 
 
 def _added(readout: Readout, correction: Floats) -> Readout:

@@ -11,7 +11,7 @@ from homeworth.model.features.directions import find_directions, monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.matrices import Effects, Indicators
 from homeworth.model.features.price_index import PriceIndex, fit_indexes, index_at
-from homeworth.model.features.splines import Basis, Block, Design, Kind, by_fact
+from homeworth.model.features.splines import Basis, Block, Kind, SparseDesign, by_fact
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.features.trends import Calendar, LocalTrends, trend_design, trending_columns
 from homeworth.model.members import evidence
@@ -118,7 +118,7 @@ class Hedonic:
         """For each row, the effect of each fact."""
         return self.effects_of(self.basis.design(encoder, inputs))
 
-    def effects_of(self, design: Design) -> Floats:
+    def effects_of(self, design: SparseDesign) -> Floats:
         """The same, from the rows' design."""
         return by_fact(design, self.coefficients, len(self.means)) - self.means
 
@@ -127,16 +127,16 @@ class Hedonic:
         dated = self.trends and (inputs.years < self.last_years[inputs.market]).any()
         return self._index(self.basis.design(encoder, inputs) if dated else None, inputs)
 
-    def _index(self, design: Design | None, inputs: Features) -> Floats:
+    def _index(self, design: SparseDesign | None, inputs: Features) -> Floats:
         local = self.trends.at(design, inputs.years, inputs.market) if self.trends and design else 0
         return index_at(self.indexes, inputs.years, inputs.market) + local
 
 
-def _hosts(groups: Ints) -> Design:
+def _hosts(groups: Ints) -> SparseDesign:
     """A column for each group of several rows. It takes up what is peculiar to a host, then is dropped."""
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     codes = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, -1)[member]
-    return Design.of([Block.levels(codes, int(codes.max()) + 2, Kind.HOST)])
+    return SparseDesign.of([Block.levels(codes, int(codes.max()) + 2, Kind.HOST)])
 
 
 def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tuple[Hedonic, Readout]:
@@ -153,9 +153,9 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
     design = facts.beside(local, times, _hosts(some.groups))
     weights = np.sqrt(some.weights)  # the hosts' own columns do the rest
 
-    def problem(rows: Ints | slice, huber_delta: float) -> "additive.Problem":
+    def problem(rows: Ints | slice, huber_delta: float) -> "additive.AdditiveProblem":
         matrix = design.matrix[rows]
-        return additive.Problem(
+        return additive.AdditiveProblem(
             matrix, some.target[rows], weights[rows], some.folds[rows], design.kinds, huber_delta
         )
 
@@ -199,7 +199,9 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
             fit[spline] = monotone_spline(fit[spline], basis.knots[number], rows[spline], directions[number])
 
     inputs, count, markets = training.inputs, len(encoder.facts), range(len(encoder.markets))
-    typical = Design(csr_array(facts.matrix.mean(axis=0, dtype=np.float64)[None]), facts.kinds, facts.owners)
+    typical = SparseDesign(
+        csr_array(facts.matrix.mean(axis=0, dtype=np.float64)[None]), facts.kinds, facts.owners
+    )
     means = [by_fact(typical, column, count)[0] for column in of_facts.T]
     effects, index, level = np.empty((len(training), count), np.float32), *np.zeros((2, len(training)))
     for _, own in training.splits():
@@ -233,7 +235,7 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
 
 
 def _directions(
-    encoder: FeatureEncoder, basis: Basis, training: TrainingSet, design: Design, fits: Floats
+    encoder: FeatureEncoder, basis: Basis, training: TrainingSet, design: SparseDesign, fits: Floats
 ) -> Ints:
     some = training.sample(5000)
     splines = [basis.spline_columns(at, len(encoder.markets)) for at in range(len(encoder.numbers))]

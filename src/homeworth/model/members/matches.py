@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from homeworth import progress
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import ByRow, Floats, Ints
 from homeworth.model.features.addresses import LEVELS, positions
 from homeworth.model.features.encoding import MARKETS_APART
 from homeworth.model.features.training_set import TrainingSet
@@ -38,7 +38,7 @@ WORTH, FIXED = 1, 7 + len(LEVELS)  # the column of the gap in worth, and the col
 
 
 @dataclass(frozen=True)
-class Listings:
+class Listings(ByRow):
     """All that a match is judged by."""
 
     points: Floats
@@ -48,10 +48,6 @@ class Listings:
     worth: Floats  # the formula's value without the place
     marks: Ints  # equal where a fact is
     groups: Ints
-
-    def take(self, index: Ints) -> "Listings":
-        """The rows at these positions."""
-        return Listings(*(column[index] for column in vars(self).values()))
 
 
 def _listings(readout: Readout, facts: Ints) -> Listings:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homeworth import progress
-from homeworth.arrays import Floats, Ints, Mask
+from homeworth.arrays import ByRow, Floats, Ints, Mask
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.svr import Svr, SvrGrid, SvrSettings, cross_fit_svr, tune_svr
 from homeworth.model.svr.machine import blocks
@@ -22,18 +22,18 @@ GALLERY = 3000  # training photos against which a new one is judged familiar or 
 
 
 @dataclass(frozen=True)
-class PhotoScores:
+class PhotoScores(ByRow):
     """What each row's photos say, in z-scores. NaN for a row without one."""
 
     score: Floats
     residual: Floats
     strange: Mask
-    widening: Floats | float = 1.0  # the factor on the spread, for how unfamiliar the photos are
+    widening: Floats  # the factor on the spread, for how unfamiliar the photos are
 
     @staticmethod
     def none(size: int) -> "PhotoScores":
         """For rows without photos."""
-        return PhotoScores(np.full(size, np.nan), np.full(size, np.nan), np.zeros(size, bool))
+        return PhotoScores(np.full(size, np.nan), np.full(size, np.nan), np.zeros(size, bool), np.ones(size))
 
 
 def directions(features: Floats, centre: Floats) -> Floats:
@@ -146,7 +146,7 @@ def fit_photo_member(
             residual, intercept=residual.intercept - float(np.mean(residual.predict(features[:2000])))
         )
         line = regress(np.vander(table[judged], 2), score[judged]).coefficients
-        columns = _columns(PhotoScores(score, left, judged), table, line)[judged]
+        columns = _columns(PhotoScores(score, left, judged, np.ones(len(score))), table, line)[judged]
         if earlier:
             mix = earlier.mix
         elif effort == "simple":

@@ -8,7 +8,7 @@ from homeworth.arrays import Floats
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees, fit_trees
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
-from homeworth.numerics.robust import robust_std
+from homeworth.numerics.robust import robust_std, winsorised
 
 ESTIMATES = ["formula", "smooth"]  # signals that only the trees on the residual see, so that the two differ
 COARSER = (15_000, 50_000)  # rows over which each tree sees fewer of the columns
@@ -89,7 +89,7 @@ def _tasks(training: TrainingSet, readout: Readout, signals: list[str]) -> list[
     constraints = [*directions.tolist(), *rising]
     own = len(constraints) - len(ESTIMATES)
     # Under Huber's loss, trees would spend most rounds on reaching the dear and the cheap homes at all.
-    clipped = target - residuals + residuals.clip(-CLIP * size, CLIP * size)
+    clipped = winsorised(target, CLIP, readout.signals["smooth"])
     on_residual = {
         "objective": "huber",
         "alpha": size,

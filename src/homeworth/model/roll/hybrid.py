@@ -12,9 +12,11 @@ import numpy as np
 import polars as pl
 from scipy.optimize import least_squares
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import ByRow, Floats
+from homeworth.numerics.regression import regress
+from homeworth.numerics.terms import learn_term
 
-MOST_FACTS, MOST_LEVELS = 12, 6
+MOST_FACTS, MOST_KNOTS, MOST_LEVELS = 12, 1, 6
 EXTRA = 0.05  # the share of zeros from which a number, such as parking spaces, adds an amount of its own
 NOISE = 0.1  # a log price's typical miss, beyond which it counts less
 
@@ -24,7 +26,7 @@ _LEAST, _MOST = np.array([np.log(0.03), 0.1, 0.0]), np.array([np.log(2.0), 1.0, 
 
 
 @dataclass(frozen=True)
-class Design:
+class BuiltSales(ByRow):
     """Built sales as numbers. Lots, areas and extras are over their typical size, in logs for the lot."""
 
     lot: Floats
@@ -33,32 +35,31 @@ class Design:
     extras: Floats
 
     @staticmethod
-    def of(lot: Floats, area: Floats, facts: pl.DataFrame) -> "Design":
+    def of(lot: Floats, area: Floats, facts: pl.DataFrame) -> "BuiltSales":
         """`facts` are the building's other facts, the most important first."""
-        quality: list[Floats] = []
-        extras: list[Floats] = []
+        quality, extras = [np.empty((len(area), 0))], [np.empty((len(area), 0))]
         for column in facts.get_columns()[:MOST_FACTS]:
-            if column.dtype == pl.String:
-                levels = column.drop_nulls().value_counts(name="\0").sort("\0", column.name, descending=True)
-                quality += [
-                    column.eq_missing(level).to_numpy() * 1.0 for level in levels[column.name][:MOST_LEVELS]
-                ]
-            elif column.count():
-                values = column.fill_null(column.median()).to_numpy()
-                values = values.clip(*np.quantile(values, [0.005, 0.995]))
-                if values.min() == 0 and EXTRA <= np.mean(values == 0) < 1:
-                    extras.append(values / values[values > 0].mean())
-                elif values.std() > 0:
-                    quality.append((values - values.mean()) / values.std())
+            if (amounts := _extra(column)) is None:
+                quality.append(learn_term(column, MOST_KNOTS, MOST_LEVELS).columns(column))
+            else:
+                extras.append(amounts[:, None])
         # More rooms and a finer finish come with a larger house. Only what is left of them is quality.
         trend = np.column_stack([np.ones(len(area)), np.log(area)])
-        own = np.reshape(quality, (-1, len(area))).T
-        own = own - trend @ np.linalg.lstsq(trend, own)[0]
-        return Design(lot, area, np.column_stack([trend[:, 0], own]), np.reshape(extras, (-1, len(area))).T)
+        own = [regress(trend, column).residuals for column in np.hstack(quality).T]
+        return BuiltSales(lot, area, np.column_stack([trend[:, 0], *own]), np.hstack(extras))
 
-    def take(self, rows: Ints) -> "Design":
-        """The sales at these positions."""
-        return Design(self.lot[rows], self.area[rows], self.quality[rows], self.extras[rows])
+
+def _extra(column: pl.Series) -> Floats | None:
+    """A number that is often zero, over its usual size where it is not. None for any other column."""
+    if column.dtype == pl.String or not column.count():
+        return None
+    values = column.fill_null(column.median()).to_numpy()
+    values = values.clip(*np.quantile(values, [0.005, 0.995]))
+    return (
+        values / values[values > 0].mean()
+        if values.min() == 0 and EXTRA <= np.mean(values == 0) < 1
+        else None
+    )
 
 
 @dataclass(frozen=True)
@@ -77,18 +78,18 @@ class Hybrid:
         rate, taper, steepness = self.coefficients[:3]
         return np.exp(rate + taper * lot + steepness * place)
 
-    def total(self, design: Design, place: Floats) -> Floats:
+    def total(self, sales: BuiltSales, place: Floats) -> Floats:
         """Land and building."""
-        return self.land(design.lot, place) + sum(self._building(design))
+        return self.land(sales.lot, place) + sum(self._building(sales))
 
-    def _building(self, design: Design) -> tuple[Floats, Floats]:
-        quality, extras = np.split(self.coefficients[3:], [design.quality.shape[1]])
-        return design.area * np.exp((design.quality @ quality).clip(-9, 9)), design.extras @ extras
+    def _building(self, sales: BuiltSales) -> tuple[Floats, Floats]:
+        quality, extras = np.split(self.coefficients[3:], [sales.quality.shape[1]])
+        return sales.area * np.exp((sales.quality @ quality).clip(-9, 9)), sales.extras @ extras
 
     @staticmethod
-    def fit(design: Design, place: Floats, logs: Floats, start: "Hybrid | None") -> "Hybrid":
+    def fit(sales: BuiltSales, place: Floats, logs: Floats, start: "Hybrid | None") -> "Hybrid":
         """Fit log prices from which time and place have been taken, by robust least squares."""
-        qualities, extras = design.quality.shape[1], design.extras.shape[1]
+        qualities, extras = sales.quality.shape[1], sales.extras.shape[1]
         guess = np.concatenate([_GUESS, np.zeros(qualities), np.full(extras, 0.01)])
         pull = NOISE / np.concatenate([_DOUBT, [2.0], np.full(qualities - 1 + extras, 0.3)])
         least = np.concatenate([_LEAST, np.full(qualities, -np.inf), np.zeros(extras)])
@@ -101,13 +102,13 @@ class Hybrid:
             return values - np.multiply.outer(along, along @ values)
 
         def residuals(coefficients: Floats) -> Floats:
-            misses = apart(np.log(Hybrid(coefficients).total(design, place)) - logs)
+            misses = apart(np.log(Hybrid(coefficients).total(sales, place)) - logs)
             return np.concatenate([misses, pull * (coefficients - guess)])
 
         def slopes(coefficients: Floats) -> Floats:
             model = Hybrid(coefficients)
-            land, (floors, added) = model.land(design.lot, place), model._building(design)
-            parts = [land, land * design.lot, land * place, floors[:, None] * design.quality, design.extras]
+            land, (floors, added) = model.land(sales.lot, place), model._building(sales)
+            parts = [land, land * sales.lot, land * place, floors[:, None] * sales.quality, sales.extras]
             return np.vstack(
                 [apart(np.column_stack(parts) / (land + floors + added)[:, None]), np.diag(pull)]
             )

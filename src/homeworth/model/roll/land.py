@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats
-from homeworth.model.roll.hybrid import Design, Hybrid
+from homeworth.model.roll.hybrid import BuiltSales, Hybrid
 from homeworth.model.roll.surface import Surface
+from homeworth.numerics.robust import robust_std, winsorised
 from homeworth.study.time_trend import Trend
 
 FEWEST_BUILT, FEWEST_VACANT = 30, 3  # sales
 MOST_SALES, MOST_FITTED = 60_000, 4000  # the latest that place is learned from; a sample, for the rest
 ROUNDS = 5
+WILD = 2.7  # robust standard deviations, at which residuals are clipped
 VACANT_DOUBT = 0.4  # how far, in logs, the level that built sales imply may be off
 MOST_OF_VALUE = 0.95  # a building that stands is worth something
 
@@ -33,7 +35,7 @@ class VacantSales:
         So half of their scatter counts as doubt about their level.
         """
         median, misses = np.median(misses), _tamed(misses)
-        scatter = 1.4826 * np.median(np.abs(misses - median))
+        scatter = robust_std(misses)
         trust = VACANT_DOUBT**2 / (VACANT_DOUBT**2 + scatter**2 / 4 + (scatter**2 + 0.03) / len(misses))
         return VacantSales(Surface(sales), float(trust * median), trust * (misses - median))
 
@@ -71,22 +73,20 @@ class LandValues:
             return None
         typical = latest.select(pl.median("lot", "area", "price")).row(0, named=True)
         lot, area, price = (latest[name].to_numpy() / typical[name] for name in ("lot", "area", "price"))
-        design = Design.of(np.log(lot), area, facts[latest["position"]] if facts.width else facts)
+        built = BuiltSales.of(np.log(lot), area, facts[latest["position"]] if facts.width else facts)
         logs, days, surface = np.log(price), _days(latest), Surface(latest)
-        weights, sample = (
-            surface.weights(latest).without_own(),
-            np.arange(0, latest.height, latest.height // MOST_FITTED + 1),
-        )
+        weights = surface.weights(latest).without_own()
+        sample = np.arange(0, latest.height, latest.height // MOST_FITTED + 1)
         trend, place, hybrid = Trend.learn(days[sample], logs[sample]), np.zeros(latest.height), None
         for _ in range(ROUNDS):  # the coefficients, time and place, each given the other two
             rest = logs - trend.at(days) - place
-            hybrid = Hybrid.fit(design.take(sample), place[sample], rest[sample], hybrid)
-            misses = logs - np.log(hybrid.total(design, place))
+            hybrid = Hybrid.fit(built.take(sample), place[sample], rest[sample], hybrid)
+            misses = logs - np.log(hybrid.total(built, place))
             trend = Trend.learn(days[sample], (misses - place)[sample])
             premiums = _tamed(misses - trend.at(days))
             place = weights.mean(premiums)
         assert hybrid is not None
-        shares = hybrid.land(design.lot, place) / hybrid.total(design, place)
+        shares = hybrid.land(built.lot, place) / hybrid.total(built, place)
         today = trend.at(np.array([days.max() if as_of is None else as_of]))[0]
         level = float(np.log(typical["price"]) + today)
         log_lot = (pl.col("lot") / typical["lot"]).log()
@@ -163,7 +163,4 @@ def _days(sales: pl.DataFrame, undated: float | None = None) -> Floats:
 
 
 def _tamed(misses: Floats) -> Floats:
-    """With the wild ones drawn in."""
-    median = np.median(misses)
-    reach = 4 * np.median(np.abs(misses - median))
-    return misses.clip(median - reach, median + reach)
+    return winsorised(misses, WILD, float(np.median(misses)))

@@ -6,11 +6,11 @@ spread, so that a market which rose by a third, or a previous roll at a tenth of
 
 import numpy as np
 import polars as pl
-from scipy.spatial import KDTree
 
 from homeworth.arrays import Floats
 from homeworth.model.roll.surface import points
-from homeworth.workers import cores
+from homeworth.numerics.neighbours import Neighbours
+from homeworth.workers import even_parts
 
 LARGE_CHANGE = 1.25  # at least this factor from the typical change
 WIDE_RANGE = 2.0  # times the typical range's width
@@ -91,11 +91,10 @@ def _from_neighbours(parcels: pl.DataFrame) -> Floats:
         )
         levels, around = like["level"].to_numpy(), like.select(by_name).to_series().to_numpy(writable=True)
         spots = points(like)
-        placed = np.flatnonzero(~np.isnan(spots).any(axis=1))
-        if len(placed) > NEIGHBOURS:
-            tree = KDTree(spots[placed], 32, balanced_tree=False)
-            for rows in np.array_split(placed[tree.indices], len(placed) // 100_000 + 1):
-                near = tree.query(spots[rows], NEIGHBOURS + 1, workers=cores())[1]
-                around[rows] = np.median(levels[placed[near]], axis=1)
+        if len(neighbours := Neighbours(spots)) > NEIGHBOURS:
+            placed = np.flatnonzero(~np.isnan(spots[:, 0]))
+            placed = placed[np.argsort(spots[placed, 2])]  # a search is quicker near the one before it
+            for rows in even_parts(placed, 100_000):
+                around[rows] = np.median(levels[neighbours.nearest(spots[rows], NEIGHBOURS + 1)[1]], axis=1)
         apart[like["row"].to_numpy()] = levels - around
     return apart

@@ -4,21 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.spatial import KDTree
 
 from homeworth.arrays import Floats, Ints
-from homeworth.model.features.markets import KM_A_DEGREE
-from homeworth.workers import cores
+from homeworth.numerics.neighbours import Neighbours, on_globe
+from homeworth.numerics.robust import level_means, shrunken_mean
 
 NEIGHBOURS = 40
 NEAREST_REACH = 0.05  # km
 
 
 def points(parcels: pl.DataFrame) -> Floats:
-    """Places on the globe, in km from its centre, so that no projection is needed. NaN where unknown."""
-    lat, lon = np.radians(parcels.select("lat", "lon").to_numpy().T)
-    unit = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    return np.degrees(KM_A_DEGREE) * unit
+    """The parcels' places on the globe; NaN where unknown."""
+    return on_globe(*parcels.select("lat", "lon").to_numpy().T)
 
 
 @dataclass(frozen=True)
@@ -38,11 +35,8 @@ class Weights:
     def mean(self, values: Floats, doubt: float = 1.0) -> Floats:
         """The weighted mean of the sales' values, drawn toward 0 as if by `doubt` more sales."""
         known, size = self.sold_in >= 0, max(self.sold_in.max(), 0) + 2  # the last stands for no district
-        sums, counts = (np.bincount(self.sold_in[known], each, size) for each in (values[known], None))
-        means = (sums / (counts + doubt))[self.districts]
-        means[self.placed] = (self.weights * values[self.sales]).sum(axis=1) / (
-            self.weights.sum(axis=1) + doubt
-        )
+        means = level_means(self.sold_in[known], values[known], size, doubt)[self.districts]
+        means[self.placed] = shrunken_mean(values[self.sales], self.weights, doubt)
         return means
 
 
@@ -50,9 +44,7 @@ class Surface:
     """The places of some sales."""
 
     def __init__(self, sales: pl.DataFrame) -> None:
-        spots = points(sales)
-        self._placed = np.flatnonzero(~np.isnan(spots).any(axis=1))
-        self._tree = KDTree(spots[self._placed], 32) if len(self._placed) > 1 else None
+        self._neighbours = Neighbours(points(sales))
         self._names = sales["district"].drop_nulls().unique().sort()
         self._sold_in = self._districts(sales)
 
@@ -64,10 +56,8 @@ class Surface:
 
     def weights(self, parcels: pl.DataFrame) -> Weights:
         """A sale's weight falls to 0 as it leaves the nearest few, so that the mean has no steps."""
-        spots, count = points(parcels), min(NEIGHBOURS, len(self._placed))
-        placed = np.flatnonzero(~np.isnan(spots).any(axis=1) & (self._tree is not None))
-        away, near = np.zeros((0, 1)), np.zeros((0, 1), int)
-        if self._tree is not None and len(placed):
-            away, near = self._tree.query(spots[placed], count, workers=cores())
+        spots, count = points(parcels), min(NEIGHBOURS, len(self._neighbours))
+        placed = np.flatnonzero(~np.isnan(spots[:, 0]) & (count > 1))
+        away, near = self._neighbours.nearest(spots[placed], count)
         weights = (1 - (away / np.maximum(away[:, -1:], NEAREST_REACH)) ** 2) ** 2
-        return Weights(placed, self._placed[near], weights, self._districts(parcels), self._sold_in)
+        return Weights(placed, near, weights, self._districts(parcels), self._sold_in)

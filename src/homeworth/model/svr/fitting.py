@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from homeworth.arrays import Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.svr.machine import Svr
-from homeworth.model.svr.problem import Problem
+from homeworth.model.svr.problem import SvrProblem
 from homeworth.model.svr.settings import SvrSettings
 from homeworth.model.svr.smoothers import DOUBLE_ROWS, choose_smoother
 from homeworth.model.svr.solver import solve
@@ -24,7 +24,7 @@ def fit_svr(
     seed: int = 0,
 ) -> Svr:
     """Fit on all the rows. A row's weight multiplies its C, and the seed picks a large table's landmarks."""
-    problem = Problem.of(features, target, weights)
+    problem = SvrProblem.of(features, target, weights)
     return fit_with_folds(problem, np.zeros((0, len(problem.target)), bool), [settings], seed)[0]
 
 
@@ -41,13 +41,13 @@ def cross_fit_svr(
 
     Several settings, which may differ in C and epsilon only, give the mean of their regressors.
     """
-    problem = Problem.of(features, target, weights)
+    problem = SvrProblem.of(features, target, weights)
     several = [settings] if isinstance(settings, SvrSettings) else settings
     return fit_with_folds(problem, problem.held_out(folds), several, seed)
 
 
 def fit_with_folds(
-    problem: Problem, held_out: Mask, several: Sequence[SvrSettings], seed: int
+    problem: SvrProblem, held_out: Mask, several: Sequence[SvrSettings], seed: int
 ) -> tuple[Svr, NDArray[np.float64]]:
     """Solve for each setting and fold, and last for all the rows, with one kernel matrix."""
     count, settings = len(problem.target), several[0]

@@ -11,7 +11,7 @@ from homeworth.model.svr.machine import blocks
 
 
 @dataclass(frozen=True)
-class Problem:
+class SvrProblem:
     """`target` is the given one, less `middle`, over `spread`. The features are scaled as they are used."""
 
     features: Floats
@@ -23,7 +23,7 @@ class Problem:
     weights: NDArray[np.float64]
 
     @classmethod
-    def of(cls, features: ArrayLike, target: ArrayLike, weights: ArrayLike | None) -> "Problem":
+    def of(cls, features: ArrayLike, target: ArrayLike, weights: ArrayLike | None) -> "SvrProblem":
         """Check the rows and measure their scales."""
         rows, values = np.asarray(features), np.asarray(target, dtype=np.float64)
         shares = np.ones(values.shape) if weights is None else np.asarray(weights, dtype=np.float64)
@@ -42,7 +42,7 @@ class Problem:
         scaled = (values - middle) / spread
         return cls(rows, mean.astype(np.float32), _gain(rows, mean), scaled, middle, spread, shares)
 
-    def take(self, index: Ints) -> "Problem":
+    def take(self, index: Ints) -> "SvrProblem":
         """Some of the rows, on the same scales."""
         return replace(
             self, features=self.features[index], target=self.target[index], weights=self.weights[index]

@@ -20,7 +20,7 @@ _IMBALANCE = 3.0  # a new factorisation pays only where the ridge is off by more
 
 
 @dataclass(frozen=True)
-class Solution:
+class SvrSolution:
     """One row for each problem."""
 
     fitted: Floats
@@ -38,8 +38,8 @@ def solve(
     *,
     tolerance: float,
     most_steps: int,
-    start: Solution | None = None,
-) -> Solution:
+    start: SvrSolution | None = None,
+) -> SvrSolution:
     """Minimise |f|^2 / 2 + sum(costs * max(|target - f| - tube, 0)) for each row of `costs` and of `tubes`.
 
     The target has a spread near 1. `start` is the solution of similar problems.
@@ -71,7 +71,7 @@ def solve(
             duals = residuals / smoother.ridge
             if _rebalance(smoother, max(_size(duals), _size(np.minimum(costs, 1.0)) / _IMBALANCE)):
                 working = fitted + smoother.ridge * duals
-    return Solution(fitted, residuals / smoother.ridge, working, step, converged)
+    return SvrSolution(fitted, residuals / smoother.ridge, working, step, converged)
 
 
 def _size(duals: Floats) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.svr.fitting import fit_with_folds
 from homeworth.model.svr.machine import Svr
-from homeworth.model.svr.problem import Problem
+from homeworth.model.svr.problem import SvrProblem
 from homeworth.model.svr.settings import SvrGrid, SvrSettings
 from homeworth.model.svr.smoothers import EXACT_ROWS, choose_smoother
 from homeworth.model.svr.solver import solve
@@ -47,7 +47,7 @@ def tune_svr(
     A large table is searched on a sample. C weighs a sum of losses, not a mean, so its best value moves
     little with the number of rows.
     """
-    problem = Problem.of(features, target, weights)
+    problem = SvrProblem.of(features, target, weights)
     held_out = problem.held_out(folds)
     misses = _search(problem, held_out, held_out, grid, fast, seed)
     errors = {settings: float(np.trace(table)) for settings, table in misses.items()}
@@ -71,7 +71,7 @@ def nested_svr(
     Also returns each fold's settings. A fit without folds i and j scores j for the tuning that leaves i out,
     and i for the one that leaves j out, so five folds need ten fits a setting and not twenty.
     """
-    problem = Problem.of(features, target, weights)
+    problem = SvrProblem.of(features, target, weights)
     held_out = problem.held_out(folds, least=3)
     first, second = np.triu_indices(len(held_out), 1)
     misses = _search(problem, held_out, held_out[first] | held_out[second], grid, fast, seed)
@@ -90,7 +90,7 @@ def nested_svr(
 
 
 def _search(
-    problem: Problem,
+    problem: SvrProblem,
     folds: Mask,
     left_out: Mask,
     grid: SvrGrid | None,

@@ -11,6 +11,7 @@ from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees
 from homeworth.model.members.member import Readout
 from homeworth.model.members.trees import signal_names, tree_inputs
 from homeworth.model.uncertainty.conformal import unit
+from homeworth.numerics.regression import regress
 
 MOST_ROWS = 60_000
 STEADY_FROM = 8000  # rows, with which two folds' trees do as well as all, in less time
@@ -18,7 +19,7 @@ MOST_CATEGORIES = 6
 SIZE_VARIANCE = 0.65  # of a residual's size over its mean
 
 
-def _signs(readout: Readout, signals: list[str], blended: Floats, value: Floats) -> Floats:
+def _features(readout: Readout, signals: list[str], blended: Floats, value: Floats) -> Floats:
     """What the trees saw, and how far the members and the effects are from agreeing and from the usual."""
     unusual = np.abs(readout.formula.by_fact).sum(axis=1)
     return np.column_stack([tree_inputs(readout, signals), value, blended.std(axis=1), unusual])
@@ -32,11 +33,10 @@ def _curve(value: Floats) -> Floats:
 
 def _fit_curve(columns: Floats, sizes: Floats, weights: Floats) -> Floats:
     """A gamma regression with a log link, its slopes drawn toward 0."""
-    slopes, shrink = np.zeros(3), np.diag([1e-6, 30.0, 30.0])
-    weighted = columns * weights[:, None]
-    for _ in range(10):
-        push = weighted.T @ (sizes / np.exp(columns @ slopes) - 1) - shrink @ slopes
-        slopes += np.linalg.solve(weighted.T @ columns + shrink, push)
+    slopes = np.zeros(3)
+    for _ in range(10):  # iteratively reweighted least squares
+        working = columns @ slopes + sizes / np.exp(columns @ slopes) - 1
+        slopes = regress(columns, working, np.array([1e-6, 30.0, 30.0]), weights).coefficients
     return slopes
 
 
@@ -72,7 +72,7 @@ class ErrorScale:
         """The same by all that is known. `blended` has the members' estimates, and `value` their blend."""
         smooth = self.smooth(value, readout.inputs.codes)
         return (
-            smooth * self.trees.predict(_signs(readout, self.signals, blended, value))
+            smooth * self.trees.predict(_features(readout, self.signals, blended, value))
             if self.trees
             else smooth
         )
@@ -124,9 +124,9 @@ def fit_error_scale(
         sizes = np.clip(np.abs(residuals) / spreads / unit(residuals / spreads), 0.05, 3.5)
         splits = [(others[used[others]], own) for others, own in training.splits()]
         task = Task(sizes / sizes.mean(), weights, settings, int(np.clip(len(training) ** 0.5 / 2, 12, 50)))
-        signs = _signs(readout, found.signals, blended, value)
+        features = _features(readout, found.signals, blended, value)
         [(trees, factors, _)] = cross_fit_trees(
-            signs, [task], splits, training.seed, "Calibrating the ranges"
+            features, [task], splits, training.seed, "Calibrating the ranges"
         )
         spreads *= factors
         trees = Boosters(trees.boosters[: 2 if len(training) > STEADY_FROM else None])

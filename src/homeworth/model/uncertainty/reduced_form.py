@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, hstack
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.directions import monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
-from homeworth.model.features.splines import NO_FACT, Design, Kind, by_fact
+from homeworth.model.features.splines import NO_FACT, Kind, SparseDesign, by_fact
 from homeworth.model.members.hedonic import Hedonic
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.model.uncertainty.missing_facts import Imputer
@@ -118,13 +118,13 @@ class ReducedForm:
         self.goes_with = imputer.correlations[:-1, -1]
         self.subset = lru_cache(256)(self._subset)
 
-    def _wholes(self, design: Design, photo: Floats) -> tuple[Floats, Floats]:
+    def _wholes(self, design: SparseDesign, photo: Floats) -> tuple[Floats, Floats]:
         """Each fact's effect in the formula, and as regressors those of the facts that are no numbers."""
         effects = self.hedonic.effects_of(design)
         wholes = np.column_stack([effects[:, len(self.encoder.numbers) :], np.nan_to_num(photo)])
         return effects, wholes
 
-    def _matrix(self, design: Design, wholes: Floats) -> csr_array:
+    def _matrix(self, design: SparseDesign, wholes: Floats) -> csr_array:
         parts = [
             design.matrix[:, self.chosen],
             csr_array((wholes - self.centre) * self.scale),
@@ -137,11 +137,11 @@ class ReducedForm:
         given = np.frombuffer(pattern, bool)
         columns = np.flatnonzero(np.append(given, True)[self.owners])
         solved = self._solve(columns)
-        signs = np.append(1, -1.0 * given[:-1])  # the estimate, less the effects of the given facts
+        contrast = np.append(1, -1.0 * given[:-1])  # the estimate, less the effects of the given facts
         left = (
-            self.squares - self.products[columns, : len(signs)].T @ solved[:, : len(signs)]
+            self.squares - self.products[columns, : len(contrast)].T @ solved[:, : len(contrast)]
         ) / self.weights.sum()
-        gains = (signs @ left[:, 1:]) ** 2 / (np.diag(left)[1:] + 1e-6)
+        gains = (contrast @ left[:, 1:]) ** 2 / (np.diag(left)[1:] + 1e-6)
         ask_for = [fact for fact in np.argsort(-gains, kind="stable").tolist() if not given[fact]]
         lacking = ~given[:-1] * 1.0
         unknown = max(float(lacking @ left[1:, 1:] @ lacking), 0)
@@ -149,7 +149,7 @@ class ReducedForm:
         share = share * (share >= LEAST_SHARE)
 
         coefficients = np.zeros(len(self.owners))
-        coefficients[columns] = solved[:, : len(signs)] @ signs
+        coefficients[columns] = solved[:, : len(contrast)] @ contrast
         self._keep_directions(coefficients, given)
         if share < REFINED:
             rates, premiums, fitted = self._refined(coefficients, given)
@@ -215,7 +215,10 @@ class ReducedForm:
         typical = np.bincount(
             self.owners[columns[:-1]], (self.means[columns] * coefficients)[:-1], self.facts + 1
         )
-        return by_fact(Design(matrix, columns, self.owners[columns]), coefficients, self.facts + 1) - typical
+        return (
+            by_fact(SparseDesign(matrix, columns, self.owners[columns]), coefficients, self.facts + 1)
+            - typical
+        )
 
     def _keep_directions(self, coefficients: Floats, given: Mask) -> None:
         basis = self.hedonic.basis

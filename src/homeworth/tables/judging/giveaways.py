@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints
+from homeworth.numerics.robust import rank_correlation
 from homeworth.tables.fact_set import FactSet
 from homeworth.tables.roles import leaks, opinions
 from homeworth.tables.roles.leaks import LEAK, Verdict
-from homeworth.tables.roles.pilot import ROWS, place_and_time, rank_correlation
+from homeworth.tables.roles.pilot import ROWS, place_and_time
 from homeworth.tables.screening.markets import split_markets
 from homeworth.tables.values import units
 from homeworth.tables.values.facts import Fact

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from homeworth.numerics.robust import rank_correlation
 from homeworth.tables import about
 from homeworth.tables.fact_set import FactSet
 from homeworth.tables.judging.deal_columns import Deals
 from homeworth.tables.judging.giveaways import JUDGED, areas
-from homeworth.tables.roles.pilot import rank_correlation
 from homeworth.tables.screening import homes, markets
 from homeworth.tables.screening.evidence import Market
 from homeworth.tables.screening.screens import screen

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from homeworth.arrays import Floats
+from homeworth.numerics.regression import regress
 
 SHUFFLES = 999
 _GLANCE = 24  # shuffles that settle a plain case
@@ -98,8 +99,7 @@ def _chance(uses: csr_array, shuffles: Callable[[int, int], Floats]) -> float:
 def _unexplained(target: Floats, columns: list[Floats]) -> Floats:
     design = np.column_stack([np.zeros(len(target)), *columns])
     design = (design - design.mean(axis=0)) / (design.std(axis=0) + 1e-9)
-    slopes = np.linalg.solve(design.T @ design + _PRIOR * np.eye(design.shape[1]), design.T @ target)
-    return _scores(target - design @ slopes)
+    return _scores(regress(design, target, _PRIOR).residuals)
 
 
 def chances(

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Mask
-from homeworth.tables.roles.pilot import rank_correlation
+from homeworth.numerics.robust import rank_correlation
 from homeworth.tables.values.amounts import read_amount
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.units import MULTIPLIERS, header_currency

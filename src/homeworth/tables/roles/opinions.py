@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats
+from homeworth.numerics.robust import rank_correlation, robust_std
 from homeworth.tables.roles.leaks import LEAK, OPINION, Verdict, is_measure
-from homeworth.tables.roles.pilot import ROWS, TIME, Pilot, rank_correlation, scatter
+from homeworth.tables.roles.pilot import ROWS, TIME, Pilot
 from homeworth.tables.values.headers import says, without
 
 _CAPITAL = 5000  # few measures of a home are this large
@@ -78,12 +79,14 @@ class _Study:
 
         def premium(target: Floats) -> float:
             return (
-                scatter(self.pilot.residuals(rest, target)) ** 2
-                - scatter(self.pilot.residuals(others, target)) ** 2
+                robust_std(self.pilot.residuals(rest, target)) ** 2
+                - robust_std(self.pilot.residuals(others, target)) ** 2
             )
 
         whole = premium(price)
-        return whole > 0.08 * scatter(price[np.isfinite(price)]) ** 2 and premium(price - logs) < 0.25 * whole
+        return (
+            whole > 0.08 * robust_std(price[np.isfinite(price)]) ** 2 and premium(price - logs) < 0.25 * whole
+        )
 
     def opinions(self, found: dict[str, Verdict]) -> dict[str, Verdict]:
         likeness = {name: self.likeness(values) for name, values in self.numbers.items()}

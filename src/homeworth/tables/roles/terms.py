@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from homeworth.tables.roles.pilot import rank_correlation
+from homeworth.numerics.robust import rank_correlation
 from homeworth.tables.values.cells import read_flag
 from homeworth.tables.values.headers import says, without, words_of
 from homeworth.tables.values.kinds import kind_of

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Mask
-from homeworth.tables.roles.pilot import scatter
+from homeworth.numerics.robust import robust_std
 from homeworth.tables.roles.terms import NOT_MARKET, ORDINARY, names_no_sale
 from homeworth.tables.screening.evidence import Evidence
 from homeworth.tables.values.spelling import header_words
@@ -61,14 +61,14 @@ def _ordinary(counts: dict[str, int], misses: dict[str, Floats]) -> str:
         level for level in common if ORDINARY.search(header_words(level)) and counts[level] >= 0.1 * total
     ]
     rivals = named or [level for level in common if counts[level] >= 0.2 * total] or common[:1]
-    tightest = min(rivals, key=lambda level: scatter(misses[level]))
-    return tightest if 1.5 * scatter(misses[tightest]) < scatter(misses[rivals[0]]) else rivals[0]
+    tightest = min(rivals, key=lambda level: robust_std(misses[level]))
+    return tightest if 1.5 * robust_std(misses[tightest]) < robust_std(misses[rivals[0]]) else rivals[0]
 
 
 def _differ(own: Floats, ordinary: Floats) -> bool:
     if len(own) < _FEWEST:
         return False
-    shift, spread, usual = np.median(own) - np.median(ordinary), scatter(own), scatter(ordinary)
+    shift, spread, usual = np.median(own) - np.median(ordinary), robust_std(own), robust_std(ordinary)
     doubt = 1.25 * np.sqrt(max(spread, usual) ** 2 / len(own) + usual**2 / len(ordinary))
     shifted = abs(shift) > 3 * doubt and not -0.15 < shift < np.log(2)
     return bool(shifted or (len(own) >= 20 and spread > max(2.5 * usual, 0.4)))
