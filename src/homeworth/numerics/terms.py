@@ -11,6 +11,13 @@ FEWEST_ROWS = 3  # of a level
 SLOPE_PENALTY, BEND_PENALTY, FLAG_PENALTY = 0.3, 10.0, 3.0
 
 
+def skew(values: Floats) -> float:
+    """The third standardised moment; 0 for no values."""
+    return (
+        float(np.mean((values - values.mean()) ** 3) / (values.std() ** 3 + 1e-300)) if len(values) else 0.0
+    )
+
+
 def is_count(values: Floats) -> bool:
     """Whether numbers, none of them NaN, count something such as rooms, or are a grade."""
     if not len(values) or (values * 4 % 1 != 0).any():
@@ -21,14 +28,15 @@ def is_count(values: Floats) -> bool:
 class NumberTerm:
     """Standardised columns: a slope, hinges at quantiles, and flags for blanks and for zeros.
 
-    A number that is never negative and is no count enters by its logarithm. Outside the sample's range it
-    stands still. Columns that are constant in the sample are left out.
+    A size enters by its logarithm, where that is the less skewed. Outside the sample's range a number stands
+    still. Columns that are constant in the sample are left out.
     """
 
     def __init__(self, sample: pl.Series, most_knots: int) -> None:
         given = sample.drop_nulls().to_numpy()
-        self._logged = bool((given >= 0).all()) and not is_count(given)
-        given = np.log(given[given > 0]) if self._logged else given
+        logs = np.log(given[given > 0])
+        self._logged = (given >= 0).all() and not is_count(given) and abs(skew(logs)) < abs(skew(given))
+        given = logs if self._logged else given
         given = given if len(given) else np.zeros(1)
         self._low, self._middle, self._high = np.quantile(given, [0.001, 0.5, 0.999], method="nearest")
         count = min(most_knots, len(given) // ROWS_A_KNOT)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from homeworth.model.members.weights import nonnegative_weights
 
 from homeworth.model.ensemble.blend import blend_weights
+from homeworth.numerics.regression import nonnegative_mix
 
 
 def test_the_blend_gives_no_weight_to_a_member_that_does_not_help():
@@ -17,5 +17,5 @@ def test_the_blend_gives_no_weight_to_a_member_that_does_not_help():
 
 def test_a_harmful_photo_signal_gets_no_weight():
     useful, harmful = np.random.default_rng(0).normal(size=(2, 500))
-    mix = nonnegative_weights(np.column_stack([useful, harmful]), 0.7 * useful - 0.2 * harmful, np.ones(500))
+    mix = nonnegative_mix(np.column_stack([useful, harmful]), 0.7 * useful - 0.2 * harmful, np.ones(500), 1)
     assert mix == pytest.approx([0.7, 0], abs=0.05)

@@ -20,6 +20,7 @@ from homeworth.study.folds import group_folds, later_sales
 from homeworth.tables import Rows
 
 FEWEST_CHECKS = 5  # cross-fitted prices; fewer cannot support an 80% range
+LATER_PRIOR = 30  # later sales; few, since a formula has no index that follows the market
 ONE_BY_ONE = 40  # up to this many rows, each is left out on its own
 
 
@@ -53,7 +54,7 @@ def train_formula(
     if late.any():
         held_out, method = np.flatnonzero(late), "later sales, held out"
         baseline = np.full(len(held_out), np.median(prices[early]))
-        reach = _reach(shape, misses[late & ~np.isnan(misses)] / spread)
+        reach = shape.needed_for(misses[late & ~np.isnan(misses)] / spread, LATER_PRIOR)
     fitted = Fitted(estimates(every), held_out, estimates(held_out), method, baseline, groups)
     engine = FormulaModel(
         fit=fit,
@@ -86,15 +87,6 @@ def _later_sales(fitting: Fitting, columns: Columns, days: Floats) -> tuple[Mask
         if np.isnan(logs[late]).mean() < 0.5:
             return late, logs
     return np.zeros(size, bool), logs
-
-
-def _reach(shape: ConformalScores, scores: Floats) -> Floats:
-    """How much farther each end of the 80% range had to reach to leave out only a tenth of the later sales.
-
-    A few sales move it only part of the way, and luck with them never narrows a range.
-    """
-    needed = np.quantile(scores, [0.1, 0.9]) / np.array(shape.bounds(0.8))
-    return np.maximum(needed, 1) ** (len(scores) / (len(scores) + 30))
 
 
 def _cross_fit(

@@ -1,27 +1,20 @@
-"""Non-negative weights for the members."""
+"""Stacking: non-negative weights for the members' estimates."""
 
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.numerics.robust import robust_std
+from homeworth.numerics.regression import regress
+from homeworth.numerics.robust import huber_weights
 
 
 def blend_weights(members: Floats, target: Floats, weights: Floats) -> Floats:
-    """Weights that add up to 1. A member that does not help gets none.
-
-    They are the mean over resamples of the rows, since similar members trade places by chance.
-    """
-    from scipy.optimize import nnls
-
-    random, mixes = np.random.default_rng(0), []
-    some = random.permutation(len(target))[:20_000]
-    residuals, weights = members[some] - target[some, None], weights[some]
-    residuals = residuals - np.median(residuals, axis=0)
-    huber_delta = robust_std(residuals.mean(axis=1)) / 2
-    weights = weights * huber_delta / np.maximum(np.abs(residuals.mean(axis=1)), huber_delta)
-    for _ in range(20):
-        roots = np.sqrt(weights * random.exponential(size=len(weights)) ** 2)
-        scaled = residuals * roots[:, None] / (np.linalg.norm(residuals[:, 0] * roots) + 1e-12)
-        mix = nnls(np.vstack([scaled, np.ones((1, members.shape[1]))]), np.append(np.zeros(len(roots)), 1))[0]
-        mixes.append(mix / mix.sum())
-    return np.mean(mixes, axis=0)
+    """The weights that add up to 1 and give the least robust error. A member that does not help gets none."""
+    residuals = members - target[:, None]
+    residuals -= np.median(residuals, axis=0)
+    weights = weights * huber_weights(residuals.mean(axis=1), 0.5)
+    # One more row asks for a sum of 1. Its weight sets only the solution's length, which is then put right.
+    design, wanted = np.vstack([residuals, np.ones(members.shape[1])]), np.append(0 * target, 1)
+    mix = regress(
+        design, wanted, weights=np.append(weights / weights.sum(), 1), nonnegative=True
+    ).coefficients
+    return mix / mix.sum()

@@ -24,9 +24,7 @@ FEWEST_GROUPS = 5
 FEWEST_TO_HOLD_OUT = 150  # under this, nothing is tuned, and the folds themselves measure the error
 GROUPS_TO_HOLD_OUT = 25
 MOST_HELD_OUT = 50_000
-ENOUGH_LATER = (
-    600  # held-out sales; with more, only the last year's are, as people ask about the months ahead
-)
+ENOUGH_LATER = 600  # held-out sales; with more, only the last year's are, as people ask about what is ahead
 
 log = logging.getLogger(__name__)
 

@@ -28,9 +28,8 @@ from homeworth.photos.listings import ListingPhotos
 from homeworth.study.folds import group_folds
 
 CHUNK = 50_000
-RETUNED = (
-    1000  # up to so many rows, the final fit tunes again, as the held-out rows are too many to go without
-)
+RETUNED = 1000  # up to so many rows, the final fit tunes again, as the held-out rows are too many to spare
+LATER_PRIOR = 150  # later sales, with which half of what they ask of the ranges is believed
 
 
 def photo_features_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
@@ -95,7 +94,9 @@ def train(
             test.inputs.market
         ]
         if split.later:
-            later = _later_factors(first, holdout, test.target - index)
+            basis = np.bincount(holdout.basis).argmax()
+            scores = (test.target - index - holdout.value) / holdout.spread
+            later = first.shapes[basis].needed_for(scores[holdout.basis == basis], LATER_PRIOR)
         with progress.renamed("Fitting on all rows"):
             if len(training) <= RETUNED:
                 predictor, known = cross_fit(encoder, training, photo_features)
@@ -159,16 +160,3 @@ def _unseen(predictor: Predictor, inputs: Features, photo_features: PhotoFeature
 def _joined(one: OutOfFold, other: OutOfFold, order: Ints) -> OutOfFold:
     pairs = zip(vars(one).values(), vars(other).values(), strict=True)
     return OutOfFold(*(np.concatenate(pair)[order] for pair in pairs))
-
-
-def _later_factors(predictor: Predictor, holdout: Prediction, target: Floats) -> Floats:
-    """How much farther each end of the ranges had to reach for the later sales, as in a rising market.
-
-    A few sales move it only part of the way, and luck with them never narrows a range.
-    """
-    basis = np.bincount(holdout.basis).argmax()
-    scores = ((target - holdout.value) / holdout.spread)[holdout.basis == basis]
-    shape = predictor.shapes[basis]
-    moved = np.quantile(scores, [0.1, 0.9]) - np.quantile(shape.scores, [0.1, 0.9])
-    needed = 1 + moved / np.array(shape.bounds(0.8))
-    return np.clip(needed, 1, 5) ** (len(scores) / (len(scores) + 150))

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homeworth.arrays import Floats
-from homeworth.model.appraisal.wording import is_hashed
+from homeworth.model.appraisal.wording import YEARS, is_hashed
 from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.features.encoding import ADDRESS, BLANK, DAYS_A_YEAR, PLACE, Features
+from homeworth.numerics.terms import FEW_VALUES
 
-FEW_VALUES = 15  # a column with no more is a count or a grade, and changes by one
 MOST_POINTS = 16  # of a price index
-YEARS = (1500, 2200)
 
 
 @dataclass(frozen=True)

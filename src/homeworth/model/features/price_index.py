@@ -12,7 +12,7 @@ from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.marginal_likelihood import likeliest_variances
 from homeworth.money import iso_date
-from homeworth.numerics.robust import robust_std
+from homeworth.numerics.robust import level_means, robust_std
 from homeworth.workers import blas_threads
 
 CARRIED_YEARS = 5
@@ -24,7 +24,6 @@ WALK = 0.025  # the random walk's deviation after a year
 TRENDS = {0.5: 0.025, 2.0: 0.03, 8.0: 0.035}  # years for which a trend lasts: its size a year
 SEASON, BLIP = 0.012, 0.004
 JUMP_EVIDENCE = 10.0  # squared standard errors, from which a step of the walk is a jump
-TRUST_YEARS = 4.0  # of rolling-origin tests, which count as much as the model's own forecast
 CLIP = 1.3  # robust standard deviations
 
 
@@ -96,7 +95,7 @@ def fit_indexes(
 
 
 class _Smoother:
-    """A Gaussian process on the mean of each half month, or of each month where the sales span years."""
+    """A Gaussian process on the robust means of half months, or of months where the sales span years."""
 
     def __init__(self, years: Floats, values: Floats, liveliness: float) -> None:
         first, last = years.min(), years.max()
@@ -105,38 +104,33 @@ class _Smoother:
         self.past = int(back.max()) + 1
         self.bins = self.past - 1 - back
         self.times = last + step * (np.arange(self.past + int(CARRIED_YEARS / step) + 1) - self.past + 0.5)
-        self.apart = np.abs(self.times[:, None] - self.times[None])
         self.counts = np.bincount(self.bins)
         self.seen = np.flatnonzero(self.counts)
-        self.seasonal = last - first > 1.5
         expected = (liveliness * np.array([WALK, *TRENDS.values(), SEASON, BLIP])) ** 2
-        self.fixed = [
-            *(_summed(step**2 * np.exp(-self.apart / lasting)) for lasting in TRENDS),
-            self._season(),
-        ]
+        apart = np.abs(self.times[:, None] - self.times[None])
+        trends = [_summed(step**2 * np.exp(-apart / lasting)) for lasting in TRENDS]
+        season = np.cos(2 * np.pi * apart) + 0.3 * np.cos(4 * np.pi * apart)
+        if last - first <= 1.5:
+            season[:] = 0
 
         pilot, self.jumps = _medians(values, self.bins) * (self.counts >= 10), np.ones(len(self.times))
         among = np.ix_(self.seen, self.seen)
         for turn in range(3):
             self._clip(values, pilot[self.bins])
-            means = np.bincount(self.bins, self.values)[self.seen] / self.counts[self.seen]
-            self.parts = [_summed(np.diag(step * self.jumps)), *self.fixed]
-            kernels = np.stack([*(part[among] for part in self.parts), np.eye(len(self.seen))])
+            means = level_means(self.bins, self.values)[self.seen]
+            parts = [_summed(np.diag(step * self.jumps)), *trends, season]
+            kernels = np.stack([*(part[among] for part in parts), np.eye(len(self.seen))])
             level = np.ones((1, *kernels.shape[1:]))
             noise = self.noise / self.counts[self.seen]
             self.variances = likeliest_variances(
                 np.vstack([kernels, level]), means, np.append(expected, 1), noise
             )
-            self.covariance = np.tensordot(self.variances[:-2], self.parts, 1) + 1
+            self.covariance = np.tensordot(self.variances[:-2], parts, 1) + 1
             observed = self.covariance[among] + np.diag(noise + self.variances[-2])
             inverse = np.linalg.inv(observed)
             pilot = self.covariance[: self.past, self.seen] @ (inverse @ means)
             if turn < 2:
                 self._find_jumps(observed, means)
-        self.carried = self._carried_share(observed, means)
-
-    def _season(self) -> Floats:
-        return self.seasonal * (np.cos(2 * np.pi * self.apart) + 0.3 * np.cos(4 * np.pi * self.apart))
 
     def _clip(self, values: Floats, pilot: Floats) -> None:
         """Huber's pseudo-values, whose mean is a robust one."""
@@ -157,43 +151,18 @@ class _Smoother:
             if score[at] > JUMP_EVIDENCE and score[at] >= score[max(at - 3, 0) : at + 4].max():
                 self.jumps[at] += (score[at] - 1) / precision[at] / usual
 
-    def _carried_share(self, observed: Floats, means: Floats) -> float:
-        """How much of its forecast move the level really made, over every origin and the year after it."""
-        from scipy.linalg import solve_triangular
-
-        root, season = np.linalg.cholesky(observed), self.variances[len(self.parts) - 1] * self.parts[-1]
-        surprises = solve_triangular(root, means, lower=True)
-        gains = solve_triangular(root, (self.covariance - season)[np.ix_(self.seen, self.seen)], lower=True)
-        forecasts = np.cumsum(gains * surprises[:, None], axis=0)  # by origin and date
-        now, times = np.diag(forecasts)[:, None], self.times[self.seen]
-        real = means - season[np.ix_(self.seen, self.seen)] @ np.linalg.solve(observed, means)
-        ahead = times[None] - times[:, None]
-        weights = ((ahead > 0) & (ahead <= 1) & (times[:, None] > times[0] + 1)) * self.counts[
-            None, self.seen
-        ]
-        moves = forecasts - now
-        if not (size := (weights * moves**2).sum()):
-            return 1.0
-        share = np.clip((weights * moves * (real[None] - now)).sum() / size, 0, 1.5)
-        tested = times[-1] - times[0] - 1
-        return float((tested * share + TRUST_YEARS) / (tested + TRUST_YEARS))
-
     def level(self, rows: Mask) -> tuple[Floats, Floats]:
         """The level at each of `times`, from these rows, and its standard error."""
         counts = np.bincount(self.bins[rows], minlength=self.past)
         seen = np.flatnonzero(counts)
-        means = np.bincount(self.bins[rows], self.values[rows], self.past)[seen] / counts[seen]
+        means = level_means(self.bins[rows], self.values[rows])[seen]
         observed = self.covariance[np.ix_(seen, seen)] + np.diag(
             self.noise / counts[seen] + self.variances[-2]
         )
         inverse = np.linalg.inv(observed)
-        season = self.variances[len(self.parts) - 1] * self.parts[-1][:, seen] @ (inverse @ means)
-        level = self.covariance[:, seen] @ (inverse @ means) - season
-        latest = level[self.past - 1]
-        level[self.past :] = latest + self.carried * (level[self.past :] - latest)
         known = self.covariance[:, seen]
         variance = np.diag(self.covariance) - np.einsum("ij,ij->i", known @ inverse, known)
-        return level + season, np.sqrt(np.maximum(variance, 0))
+        return known @ (inverse @ means), np.sqrt(np.maximum(variance, 0))
 
 
 def _summed(steps: Floats) -> Floats:

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from homeworth.arrays import Floats
+from homeworth.numerics.terms import skew
 
 REACH = 0.5  # standard deviations for which a trend is followed past the values seen
 FARTHEST = 5.0  # so that one typing error among the training rows has no leverage
-
-
-def _skew(values: Floats) -> float:
-    return float(np.mean((values - values.mean()) ** 3) / (values.std() ** 3 + 1e-300))
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Scaler:
         for column in numbers.T:
             values = column[~np.isnan(column)].astype(np.float64)
             values, knee = values if len(values) else np.zeros(1), 0.0
-            if values.min() >= 0 and len(np.unique(values)) > 5 and _skew(values) > 0.5:
+            if values.min() >= 0 and len(np.unique(values)) > 5 and skew(values) > 0.5:
                 positive = values[values > 0]
                 knee = float(np.quantile(positive, 0.02 if len(positive) > 0.98 * len(values) else 0.3)) / 2
                 values = np.arcsinh(values / knee)

@@ -34,17 +34,15 @@ class Kind(IntEnum):
     FINE_PLACE = 9
     TREND = 10
     YEAR = 11
-    MONTH = 12
-    SEASON = 13
-    HOST = 14
-    SHEET = 15
-    STREET = 16
-    BLOCK = 17
-    BUILDING = 18
-    ALONG_STREET = 19
-    LOCAL_TREND = 20
-    LOCAL_BEND = 21
-    LINE = 22
+    HOST = 12
+    SHEET = 13
+    STREET = 14
+    BLOCK = 15
+    BUILDING = 16
+    ALONG_STREET = 17
+    LOCAL_TREND = 18
+    LOCAL_BEND = 19
+    LINE = 20
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.splines import NO_FACT, Block, Kind, SparseDesign, TentGrid
 
-STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
 LOCAL_YEARS = 4.0  # between the knots of a local trend
 MOST_BENDS = 8
 SHORTEST = 0.5  # years of sales, under which there are no local trends
@@ -32,11 +31,9 @@ class Calendar:
         return Calendar(first, last)
 
     def design(self, years: Floats, market: Ints) -> SparseDesign:
-        """Columns that take up the market's moves while the facts' effects are fitted."""
+        """Controls for the date while the facts' effects are fitted: a line, and a tent for each year."""
         before, span = (years - self.last[market])[:, None], (self.last - self.first)[market, None]
-        blocks = [
-            TentGrid.learn(before / step, market).block(before / step, market, kind) for step, kind in STEPS
-        ]
+        blocks = [TentGrid.learn(before, market).block(before, market, Kind.YEAR)]
         markets = len(self.last)
         blocks.append(Block(market[:, None], np.nan_to_num(before + span / 2), np.full(markets, Kind.TREND)))
         undated = np.where(np.isnan(years) & ~np.isnan(span[:, 0]), market, -1)
@@ -55,7 +52,7 @@ class Calendar:
             left = np.minimum((along * steps).astype(np.int64), steps - 1)
             columns += [left + 1, left + 2]
             values += [left + 1 - along * steps, along * steps - left]
-        kinds = np.array([Kind.LOCAL_TREND, *[Kind.LOCAL_BEND] * (steps + 1) * (steps > 1)])
+        kinds = np.repeat([Kind.LOCAL_TREND, Kind.LOCAL_BEND], [1, steps + 1 if steps > 1 else 0])
         return Block(np.column_stack(columns), np.column_stack(values), kinds)
 
 

@@ -1,8 +1,7 @@
-"""What the sales that match a home best fetched: in its building, on its street, next door, or just like it.
+"""Kernel regression of the residuals on the nearest sales, with a learned kernel.
 
-Each candidate gets a weight from how near, recent and alike it is. What counts as near and alike is learned
-on the folds, so a building is also recognised by its facts, where coordinates are blurred and addresses
-absent.
+Each of a home's nearest sales gets a weight from how near, recent and alike it is. The weights are learned on
+the folds, so a building is also recognised by its facts where coordinates are blurred.
 """
 
 from dataclasses import dataclass, replace
@@ -12,25 +11,19 @@ import numpy as np
 
 from homeworth import progress
 from homeworth.arrays import ByRow, Floats, Ints
-from homeworth.model.features.addresses import LEVELS, positions
+from homeworth.model.features.addresses import LEVELS
 from homeworth.model.features.encoding import MARKETS_APART
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
-from homeworth.numerics.neighbours import Neighbours, merged
+from homeworth.numerics.neighbours import Neighbours
 from homeworth.numerics.robust import robust_std, shrunken_mean
 from homeworth.workers import side_by_side
 
-NEAREST = 40  # candidates by coordinates
-ALONG = {
-    "street": 20,
-    "block": 12,
-    "building": 24,
-    "line": 8,
-}  # and by address: the nearest numbers, or the latest
-MOST_FACTS = 14  # that matter most, and as many again that neighbours share
+NEAREST = 40  # candidates
+MOST_FACTS = 14  # that are compared: those that matter most
 MOST_VALUES = 300  # of a number that is matched exactly
 STEEPEST = 3.0  # how fast a weight may fall with the gap in worth; faster, and more area could lower a price
-FIRMNESS = 0.5  # with which the weights are held to their prior
+PENALTY = 3.0  # on the coefficients' squared distance from their prior
 LEAST_GAIN = 0.002
 FEWEST_ROWS = 100
 CHUNK = 500
@@ -39,14 +32,14 @@ WORTH, FIXED = 1, 7 + len(LEVELS)  # the column of the gap in worth, and the col
 
 @dataclass(frozen=True)
 class Listings(ByRow):
-    """All that a match is judged by."""
+    """What the kernel compares between two rows."""
 
     points: Floats
     address: Ints
     house_number: Floats
     years: Floats
     worth: Floats  # the formula's value without the place
-    marks: Ints  # equal where a fact is
+    marks: Ints  # a short hash of each fact that is compared
     groups: Ints
 
 
@@ -76,11 +69,8 @@ class Matches:
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["Matches | None", Readout]:
-        """For tables with coordinates or addresses, where it lowers the error."""
-        inputs = training.inputs
-        if (
-            ~np.isnan(inputs.place[:, 0]) | inputs.address.any(axis=1)
-        ).sum() < FEWEST_ROWS or not training.tuned:
+        """For tables with coordinates, where it lowers the error."""
+        if np.count_nonzero(~np.isnan(training.inputs.place[:, 0])) < FEWEST_ROWS or not training.tuned:
             return None, readout
         progress.report("Matching sales")
         matches, added = cls._fit(training, readout, _telling_facts(training, readout), None)
@@ -120,7 +110,7 @@ class Matches:
                 pairs.append(
                     (gaps, pulls / size, valid, (premium - expected)[used] / size, training.weights[used])
                 )
-            halves = [list(map(_stacked, zip(*pairs[side::2], strict=True))) for side in (1, 0)]
+            halves = [list(map(np.concatenate, zip(*pairs[side::2], strict=True))) for side in (1, 0)]
             learned = list(side_by_side(lambda half: _learn(*half), halves))
 
         def pull_of(turn: int) -> tuple[Floats, Floats]:
@@ -147,14 +137,14 @@ class Matches:
         gaps = np.empty((FIXED + len(self.facts), *near.shape), np.float32)
         same = (known.address.take(near, axis=0) == rows.address[:, None]) & (rows.address != 0)[:, None]
         east, north = (known.points[:, axis][near] - rows.points[:, [axis]] for axis in (0, 1))
-        km = _known_or(np.sqrt(east**2 + north**2), 1)
+        km = np.nan_to_num(np.sqrt(east**2 + north**2), nan=1)
         doors = np.abs(known.house_number[near] - rows.house_number[:, None])
         gaps[0] = 1
         gaps[WORTH] = np.abs(known.worth[near] - rows.worth[:, None])
         gaps[2] = np.log(km.clip(max=100) + 0.02) + 1.5
         gaps[3] = km < 0.005
-        gaps[4] = np.log1p(_known_or(doors, 10)) * same[..., LEVELS.index("street")]
-        gaps[5] = np.sqrt(_known_or(np.abs(known.years[near] - rows.years[:, None]), 0))
+        gaps[4] = np.log1p(np.nan_to_num(doors, nan=10)) * same[..., LEVELS.index("street")]
+        gaps[5] = np.sqrt(np.nan_to_num(np.abs(known.years[near] - rows.years[:, None])))
         gaps[6] = self.votes[near]
         gaps[7:FIXED] = np.moveaxis(same, 2, 0)
         gaps[FIXED:] = np.moveaxis(known.marks.take(near, axis=0) != rows.marks[:, None], 2, 0)
@@ -162,43 +152,12 @@ class Matches:
         return np.moveaxis(gaps, 0, 2), pulls.astype(np.float32), valid
 
     def _candidates(self, rows: Listings) -> Ints:
-        """Positions among the known rows, each once, or -1. No fact of the home itself chooses them."""
-        found = [self._neighbours.nearest(rows.points, NEAREST, MARKETS_APART / 2)[1]]
-        for level, (keys, line, order) in self._lines.items():
-            spot, count = _spots(rows, level, keys), ALONG[level]
-            first, end = (np.searchsorted(line, np.floor(spot) + side) for side in (0, 1))
-            start = np.maximum(np.minimum(np.searchsorted(line, spot) - count // 2, end - count), first)
-            window = start[:, None] + np.arange(count)
-            found.append(np.where(window < end[:, None], order[np.minimum(window, len(order) - 1)], -1))
-        return merged(found)
+        """Positions among the known rows, or -1. They go by place alone, so no fact can change them."""
+        return self._neighbours.nearest(rows.points, NEAREST, MARKETS_APART / 2)[1]
 
     @cached_property
     def _neighbours(self) -> Neighbours:
         return Neighbours(self.known.points)
-
-    @cached_property
-    def _lines(self) -> dict[str, tuple[Ints, Floats, Ints]]:
-        """For each level that the rows have: its keys, the rows' sorted spots on one line, and their
-        order."""
-        lines = {}
-        for level in ALONG:
-            column = self.known.address[:, LEVELS.index(level)]
-            if len(keys := np.unique(column[column != 0])):
-                spots = _spots(self.known, level, keys)
-                order = np.flatnonzero(spots >= 0)[np.argsort(spots[spots >= 0], kind="stable")]
-                lines[level] = keys, spots[order], order
-        return lines
-
-
-def _spots(rows: Listings, level: str, keys: Ints) -> Floats:
-    """The whole part says which street, block or building; the fraction, where along it or when."""
-    when = np.nan_to_num(rows.years.astype(np.float64)).clip(-99, 99) / 200 + 0.5
-    within = (np.nan_to_num(rows.house_number).clip(0, 9998) + when) / 1e4 if level == "street" else when
-    return positions(keys, rows.address[:, LEVELS.index(level)]) + within
-
-
-def _known_or(values: Floats, instead: float) -> Floats:
-    return np.where(np.isnan(values), instead, values)
 
 
 def _expected(readout: Readout, rows: Listings) -> Floats:
@@ -217,16 +176,6 @@ def _weights(gaps: Floats, valid: Floats, coefficients: Floats) -> Floats:
     """For each way of matching, row and candidate."""
     logs = (coefficients.T.astype(np.float32) @ gaps.reshape(-1, gaps.shape[2]).T).reshape(-1, *valid.shape)
     return np.exp(logs.clip(-30, 6)) * valid
-
-
-def _stacked(parts: tuple[Floats, ...]) -> Floats:
-    """One below another, those with fewer candidates filled up with zeros."""
-    shape = np.max([part.shape for part in parts], axis=0)
-    stacked, start = np.zeros((sum(map(len, parts)), *shape[1:]), parts[0].dtype), 0
-    for part in parts:
-        stacked[(slice(start, start + len(part)), *map(slice, part.shape[1:]))] = part
-        start += len(part)
-    return stacked
 
 
 def _prior(facts: int) -> Floats:
@@ -254,7 +203,7 @@ def _learn(gaps: Floats, pulls: Floats, valid: Floats, target: Floats, weights: 
         )
         slopes = ((each * push).reshape(2, -1) @ gaps.reshape(-1, gaps.shape[2])).T
         strayed = flat - start.ravel()
-        return float(weights @ size + FIRMNESS * strayed @ strayed / 2), slopes.ravel() + FIRMNESS * strayed
+        return float(weights @ size + PENALTY * strayed @ strayed / 2), slopes.ravel() + PENALTY * strayed
 
     bounds: list[tuple[float | None, float | None]] = [(None, None)] * start.size
     bounds[2 * WORTH : 2 * WORTH + 2] = [(-STEEPEST, 0.0)] * 2
@@ -265,19 +214,11 @@ def _learn(gaps: Floats, pulls: Floats, valid: Floats, target: Floats, weights: 
 
 
 def _telling_facts(training: TrainingSet, readout: Readout) -> Ints:
-    """Those that matter most, and those that neighbours share most."""
+    """The categories, and the numbers of few values, that move the price most."""
     encoder, inputs, some = readout.encoder, training.inputs, training.sample(20_000)
     numbers = readout.formula.free_numbers
     few = [len(np.unique(inputs.numbers[some, at])) <= MOST_VALUES for at in numbers]
     numbers = numbers[np.array(few, bool)]
     columns = np.concatenate([numbers, inputs.numbers.shape[1] + np.arange(len(encoder.levels))])
     matter = readout.formula.by_fact[some].std(axis=0)[np.concatenate([numbers, encoder.code_owners])]
-    rows = _listings(readout, columns).take(some)
-    cells = np.nan_to_num(np.round(rows.points / 0.1))
-    order = np.lexsort((rows.points[:, 1], *cells.T, *rows.address.T))
-    marks, others = rows.marks[order], rows.marks
-    agree = (marks[1:] == marks[:-1]).mean(axis=0)
-    chance = (others == others[np.random.default_rng(0).permutation(len(some))]).mean(axis=0)
-    shared = agree * np.log((agree + 0.01) / (chance + 0.01))
-    chosen = np.union1d(np.argsort(-matter)[:MOST_FACTS], np.argsort(-shared)[:MOST_FACTS])
-    return columns[chosen].astype(np.int64)
+    return np.sort(columns[np.argsort(-matter)[:MOST_FACTS]]).astype(np.int64)

@@ -22,6 +22,7 @@ from homeworth.model.ensemble.stack import MEMBERS
 from homeworth.model.members.boosting import Booster
 from homeworth.model.members.member import Member
 from homeworth.model.storage.document import Document, Record
+from homeworth.model.storage.migrations.retired.address_matches import AddressMatches
 from homeworth.model.storage.migrations.retired.comparables import Comparables
 from homeworth.model.storage.migrations.retired.donors import DonorPredictor
 
@@ -29,7 +30,7 @@ from homeworth.model.storage.migrations.retired.donors import DonorPredictor
 CHOICES: dict[Any, Mapping[str, Any]] = {
     Engine: {"ensemble": EnsembleModel, "adapted": AdaptedModel, "formula": FormulaModel},
     Predictor: {"reduced_form": Predictor, "donors": DonorPredictor},
-    Member: ChainMap(MEMBERS, {"comparables": Comparables}),
+    Member: ChainMap(MEMBERS, {"comparables": Comparables, "address_matches": AddressMatches}),
 }
 SPARSE_PARTS = ("data", "indices", "indptr")
 

@@ -54,6 +54,16 @@ class ConformalScores:
         """With a factor on the low end and another on the high end."""
         return ConformalScores(self.scores, *map(float, sides))
 
+    def needed_for(self, later: Floats, prior_rows: float) -> Floats:
+        """The factors by which each end had to reach farther for some later scores, as in a rising market.
+
+        Both are shrunk toward 1 by `prior_rows`, and luck with the later sales never narrows a range.
+        """
+        moved = np.quantile(later, [0.1, 0.9]) - np.quantile(self.scores, [0.1, 0.9])
+        return np.clip(1 + moved / np.array(self.bounds(0.8)), 1, 5) ** (
+            len(later) / (len(later) + prior_rows)
+        )
+
     def bounds(self, level: float) -> tuple[float, float]:
         """The scores between which a new one falls with at least this chance. They lie either side of 0."""
         check_level(level)

@@ -23,6 +23,8 @@ def _predictor(predictor: Record, document: Document) -> None:
     predictor["place_novelty"]["points"] = members["comparables"]["points"]
     if "comparables" not in stack["blend"]:
         stack["members"].remove(members["comparables"])
+    if "matches" in members and document.arrays[members["matches"]["known"]["address"]].any():
+        members["matches"]["kind"] = "address_matches"
 
     # Format 1 measured neither of these, and format 2 kept them as empty arrays.
     def zeros_if_empty(record: Record, name: str, like: str) -> None:
