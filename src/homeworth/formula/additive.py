@@ -81,11 +81,9 @@ class _Solver:
         """Preconditioned conjugate gradients. Each step goes to the bottom of a parabola that lies above the
         loss."""
         coefficients, penalty, curvature, target, weights, pull = arrays
-        diagonal, capped, residuals = (
-            curvature + penalty,
-            weights * delta,
-            target - self.design @ coefficients,
-        )
+        diagonal = curvature + penalty
+        capped = weights * delta
+        residuals = target - self.design @ coefficients
         direction = last_scaled = np.zeros_like(coefficients)
         last_size, moving = np.ones(coefficients.shape[1], np.float32), np.ones(coefficients.shape[1], bool)
         for _ in range(steps):

@@ -145,11 +145,9 @@ def _advance(program: Program, point: _Point) -> tuple[_Point, Any]:
     shorter, tied = xp.minimum(primal_length, dual_length), xp.max(damping, initial=0.0) > 1e-7 * rows
     primal_length, dual_length = xp.where(tied, shorter, primal_length), xp.where(tied, shorter, dual_length)
 
-    z, slack, dual = (
-        z + primal_length * dz,
-        moved(slack, d_slack, primal_length),
-        moved(dual, d_dual, dual_length),
-    )
+    z = z + primal_length * dz
+    slack = moved(slack, d_slack, primal_length)
+    dual = moved(dual, d_dual, dual_length)
     unbalanced = program.back((dual[1] - dual[0]) / 2, damping @ z[:rank] + dual[2] @ constraints)
     outside = xp.max(constraints @ z[:rank] - room, initial=0.0)
     return _Point(z, slack, dual), (gap(slack, dual) + 1e-2 * xp.max(xp.abs(unbalanced))) / rows + outside

@@ -53,10 +53,8 @@ class Linearised:
         constraints, room = np.vstack([outer, -outer]), np.concatenate([self.up, -self.down]) / scale
         lengths = np.linalg.norm(constraints, axis=1)
         real = bounded & np.isfinite(room) & (lengths > 0)
-        constraints, room = (
-            constraints[real] / lengths[real, None],
-            np.minimum(room[real] / lengths[real], 1e9),
-        )
+        constraints = constraints[real] / lengths[real, None]
+        room = np.minimum(room[real] / lengths[real], 1e9)
         program = Program(
             frame.slopes, inner, self.errors / scale, penalty, constraints, room, frame.absorbed
         )

@@ -1,5 +1,4 @@
-"""Where the training rows stand, so that a subject known by its address finds its home, building and
-street."""
+"""Looks up an address among the training rows, to fill in a home's missing facts and coordinates."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -113,8 +112,7 @@ class AddressBook:
         return Rows(rows.facts, rows.unknown, rows.about.with_columns(_noted(pl.lit(unknown), NEW_STREET)))
 
     def _with_known_streets(self, rows: Rows) -> Rows:
-        """A street without its last word, or with a slip of one letter, is read as its one clear near
-        match."""
+        """Correct a street that lacks its last word or has one wrong letter, if one known street fits."""
         typed = rows.about["street"].drop_nulls().unique().sort().to_frame()
         keys = place_keys(typed, ("street",), self.salt, np.zeros(typed.height, np.int64))[:, 0]
         about = rows.about

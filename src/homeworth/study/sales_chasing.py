@@ -56,10 +56,8 @@ def spike(estimate: Floats, price: Floats, chance: float = CHANCE) -> Test | Non
     chances = bdtrc(inner - 2, outer - 1, 2 / (SHOULDER + 1))
     best = int(np.lexsort((-inner, chances))[0])
     found = bool(chances[best] * min(len(logs), np.ptp(logs) / width + 1) < chance)
-    share, centre = (
-        float(inner[best] / len(logs)),
-        float(np.exp(np.median(logs[abs(logs - logs[best]) <= width]))),
-    )
+    share = float(inner[best] / len(logs))
+    centre = float(np.exp(np.median(logs[abs(logs - logs[best]) <= width])))
     return {
         "test": "spike",
         "found": found,

@@ -33,14 +33,15 @@ def accuracy(subject: Subject, level: float) -> dict[str, Any] | None:
     rows = rows[np.argsort(away, kind="stable")[: max(FEWEST_IN_BAND, int(BAND * len(rows)))]]
     estimate, price = np.exp(holdout.estimates.log[rows]), state.pool.price[holdout.rows[rows]]
     low, high = (end[rows] for end in holdout.estimates.bounds(level))
+    errors = error_figures(estimate, price)
     return {
         "rows": len(rows),
         "kind": kind,
         "from": float(f"{estimate.min():.3g}"),
         "to": float(f"{estimate.max():.3g}"),
         "method": holdout.method,
-        "mdape": round(error_figures(estimate, price)["mdape"], 4),
-        "within_10": round(float(np.mean(np.abs(estimate / price - 1) <= 0.1)), 4),
+        "mdape": round(errors["mdape"], 4),
+        "within_10": round(errors["ppe10"], 4),
         "coverage": round(range_figures(estimate, low, high, price)["coverage"], 4),
         "baseline": round(error_figures(holdout.baseline[rows], price)["mdape"], 4),
     }

@@ -1,7 +1,7 @@
-"""What the sales themselves say that a change goes with, and how surely.
+"""The effect of a change on the log price, with a standard error.
 
-An engine gives a what-if but no interval for it. This is a robust regression of log price on the
-stored facts, place and date, with standard errors clustered by host or home.
+An engine gives a what-if but no interval for it. This is a robust regression of log price on the stored
+facts, place and date, with standard errors clustered by host or home.
 """
 
 from dataclasses import dataclass
@@ -79,7 +79,7 @@ class Associations:
 
 
 def _place(about: pl.DataFrame) -> Floats:
-    """Bumps around some of the sales, each about as wide as the gaps between them."""
+    """Gaussian radial basis functions around some of the sales, about as wide as the gaps between them."""
     lat, lon = about.select("lat", "lon").to_numpy().T
     placed = np.flatnonzero(~np.isnan(lat))
     count = min(MOST_CENTRES, len(placed) // 15)

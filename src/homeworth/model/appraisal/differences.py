@@ -94,8 +94,11 @@ def _moved(subject: Subject, positions: Ints, variants: Variants) -> list[int] |
 
 
 def _address(subject: Subject, position: int, elsewhere: bool) -> dict[str, Any]:
-    """What changes in the subject's address. Of a sale's, the model names only the street, so its building,
-    block and map sheet are the subject's own while they may be, and otherwise unknown."""
+    """The parts of the subject's address that change when it is moved to a sale's place.
+
+    Only the sale's street is stored by name. The subject keeps its own block and map sheet if the sale is
+    near enough to share them.
+    """
     same = {level: mask[position] for level, mask in subject.neighbours.items()}
     if same.get("building"):
         return {}

@@ -81,7 +81,7 @@ def _codes(column: pl.Series) -> Ints:
 
 
 def _explained(column: pl.Series, values: Floats) -> float:
-    """The share of the variance of some columns of numbers that a category accounts for, beyond chance."""
+    """The adjusted R-squared of some columns of numbers on a category."""
     codes = _codes(column)
     given = (codes > 0) & ~np.isnan(values).any(axis=1)
     codes, values = codes[given], values[given]
@@ -180,8 +180,11 @@ def _size(schema: Schema, facts: pl.DataFrame, numbers: list[str], price: pl.Ser
 
 
 def _copies(facts: pl.DataFrame, numbers: list[str]) -> dict[str, list[str]]:
-    """Columns that share a word, rise together, and are mostly equal, or half the time if one header has
-    all the words of the other. The shortest header leads."""
+    """Near-duplicate columns, listed under the one with the shortest header.
+
+    They share a word, are rank-correlated and are mostly equal. Half the rows suffice if one header contains
+    the other's words.
+    """
     found: dict[str, list[str]] = {}
     taken: set[str] = set()
     for first, second in combinations(sorted(numbers, key=len), 2):

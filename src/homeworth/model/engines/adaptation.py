@@ -38,7 +38,7 @@ QUARTILES_WORTH = 30  # the number of prices that quartiles are taken to rest on
 
 
 def _blurred(shapes: list[ConformalScores], rows: float) -> list[ConformalScores]:
-    """Shapes for a spread that was itself estimated from so few rows: Student's t, as it were."""
+    """Widen the scores' tails as Student's t does, for a spread that was estimated from so few rows."""
     random = np.random.default_rng(0)
     return [
         ConformalScores.of(each.scores / np.sqrt(random.chisquare(rows, len(each.scores)) / rows))
@@ -68,7 +68,7 @@ def from_quartiles(portable: Portable, market: Market, z: Floats, quartiles: Flo
 
 
 def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
-    """A robust line, whose slope is drawn toward the spread of the local prices, as z-scores imply."""
+    """The intercept and slope of a Huber regression, its slope shrunk toward the local prices' spread."""
     expected = float(np.clip(logs, *np.quantile(logs, [0.02, 0.98])).std())
     prior = np.array([np.median(logs - expected * z), expected])
     fit = regress(
@@ -100,10 +100,8 @@ def from_rows(
     error_scale = float(np.sqrt((weights.sum() * seen**2 + TRUST * assumed**2) / (weights.sum() + TRUST)))
     shapes = _blurred(portable.predictor.shapes, weights.sum() + TRUST / 2)
     line = Calibration(intercept, slope, error_scale, shapes)
-    every, fingerprints = (
-        np.arange(len(rows)),
-        replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR),
-    )
+    every = np.arange(len(rows))
+    fingerprints = replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR)
     estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, [""] * len(rows), every)
     few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z, price)
     fitted = Fitted(estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups)

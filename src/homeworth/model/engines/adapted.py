@@ -53,13 +53,13 @@ def with_prior(rows: Rows, z: Floats) -> Rows:
 
 
 def fingerprints_of(portable: Portable, rows: Rows) -> Fingerprints:
-    """Marks by the facts that the portable model reads."""
+    """The rows' fingerprints, by the facts that the portable model reads."""
     encoder = portable.predictor.encoder
     return Fingerprints.of(encoder, rows, encoder.code(rows, np.zeros(len(rows), np.int64)))
 
 
 def ignorance(portable: Portable, out: Prediction) -> Floats:
-    """The variance of each z-score that is due to facts that were not given."""
+    """The part of each z-score's variance that is due to missing facts."""
     return np.where(
         out.basis == FACTS, out.scatter**2, out.spread**2 - portable.predictor.spreads[FACTS] ** 2
     )
@@ -77,8 +77,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Few:
-    """Local rows too few for a fit of their own. When its price is judged, each is priced by the line
-    without it."""
+    """The local rows of a market too small for a fit of its own, with their out-of-fold corrections."""
 
     registry: RowRegistry
     shift: Floats

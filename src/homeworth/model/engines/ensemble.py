@@ -52,8 +52,7 @@ def find_markets(encoder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
 
 
 def _chunks(rows: Rows, positions: Ints) -> list[Ints]:
-    """Rows that lack the same facts go together, as they share a regression. So do neighbours, which take the
-    same branches of the trees."""
+    """Batches of rows with the same blanks and nearby places, which are quickest to price together."""
     if len(positions) <= CHUNK:
         return [positions] if len(positions) else []
     keys = [rows.numbers("lon"), rows.numbers("lat").round(2)]
@@ -65,8 +64,7 @@ def _chunks(rows: Rows, positions: Ints) -> list[Ints]:
 
 @dataclass(frozen=True)
 class Memory:
-    """The training rows, to be recognised. When their price is judged, they get their out-of-fold
-    estimates."""
+    """The training rows' fingerprints and out-of-fold estimates, by which their own prices are judged."""
 
     registry: RowRegistry
     groups: Ints
@@ -152,7 +150,7 @@ class EnsembleModel(Engine):
             return fit_portable(self.predictor, photos, effort, seed)
 
     def _markets(self, rows: Rows) -> Ints:
-        """Each row's position in the coder's markets, or FOREIGN."""
+        """Each row's position in the encoder's markets, or FOREIGN."""
         places = self.predictor.place_novelty
         reach = np.hypot(*np.abs(places.corners).max(axis=1).T) + np.nan_to_num(places.reach, posinf=1)
         return find_markets(self.encoder, rows, reach)
@@ -256,8 +254,10 @@ class EnsembleModel(Engine):
         return _Priced(inputs, out, anyone, blind, out.basis + ahead * len(predictor.shapes), value)
 
     def _is_judged(self, query: Query, inputs: Features, twin: Ints) -> Mask:
-        """The rows that carry the price that was learned from them, and those whose price is judged, unless
-        it is that of a later sale."""
+        """The rows that must get their training twin's out-of-fold estimate.
+
+        Those carry the very price that was learned, or have their price judged and are no later sale.
+        """
         memory = self.memory
         learned = np.isclose(query.rows.numbers("price"), memory.prices[twin], rtol=1e-6)
         years = np.where(
@@ -313,10 +313,8 @@ class EnsembleModel(Engine):
         """Return which rows are priced for the end of the training period or after it."""
         ahead = np.zeros(len(inputs), bool)
         for number in np.unique(inputs.market):
-            index, rows = (
-                self.predictor.stack.hedonic.indexes[number],
-                np.flatnonzero(inputs.market == number),
-            )
+            index = self.predictor.stack.hedonic.indexes[number]
+            rows = np.flatnonzero(inputs.market == number)
             years = inputs.years[rows]
             ahead[rows] = ~(years <= index.last) & (~blind[rows] | (years > index.last))
             drift, notes = time_drift(years, index.years[0], index.last)

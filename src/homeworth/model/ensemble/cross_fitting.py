@@ -121,8 +121,7 @@ def _assemble(
     photos: PhotoMember | None,
     known: OutOfFold,
 ) -> Predictor:
-    """Add the earlier sales, the imputer, the checks for odd rows, and a calibration for each kind of
-    estimate."""
+    """Add the earlier sales, the imputer, the novelty checks, and conformal scores for each basis."""
     encoder, timeless = readout.encoder, replace(training, target=training.target - known.index)
     medians = market_medians(timeless.target, training.inputs.market, len(encoder.markets))
     effect = photos.effect(known.photo_scores, known.table) if photos else 0
@@ -160,7 +159,7 @@ def _assemble(
 
 
 def _spread_without_photo(residuals: Floats, known: OutOfFold) -> float:
-    """The added spread with which the estimates from facts alone cover, among the rows that have photos."""
+    """The spread to add so that ranges keep their coverage when a row's photos are left out."""
     shown = np.flatnonzero(~np.isnan(known.score))[:20_000]
     added = np.linspace(0, 1.5, 76) * unit(residuals[shown])
     units = np.array([unit(residuals[shown] / np.hypot(known.spread[shown], each)) for each in added])

@@ -1,4 +1,4 @@
-"""A home's own earlier sales: how far each lay from its estimate says what the facts do not."""
+"""Repeat sales: the residual of a home's earlier sale predicts part of its next one."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -38,7 +38,7 @@ class Resale:
 
 @dataclass(frozen=True)
 class _History:
-    """Of the rows that have an earlier sale."""
+    """The rows that have an earlier sale, and their regressors."""
 
     rows: Ints
     sale: Ints
@@ -65,7 +65,10 @@ class EarlierSales:
 
     @staticmethod
     def learn(training: TrainingSet, estimates: Floats, numbers: Ints) -> "EarlierSales | None":
-        """The target is without the index. Asking prices are no evidence: they only tell rows of one home."""
+        """Regress each resale's residual on its home's earlier ones. The target is without the index.
+
+        Asking prices are no evidence, so they only serve to tell which rows are one home.
+        """
         inputs, residuals = training.inputs, training.target - estimates
         if not inputs.homes.any():
             return None
@@ -128,7 +131,7 @@ class EarlierSales:
         )
 
     def _history(self, inputs: Features, before: Floats, years: Floats, estimates: Floats) -> _History:
-        """A very low price soon before is a flip or a wreck, and says less."""
+        """Regressors for the rows that sold before. A very low recent price, as of a flip, has its own."""
         rows = self._rows(inputs.homes)
         earlier = (rows >= 0) & (self.years[rows] < before[:, None])
         some = np.flatnonzero(earlier.any(axis=1))
@@ -138,18 +141,14 @@ class EarlierSales:
         latest = np.arange(len(some)), ages.argmin(axis=1)
         sale, age = rows[latest], ages[latest]
         usual = np.clip(self.residuals[rows], -1.5 * self.size, 2 * self.size)
-        last, beyond = (
-            usual[latest],
-            np.clip(self.residuals[rows] - usual, -4 * self.size, 4 * self.size)[latest],
-        )
+        last = usual[latest]
+        beyond = np.clip(self.residuals[rows] - usual, -4 * self.size, 4 * self.size)[latest]
         older = np.exp(-ages / (2 * FADING_YEARS))
         older[latest] = 0
         before_that = (older * usual).sum(axis=1) / (older.sum(axis=1) + 0.5)
-        fresh, flip, low = (
-            np.exp(-age / FADING_YEARS),
-            np.exp(-((age / FLIP_YEARS) ** 2)),
-            np.minimum(last, 0),
-        )
+        fresh = np.exp(-age / FADING_YEARS)
+        flip = np.exp(-((age / FLIP_YEARS) ** 2))
+        low = np.minimum(last, 0)
         terms = [
             last,
             last * fresh,

@@ -30,7 +30,7 @@ Valuer = Callable[[Ints, Features], Prediction]
 
 @dataclass(frozen=True)
 class Predictor:
-    """The stack, and what stands around it."""
+    """The stack, with imputation, novelty checks, photos, earlier sales and conformal ranges."""
 
     encoder: FeatureEncoder
     stack: Stack
@@ -46,8 +46,11 @@ class Predictor:
     earlier_sales: EarlierSales | None
 
     def run(self, inputs: Features, not_given: Mask, groups: Ints, scores: PhotoScores) -> Prediction:
-        """`not_given` marks the facts that the user left out, and `groups` the group whose prices each row
-        must not see, or -1. Earlier sales are added by `add_resales`."""
+        """Price rows, all but the effect of their earlier sales, which `add_resales` adds.
+
+        `not_given` marks the facts that the user left out. `groups` has, for each row, the group of training
+        rows that it must not see, or -1.
+        """
         encoder = self.encoder
         out = Prediction.blank(len(inputs), len(encoder.facts))
         strangers = self.imputer.strangers(encoder, inputs)
@@ -99,8 +102,7 @@ class Predictor:
             out.spread = out.spread * np.where(known, found.narrowing, 1)
 
     def own_groups(self, inputs: Features) -> Ints:
-        """A home's own sales count as earlier sales, where those count at all, and then not as comparables
-        too."""
+        """Each home's own group, hidden from the matches so that an earlier sale does not count twice."""
         if self.earlier_sales and self.earlier_sales.coefficients.any():
             return self.earlier_sales.own_groups(inputs.homes)
         return np.full(len(inputs), -1)
@@ -132,8 +134,7 @@ class Predictor:
         return self.photos.effect(scores.take(rows), table)
 
     def settle_photos(self, inputs: Features, bare: Mask, scores: PhotoScores, out: Prediction) -> None:
-        """Widen the rows that lack a photo, and price the `bare` ones, which have no facts, by photos
-        alone."""
+        """Widen the ranges of rows without a photo, and price the `bare` rows, without facts, by photos."""
         shown = ~np.isnan(scores.score)
         if self.photos:
             out.spread = np.hypot(out.spread, self.spread_without_photo * (~shown | scores.strange))

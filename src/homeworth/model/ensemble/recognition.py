@@ -58,10 +58,8 @@ class Fingerprints(ByRow):
         blanks = encoder.blanks(inputs)
         if encoder.addressed:  # it stands in for coordinates, in a market that has none
             unmapped = np.array([not market.radius for market in encoder.markets])[inputs.market]
-            place, blanks[:, -1] = (
-                np.where(unmapped, address, place),
-                np.where(unmapped, blanks[:, -2], blanks[:, -1]),
-            )
+            place = np.where(unmapped, address, place)
+            blanks[:, -1] = np.where(unmapped, blanks[:, -2], blanks[:, -1])
         numbers = (inputs.numbers[:, : len(encoder.numbers)] + np.float32(0)).view(np.uint32)
         facts = np.column_stack(
             [numbers, inputs.codes, *texts, *([address] if encoder.addressed else []), place]
@@ -87,7 +85,7 @@ class Fingerprints(ByRow):
 
 @dataclass(frozen=True)
 class RowRegistry:
-    """The training rows' marks and photos."""
+    """The training rows' fingerprints and photo hashes."""
 
     fingerprints: Fingerprints
     evidence: Floats  # for each fact, minus the log of the chance that two rows agree on it
@@ -136,10 +134,8 @@ class RowRegistry:
         equal, given = these.facts == those.facts, these.facts != 0
         agreeing, offered = (equal & given) @ self.evidence, given @ self.evidence
         share = agreeing / np.maximum(offered, 1e-9)
-        same_id, identical = (
-            (these.ids == those.ids) & (these.ids != 0),
-            equal.all(axis=1) & given.any(axis=1),
-        )
+        same_id = (these.ids == those.ids) & (these.ids != 0)
+        identical = equal.all(axis=1) & given.any(axis=1)
         same_place = equal[:, -1] & given[:, -1] & (offered > 0.8 * self.evidence.sum())
         alike = (agreeing >= ENOUGH_EVIDENCE) & (
             (same_id & (share >= SAME_ID)) | (same_place & (share >= SAME_PLACE))

@@ -83,10 +83,8 @@ def train(
         test = training.take(checked)
         photo_scores = _photo_scores(first, photo_features and photo_features.take(checked), len(test))
         nothing_left_out = np.zeros((len(test), len(encoder.facts)), bool)
-        holdout, index = (
-            first.run(test.inputs, nothing_left_out, first.own_groups(test.inputs), photo_scores),
-            known.index[checked],
-        )
+        holdout = first.run(test.inputs, nothing_left_out, first.own_groups(test.inputs), photo_scores)
+        index = known.index[checked]
         holdout.table = np.where(np.isnan(holdout.table), known.table[checked], holdout.table)
         first.add_resales(test.inputs, test.inputs.years - SAME_SALE, holdout)
         formula = first.stack.hedonic.predict(Readout(encoder, test.inputs, test.groups)).formula.value
@@ -150,10 +148,8 @@ def _photo_scores(predictor: Predictor, photo_features: PhotoFeatures | None, si
 def _unseen(predictor: Predictor, inputs: Features, photo_features: PhotoFeatures | None) -> OutOfFold:
     """Estimates of rows that the predictor did not see, made as its out-of-fold ones are."""
     readout = predictor.stack.read(predictor.encoder, inputs, predictor.own_groups(inputs))
-    scores, (value, spread) = (
-        _photo_scores(predictor, photo_features, len(inputs)),
-        predictor.value_and_spread(readout),
-    )
+    scores = _photo_scores(predictor, photo_features, len(inputs))
+    value, spread = predictor.value_and_spread(readout)
     return OutOfFold(value, readout.formula.index, spread * scores.widening, scores.score, scores.residual)
 
 

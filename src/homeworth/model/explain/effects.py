@@ -32,10 +32,8 @@ def formula_curves(predictor: "Predictor", scale: float, names: list[str]) -> It
                 grid = _grid(pool.numbers[given, at])
                 yield _curve(name, grid.tolist(), np.interp(grid, values, effects[given, at][first]))
         elif name in encoder.levels:
-            codes, own = (
-                pool.codes[:, list(encoder.levels).index(name)],
-                effects[:, encoder.facts.index(name)],
-            )
+            codes = pool.codes[:, list(encoder.levels).index(name)]
+            own = effects[:, encoder.facts.index(name)]
             seen = np.unique(codes[codes > 0])[:LEVELS]
             logs = np.array([own[codes == code].mean() for code in seen])
             yield _curve(name, [encoder.levels[name][code - 1] for code in seen], logs)

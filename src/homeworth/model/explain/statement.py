@@ -72,8 +72,7 @@ class Explainer:
         )
 
     def _add_interplay(self, sides: Floats | None) -> None:
-        """A main number's line is what the whole model makes of it, against a typical value. So all that a
-        change of it does to the estimate shows on its own line."""
+        """Replace each main number's additive effect by the whole model's, against a typical value."""
         count, out, effects = len(self.encoder.numbers), self.out, self.effects
         probed = np.zeros(effects.shape, bool)
         probed[:, np.argsort(-self.predictor.effect_sizes[:count], kind="stable")[:PROBED]] = True
@@ -104,7 +103,7 @@ class Explainer:
         return name
 
     def _held(self, row: int, fact: int) -> str:
-        """Where more of a number usually goes with a higher price and here lowers it, or the reverse."""
+        """Name the fact that is held fixed, where a line's sign is against the fact's usual correlation."""
         count = len(self.encoder.numbers)
         if fact >= count or self.blank[row, fact]:
             return ""

@@ -35,8 +35,7 @@ def with_plain_ids(about: pl.DataFrame) -> pl.DataFrame:
 
 
 def flats(about: pl.DataFrame) -> pl.DataFrame:
-    """The `floor` and the `line` that each row's unit number gives: 6B and 7B are one line, as are 404 and
-    504."""
+    """The `floor` and the `line` of each row's unit number. 6B and 7B are one line, as are 404 and 504."""
     parts = about["address"].str.extract_groups(_UNIT).struct.unnest().with_columns(about["building"])
     rest = pl.concat_str("before", "door", "after", ignore_nulls=True)
     return parts.select(

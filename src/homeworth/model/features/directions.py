@@ -1,4 +1,4 @@
-"""Facts that may move the price one way only: those that the user names, sizes, and the clear ones."""
+"""Monotone constraints: for facts that the user names, for sizes, and where the data leave no doubt."""
 
 import numpy as np
 
@@ -28,10 +28,9 @@ def isotonic(values: Floats, weights: Floats, direction: int) -> Floats:
 
 
 def monotone_spline(coefficients: Floats, knots: Floats, rows: Floats, direction: int) -> Floats:
-    """The nearest spline of one direction. `coefficients` are a slope, a blank's effect, and one for each
-    knot.
+    """Project a spline onto the monotone ones.
 
-    `rows` says how many rows each of those rests on.
+    `coefficients` are a slope, a blank's effect, and one for each knot. `rows` counts the rows of each.
     """
     slope = direction * max(direction * coefficients[0], 0)
     if len(coefficients) == 2:

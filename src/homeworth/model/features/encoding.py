@@ -129,8 +129,7 @@ class FeatureEncoder:
 
     @property
     def unusable(self) -> Mask:
-        """For each market, the facts that it has no origin for: the place without a centre, and the dates
-        without a today."""
+        """For each market, the facts that it cannot use: places without a centre, dates without a today."""
         found = np.zeros((len(self.markets), len(self.facts)), bool)
         for facts, market in zip(found, self.markets, strict=True):
             facts[self.place] = not market.radius

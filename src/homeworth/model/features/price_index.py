@@ -41,8 +41,7 @@ class PriceIndex:
         return np.interp(np.where(np.isnan(years), np.nan_to_num(self.last), years), self.years, self.level)
 
     def doubt(self, years: Floats) -> Floats:
-        """How much less sure the level is at these dates than amid the sales, up to where `time_drift`
-        begins."""
+        """The index's standard error in excess of its usual one, up to where `time_drift` takes over."""
         if np.isnan(self.last):
             return np.zeros(len(years))
         error = np.interp(

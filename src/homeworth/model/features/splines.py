@@ -34,15 +34,16 @@ class Kind(IntEnum):
     FINE_PLACE = 9
     TREND = 10
     YEAR = 11
-    HOST = 12
-    SHEET = 13
-    STREET = 14
-    BLOCK = 15
-    BUILDING = 16
-    ALONG_STREET = 17
-    LOCAL_TREND = 18
-    LOCAL_BEND = 19
-    LINE = 20
+    MONTH = 12
+    HOST = 13
+    SHEET = 14
+    STREET = 15
+    BLOCK = 16
+    BUILDING = 17
+    ALONG_STREET = 18
+    LOCAL_TREND = 19
+    LOCAL_BEND = 20
+    LINE = 21
 
 
 @dataclass(frozen=True)

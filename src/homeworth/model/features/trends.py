@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.splines import NO_FACT, Block, Kind, SparseDesign, TentGrid
 
+STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
 LOCAL_YEARS = 4.0  # between the knots of a local trend
 MOST_BENDS = 8
 SHORTEST = 0.5  # years of sales, under which there are no local trends
@@ -31,9 +32,11 @@ class Calendar:
         return Calendar(first, last)
 
     def design(self, years: Floats, market: Ints) -> SparseDesign:
-        """Controls for the date while the facts' effects are fitted: a line, and a tent for each year."""
+        """Controls for the date while the facts' effects are fitted: a line, and tents of three widths."""
         before, span = (years - self.last[market])[:, None], (self.last - self.first)[market, None]
-        blocks = [TentGrid.learn(before, market).block(before, market, Kind.YEAR)]
+        blocks = [
+            TentGrid.learn(before / step, market).block(before / step, market, kind) for step, kind in STEPS
+        ]
         markets = len(self.last)
         blocks.append(Block(market[:, None], np.nan_to_num(before + span / 2), np.full(markets, Kind.TREND)))
         undated = np.where(np.isnan(years) & ~np.isnan(span[:, 0]), market, -1)
@@ -42,10 +45,8 @@ class Calendar:
     def local(self, years: Floats, market: Ints) -> Block:
         """A line, and tents by which it may bend. Outside the sales, and without a date, it stands still."""
         spans = np.nan_to_num(self.last - self.first)
-        span, steps = (
-            np.maximum(spans, 1e-6)[market],
-            int(min(np.ceil(spans.max() / LOCAL_YEARS), MOST_BENDS)),
-        )
+        span = np.maximum(spans, 1e-6)[market]
+        steps = int(min(np.ceil(spans.max() / LOCAL_YEARS), MOST_BENDS))
         along = 1 - np.nan_to_num((self.last[market] - years) / span).clip(0, 1)
         columns, values = [np.zeros(len(years), np.int64)], [(2 * along - 1) * span**0.5]
         if steps > 1:
@@ -82,7 +83,7 @@ def trend_design(design: SparseDesign, columns: Ints, time: Block) -> SparseDesi
 
 @dataclass(frozen=True)
 class LocalTrends:
-    """How far some districts and kinds of home stood from where they stand at the last sale."""
+    """Price trends of districts and kinds of home, relative to the market's and zero at the last sale."""
 
     calendar: Calendar
     columns: Ints  # of the formula's design
@@ -90,8 +91,7 @@ class LocalTrends:
 
     @property
     def today(self) -> Floats:
-        """What each column's trend has come to at the last sale. The formula's own coefficient takes it
-        over."""
+        """Each trend's level at the last sale, which is moved into the formula's own coefficient."""
         time = self.calendar.local(
             np.full(1, np.nan), np.array([np.nanargmax(self.calendar.last - self.calendar.first)])
         )

@@ -26,6 +26,7 @@ EXPECTED = {
     Kind.FINE_PLACE: 0.01,
     Kind.TREND: 0.03,
     Kind.YEAR: 0.004,
+    Kind.MONTH: 0.002,
     Kind.HOST: 0.05,
     Kind.SHEET: 0.01,
     Kind.STREET: 0.02,

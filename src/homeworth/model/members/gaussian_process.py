@@ -35,7 +35,7 @@ def matern(points: Floats, landmarks: Floats, precision: type = np.float32) -> F
 
 @dataclass(frozen=True)
 class GaussianProcess:
-    """A weighted sum of bumps around landmark rows."""
+    """A weighted sum of kernels around landmark rows."""
 
     columns: Ints  # those of `Effects.for_kernel` that it sees
     scale: Floats  # which gives each of them a deviation of about 1
@@ -46,8 +46,10 @@ class GaussianProcess:
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess | None", Readout]:
-        """It sees the facts that matter most. Along one of one direction it may bend only gently, so that
-        it takes back no more than a part of what the formula gave."""
+        """Choose the columns that matter most, and learn their length scales.
+
+        Those of monotone facts are bounded below, so that the process cannot undo the formula's slope.
+        """
         if training.effort != "full" or not training.tuned or training.without_facts:
             return None, readout
         from homeworth.model.members.length_scales import learn_length_scales

@@ -34,6 +34,7 @@ FIRST_PENALTIES = {
     Kind.FINE_PLACE: 12.0,
     Kind.TREND: 5.0,
     Kind.YEAR: 30.0,
+    Kind.MONTH: 200.0,
     Kind.HOST: 2.0,
     Kind.SHEET: 10.0,
     Kind.STREET: 15.0,

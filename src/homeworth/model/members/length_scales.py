@@ -48,11 +48,9 @@ def learn_length_scales(
     """
     random = np.random.default_rng(seed)
     pool = random.permutation(len(residuals))[:20_000]
-    inputs, residuals, groups = (
-        inputs[pool].astype(np.float32),
-        residuals[pool],
-        groups[pool].astype(np.int32),
-    )
+    inputs = inputs[pool].astype(np.float32)
+    residuals = residuals[pool]
+    groups = groups[pool].astype(np.int32)
     first = np.log([0.3, 0.2, 0.5, *np.full(inputs.shape[1], inputs.shape[1] ** -0.5)])
     logs, mean, square = first, 0.0, 0.0
     for step in range(1, STEPS + 1):

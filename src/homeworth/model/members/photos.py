@@ -80,7 +80,7 @@ def _nearest(features: Floats, gallery: Floats, apart: tuple[Ints, Ints] | None 
 
 
 def _learn_widening(likeness: Floats, residuals: Floats, weights: Floats) -> Floats:
-    """A line through the residuals' sizes, which is drawn toward the level and never rises with likeness."""
+    """A falling line of residual size on likeness to the training photos, its slope shrunk toward 0."""
     ends = np.quantile(likeness, [0.02, 0.98])
     middle = np.average(likeness.clip(*ends), weights=weights)
     away = likeness.clip(*ends) - middle
@@ -155,10 +155,8 @@ def fit_photo_member(
             mix = nonnegative_mix(
                 columns, (training.target - table)[judged], training.weights[judged], SHRINK
             )
-    photo_scores.score[shown], photo_scores.residual[shown] = (
-        np.where(judged, score, np.nan),
-        np.where(judged, left, np.nan),
-    )
+    photo_scores.score[shown] = np.where(judged, score, np.nan)
+    photo_scores.residual[shown] = np.where(judged, left, np.nan)
 
     some = training.sample(GALLERY)
     gallery, groups = directions(features[some], np.zeros(features.shape[1])), training.groups[some]

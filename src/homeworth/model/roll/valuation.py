@@ -88,10 +88,8 @@ class Valuer:
         value = np.maximum(np.round(exact / self.step), 1)  # in steps, as are the other amounts
         land = np.round(self.land.of(parcels, exact) / self.step) if self.land else value * np.nan
         land = np.where(parcels["vacant"].to_numpy(), value, np.minimum(land, value))
-        low, high = (
-            np.minimum(np.floor(low / self.step).clip(1), value),
-            np.maximum(np.ceil(high / self.step), value),
-        )
+        low = np.minimum(np.floor(low / self.step).clip(1), value)
+        high = np.maximum(np.ceil(high / self.step), value)
         amounts = zip(AMOUNTS, (value, low, high, land, value - land), strict=True)
         unvalued, notes = pl.col("value").is_null(), pl.Series(found.notes, dtype=pl.String)
         return parcels.with_columns(self._money(steps).alias(name) for name, steps in amounts).with_columns(

@@ -12,6 +12,7 @@ from homeworth.model.members.member import Readout
 from homeworth.model.members.trees import signal_names, tree_inputs
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.numerics.regression import regress
+from homeworth.numerics.robust import level_means
 
 MOST_ROWS = 60_000
 STEADY_FROM = 8000  # rows, with which two folds' trees do as well as all, in less time
@@ -20,13 +21,13 @@ SIZE_VARIANCE = 0.65  # of a residual's size over its mean
 
 
 def _features(readout: Readout, signals: list[str], blended: Floats, value: Floats) -> Floats:
-    """What the trees saw, and how far the members and the effects are from agreeing and from the usual."""
+    """The trees' inputs, then the estimate, the members' disagreement and the size of the effects."""
     unusual = np.abs(readout.formula.by_fact).sum(axis=1)
     return np.column_stack([tree_inputs(readout, signals), value, blended.std(axis=1), unusual])
 
 
 def _curve(value: Floats) -> Floats:
-    """Cheap and dear homes differ most surely, so the estimate gets a smooth curve before the trees begin."""
+    """A linear spline of the estimate, with a knot at the market's mean."""
     value = np.clip(value, -2.5, 2.5)
     return np.column_stack([np.ones(len(value)), np.minimum(value, 0), np.maximum(value, 0)])
 
@@ -42,12 +43,14 @@ def _fit_curve(columns: Floats, sizes: Floats, weights: Floats) -> Floats:
 
 def _level_logs(codes: Ints, count: int, sizes: Floats, weights: Floats) -> Floats:
     """The log of each level's mean size, shrunk by empirical Bayes. The last entry is for unseen levels."""
-    rows, sums = (np.bincount(codes.clip(0), weights * part, count + 2) for part in (1, sizes))
-    sums *= rows.sum() / sums.sum()
-    means = sums / np.maximum(rows, 1e-9)
-    beyond_chance = rows @ (means - 1) ** 2 - SIZE_VARIANCE * ((rows > 0).sum() + 2)
+    codes, sizes = codes.clip(0), sizes / np.average(sizes, weights=weights) - 1
+    rows, means = (
+        np.bincount(codes, weights, count + 2),
+        level_means(codes, sizes, count + 2, weights=weights),
+    )
+    beyond_chance = rows @ means**2 - SIZE_VARIANCE * ((rows > 0).sum() + 2)
     prior = SIZE_VARIANCE * rows.sum() / max(beyond_chance, 1e-9)
-    logs = np.log((sums + prior) / (rows + prior))
+    logs = np.log1p(level_means(codes, sizes, count + 2, prior, weights))
     logs[BLANK] = 0
     return logs
 
@@ -82,10 +85,8 @@ def _fit_smooth(readout: Readout, value: Floats, residuals: Floats, weights: Flo
     """The curve and the levels' factors take turns. Rows of weight 0 play no part."""
     encoder, codes, curve = readout.encoder, readout.inputs.codes, _curve(value)
     matter = readout.formula.by_fact[:20_000, encoder.code_owners].std(axis=0)
-    categories, counts = (
-        np.argsort(-matter)[:MOST_CATEGORIES].tolist(),
-        list(map(len, encoder.levels.values())),
-    )
+    categories = np.argsort(-matter)[:MOST_CATEGORIES].tolist()
+    counts = list(map(len, encoder.levels.values()))
     sizes, slopes = np.abs(residuals) / unit(residuals), np.zeros(3)
     factors, logs = [np.zeros(counts[at] + 2) for at in categories], np.zeros(len(value))
     for _ in range(3):

@@ -1,5 +1,4 @@
-"""Facts that were not given: which blanks are such, and the rows from which the given ones learn to stand
-in."""
+"""Tells unknown values from meaningful blanks, and keeps a sample for imputation."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,10 +37,8 @@ class Imputer:
     ) -> "Imputer":
         """The target is without the index."""
         inputs, blanks = training.inputs, encoder.blanks(training.inputs)
-        shuffled, most = (
-            np.random.default_rng(training.seed).permutation(len(training)),
-            POOL_WITH_TEXT if encoder.texts else POOL,
-        )
+        shuffled = np.random.default_rng(training.seed).permutation(len(training))
+        most = POOL_WITH_TEXT if encoder.texts else POOL
         pools = [shuffled[inputs.market[shuffled] == number][:most] for number in range(len(encoder.markets))]
         counts = np.bincount(inputs.market, minlength=len(pools))[:, None]
         tallies = np.column_stack([np.bincount(inputs.market, blank, len(pools)) for blank in blanks.T])
@@ -81,7 +78,7 @@ class Imputer:
         return blank & (always | not_given | sketchy[:, None]) & (share < 1)
 
     def strangers(self, encoder: FeatureEncoder, inputs: Features) -> Mask:
-        """Levels never seen, in categories where that is a surprise. They count as not given."""
+        """Unseen levels, in categories where new levels are rare. They count as missing."""
         found = np.zeros((len(inputs), len(encoder.facts)), bool)
         for codes, owner, expected in zip(inputs.codes.T, encoder.code_owners, self.expected, strict=True):
             found[:, owner] = (codes != BLANK) & ~expected[codes]

@@ -143,7 +143,7 @@ class NumberNovelty:
 
 
 def _surprise(values: Floats, covariance: Floats) -> Floats:
-    """How far each value is from what the row's other values suggest."""
+    """How far each value is from its conditional mean, given the row's other values."""
     precision = np.linalg.inv(covariance)
     return np.abs(values @ precision / np.diag(precision))
 
@@ -215,8 +215,11 @@ class PlaceNovelty:
         return Neighbours(self.points)
 
     def check(self, inputs: Features) -> OddPlaces:
-        """A far row is declined, unless one coordinate fits and it names a known district:
-        then the other coordinate may be a typing error."""
+        """Measure each row's distance from the training rows.
+
+        A far row is declined, unless one coordinate fits and it names a known district. The other coordinate
+        may then be a typing error.
+        """
         away = np.nan_to_num(self._neighbours.nearest(inputs.points, 1)[0][:, 0].clip(max=FARTHEST))
         reach, corners = self.reach[inputs.market], self.corners[inputs.market]
         astray = np.zeros(len(inputs), bool)

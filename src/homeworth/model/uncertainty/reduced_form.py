@@ -89,11 +89,9 @@ class ReducedForm:
         self.penalties = np.array([*penalties, *[PENALTIES[Kind.SLOPE]] * len(self.others), 1e-6])
 
         self.matrix = self._matrix(design, wholes)
-        self.target, self.estimates, self.effects = (
-            imputer.target[here],
-            imputer.estimates[here],
-            imputer.effects[here],
-        )
+        self.target = imputer.target[here]
+        self.estimates = imputer.estimates[here]
+        self.effects = imputer.effects[here]
         self.codes, self.weights = pool.codes, weights
         numbers = np.nan_to_num(hedonic.basis.scaler(pool.numbers))
         # The estimates of a large host's listings never saw that host, so their own prices have a say too.
@@ -119,7 +117,7 @@ class ReducedForm:
         self.subset = lru_cache(256)(self._subset)
 
     def _wholes(self, design: SparseDesign, photo: Floats) -> tuple[Floats, Floats]:
-        """Each fact's effect in the formula, and as regressors those of the facts that are no numbers."""
+        """Each fact's effect in the formula; and as regressors, those of non-numbers and the photo."""
         effects = self.hedonic.effects_of(design)
         wholes = np.column_stack([effects[:, len(self.encoder.numbers) :], np.nan_to_num(photo)])
         return effects, wholes
@@ -189,8 +187,10 @@ class ReducedForm:
         return inverse, inverse @ self.products
 
     def _directed(self, given: Mask) -> Ints:
-        """The given facts of one direction, the one that says most about the price first. Only that one
-        helps to impute the missing facts: through those, a weaker one could move the price the wrong way."""
+        """The given monotone facts, the one most correlated with the price first.
+
+        Only that one is used for imputation, through which a weaker one could move the price the wrong way.
+        """
         facts = np.flatnonzero(self.hedonic.directions)
         facts = facts[given[facts]]
         return facts[np.argsort(-self.goes_with[facts] * self.hedonic.directions[facts], kind="stable")]
@@ -203,7 +203,7 @@ class ReducedForm:
         value = self.matrix @ coefficients + self.effects[:, facts].sum(axis=1)
         rates = Rates.learn(encoder, self.codes, effects, self.taught - value, self.weights)
         value += rates.predict(encoder, self.codes, effects)
-        if not given[encoder.place] or len(self.neighbourhoods.placed) < 2 * NEAREST:
+        if not given[encoder.place] or len(self.neighbourhoods.neighbours) < 2 * NEAREST:
             return rates, None, value[self.checked]
         premiums, nearby = self.neighbourhoods.learn(
             value, effects[:, encoder.address :].sum(axis=1), self.target
@@ -240,11 +240,9 @@ class ReducedForm:
             subset = self.subset(given[rows[0]].tobytes())
             columns, price = subset.columns, subset.coefficients[:, 0]
             own = matrix[rows][:, columns]
-            outcomes[rows], share[rows], scatter[rows] = (
-                own @ subset.coefficients,
-                subset.share,
-                subset.scatter,
-            )
+            outcomes[rows] = own @ subset.coefficients
+            share[rows] = subset.share
+            scatter[rows] = subset.scatter
             outcomes[rows, 0] += formula[rows] @ ~missing[rows[0]]
             effects[rows] = self._effects(own, columns, price)
             effects[rows, :-1] += formula[rows] * ~missing[rows]

@@ -1,16 +1,15 @@
-"""What a sum of few facts' effects leaves: each district's own rate for the rest, and the neighbours'
-prices."""
+"""District slopes and a nearest-neighbour correction, for rows with missing features."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import FeatureEncoder, Features
+from homeworth.numerics.neighbours import Neighbours
 from homeworth.numerics.regression import nonnegative_mix
-from homeworth.numerics.robust import robust_std
+from homeworth.numerics.robust import robust_std, shrunken_mean
 
 MOST_CATEGORIES = 3
 LEVEL_PENALTY, RATE_PENALTY = 1.5, 0.7
@@ -22,7 +21,7 @@ KERNELS = np.array([(2.0, 0.0, 1.0), (10.0, 0.0, 0.3), (4.0, 3.0, 0.5), (12.0, 3
 
 @dataclass(frozen=True)
 class Rates:
-    """For each level of some categories: a shift, and how much more the other facts are worth there."""
+    """For each level of some categories: an intercept, and a slope on the sum of the other effects."""
 
     categories: list[int]
     shifts: list[Floats]
@@ -37,10 +36,8 @@ class Rates:
         categories = [at for at in np.argsort(-matter)[:MOST_CATEGORIES].tolist() if matter[at] > 0]
         shifts, rates = [], []
         for at in categories:
-            rest, level = (
-                effects.sum(axis=1) - effects[:, encoder.code_owners[at]],
-                codes[:, at] % (counts[at] + 2),
-            )
+            rest = effects.sum(axis=1) - effects[:, encoder.code_owners[at]]
+            level = codes[:, at] % (counts[at] + 2)
             rows, across, square, pull, tilt = (
                 np.bincount(level, weights * part, counts[at] + 2).astype(np.float64)
                 for part in (1, rest, rest**2, residuals, residuals * rest)
@@ -64,8 +61,7 @@ class Rates:
 
 @dataclass(frozen=True)
 class Premiums:
-    """For one set of given facts: what each known row is worth without its place, and what it fetched over
-    that."""
+    """For one set of given facts: each known row's value without its place, and its price over that."""
 
     worth: Floats
     premium: Floats
@@ -78,7 +74,7 @@ class Neighbourhoods:
 
     def __init__(self, pool: Features, groups: Ints, weights: Floats, checked: Ints) -> None:
         self.place, self.groups, self.weights, self.checked = pool.place, groups, weights, checked
-        self.placed = np.flatnonzero(~np.isnan(pool.place[:, 0]))
+        self.neighbours = Neighbours(pool.place)
 
     def learn(self, value: Floats, of_place: Floats, target: Floats) -> tuple[Premiums, Floats]:
         """Return the premiums, and what they add to the checked rows."""
@@ -96,20 +92,14 @@ class Neighbourhoods:
         return self._pulls(premiums, self._nearest(place, groups), value - of_place, of_place) @ premiums.mix
 
     @cached_property
-    def _tree(self) -> Any:
-        from scipy.spatial import KDTree
-
-        return KDTree(self.place[self.placed])
-
-    @cached_property
     def _of_checked(self) -> tuple[Ints, Floats]:
         return self._nearest(self.place[self.checked], self.groups[self.checked])
 
     def _nearest(self, place: Floats, groups: Ints) -> tuple[Ints, Floats]:
         """Each row's neighbours, and their weight by distance under each kernel."""
-        apart, near = self._tree.query(np.nan_to_num(place), NEAREST)
-        near = self.placed[near]
-        votes = self.weights[near] * (self.groups[near] != groups[:, None]) * ~np.isnan(place[:, :1])
+        apart, near = self.neighbours.nearest(place, NEAREST)
+        votes = self.weights[near] * (self.groups[near] != groups[:, None]) * (near >= 0)
+        apart = np.nan_to_num(apart)
         closeness = np.exp(-(apart / (apart[:, -1:] + 1e-3))[..., None] * KERNELS[:, 0])
         return near, (votes[..., None] * closeness).astype(np.float32)
 
@@ -121,4 +111,4 @@ class Neighbourhoods:
             -np.abs(known.worth[near] - worth[:, None])[..., None] * KERNELS[:, 1], dtype=np.float32
         )
         more = np.clip(known.premium[near] - of_place[:, None], -known.reach, known.reach)
-        return np.einsum("rnk,rn->rk", weights, more) / (weights.sum(axis=1) + KERNELS[:, 2])
+        return shrunken_mean(more[:, None], weights.transpose(0, 2, 1), KERNELS[:, 2])
