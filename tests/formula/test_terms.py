@@ -182,5 +182,4 @@ def test_a_number_states_an_offset(sales):
         fit.solution["a"]
     )
     older = fit.equation.to_json() | {"formula": "log(price) ~ a + log(area)"}
-    del older["categories"], older["latest"]
     assert Equation.from_json(older).written.number_columns == ["area"]
