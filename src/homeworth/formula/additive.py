@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpotrf
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
-from homeworth.cholesky import inverse_from
+from homeworth.numerics.cholesky import inverse_from
 from homeworth.workers import cores, side_by_side
 
 LANES = 4  # the sparse product is quickest on a whole vector register of columns
@@ -24,7 +24,7 @@ LEAST_PENALTY = 0.15
 
 
 @dataclass(frozen=True)
-class Problem:
+class AdditiveProblem:
     """Minimise sum(weights * huber(target - design @ b)) + sum(penalty * b**2) / 2, for each fold."""
 
     design: csr_array
@@ -36,7 +36,7 @@ class Problem:
 
 
 class _Solver:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: AdditiveProblem) -> None:
         design = problem.design.astype(np.float32)
         self.fits = int(problem.folds.max()) + 2
         lanes = np.arange(-(-self.fits // LANES) * LANES)
@@ -81,11 +81,9 @@ class _Solver:
         """Preconditioned conjugate gradients. Each step goes to the bottom of a parabola that lies above the
         loss."""
         coefficients, penalty, curvature, target, weights, pull = arrays
-        diagonal, capped, residuals = (
-            curvature + penalty,
-            weights * delta,
-            target - self.design @ coefficients,
-        )
+        diagonal = curvature + penalty
+        capped = weights * delta
+        residuals = target - self.design @ coefficients
         direction = last_scaled = np.zeros_like(coefficients)
         last_size, moving = np.ones(coefficients.shape[1], np.float32), np.ones(coefficients.shape[1], bool)
         for _ in range(steps):
@@ -114,7 +112,7 @@ def _totals(terms: Floats) -> Floats:
     return np.einsum("ij->j", terms)
 
 
-def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
+def solve(problem: AdditiveProblem, penalties: Floats, steps: int) -> Floats:
     """Coefficients: a column for the fit without each fold, then one for the fit on all rows.
 
     `penalties` has a row for each kind, with one value or one for each of those fits.
@@ -124,7 +122,7 @@ def solve(problem: Problem, penalties: Floats, steps: int) -> Floats:
     return found[:, : solver.fits].astype(np.float64)
 
 
-def tune(problem: Problem, penalties: Floats, seen: Floats, rounds: int) -> Floats:
+def tune(problem: AdditiveProblem, penalties: Floats, seen: Floats, rounds: int) -> Floats:
     """Move each penalty down the gradient of the out-of-fold error.
 
     `seen` is 0 for the columns that a new row will not have, such as its host's, and 1 for the others.

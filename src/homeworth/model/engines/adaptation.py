@@ -23,8 +23,8 @@ from homeworth.model.ensemble.split import FEWEST_ROWS, Guidance, linked, make_s
 from homeworth.model.ensemble.training import train
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import NARROWEST, Market
-from homeworth.model.features.training_set import robust_std
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
+from homeworth.numerics.regression import regress
 from homeworth.study.folds import group_folds, group_weights
 from homeworth.tables import Schema
 
@@ -38,7 +38,7 @@ QUARTILES_WORTH = 30  # the number of prices that quartiles are taken to rest on
 
 
 def _blurred(shapes: list[ConformalScores], rows: float) -> list[ConformalScores]:
-    """Shapes for a spread that was itself estimated from so few rows: Student's t, as it were."""
+    """Widen the scores' tails as Student's t does, for a spread that was estimated from so few rows."""
     random = np.random.default_rng(0)
     return [
         ConformalScores.of(each.scores / np.sqrt(random.chisquare(rows, len(each.scores)) / rows))
@@ -68,17 +68,14 @@ def from_quartiles(portable: Portable, market: Market, z: Floats, quartiles: Flo
 
 
 def _line(z: Floats, logs: Floats, weights: Floats) -> tuple[float, float]:
-    """A robust line, whose slope is drawn toward the spread of the local prices, as z-scores imply."""
+    """The intercept and slope of a Huber regression, its slope shrunk toward the local prices' spread."""
     expected = float(np.clip(logs, *np.quantile(logs, [0.02, 0.98])).std())
-    slope, intercept = expected, float(np.median(logs - expected * z))
-    for _ in range(10):
-        residuals = logs - intercept - slope * z
-        huber_delta = robust_std(residuals)
-        firm = weights * huber_delta / np.maximum(np.abs(residuals), huber_delta)
-        across, up = z - np.average(z, weights=firm), logs - np.average(logs, weights=firm)
-        slope = max(float((firm * across) @ up + TRUST * expected) / float(firm @ across**2 + TRUST), 0.0)
-        intercept = float(np.average(logs - slope * z, weights=firm))
-    return intercept, slope
+    prior = np.array([np.median(logs - expected * z), expected])
+    fit = regress(
+        np.vander(z, 2, increasing=True), logs, np.array([1e-9, TRUST]), weights, prior=prior, huber=1
+    )
+    slope = max(float(fit.coefficients[1]), 0.0)
+    return float(np.average(logs - slope * z, weights=fit.weights)), slope
 
 
 def from_rows(
@@ -103,10 +100,8 @@ def from_rows(
     error_scale = float(np.sqrt((weights.sum() * seen**2 + TRUST * assumed**2) / (weights.sum() + TRUST)))
     shapes = _blurred(portable.predictor.shapes, weights.sum() + TRUST / 2)
     line = Calibration(intercept, slope, error_scale, shapes)
-    every, fingerprints = (
-        np.arange(len(rows)),
-        replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR),
-    )
+    every = np.arange(len(rows))
+    fingerprints = replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR)
     estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, [""] * len(rows), every)
     few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z, price)
     fitted = Fitted(estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups)

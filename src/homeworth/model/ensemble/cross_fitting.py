@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homeworth.arrays import Floats, Ints, Mask
+from homeworth.arrays import ByRow, Floats, Mask
 from homeworth.model.ensemble.earlier_sales import SAME_SALE, EarlierSales
 from homeworth.model.ensemble.prediction import FACTS, Prediction
 from homeworth.model.ensemble.predictor import Predictor
 from homeworth.model.ensemble.stack import Stack
 from homeworth.model.features.encoding import FeatureEncoder
 from homeworth.model.features.training_set import TUNING, Effort, TrainingSet
-from homeworth.model.members.comparables import Comparables
 from homeworth.model.members.hedonic import market_medians
 from homeworth.model.members.member import Readout
 from homeworth.model.members.photos import PhotoMember, PhotoScores, fit_photo_member
@@ -29,15 +28,11 @@ def fold_count(rows: int, effort: Effort) -> int:
 
 
 @dataclass(frozen=True)
-class PhotoFeatures:
-    """The pooled photo features of a lesson's rows."""
+class PhotoFeatures(ByRow):
+    """The pooled photo features of the training rows."""
 
     features: Floats
     tuned_on: Mask
-
-    def take(self, index: Ints | Mask) -> "PhotoFeatures":
-        """The rows at these positions."""
-        return PhotoFeatures(self.features[index], self.tuned_on[index])
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,9 @@ class OutOfFold:
     @property
     def photo_scores(self) -> PhotoScores:
         """No training photo is strange."""
-        return PhotoScores(self.score, self.residual, np.zeros(len(self.score), bool))
+        return PhotoScores(
+            self.score, self.residual, np.zeros(len(self.score), bool), np.ones(len(self.score))
+        )
 
     def prediction(self, predictor: Predictor, training: TrainingSet) -> Prediction:
         """The whole estimates, photos included."""
@@ -124,8 +121,7 @@ def _assemble(
     photos: PhotoMember | None,
     known: OutOfFold,
 ) -> Predictor:
-    """Add the earlier sales, the imputer, the checks for odd rows, and a calibration for each kind of
-    estimate."""
+    """Add the earlier sales, the imputer, the novelty checks, and conformal scores for each basis."""
     encoder, timeless = readout.encoder, replace(training, target=training.target - known.index)
     medians = market_medians(timeless.target, training.inputs.market, len(encoder.markets))
     effect = photos.effect(known.photo_scores, known.table) if photos else 0
@@ -152,7 +148,7 @@ def _assemble(
         error_scale,
         Imputer.learn(encoder, timeless, known.table, readout.formula.by_fact, known.score),
         NumberNovelty.learn(encoder, some, stack.hedonic.basis.scaler),
-        PlaceNovelty.learn(encoder, some, stack.member(Comparables)),
+        PlaceNovelty.learn(encoder, some.inputs, training.inputs.points),
         photos,
         medians,
         shapes,
@@ -163,7 +159,7 @@ def _assemble(
 
 
 def _spread_without_photo(residuals: Floats, known: OutOfFold) -> float:
-    """The added spread with which the estimates from facts alone cover, among the rows that have photos."""
+    """The spread to add so that ranges keep their coverage when a row's photos are left out."""
     shown = np.flatnonzero(~np.isnan(known.score))[:20_000]
     added = np.linspace(0, 1.5, 76) * unit(residuals[shown])
     units = np.array([unit(residuals[shown] / np.hypot(known.spread[shown], each)) for each in added])

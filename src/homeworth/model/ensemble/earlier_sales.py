@@ -1,4 +1,4 @@
-"""A home's own earlier sales: how far each lay from its estimate says what the facts do not."""
+"""Repeat sales: the residual of a home's earlier sale predicts part of its next one."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,9 +7,12 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
-from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.boosting import Booster, Task, cross_fit_trees
 from homeworth.model.uncertainty.conformal import unit
+from homeworth.numerics.neighbours import KeyIndex, merged
+from homeworth.numerics.regression import regress
+from homeworth.numerics.robust import robust_std
 
 MOST_SALES = 10  # a key that more rows share is no one home's
 SAME_SALE = 20 / 365  # years within which another price is taken for the same deal
@@ -18,7 +21,7 @@ FLIP_YEARS = 1.2
 REBUILT = 0.8  # a change in worth, in z-scores, after which it is hardly the same home
 # For `_History.terms`: the coefficients to expect, and how many resales that is worth.
 PRIOR = np.array([0.2, 0.35, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
-TRUST = 20.0
+TRUST = 10.0
 NOT_ABSORBED = 0.85  # the members, fitted on all rows, have taken in the rest of an earlier price
 FEWEST_FOR_TREES = 600  # resales
 PARTS = 3  # of the homes; each is served by trees that learned from the others
@@ -35,13 +38,13 @@ class Resale:
 
 @dataclass(frozen=True)
 class _History:
-    """Of the rows that have an earlier sale."""
+    """The rows that have an earlier sale, and their regressors."""
 
     rows: Ints
     sale: Ints
     alike: Floats  # 1, or toward 0 after a rebuild
     terms: Floats  # for the regression
-    signs: Floats  # for the trees
+    features: Floats  # for the trees
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,10 @@ class EarlierSales:
 
     @staticmethod
     def learn(training: TrainingSet, estimates: Floats, numbers: Ints) -> "EarlierSales | None":
-        """The target is without the index. Asking prices are no evidence: they only tell rows of one home."""
+        """Regress each resale's residual on its home's earlier ones. The target is without the index.
+
+        Asking prices are no evidence, so they only serve to tell which rows are one home.
+        """
         inputs, residuals = training.inputs, training.target - estimates
         if not inputs.homes.any():
             return None
@@ -74,11 +80,15 @@ class EarlierSales:
         if not training.sold or not (len(history.rows) or inputs.homes[:, 1].any()):
             return found
         terms, target = history.terms * history.alike[:, None], residuals[history.rows]
-        found = replace(found, coefficients=_regress(terms / size, target / size))
+        found = replace(found, coefficients=PRIOR)
+        if len(target):
+            fit = regress(terms / size, target / size, TRUST, prior=PRIOR, huber=0.5)
+            found = replace(found, coefficients=fit.coefficients)
         if len(target) >= FEWEST_FOR_TREES:
             parts = training.groups[history.sale] % PARTS
             found = replace(
-                found, trees=_grow(history.signs, target - terms @ found.coefficients, parts, training.seed)
+                found,
+                trees=_grow(history.features, target - terms @ found.coefficients, parts, training.seed),
             )
         if len(target):
             found = replace(found, centre=float(found._effects(history).mean()))
@@ -107,32 +117,21 @@ class EarlierSales:
         effects = history.terms @ self.coefficients - self.centre
         for part, trees in enumerate(self.trees):
             if (own := self.groups[history.sale] % PARTS == part).any():
-                effects[own] += trees.predict(history.signs[own])
+                effects[own] += trees.predict(history.features[own])
         return NOT_ABSORBED * history.alike * effects
 
     @cached_property
-    def _sorted(self) -> list[tuple[Ints, Ints]]:
-        return [(np.sort(keys), np.argsort(keys, kind="stable")) for keys in self.homes.T]
+    def _indexes(self) -> list[KeyIndex]:
+        return [KeyIndex(keys) for keys in self.homes.T]
 
     def _rows(self, homes: Ints) -> Ints:
         """The training rows of each home, each once, or -1."""
-        found = [np.full((len(homes), 1), -1)]
-        for keys, (known, order) in zip(homes.T, self._sorted, strict=True):
-            first = np.searchsorted(known, keys)
-            count = np.searchsorted(known, keys, "right") - first
-            count *= (keys != 0) & (count <= MOST_SALES)
-            turns = np.arange(count.max(initial=0))
-            found.append(
-                np.where(
-                    turns < count[:, None], order[np.minimum(first[:, None] + turns, len(order) - 1)], -1
-                )
-            )
-        rows = np.sort(np.hstack(found), axis=1)
-        rows[:, 1:][rows[:, 1:] == rows[:, :-1]] = -1
-        return rows
+        return merged(
+            [index.rows(keys, MOST_SALES) for index, keys in zip(self._indexes, homes.T, strict=True)]
+        )
 
     def _history(self, inputs: Features, before: Floats, years: Floats, estimates: Floats) -> _History:
-        """A very low price soon before is a flip or a wreck, and says less."""
+        """Regressors for the rows that sold before. A very low recent price, as of a flip, has its own."""
         rows = self._rows(inputs.homes)
         earlier = (rows >= 0) & (self.years[rows] < before[:, None])
         some = np.flatnonzero(earlier.any(axis=1))
@@ -142,18 +141,14 @@ class EarlierSales:
         latest = np.arange(len(some)), ages.argmin(axis=1)
         sale, age = rows[latest], ages[latest]
         usual = np.clip(self.residuals[rows], -1.5 * self.size, 2 * self.size)
-        last, beyond = (
-            usual[latest],
-            np.clip(self.residuals[rows] - usual, -4 * self.size, 4 * self.size)[latest],
-        )
+        last = usual[latest]
+        beyond = np.clip(self.residuals[rows] - usual, -4 * self.size, 4 * self.size)[latest]
         older = np.exp(-ages / (2 * FADING_YEARS))
         older[latest] = 0
         before_that = (older * usual).sum(axis=1) / (older.sum(axis=1) + 0.5)
-        fresh, flip, low = (
-            np.exp(-age / FADING_YEARS),
-            np.exp(-((age / FLIP_YEARS) ** 2)),
-            np.minimum(last, 0),
-        )
+        fresh = np.exp(-age / FADING_YEARS)
+        flip = np.exp(-((age / FLIP_YEARS) ** 2))
+        low = np.minimum(last, 0)
         terms = [
             last,
             last * fresh,
@@ -163,7 +158,7 @@ class EarlierSales:
             np.maximum(beyond, 0),
         ]
         terms += [before_that, self.size * flip, self.size * fresh, np.full(len(some), self.size)]
-        signs = [
+        features = [
             self.residuals[sale],
             age,
             before_that,
@@ -172,21 +167,12 @@ class EarlierSales:
             earlier.sum(axis=1),
         ]
         numbers = inputs.numbers[some][:, self.numbers]
-        return _History(some, sale, alike[latest], np.column_stack(terms), np.column_stack([*signs, numbers]))
-
-
-def _regress(terms: Floats, target: Floats) -> Floats:
-    """By least absolute error, drawn toward PRIOR."""
-    coefficients = PRIOR
-    for _ in range(8):
-        firm = terms / np.maximum(np.abs(target - terms @ coefficients), 0.5)[:, None]
-        coefficients = np.linalg.solve(
-            firm.T @ terms + TRUST * np.eye(len(PRIOR)), firm.T @ target + TRUST * PRIOR
+        return _History(
+            some, sale, alike[latest], np.column_stack(terms), np.column_stack([*features, numbers])
         )
-    return coefficients
 
 
-def _grow(signs: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster]:
+def _grow(features: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster]:
     settings = {
         "objective": "huber",
         "alpha": robust_std(target) / 2,
@@ -197,4 +183,4 @@ def _grow(signs: Floats, target: Floats, parts: Ints, seed: int) -> list[Booster
     }
     task = Task(target, np.ones(len(target)), settings, int(np.clip(2 * len(target) ** 0.5, 50, 200)))
     splits = [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in range(PARTS)]
-    return cross_fit_trees(signs, [task], splits, seed, "Learning from resales")[0][0].boosters
+    return cross_fit_trees(features, [task], splits, seed, "Learning from resales")[0][0].boosters

@@ -24,9 +24,7 @@ FEWEST_GROUPS = 5
 FEWEST_TO_HOLD_OUT = 150  # under this, nothing is tuned, and the folds themselves measure the error
 GROUPS_TO_HOLD_OUT = 25
 MOST_HELD_OUT = 50_000
-ENOUGH_LATER = (
-    600  # held-out sales; with more, only the last year's are, as people ask about the months ahead
-)
+ENOUGH_LATER = 600  # held-out sales; with more, only the last year's are, as people ask about what is ahead
 
 log = logging.getLogger(__name__)
 
@@ -154,9 +152,8 @@ def make_split(
 
     held_out, later = np.zeros(len(rows), bool), []
     share = min(0.2 if len(rows) < 3000 else 0.15, MOST_HELD_OUT / len(rows))
-    for number in range(
-        len(markets) * (len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT)
-    ):
+    enough = len(rows) >= FEWEST_TO_HOLD_OUT and groups.max() + 1 >= GROUPS_TO_HOLD_OUT
+    for number in range(len(markets) if enough else 0):
         here = market == number
         years = inputs.years[here]
         last_year = max(

@@ -7,7 +7,7 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.marginal_likelihood import likeliest_variances
-from homeworth.model.features.splines import Design, Kind
+from homeworth.model.features.splines import Kind, SparseDesign
 
 MOST_ROWS = 500
 NOISE = 0.2
@@ -27,7 +27,6 @@ EXPECTED = {
     Kind.TREND: 0.03,
     Kind.YEAR: 0.004,
     Kind.MONTH: 0.002,
-    Kind.SEASON: 0.002,
     Kind.HOST: 0.05,
     Kind.SHEET: 0.01,
     Kind.STREET: 0.02,
@@ -41,7 +40,7 @@ EXPECTED = {
 
 
 def penalties_by_fold(
-    design: Design, target: Floats, left_out: list[Mask], rows: Ints
+    design: SparseDesign, target: Floats, left_out: list[Mask], rows: Ints
 ) -> tuple[Floats, float]:
     """A column of penalties for the `rows` without each of `left_out`; and the last one's noise deviation."""
     matrix, kernels, sizes = design.matrix[rows], [], []

@@ -7,8 +7,9 @@ import numpy as np
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.matrices import EFFECT_SCALE
-from homeworth.model.features.training_set import TrainingSet, robust_std
+from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.members.member import Readout
+from homeworth.numerics.robust import robust_std, winsorised
 from homeworth.workers import side_by_side
 
 LANDMARKS = 700
@@ -34,19 +35,21 @@ def matern(points: Floats, landmarks: Floats, precision: type = np.float32) -> F
 
 @dataclass(frozen=True)
 class GaussianProcess:
-    """A weighted sum of bumps around landmark rows."""
+    """A weighted sum of kernels around landmark rows."""
 
     columns: Ints  # those of `Effects.for_kernel` that it sees
     scale: Floats  # which gives each of them a deviation of about 1
     inverse_length_scales: Floats
     landmarks: Floats
     weights: Floats
-    noise: float = 1.0  # its variance, over the signal's
+    noise: float  # its variance, over the signal's
 
     @classmethod
     def cross_fit(cls, training: TrainingSet, readout: Readout) -> tuple["GaussianProcess | None", Readout]:
-        """It sees the facts that matter most. Along one of one direction it may bend only gently, so that
-        it takes back no more than a part of what the formula gave."""
+        """Choose the columns that matter most, and learn their length scales.
+
+        Those of monotone facts are bounded below, so that the process cannot undo the formula's slope.
+        """
         if training.effort != "full" or not training.tuned or training.without_facts:
             return None, readout
         from homeworth.model.members.length_scales import learn_length_scales
@@ -89,8 +92,7 @@ class GaussianProcess:
 
 def _residuals(training: TrainingSet, readout: Readout) -> tuple[Floats, float]:
     residuals = training.target - readout.formula.index - readout.formula.value
-    size = robust_std(residuals)
-    return np.clip(residuals, -CLIP * size, CLIP * size).astype(np.float32), size
+    return winsorised(residuals, CLIP).astype(np.float32), robust_std(residuals)
 
 
 def _added(readout: Readout, correction: Floats) -> Readout:

@@ -12,14 +12,15 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.cholesky import inverse_from
 from homeworth.model.features.directions import monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
-from homeworth.model.features.splines import NO_FACT, Design, Kind, by_fact
+from homeworth.model.features.splines import NO_FACT, Kind, SparseDesign, by_fact
 from homeworth.model.members.hedonic import Hedonic
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.model.uncertainty.missing_facts import Imputer
 from homeworth.model.uncertainty.refinement import NEAREST, Neighbourhoods, Premiums, Rates
+from homeworth.numerics.cholesky import inverse_from
+from homeworth.numerics.neighbours import equal_rows
 from homeworth.study.folds import group_weights
 from homeworth.workers import blas_threads
 
@@ -88,11 +89,9 @@ class ReducedForm:
         self.penalties = np.array([*penalties, *[PENALTIES[Kind.SLOPE]] * len(self.others), 1e-6])
 
         self.matrix = self._matrix(design, wholes)
-        self.target, self.estimates, self.effects = (
-            imputer.target[here],
-            imputer.estimates[here],
-            imputer.effects[here],
-        )
+        self.target = imputer.target[here]
+        self.estimates = imputer.estimates[here]
+        self.effects = imputer.effects[here]
         self.codes, self.weights = pool.codes, weights
         numbers = np.nan_to_num(hedonic.basis.scaler(pool.numbers))
         # The estimates of a large host's listings never saw that host, so their own prices have a say too.
@@ -117,13 +116,13 @@ class ReducedForm:
         self.goes_with = imputer.correlations[:-1, -1]
         self.subset = lru_cache(256)(self._subset)
 
-    def _wholes(self, design: Design, photo: Floats) -> tuple[Floats, Floats]:
-        """Each fact's effect in the formula, and as regressors those of the facts that are no numbers."""
+    def _wholes(self, design: SparseDesign, photo: Floats) -> tuple[Floats, Floats]:
+        """Each fact's effect in the formula; and as regressors, those of non-numbers and the photo."""
         effects = self.hedonic.effects_of(design)
         wholes = np.column_stack([effects[:, len(self.encoder.numbers) :], np.nan_to_num(photo)])
         return effects, wholes
 
-    def _matrix(self, design: Design, wholes: Floats) -> csr_array:
+    def _matrix(self, design: SparseDesign, wholes: Floats) -> csr_array:
         parts = [
             design.matrix[:, self.chosen],
             csr_array((wholes - self.centre) * self.scale),
@@ -136,11 +135,11 @@ class ReducedForm:
         given = np.frombuffer(pattern, bool)
         columns = np.flatnonzero(np.append(given, True)[self.owners])
         solved = self._solve(columns)
-        signs = np.append(1, -1.0 * given[:-1])  # the estimate, less the effects of the given facts
+        contrast = np.append(1, -1.0 * given[:-1])  # the estimate, less the effects of the given facts
         left = (
-            self.squares - self.products[columns, : len(signs)].T @ solved[:, : len(signs)]
+            self.squares - self.products[columns, : len(contrast)].T @ solved[:, : len(contrast)]
         ) / self.weights.sum()
-        gains = (signs @ left[:, 1:]) ** 2 / (np.diag(left)[1:] + 1e-6)
+        gains = (contrast @ left[:, 1:]) ** 2 / (np.diag(left)[1:] + 1e-6)
         ask_for = [fact for fact in np.argsort(-gains, kind="stable").tolist() if not given[fact]]
         lacking = ~given[:-1] * 1.0
         unknown = max(float(lacking @ left[1:, 1:] @ lacking), 0)
@@ -148,7 +147,7 @@ class ReducedForm:
         share = share * (share >= LEAST_SHARE)
 
         coefficients = np.zeros(len(self.owners))
-        coefficients[columns] = solved[:, : len(signs)] @ signs
+        coefficients[columns] = solved[:, : len(contrast)] @ contrast
         self._keep_directions(coefficients, given)
         if share < REFINED:
             rates, premiums, fitted = self._refined(coefficients, given)
@@ -188,8 +187,10 @@ class ReducedForm:
         return inverse, inverse @ self.products
 
     def _directed(self, given: Mask) -> Ints:
-        """The given facts of one direction, the one that says most about the price first. Only that one
-        helps to impute the missing facts: through those, a weaker one could move the price the wrong way."""
+        """The given monotone facts, the one most correlated with the price first.
+
+        Only that one is used for imputation, through which a weaker one could move the price the wrong way.
+        """
         facts = np.flatnonzero(self.hedonic.directions)
         facts = facts[given[facts]]
         return facts[np.argsort(-self.goes_with[facts] * self.hedonic.directions[facts], kind="stable")]
@@ -202,7 +203,7 @@ class ReducedForm:
         value = self.matrix @ coefficients + self.effects[:, facts].sum(axis=1)
         rates = Rates.learn(encoder, self.codes, effects, self.taught - value, self.weights)
         value += rates.predict(encoder, self.codes, effects)
-        if not given[encoder.place] or len(self.neighbourhoods.placed) < 2 * NEAREST:
+        if not given[encoder.place] or len(self.neighbourhoods.neighbours) < 2 * NEAREST:
             return rates, None, value[self.checked]
         premiums, nearby = self.neighbourhoods.learn(
             value, effects[:, encoder.address :].sum(axis=1), self.target
@@ -214,7 +215,10 @@ class ReducedForm:
         typical = np.bincount(
             self.owners[columns[:-1]], (self.means[columns] * coefficients)[:-1], self.facts + 1
         )
-        return by_fact(Design(matrix, columns, self.owners[columns]), coefficients, self.facts + 1) - typical
+        return (
+            by_fact(SparseDesign(matrix, columns, self.owners[columns]), coefficients, self.facts + 1)
+            - typical
+        )
 
     def _keep_directions(self, coefficients: Floats, given: Mask) -> None:
         basis = self.hedonic.basis
@@ -232,15 +236,13 @@ class ReducedForm:
         size, given = len(inputs), np.column_stack([~missing, ~np.isnan(photo)])
         effects, outcomes = np.zeros((size, self.facts + 1)), np.zeros((size, self.products.shape[1]))
         (share, scatter, nearby), ask_for = np.zeros((3, size)), [list[int]()] * size
-        for rows in _alike(given):
+        for rows in equal_rows(given):
             subset = self.subset(given[rows[0]].tobytes())
             columns, price = subset.columns, subset.coefficients[:, 0]
             own = matrix[rows][:, columns]
-            outcomes[rows], share[rows], scatter[rows] = (
-                own @ subset.coefficients,
-                subset.share,
-                subset.scatter,
-            )
+            outcomes[rows] = own @ subset.coefficients
+            share[rows] = subset.share
+            scatter[rows] = subset.scatter
             outcomes[rows, 0] += formula[rows] @ ~missing[rows[0]]
             effects[rows] = self._effects(own, columns, price)
             effects[rows, :-1] += formula[rows] * ~missing[rows]
@@ -262,11 +264,3 @@ class ReducedForm:
         return Reduced(
             value[:, 0] + nearby, nearby, effects, expected, numbers, place, share, scatter, ask_for
         )
-
-
-def _alike(given: Mask) -> list[Ints]:
-    """The rows that have each pattern."""
-    packed = np.ascontiguousarray(np.packbits(given, axis=1))
-    pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
-    order = np.argsort(pattern, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(pattern[order])) + 1)
