@@ -47,10 +47,11 @@ class Product:
         with atomic_path(path) as temporary:
             yield temporary
             self.check(path, force=force)  # somebody may have saved there meanwhile
-            with suppress(OSError):  # without a receipt, the next run asks for `force`
+            with suppress(OSError, HomeworthError):  # without a receipt, the next run asks for `force`
                 receipt = _receipt(path.resolve().name, temporary)
                 receipt.parent.mkdir(parents=True, exist_ok=True)
-                receipt.write_text(self.name, encoding="utf-8")
+                with atomic_path(receipt) as blank:
+                    blank.write_text(self.name, encoding="utf-8")
 
     def write_text(self, text: str, output: PathLike, *, force: bool = False) -> None:
         """Write it as UTF-8."""
