@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 
 import homeworth
 from homeworth import HomeworthError, progress, workers
+from homeworth.notices import Notice, addressing
 from homeworth.town import draw_photos, simulate
 
 distributed = pytest.importorskip("distributed")
@@ -111,3 +112,8 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
             homeworth.scheduler(f"tcp://127.0.0.1:{closed.getsockname()[1]}"),
         ):
             pass
+
+
+def test_a_worker_words_a_notice_for_the_callers_audience(cluster):
+    with homeworth.scheduler(cluster[0].scheduler.address), addressing(door="terminal"):
+        assert list(workers.spread(str, [Notice("summary.not_wanted")])) == ["not in --where"]

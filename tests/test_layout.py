@@ -57,3 +57,33 @@ def test_no_import_circle_among_any_modules():
     imports = [set(imported_modules(ast.parse(path.read_text("utf-8")))) for path in files]
     order = list(TopologicalSorter(dict(zip(names, imports, strict=True))).static_order())
     assert order.index("homeworth.errors") < order.index("homeworth.cli.app")
+
+
+def own_nodes():
+    """With each one's file. The options of a call are named after it, as its result may be."""
+    for path in SOURCE.rglob("*.py"):
+        if not path.is_relative_to(SOURCE / "tables") and path != SOURCE / "options/calls.py":
+            yield from ((path, node) for node in ast.walk(ast.parse(path.read_text("utf-8"))))
+
+
+def test_no_two_classes_have_one_name():
+    names = [node.name for _, node in own_nodes() if isinstance(node, ast.ClassDef)]
+    assert {name for name in names if names.count(name) > 1} == set()
+
+
+def test_no_text_or_list_is_multiplied_by_a_condition():
+    def is_condition(node):
+        if isinstance(node, ast.UnaryOp):
+            return isinstance(node.op, ast.Not)
+        return isinstance(node, ast.Compare | ast.BoolOp) or ast.unparse(node).startswith("bool(")
+
+    def is_text(node):
+        return isinstance(node, ast.JoinedStr | ast.List) or isinstance(getattr(node, "value", None), str)
+
+    found = [
+        f"{path.name}:{node.lineno}"
+        for path, node in own_nodes()
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        if is_text(node.left) and is_condition(node.right)
+    ]
+    assert found == []

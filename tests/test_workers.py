@@ -6,6 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from homeworth import HomeworthError, progress, workers
+from homeworth.notices import Notice, addressing
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_items_made_ahead_come_in_order_and_so_does_an_error():
         for item in range(5):
             made.append(item)
             yield item
-        raise HomeworthError("The sixth is damaged.")
+        raise HomeworthError("formats.no_rows", file="the sixth")
 
     with pytest.raises(HomeworthError, match="sixth"):
         for wanted, item in enumerate(workers.ahead(items())):
@@ -63,3 +64,10 @@ def test_even_parts_keep_every_core_busy(count):
     parts = workers.even_parts(np.arange(count), 10)
     assert np.concatenate(parts).tolist() == list(range(count)) and max(map(len, parts)) <= 10
     assert len(parts) == 1 if count <= 10 else len(parts) % workers.cores() == 0
+
+
+@pytest.mark.parametrize("threads", [None, 1, 2])
+def test_work_is_worded_for_the_callers_audience(threads):
+    with addressing(door="terminal"):
+        said = set(workers.spread(str, [Notice("summary.not_wanted")] * 4, threads=threads))
+    assert said == {"not in --where"}

@@ -6,122 +6,55 @@
 Each name loads its libraries on first use.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from homeworth.errors import HomeworthError
-from homeworth.workers import scheduler
+from homeworth.lazy import exports
 
 if TYPE_CHECKING:
-    from homeworth.api.appraisal.valuation import write_grid
-    from homeworth.api.assessment.ratios import ratios
-    from homeworth.api.assessment.roll import Roll
-    from homeworth.api.demo import Demo, run_demo
-    from homeworth.api.formulas.fit import FittedFormula, fit_formula
-    from homeworth.api.formulas.show import formula_of
-    from homeworth.api.formulas.suggest import suggest_formula
-    from homeworth.api.learning.backtest import Backtest, backtest
-    from homeworth.api.learning.fit import fit
-    from homeworth.api.learning.inspect import inspect
-    from homeworth.api.model import Model, load
-    from homeworth.api.photo_comparing import PhotoComparison, compare_photos
-    from homeworth.api.photo_features import photo_features
-    from homeworth.api.photo_fetching import fetch_photos
-    from homeworth.api.photo_showing import PhotoRegions, show_photo
-    from homeworth.api.photo_tuning import tune_photos
-    from homeworth.api.photo_words import PhotoDescriptions, PhotoRanking, describe_photos, rank_photos
-    from homeworth.api.pricing.deals import Deals
-    from homeworth.api.pricing.index import PriceIndex
-    from homeworth.api.regressor import PriceRegressor
-    from homeworth.api.results import (
-        Adjustments,
-        Coefficients,
-        Evaluation,
-        Improvements,
-        Inspection,
-        Page,
-        RatioStudy,
-        Statement,
-        Suggestion,
+    from homeworth.api.appraisal.valuation import write_grid as write_grid
+    from homeworth.api.assessment.ratios import ratios as ratios
+    from homeworth.api.assessment.roll import Roll as Roll
+    from homeworth.api.demo import Demo as Demo, run_demo as run_demo
+    from homeworth.api.formulas.fit import FittedFormula as FittedFormula, fit_formula as fit_formula
+    from homeworth.api.formulas.show import formula_of as formula_of
+    from homeworth.api.formulas.suggest import suggest_formula as suggest_formula
+    from homeworth.api.learning.backtest import Backtest as Backtest, backtest as backtest
+    from homeworth.api.learning.fit import fit as fit
+    from homeworth.api.learning.inspect import inspect as inspect
+    from homeworth.api.model import Model as Model, load as load
+    from homeworth.api.photo_comparing import (
+        PhotoComparison as PhotoComparison,
+        compare_photos as compare_photos,
     )
-    from homeworth.web.serving import serve
+    from homeworth.api.photo_features import photo_features as photo_features
+    from homeworth.api.photo_fetching import fetch_photos as fetch_photos
+    from homeworth.api.photo_showing import PhotoRegions as PhotoRegions, show_photo as show_photo
+    from homeworth.api.photo_tuning import tune_photos as tune_photos
+    from homeworth.api.photo_words import (
+        PhotoDescriptions as PhotoDescriptions,
+        PhotoRanking as PhotoRanking,
+        describe_photos as describe_photos,
+        rank_photos as rank_photos,
+    )
+    from homeworth.api.pricing.deals import Deals as Deals
+    from homeworth.api.pricing.index import PriceIndex as PriceIndex
+    from homeworth.api.regressor import PriceRegressor as PriceRegressor
+    from homeworth.api.results import (
+        Adjustments as Adjustments,
+        Coefficients as Coefficients,
+        Evaluation as Evaluation,
+        Improvements as Improvements,
+        Inspection as Inspection,
+        Page as Page,
+        RatioStudy as RatioStudy,
+        Statement as Statement,
+        Suggestion as Suggestion,
+    )
+    from homeworth.errors import HomeworthError as HomeworthError
+    from homeworth.web.serving import serve as serve
+    from homeworth.workers import scheduler as scheduler
 
-__all__ = [
-    "Adjustments",
-    "Backtest",
-    "Coefficients",
-    "Deals",
-    "Demo",
-    "Evaluation",
-    "FittedFormula",
-    "HomeworthError",
-    "Improvements",
-    "Inspection",
-    "Model",
-    "Page",
-    "PhotoComparison",
-    "PhotoDescriptions",
-    "PhotoRanking",
-    "PhotoRegions",
-    "PriceIndex",
-    "PriceRegressor",
-    "RatioStudy",
-    "Roll",
-    "Statement",
-    "Suggestion",
-    "backtest",
-    "compare_photos",
-    "describe_photos",
-    "fetch_photos",
-    "fit",
-    "fit_formula",
-    "formula_of",
-    "inspect",
-    "load",
-    "photo_features",
-    "rank_photos",
-    "ratios",
-    "run_demo",
-    "scheduler",
-    "serve",
-    "show_photo",
-    "suggest_formula",
-    "tune_photos",
-    "write_grid",
-]
-
-_MODULES = {
-    "api.learning.backtest": "Backtest backtest",
-    "api.pricing.deals": "Deals",
-    "api.demo": "Demo run_demo",
-    "api.learning.fit": "fit",
-    "api.formulas.show": "formula_of",
-    "api.formulas.suggest": "suggest_formula",
-    "api.formulas.fit": "FittedFormula fit_formula",
-    "api.appraisal.valuation": "write_grid",
-    "api.pricing.index": "PriceIndex",
-    "api.learning.inspect": "inspect",
-    "api.model": "Model load",
-    "api.photo_comparing": "PhotoComparison compare_photos",
-    "api.photo_features": "photo_features",
-    "api.photo_fetching": "fetch_photos",
-    "api.photo_showing": "PhotoRegions show_photo",
-    "api.photo_tuning": "tune_photos",
-    "api.photo_words": "PhotoDescriptions PhotoRanking describe_photos rank_photos",
-    "api.assessment.ratios": "ratios",
-    "api.regressor": "PriceRegressor",
-    "api.results": "Adjustments Coefficients Evaluation Improvements Inspection "
-    "Page RatioStudy Statement Suggestion",
-    "api.assessment.roll": "Roll",
-    "web.serving": "serve",
-}
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names.split():
-            return getattr(import_module(f"homeworth.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__all__, __getattr__ = exports(__name__, __file__)
 
 
 def __dir__() -> list[str]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from homeworth.arrays import Floats
 
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
 
 def rounded(amounts: Floats) -> Floats:
     """To cents, or to five digits where the prices are small numbers, such as millions."""
@@ -22,10 +24,20 @@ def decimals(typical: float) -> int:
 def money(amount: float, currency: str = "", typical: float | None = None, *, signed: bool = False) -> str:
     """Such as `$1,234`, `-€20.50` or `+1,200 SEK`. Amounts that stand together share a `typical`."""
     digits = f"{abs(amount):,.{decimals(amount if typical is None else typical)}f}"
-    sign = "" if not digits.strip("0.,") else "-" if amount < 0 else "+" * signed
+    sign = ""
+    if digits.strip("0.,") and (signed or amount < 0):
+        sign = "-" if amount < 0 else "+"
     return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
 
 
 def iso_date(days: float | None) -> str | None:
     """The date so many days after 1970-01-01."""
     return None if days is None or math.isnan(days) else str(date(1970, 1, 1) + timedelta(days=round(days)))
+
+
+def written_date(days: float | None) -> str:
+    """The same as `3 Mar 2024`, which no country misreads."""
+    if not (iso := iso_date(days)):
+        return ""
+    day = date.fromisoformat(iso)
+    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"

@@ -8,12 +8,9 @@ from types import ModuleType
 
 from homeworth import devices
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 
-_CURES = {
-    "darwin": "Install it with `brew install libomp`.",
-    "win32": "Install Microsoft's Visual C++ Redistributable, which has it.",
-    "linux": "Install it with `apt install libgomp1`, `dnf install libgomp` or `apk add libgomp`.",
-}
+_CURES = {"darwin": "system.openmp_on_macos", "win32": "system.openmp_on_windows"}
 _OPTIONAL = ("sklearn", "pandas")  # which LightGBM imports if it finds them, at ten times its own cost
 _loading = threading.Lock()
 
@@ -46,9 +43,6 @@ def load_lightgbm() -> ModuleType:
         with _loading, _without_optional_packages():
             import lightgbm
     except OSError as error:
-        cure = _CURES.get(sys.platform, _CURES["linux"])
-        raise HomeworthError(
-            f"LightGBM could not be loaded, most likely for want of the OpenMP library. {cure} "
-            f"The system said: {str(error).partition(chr(10))[0]}"
-        ) from error
+        cure = Notice(_CURES.get(sys.platform, "system.openmp_on_linux"))
+        raise HomeworthError("system.no_openmp", cure=cure, cause=str(error).partition("\n")[0]) from error
     return lightgbm

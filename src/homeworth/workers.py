@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
+from homeworth.notices import Audience, addressing, audience
 
 if TYPE_CHECKING:
     from homeworth.arrays import Ints
@@ -51,20 +52,16 @@ def scheduler(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise HomeworthError("--scheduler needs Dask. Install homeworth with its `dask` extra.") from error
+        raise HomeworthError("system.no_dask") from error
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise HomeworthError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
-        ) from error
+        raise HomeworthError("system.no_scheduler", address=address) from error
     with client:
         try:
             client.wait_for_workers(1, timeout=PATIENCE)
         except TimeoutError as error:
-            raise HomeworthError(
-                f"The scheduler has no workers. Start one with `dask worker {address}`."
-            ) from error
+            raise HomeworthError("system.no_workers", address=address) from error
         token = _client.set(client)
         try:
             yield
@@ -82,7 +79,8 @@ def spread(
 ) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order. Both must pickle, so that they can run elsewhere.
 
-    On this machine, so many `threads` share the items. With None, they run `side_by_side`.
+    On this machine, so many `threads` share the items. With None, they run `side_by_side`. Wherever the work
+    runs, it words its notices for the caller's audience.
     """
     if client := _client.get():
         yield from _on_cluster(client, work, items)
@@ -103,7 +101,7 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         return
     for package in ("linalg", "optimize", "spatial", "sparse.csgraph"):
         import_module(f"scipy.{package}")  # two threads that import parts of one package can deadlock
-    context, share, given_up = copy_context(), cores() // threads, threading.Event()
+    share, given_up = cores() // threads, threading.Event()
 
     def stop(*_: object) -> None:
         if given_up.is_set():
@@ -115,7 +113,7 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Itera
             return work(item)
 
     with blas_threads(share):
-        yield from _in_threads(lambda item: context.copy().run(run, item), items, threads, given_up.set)
+        yield from _in_threads(run, items, threads, given_up.set)
 
 
 def even_parts(rows: "Ints", most: int) -> list["Ints"]:
@@ -148,9 +146,9 @@ def _in_threads(
     if threads == 1:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(threads)
+    pool, context = ThreadPoolExecutor(threads), copy_context()
     try:
-        yield from pool.map(work, items)
+        yield from pool.map(lambda item: context.copy().run(work, item), items)
     finally:
         at_end()
         pool.shutdown(cancel_futures=True)
@@ -176,8 +174,9 @@ def blas_threads(most: int) -> Iterator[None]:
         _blas.release()
 
 
-def _call(work: Callable[[Item], Result], item: bytes) -> Result:
-    return work(pickle.loads(item))
+def _call(work: Callable[[Item], Result], item: bytes, readers: Audience) -> Result:
+    with addressing(**vars(readers)):
+        return work(pickle.loads(item))
 
 
 def _on_cluster(client: Any, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -194,7 +193,7 @@ def _on_cluster(client: Any, work: Callable[[Item], Result], items: Iterable[Ite
     shared, waiting = submit(pickle.loads, pickle.dumps(work)), deque[Any]()
     under_way = 2 * max(sum(client.nthreads().values()), 1)
     for item in items:
-        waiting.append(submit(_call, shared, pickle.dumps(item)))
+        waiting.append(submit(_call, shared, pickle.dumps(item), audience()))
         if len(waiting) > under_way:
             yield waiting.popleft().result()
     while waiting:

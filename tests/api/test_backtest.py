@@ -72,7 +72,7 @@ def test_the_command_prints_json_or_a_table_and_writes_a_page(sales, cli, tmp_pa
     [
         (lambda sales: sales.drop("sale_date"), {}, "needs the dates"),
         (lambda sales: sales.head(25), {}, "30 sales before it"),
-        (lambda sales: sales, {"months": 60}, "fewer --months"),
+        (lambda sales: sales, {"months": 60}, "shorter period .`months`."),
         (lambda sales: sales, {"periods": 0}, "`periods`"),
         (lambda sales: sales, {"level": 80}, "`level`"),
     ],

@@ -58,7 +58,10 @@ def test_the_names_are_listed_without_loading_their_libraries():
         ("predict", {"level": "high"}, "`level` takes float"),
         ("explain", {"row": 1.5}, "`row` takes int"),
         ("adapt", {"quartile": [1, 2, 3]}, "Did you mean 'quartiles'"),
-        ("predict", {"level": 80}, "between 0 and 1, not 80"),
+        *(
+            ("predict", {"level": level}, f"between 0 and 1, not {level}")
+            for level in (80, 0, 1, -0.1, np.nan)
+        ),
         ("ratios", {"bands": [5, -1]}, "`bands` cannot be -1"),
         ("roll", {}, "missing a required.* argument: 'as_of'"),
     ],

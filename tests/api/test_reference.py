@@ -48,7 +48,7 @@ def members(kind):
             found |= {
                 name: member
                 for name, member in vars(base).items()
-                if not name.startswith("_") and name not in ("of", "view", "usable")
+                if not name.startswith("_") and name not in ("of", "drawn", "view", "usable", "failure")
                 if inspect.isfunction(member) or isinstance(member, property | cached_property)
             }
     return found

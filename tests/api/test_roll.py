@@ -182,7 +182,7 @@ def test_an_appeal_shows_the_rolls_own_value(town_model, parcels, roll):
         ({"as_of": "soon"}, "not a date"),
         ({"land_share": 25}, "such as 0.25"),
         ({"round_to": 0}, "`round_to` cannot be"),
-        ({"lot": "district"}, "--lot takes a number"),
+        ({"lot": "district"}, "`lot` takes a number"),
         ({"previous": "last"}, "no column 'last'"),
         ({"find": "nowhere"}, "nowhere"),
     ],

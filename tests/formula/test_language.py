@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import Applied, unusable
@@ -69,8 +68,8 @@ def test_arithmetic_follows_the_usual_rules(text, value):
         ("sqrt(price) ~ a * x", "Left of ~"),
         ("price / a ~ b * x", "no column a"),
         ("price ~ a * price", "itself"),
-        ("price ~ a + C(zone)", "--terms"),
-        ("price ~ a:x", "--terms"),
+        ("price ~ a + C(zone)", "`terms`"),
+        ("price ~ a:x", "`terms`"),
         ("price ~ a + a[zone]", "Rename"),
         ("price ~ " + "(" * (MAX_DEPTH + 1) + "a" + ")" * (MAX_DEPTH + 1), "nested"),
         ("price ~ " + "-" * 500 + "a", "nested"),

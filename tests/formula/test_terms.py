@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import homeworth
 from homeworth import HomeworthError, fit_formula
@@ -168,7 +167,7 @@ def test_a_term_without_a_coefficient_is_refused_with_two_spellings_that_agree(s
     with pytest.raises(HomeworthError, match="no coefficient") as refused:
         fit_formula(sales, formula)
     written, terms = (
-        shlex.split(line)[0] for line in re.findall(r"--(?:formula|terms) (.*)", str(refused.value))
+        shlex.split(line)[0] for line in re.findall(r"`(?:formula|terms)` (.*)", str(refused.value))
     )
     assert fit_formula(sales, written, loss="squared").loss == pytest.approx(
         fit_formula(sales, terms=terms).loss

@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 import homeworth
-from homeworth.model.deals import judge, verdict
+from homeworth.model.deals import judge
 from homeworth.money import money
+from homeworth.report.valuation_words import judged
 
 
 def cut_some(sales):
@@ -101,12 +102,12 @@ def test_the_ranking_goes_by_how_unusual_a_gap_is_and_not_by_its_size():
     ],
 )
 def test_the_verdict_on_one_price(price, word, said):
-    found = verdict(price, 100_000, 80_000, 125_000)
-    assert found.word == word and said in found.sentence
+    found = judged(price, 100_000, 80_000, 125_000, 0.9)
+    assert found["word"] == word and said in found["sentence"]
 
 
 def test_an_unsure_estimate_is_slower_to_call_a_price_a_mistake():
-    assert [verdict(25, 100, low, 100**2 / low).word for low in (85, 40)] == ["check", "under"]
+    assert [judged(25, 100, low, 100**2 / low, 0.9)["word"] for low in (85, 40)] == ["check", "under"]
 
 
 def test_photos_alone_are_enough_and_asking_prices_are_called_so(photos_alone, caplog, monkeypatch):

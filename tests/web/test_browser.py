@@ -305,7 +305,7 @@ def test_learn_from_my_data_and_read_the_report(serve, visit, village, tiny_enco
 
 def test_the_demo_works_without_its_extra(serve, visit, monkeypatch):
     def missing():
-        raise HomeworthError("not installed")
+        raise HomeworthError("system.no_demo")
 
     monkeypatch.setattr(demo, "demo_tables", missing)
     page = visit(serve())

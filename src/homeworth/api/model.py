@@ -5,24 +5,31 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from homeworth.api.appraisal.explain import statement
+from homeworth.api.appraisal.improve import improve
+from homeworth.api.appraisal.valuation import page_data
 from homeworth.api.calls import method, public
+from homeworth.api.pricing.deals import Deals
+from homeworth.api.pricing.index import PriceIndex, index
+from homeworth.api.pricing.report import report_data
 from homeworth.api.results import Evaluation, Improvements, Page, Shown, Statement
 from homeworth.files import PathLike
+from homeworth.model.appraisal.picking import pick_subject
 from homeworth.model.pricing.estimate import predict_batches
+from homeworth.model.pricing.evaluation import figures, score
+from homeworth.model.pricing.judging import judge_table
 from homeworth.model.state import ModelState
 from homeworth.model.storage.archive import read_state, write_state
-from homeworth.notices import log
+from homeworth.notices import tell
 from homeworth.options import calls
 from homeworth.options.kinds import Frame, as_list
-from homeworth.report.summaries.deals import verdict_lines
+from homeworth.report.summaries.deals import verdict_notices
 from homeworth.report.summaries.model import model_lines
 from homeworth.report.views import View, paragraphs
 from homeworth.tables.formats.writing import like_input, with_answers
 
 if TYPE_CHECKING:
     from homeworth.api.assessment.roll import Roll
-    from homeworth.api.pricing.deals import Deals
-    from homeworth.api.pricing.index import PriceIndex
 
 
 class Model(Shown):
@@ -48,7 +55,7 @@ class Model(Shown):
             Every row, then `estimate`, `low`, `high` and `note`: in pandas for a pandas frame, with its
             index, and otherwise in polars. A declined row has no estimate, and its note says why.
         """
-        frames = [with_answers(*batch) for batch in predict_batches(self.state, call.table, call)]
+        frames = [with_answers(*batch[:2]) for batch in predict_batches(self.state, call.table, call)]
         return like_input(call.table, pl.concat(frames, how="vertical_relaxed"))
 
     @method(calls.Predict)
@@ -60,7 +67,7 @@ class Model(Shown):
         iterator of polars frames
             The rows in their order, each batch priced when it is asked for.
         """
-        return (with_answers(*batch) for batch in predict_batches(self.state, call.table, call))
+        return (with_answers(*batch[:2]) for batch in predict_batches(self.state, call.table, call))
 
     @method(calls.Explain)
     def explain(self, call: calls.Explain) -> Statement:
@@ -71,12 +78,7 @@ class Model(Shown):
         Statement
             What `homeworth explain --json` prints. `homeworth.write_grid` makes a workbook of it.
         """
-        from homeworth.api.appraisal.explain import statement
-        from homeworth.model.appraisal.picking import ask_subject
-
-        return Statement(
-            statement(self.state, ask_subject(self.state, call), call.level, call, call.dayfirst)
-        )
+        return Statement(statement(pick_subject(self.state, call), call.level, call))
 
     @method(calls.Valuation)
     def valuation(self, call: calls.Valuation) -> Page[Statement]:
@@ -87,13 +89,9 @@ class Model(Shown):
         Page
             The HTML. Its `result` is the `Statement`.
         """
-        from homeworth.api.appraisal.explain import statement
-        from homeworth.api.appraisal.valuation import page_data, valuation
-        from homeworth.model.appraisal.picking import ask_subject
-
-        asked = ask_subject(self.state, call)
-        found = Statement(statement(self.state, asked, call.level, call, call.dayfirst))
-        return Page.of(valuation(page_data(self.state, found, asked, call)), found)
+        subject = pick_subject(self.state, call)
+        found = Statement(statement(subject, call.level, call))
+        return Page.drawn("valuation", page_data(subject, found, call), found)
 
     @method(calls.Improve)
     def improve(self, call: calls.Improve) -> Improvements:
@@ -104,12 +102,7 @@ class Model(Shown):
         Improvements
             What `homeworth improve --json` prints.
         """
-        from homeworth.api.appraisal.improve import improve
-        from homeworth.model.appraisal.picking import ask_subject
-
-        return Improvements(
-            improve(self.state, ask_subject(self.state, call), call.level, as_list(call.change))
-        )
+        return Improvements(improve(pick_subject(self.state, call), call.level, as_list(call.change)))
 
     @method(calls.Evaluate)
     def evaluate(self, call: calls.Evaluate) -> Evaluation:
@@ -120,8 +113,6 @@ class Model(Shown):
         Evaluation
             What `homeworth evaluate --json` prints.
         """
-        from homeworth.model.pricing.evaluation import figures, score
-
         return Evaluation(figures(self.state, score(self.state, call)))
 
     @method(calls.Evaluate)
@@ -133,14 +124,11 @@ class Model(Shown):
         Page
             The HTML. Its `result` is the `Evaluation`.
         """
-        from homeworth.api.pricing.report import report
-        from homeworth.model.pricing.evaluation import figures, score
-
         scored = score(self.state, call)
-        return Page.of(report(self.state, scored), Evaluation(figures(self.state, scored)))
+        return Page.drawn("report", report_data(self.state, scored), Evaluation(figures(self.state, scored)))
 
     @method(calls.Index)
-    def index(self, call: calls.Index) -> "PriceIndex":
+    def index(self, call: calls.Index) -> PriceIndex:
         """Show how prices have moved, with a band.
 
         Returns
@@ -148,8 +136,6 @@ class Model(Shown):
         PriceIndex
             What `homeworth index --json` prints. It has a `table()`, a `chart()` and a `report()`.
         """
-        from homeworth.api.pricing.index import index
-
         return index(self.state, call.by)
 
     @method(calls.Deals)
@@ -162,11 +148,12 @@ class Model(Shown):
             As `predict` gives it, then `gap`, `verdict`, `gap_score`, `reasons` and `table_row`.
         """
         found = self.find_deals(**vars(call))
-        log.info("%s", " ".join(verdict_lines(found.summary)))
+        for notice in verdict_notices(found.summary):
+            tell(notice)
         return found.ranked(call.table)
 
     @method(calls.Deals)
-    def find_deals(self, call: calls.Deals) -> "Deals":
+    def find_deals(self, call: calls.Deals) -> Deals:
         """As `deals`, with the counts of the verdicts and the listings that stand out most.
 
         Returns
@@ -174,9 +161,6 @@ class Model(Shown):
         Deals
             With its `summary`, and the rows as `ranked()`.
         """
-        from homeworth.api.pricing.deals import Deals
-        from homeworth.model.pricing.judging import judge_table
-
         return Deals(**vars(judge_table(self.state, call.table, call)))
 
     @method(calls.Roll)

@@ -1,11 +1,9 @@
 """Which encoder and kernel price best from photos alone, judged on rows that tuning did not see."""
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,23 +13,19 @@ from homeworth.api.calls import takes
 from homeworth.api.results import Record, Result
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
-from homeworth.model.svr import SvrGrid, SvrSettings, nested_svr
+from homeworth.model.pricing.photo_input import warn_of_unusable
+from homeworth.model.svr import SvrGrid
+from homeworth.model.svr.trial import FEWEST_GROUPS, FOLDS, Trial
 from homeworth.options import calls
 from homeworth.photos import Encoding, PhotoSettings, encode_listings, match_photos
 from homeworth.report.summaries.photo_comparison import comparison_lines
 from homeworth.report.views import View, paragraphs
-from homeworth.study.errors import error_figures
 from homeworth.study.folds import group_folds, link_groups
 from homeworth.tables import ReadOptions, read_sales, source_list
 
-log = logging.getLogger(__name__)
-
 KERNELS = ("linear", "poly2", "poly4", "poly8", "poly16", "rbf")
 MONEY_EPSILONS = (0.0, 5.0, 10.0, 25.0)
-FOLDS = 5
-FEWEST_GROUPS = 20
 MOST_SETTINGS = 1000
-CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
 @dataclass(frozen=True)
@@ -51,7 +45,7 @@ class Protocol:
         """Each kernel's grid, checked."""
         epsilon = tuple(self.epsilon) or (MONEY_EPSILONS if self.plain_money else ())
         if max(len(self.C), 1) * max(len(epsilon), 1) > MOST_SETTINGS:
-            raise HomeworthError(f"That is over {MOST_SETTINGS:,} pairs of C and epsilon. Give fewer.")
+            raise HomeworthError("svr.many_settings", most=MOST_SETTINGS)
         grids = {}
         for name in (kernel.strip().lower() for kernel in self.kernels or KERNELS):
             if poly := re.fullmatch(r"poly([0-9]{1,4})", name):
@@ -59,7 +53,7 @@ class Protocol:
             elif name in ("linear", "rbf"):
                 grids[name] = SvrGrid("linear" if name == "linear" else "rbf", 1, tuple(self.C), epsilon)
             else:
-                raise HomeworthError(f"There is no kernel {name!r}. Choose from {', '.join(KERNELS)}.")
+                raise HomeworthError("svr.no_kernel", kernel=name, kernels=KERNELS)
             grids[name].settings()
         return grids
 
@@ -68,7 +62,7 @@ class Protocol:
         if self.outliers == "keep":
             return None
         if not (found := re.fullmatch(r"([1-9](?:\.[0-9]+)?)sigma", self.outliers)):
-            raise HomeworthError(f"--outliers takes 3sigma or keep, not {self.outliers!r}.")
+            raise HomeworthError("svr.bad_outliers", given=self.outliers)
         return float(found[1])
 
 
@@ -105,7 +99,7 @@ def compare_photos(call: calls.ComparePhotos) -> PhotoComparison:
         names = [encoders] if isinstance(encoders, str) else encoders
         encoders = {name: PhotoSettings.choose(name, fast=protocol.fast) for name in names}
     if not encoders:
-        raise HomeworthError("Name at least one encoder.")
+        raise HomeworthError("svr.no_encoders")
     reading = read_sales(source_list(call.tables), ReadOptions.of(call))
     set_aside = dict(reading.reasons.drop_nulls().value_counts().sort(reading.reasons.name).iter_rows())
     everyone = reading.rows.about
@@ -120,7 +114,8 @@ def compare_photos(call: calls.ComparePhotos) -> PhotoComparison:
     features, groups, shown = _encode(everyone[rows], [paths[row] for row in rows], encoders, Path(photos))
     set_aside["no photo"] = int((~shown).sum())
     prices = everyone["price"].to_numpy()[rows[shown]]
-    holdout = _Trial(prices, groups, group_folds(groups, FOLDS, protocol.seed), protocol)
+    folds = group_folds(groups, FOLDS, protocol.seed)
+    holdout = Trial(prices, groups, folds, protocol.plain_money, protocol.fast, protocol.seed)
     results, curve = [], []
     for encoder, values in features.items():
         for done, (kernel, grid) in enumerate(grids.items()):
@@ -132,18 +127,16 @@ def compare_photos(call: calls.ComparePhotos) -> PhotoComparison:
             whole = next(one for one in results if (one["encoder"], one["kernel"]) == (encoder, kernel))
             curve += [*({"encoder": encoder, "kernel": kernel} | point for point in points), whole]
     return PhotoComparison(
-        {
-            "rows": len(prices),
-            "groups": len(np.unique(groups)),
-            "folds": FOLDS,
-            "set_aside": {reason: count for reason, count in set_aside.items() if count},
-            "currency": reading.schema.currency,
-            "mean_price": float(prices.mean()),
-            "target": "money" if protocol.plain_money else "log",
-            "baseline": holdout.baseline(),
-            "results": results,
-            "curve": curve,
-        }
+        rows=len(prices),
+        groups=len(np.unique(groups)),
+        folds=FOLDS,
+        set_aside={reason: count for reason, count in set_aside.items() if count},
+        currency=reading.schema.currency,
+        mean_price=float(prices.mean()),
+        target="money" if protocol.plain_money else "log",
+        baseline=holdout.baseline(),
+        results=results,
+        curve=curve,
     )
 
 
@@ -157,10 +150,7 @@ def _encode(
         for label, settings in encoders.items()
     }
     first = next(iter(listings.values()))
-    for name, reason in list(first.broken.items())[:5]:
-        log.warning("The photo %s is not used: %s.", name, reason)
-    if len(first.broken) > 5:
-        log.warning("Nor are %s more.", f"{len(first.broken) - 5:,}")
+    warn_of_unusable(first)
     shown = np.all([one.present for one in listings.values()], axis=0)
     groups = link_groups(about["host"].to_list(), about["home"].to_list(), first.digests)[shown]
     _need_groups(groups, folder)
@@ -169,71 +159,4 @@ def _encode(
 
 def _need_groups(groups: Ints, folder: Path) -> None:
     if (count := len(np.unique(groups))) < FEWEST_GROUPS:
-        raise HomeworthError(
-            f"A comparison needs photos of {FEWEST_GROUPS} priced listings from different hosts, and "
-            f"{folder} has them for {count}. A photo is named after its row's id, as in 17.jpg, "
-            "and --id names that column. If one host has them all, --ignore the host's column."
-        )
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """Prices, and the folds in which every encoder and kernel is judged."""
-
-    prices: Floats
-    groups: Ints
-    folds: Ints
-    protocol: Protocol
-
-    def _without_fold(self, values: Floats, summary: Any) -> Floats:
-        """For each row, a summary of the other folds' values."""
-        return np.array([summary(values[self.folds != fold]) for fold in range(FOLDS)])[self.folds]
-
-    def baseline(self) -> dict[str, float]:
-        """The errors of the median price, and the share got right by always guessing the commoner side."""
-        above = float((self.prices > self.prices.mean()).mean())
-        medians = self._without_fold(self.prices, np.median)
-        return error_figures(medians, self.prices) | {"side_of_mean": max(above, 1 - above)}
-
-    def run(self, features: Floats, grid: SvrGrid, taught: Mask | None = None) -> dict[str, Any]:
-        """Every row's error. With `taught`, only those rows are learned from."""
-        protocol = self.protocol
-        target = self.prices if protocol.plain_money else np.log(self.prices)
-        estimates, chosen = nested_svr(
-            features, target, self.folds, weights=taught, grid=grid, fast=protocol.fast, seed=protocol.seed
-        )
-        # On plain money an estimate could be below zero.
-        estimates = np.clip(estimates, self._without_fold(target, np.min), self._without_fold(target, np.max))
-        estimates = estimates if protocol.plain_money else np.exp(estimates)
-        count = len(target) if taught is None else int(taught.sum())
-        return {
-            "training_rows": round(count * (FOLDS - 1) / FOLDS),
-            **error_figures(estimates, self.prices),
-            **self._gain(estimates),
-            "settings": [_plain(settings) for settings in chosen],
-        }
-
-    def _gain(self, estimates: Floats) -> dict[str, float]:
-        """The money by which the median's error is beaten, and its 95% margin, with a group as one draw."""
-        gains = np.abs(self._without_fold(self.prices, np.median) - self.prices) - np.abs(
-            estimates - self.prices
-        )
-        spread = np.linalg.norm(np.bincount(self.groups, gains - gains.mean())) / len(gains)
-        return {"gain": float(gains.mean()), "gain_margin": 1.96 * float(spread)}
-
-    def curve(self, features: Floats, grid: SvrGrid, stage: str) -> list[dict[str, Any]]:
-        """The errors after learning from growing shares of each fold's rows."""
-        draws = np.random.default_rng(self.protocol.seed).random(len(self.prices))
-        for fold in range(FOLDS):
-            inside = self.folds == fold
-            draws[inside] = draws[inside].argsort().argsort() / inside.sum()
-        points = []
-        for done, share in enumerate(CURVE_SHARES):
-            progress.report(stage, done, len(CURVE_SHARES))
-            if (draws < share).sum() >= FEWEST_GROUPS:
-                points.append(self.run(features, grid, draws < share))
-        return points
-
-
-def _plain(settings: SvrSettings) -> dict[str, float]:
-    return {"C": settings.C, "epsilon": settings.epsilon, "gamma": settings.gamma}
+        raise HomeworthError("svr.few_listings", fewest=FEWEST_GROUPS, folder=folder, count=count)

@@ -7,6 +7,8 @@ import polars as pl
 from homeworth.api.calls import takes
 from homeworth.errors import HomeworthError
 from homeworth.model.pricing.photo_input import encode, photo_paths, photo_settings
+from homeworth.notes import as_texts
+from homeworth.notices import Notice
 from homeworth.options import calls
 from homeworth.photos import Encoding, encode_listings
 from homeworth.photos.listings import ListingPhotos
@@ -29,9 +31,9 @@ def photo_features(call: calls.PhotoFeatures) -> pl.DataFrame:
         encoder = Encoding(photo_settings(call, call.fast))
     if table is None:
         if not folder.is_dir():
-            raise HomeworthError(f"There is no folder of photos at {folder}. For a table, add --photos DIR.")
+            raise HomeworthError("photos.folder_or_table", path=folder)
         if not (files := sorted(photos_under(folder))):
-            raise HomeworthError(f"There are no photos in {folder}.")
+            raise HomeworthError("photos.empty_folder", path=folder)
         found = encode_listings([[folder / file] for file in files], encoder, folder=folder, placeholders=())
         about = pl.DataFrame({"photo": [file.as_posix().encode(errors="replace").decode() for file in files]})
     else:
@@ -41,13 +43,15 @@ def photo_features(call: calls.PhotoFeatures) -> pl.DataFrame:
             "row", "id", "price", photos=pl.Series(found.files, dtype=pl.List(pl.String))
         )
     if not found.present.any():
-        raise HomeworthError(f"None of the photos in {folder} could be used, so there are no features.")
+        raise HomeworthError("photos.no_features", path=folder)
     return about.hstack(_columns(found))
 
 
 def _columns(found: ListingPhotos) -> pl.DataFrame:
     names = [f"feature_{number + 1}" for number in range(found.features.shape[1])]
-    said = (" ".join(map(str, own)) for own in found.notes)
-    notes = [note or "no photo" * (not files) for note, files in zip(said, found.files, strict=True)]
+    none = [Notice("photos.row_without")]
+    notes = as_texts(
+        [own if own or files else none for own, files in zip(found.notes, found.files, strict=True)]
+    )
     features = pl.DataFrame(found.features, names, orient="row", nan_to_null=True)
     return pl.DataFrame({"note": notes}).hstack(features)

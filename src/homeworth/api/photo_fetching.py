@@ -10,13 +10,7 @@ from homeworth.options import calls
 from homeworth.photos.fetch_client import FetchLimits
 from homeworth.photos.fetching.downloading import Fetched, fetch_wanted
 from homeworth.photos.fetching.names import name_photos
-from homeworth.tables import (
-    Table,
-    id_column,
-    read_table,
-    text_column,
-    wanted_rows,
-)
+from homeworth.tables import Table, id_column, read_table, text_column, wanted_rows
 
 
 @takes(calls.FetchPhotos)
@@ -33,9 +27,7 @@ def fetch_photos(call: calls.FetchPhotos) -> Fetched:
     rows = np.flatnonzero(wanted_rows([given], call.where, call.dayfirst))
     links = text_column(given, header).gather(rows)
     if not links.str.contains(r"(?i)https?:").any():
-        raise HomeworthError(
-            f"The column {header!r} of {given.name} has no http or https link. Name another with --column."
-        )
+        raise HomeworthError("photos.no_links", column=header, file=given.name)
     ids = text_column(given, _id_column(given) if call.id is None else call.id).gather(rows)
     wanted = name_photos((rows + given.first_row).tolist(), ids.to_list(), links.to_list())
     return fetch_wanted(wanted, Path(call.folder), call.limits or FetchLimits())
@@ -46,11 +38,7 @@ def _id_column(table: Table) -> str:
     try:
         header = id_column(table)
     except HomeworthError as error:
-        raise HomeworthError(
-            f"Name the id column with --id COL, as it could not be worked out. {error}"
-        ) from error
+        raise HomeworthError("photos.unclear_id", cause=error.notice) from error
     if header is None:
-        raise HomeworthError(
-            f"{table.name} has no id column to name the photos by. Name one with --id COL, or add one."
-        )
+        raise HomeworthError("photos.no_id_column", file=table.name)
     return header

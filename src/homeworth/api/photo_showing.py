@@ -1,6 +1,5 @@
 """`photos show`: what a model sees in one photo."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,16 @@ from homeworth.api.calls import takes
 from homeworth.api.model import Model
 from homeworth.api.results import Record, Result
 from homeworth.errors import HomeworthError
-from homeworth.model.engines.interface import NO_PHOTOS
+from homeworth.model.pricing.photo_input import photo_folder
 from homeworth.money import money
+from homeworth.notices import tell
 from homeworth.options import calls
 from homeworth.photos import encode_listings, load_photo, region_effects
 from homeworth.photos.features.framing import WORKING_SIZE
 from homeworth.photos.networks.encoders import load_encoder, pixels_of
 from homeworth.photos.views import WHOLE
 from homeworth.report.photo_figure import draw_photo_figure
-from homeworth.report.views import Grid, View
-
-log = logging.getLogger(__name__)
+from homeworth.report.views import TextTable, View
 
 
 class PhotoRegions(Result):
@@ -47,7 +45,7 @@ class PhotoRegions(Result):
             )
             for row in self.look_alikes
         ]
-        return [Grid(["Look-alike", "Price", "Likeness", "From"], rows, " rr")] if rows else []
+        return [TextTable(["Look-alike", "Price", "Likeness", "From"], rows, " rr")] if rows else []
 
 
 @takes(calls.ShowPhoto)
@@ -59,39 +57,33 @@ def show_photo(call: calls.ShowPhoto) -> PhotoRegions:
     PhotoRegions
         What the figure shows, as plain data.
     """
-    model, state, photo, photos = call.model, call.model.state, call.photo, call.photos
+    model, state, photo = call.model, call.model.state, call.photo
     outputs.FIGURE.check(call.output, force=call.force, inputs=[Path(photo)])
     if state.encoding is None:
-        raise HomeworthError(NO_PHOTOS)
-    if photos is not None and not Path(photos).is_dir():
-        raise HomeworthError(f"There is no folder of photos at {photos}.")
+        raise HomeworthError("pricing.no_photos")
+    folder = None if call.photos is None else photo_folder(call.photos)
     picture = load_photo(photo, 2 * WORKING_SIZE)
     found = encode_listings([[Path(photo)]], state.encoding, placeholders=state.placeholders)
     if not found.present[0]:
-        raise HomeworthError(f"Nothing to show: {found.notes[0][0]}")
+        raise HomeworthError("photos.nothing_to_show", cause=found.notes[0][0])
     progress.report("Looking at the photo")
     answer = model.predict({"photo": Path(photo).name}, photos=[[photo]]).row(0, named=True)
-    near = (
-        state.look_alikes(found.features[0], call.look_alikes) if state.sales.features is not None else None
-    )
+    near = None if state.sales.features is None else state.look_alikes(found.features[0], call.look_alikes)
+    alike = [] if near is None else near["id", "label", "file", "row", "price", "likeness"].to_dicts()
     result = {
         "photo": str(photo),
         **{name: answer[name] for name in ("estimate", "low", "high", "note")},
         "currency": state.currency,
         "encoder": state.encoding.settings.names[0],
         "regions": np.expm1(region_effects(photo, state.encoding, state.photo_score)).round(4).tolist(),
-        "look_alikes": []
-        if near is None
-        else near["id", "label", "file", "row", "price", "likeness"].to_dicts(),
+        "look_alikes": alike,
     }
-    pictures = [None] * len(result["look_alikes"])
-    if near is not None and photos is not None:
-        files = state.sales.photo_files(near["position"].to_numpy(), Path(photos))
+    pictures = [None] * len(alike)
+    if near is not None and folder:
+        files = state.sales.photo_files(near["position"].to_numpy(), folder)
         pictures = [_closest(row, found.features[0], model) for row in files]
     elif near is not None:
-        log.info(
-            "Add --photos DIR, the folder that the model was fitted with, to see the look-alikes' photos."
-        )
+        tell("photos.look_alikes")
     encoder = load_encoder(state.encoding, result["encoder"])
     maps = encoder.feature_maps(pixels_of(encoder, picture, WHOLE))
     with outputs.FIGURE.writing(call.output, force=call.force) as temporary:

@@ -36,9 +36,7 @@ def tune_photos(call: calls.TunePhotos) -> Model:
     """
     settings, seed = photo_settings(call, call.fast), call.seed
     if not set(settings.names) <= set(TRANSFORMERS):
-        raise HomeworthError(
-            f"Only siglip2, dinov2 and clip can be tuned. For {settings.encoder}, use `homeworth fit`."
-        )
+        raise HomeworthError("learning.untunable", encoder=settings.encoder)
     plan = Plan(call.blocks, call.epochs, call.rate, seed)
     summary: dict[str, Any] = {}
 

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from homeworth.api.calls import takes
 from homeworth.api.results import Result
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike
-from homeworth.model.engines.interface import NO_PHOTOS
 from homeworth.model.state import ModelState
+from homeworth.notes import as_texts
 from homeworth.notices import Notice
 from homeworth.options import calls
 from homeworth.photos import encode_listings, load_photo
@@ -27,19 +26,13 @@ from homeworth.photos.words.vocabulary import vocabulary_for
 from homeworth.report.photo_words import description_view, ranking_view
 from homeworth.report.views import View
 
-NO_CAUSE = "A better photo goes with a higher price in this market. It need not cause one."
-NO_WORDS = (
-    "This model has no words for photos. Fit it again with --photos and the default encoder, without --fast."
-)
-USUAL_SPREAD = 0.25  # of photos' log prices, for a model that holds no photos of its own market
-
 
 @dataclass(frozen=True)
 class _Photo:
     path: Path
     features: Floats
     seen: Seen | None
-    ignored: str  # why pricing leaves it out, or ""
+    ignored: Notice | None  # why pricing leaves it out
 
 
 class PhotoDescriptions(Result):
@@ -80,10 +73,10 @@ def describe_photos(call: calls.DescribePhotos) -> PhotoDescriptions:
     """
     state = call.model.state
     if state.encoding and not state.qualities:
-        raise HomeworthError(NO_WORDS)
+        raise HomeworthError("photos.no_words")
     found, unreadable = _look(state, call.photos)
     assert state.qualities
-    typical, described = _typical_price(state, call.market), []
+    typical, described = state.typical_price(call.market), []
     for photo in found:
         assert photo.seen
         effects = {} if photo.ignored else state.qualities.of([photo.seen], with_facts=False)
@@ -102,10 +95,10 @@ def describe_photos(call: calls.DescribePhotos) -> PhotoDescriptions:
                 "scene": photo.seen.scene,
                 "qualities": qualities,
                 "also_seen": [label for label in photo.seen.qualities if label not in effects],
-                "note": photo.ignored,
+                "note": str(photo.ignored or ""),
             }
         )
-    note = "These qualities go with such prices in this market. They need not cause them."
+    note = str(Notice("photos.no_causes"))
     return PhotoDescriptions(
         photos=described, unreadable=unreadable, typical_price=typical, currency=state.currency, note=note
     )
@@ -118,30 +111,37 @@ def rank_photos(call: calls.RankPhotos) -> PhotoRanking:
     Returns
     -------
     PhotoRanking
-        Each of `photos` has `photo`, `score` (0 to 100), `reason`, `scene`, `flaws` (of "dark", "blurred" and
-        "duplicate") and `duplicate_of`. `missing` has the rooms that no photo shows, and `unreadable` the
-        `photo` and `reason` of each file that could not be read.
+        Each of `photos` has `photo`, `score` (0 to 100), `reason`, `brief_reason` (without its qualities),
+        `scene`, `flaws` (of "dark", "blurred" and "duplicate") and `duplicate_of`. `missing` has the rooms
+        that no photo shows, and `unreadable` the `photo` and `reason` of each file that could not be read.
     """
     state = call.model.state
     found, unreadable = _look(state, call.photos)
     assert state.encoding
     words = state.qualities
+    scenes = [photo.seen.scene if photo.seen else None for photo in found]
+    standings = state.photo_standings(np.array([photo.features for photo in found]), scenes).tolist()
     shots = [
         Shot(
             name=str(photo.path),
             standing=standing,
             craft=judge_craft(load_photo(photo.path, VIEWING_SIZE)),
             features=photo.features,
-            scene=photo.seen.scene if photo.seen else None,
+            scene=scene,
             effects=words.of([photo.seen], with_facts=False) if words and photo.seen else {},
-            ignored=Notice(photo.ignored) if photo.ignored else None,
+            ignored=photo.ignored,
         )
-        for photo, standing in zip(found, _standings(state, found).tolist(), strict=True)
+        for photo, scene, standing in zip(found, scenes, standings, strict=True)
     ]
     vocabulary = vocabulary_for(state.encoding.settings)
     missing = missing_scenes(shots, vocabulary, words.usual_scenes if words else []) if vocabulary else []
-    note = NO_CAUSE if vocabulary else f"{NO_CAUSE} {NO_WORDS}"
-    ranked = [photo | {"reason": " ".join(map(str, photo["reason"]))} for photo in rank_shots(shots)]
+    note = str(Notice("photos.no_cause"))
+    if not vocabulary:
+        note += f" {Notice('photos.no_words')}"
+    ranked = rank_shots(shots)
+    for photo in ranked:
+        brief = [notice for notice in photo["reason"] if "qualities" not in notice.fields]
+        photo["reason"], photo["brief_reason"] = as_texts([photo["reason"], brief])
     return PhotoRanking(photos=ranked, missing=missing, unreadable=unreadable, note=note)
 
 
@@ -150,56 +150,24 @@ def _look(
 ) -> tuple[list[_Photo], list[dict[str, str]]]:
     """The photos that can be read, and why the others cannot."""
     if state.encoding is None:
-        raise HomeworthError(NO_PHOTOS)
+        raise HomeworthError("pricing.no_photos")
     files: list[Path] = []
     for path in map(Path, [given] if isinstance(given, str | os.PathLike) else given):
         files += [path / name for name in sorted(photos_under(path))] if path.is_dir() else [path]
     if not (files := list(dict.fromkeys(files))):
-        raise HomeworthError("There are no photos there. Name photo files, or a folder of them.")
+        raise HomeworthError("photos.none_given")
     found = encode_listings([[file] for file in files], state.encoding, placeholders=())
     photos, unreadable = [], []
     for row, file in enumerate(files):
         if not found.present[row]:
             unreadable.append({"photo": str(file), "reason": str(found.notes[row][0].fields["reason"])})
             continue
-        seen, ignored = found.seen[row][0] if found.seen else None, ""
+        seen, ignored = found.seen[row][0] if found.seen else None, None
         if found.digests[row][0] in state.placeholders:
-            ignored = "It is a placeholder that many listings share, so pricing leaves it out."
+            ignored = Notice("photos.ignored_placeholder")
         elif seen and seen.scene in state.placeholders:
-            ignored = f"It looks like a {seen.scene}, so pricing leaves it out."
+            ignored = Notice("photos.ignored_graphic", scene=seen.scene)
         photos.append(_Photo(file, found.features[row], seen, ignored))
     if not photos:
-        raise HomeworthError(f"Cannot use the photo {unreadable[0]['photo']}: {unreadable[0]['reason']}.")
+        raise HomeworthError("photos.broken", photo=files[0], reason=found.notes[0][0].fields["reason"])
     return photos, unreadable
-
-
-def _typical_price(state: ModelState, market: str | None) -> float:
-    """The median over the market's last year of sales."""
-    about, names = state.sales.about, {name.casefold(): name for name in state.market_names}
-    if names and (market or "").strip().casefold() not in names:
-        raise HomeworthError(f"Name one of the model's markets with --market: {', '.join(names.values())}.")
-    if names and market:
-        about = about.filter(pl.col("market") == names[market.strip().casefold()])
-    recent = (pl.col("date") >= pl.col("date").max() - 365).fill_null(pl.col("date").count() == 0)
-    return float(about.filter(recent).select(pl.col("price").median()).item())
-
-
-def _standings(state: ModelState, photos: list[_Photo]) -> Floats:
-    """How far above the market's usual photo each one is priced, in standard deviations.
-
-    Where the model learned from several photos a listing, one alone would be strange to it. So each photo
-    takes the place of one of its kind in the average listing.
-    """
-    features = np.array([photo.features for photo in photos])
-    if state.sales.features is None:
-        scores = state.photo_score(features)
-        return (scores - np.median(scores)) / USUAL_SPREAD
-    known = state.sales.features[~np.isnan(state.sales.features[:, 0])]
-    known = known[:: len(known) // 300 + 1].astype(np.float32)
-    scores, count = state.photo_score(known), max(1.0, state.sales.usual_photos)
-    middle = float(np.median(scores))
-    if count > 1:
-        centre, means = known.mean(axis=0), state.qualities.scene_means if state.qualities else {}
-        usual = np.array([means.get(photo.seen.scene, centre) if photo.seen else centre for photo in photos])
-        features, middle = centre + (features - usual) / count, state.photo_score(centre[None])[0]
-    return (state.photo_score(features) - middle) * count / (scores.std() + 1e-9)

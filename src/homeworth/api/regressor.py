@@ -45,7 +45,7 @@ class PriceRegressor(RegressorMixin, BaseEstimator):
         cells, prices = _cells(X, least=2), column_or_1d(y, dtype=np.float64, warn=True)
         validate_data(self, X, skip_check_array=True)
         if len(prices) != cells.height:
-            raise HomeworthError(f"X has {cells.height} rows and y has {len(prices)} prices.")
+            raise HomeworthError("learning.unequal_lengths", rows=cells.height, prices=len(prices))
         self._columns = cells.columns
         table = cells.with_columns(pl.Series(TARGET, prices, nan_to_null=True))
         self.model_ = fit(table, price=TARGET, photos=self.photos, fast=self.fast, seed=self.seed)

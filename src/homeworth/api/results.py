@@ -46,8 +46,11 @@ class Page(str, Generic[R]):
     result: R  # the figures on it
 
     @classmethod
-    def of(cls, text: str, result: R) -> "Page[R]":
-        page: Page[R] = cls(text)
+    def drawn(cls, template: str, data: Record, result: R, source: str = "") -> "Page[R]":
+        """From one of report/templates. `source` is a line on where the data came from."""
+        from homeworth.report.pages import render
+
+        page: Page[R] = cls(render(template, data, source))
         page.result = result
         return page
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from homeworth import outputs, progress
+from homeworth.notices import Notice
 from homeworth.report.views import View
 
 if TYPE_CHECKING:
@@ -41,7 +42,9 @@ def notice(text: str) -> None:
 def say_json(result: Any) -> None:
     """Print the result as strict JSON, which stays whole in any encoding."""
     narrow = codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8"
-    sys.stdout.write(json.dumps(result, indent=2, ensure_ascii=narrow, allow_nan=False) + "\n")
+    sys.stdout.write(
+        json.dumps(result, indent=2, ensure_ascii=narrow, allow_nan=False, default=Notice.__str__) + "\n"
+    )
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:

@@ -51,7 +51,7 @@ def compare(
     """Compare encoders and kernels at pricing from photos alone, beside the median price."""
     from homeworth.api.photo_comparing import Protocol, compare_photos
 
-    grid = _numbers(cost, "--c"), _numbers(epsilon, "--epsilon")
+    grid = _numbers(cost, "c"), _numbers(epsilon, "epsilon")
     protocol = Protocol(_items(kernel), *grid, plain_money, outliers, curve, fast, seed)
     encoders = _encoders(
         encoder or list(calls.ComparePhotos.encoders), layer or [], weights or [], views, fast
@@ -74,9 +74,7 @@ def _numbers(given: Many, option: str) -> list[float]:
             else:
                 numbers.append(float(item))
         except (ValueError, OverflowError) as error:
-            raise HomeworthError(
-                f"{option} takes numbers, as in 0.1,1,10, or a range above 0, as in 0.01:100; not {item!r}."
-            ) from error
+            raise HomeworthError("svr.bad_numbers", option=option, text=item) from error
     return numbers
 
 
@@ -86,11 +84,11 @@ def _encoders(
     """Settings by label: one for each encoder, or for each of its layers."""
     from homeworth.photos import PhotoSettings
 
-    layers_of, files_of = _by_encoder(layers, names, "--layer"), _by_encoder(weights, names, "--weights")
+    layers_of, files_of = _by_encoder(layers, names, "layer"), _by_encoder(weights, names, "weights")
     chosen = {}
     for name in names:
         if len(files_of[name]) > 1:
-            raise HomeworthError(f"--weights names several files for {name}. Compare one in each run.")
+            raise HomeworthError("svr.several_weights", encoder=name)
         file = next(iter(files_of[name]), None)
         for layer in layers_of[name] or [""]:
             label = f"{name} {layer}".strip()
@@ -108,7 +106,6 @@ def _by_encoder(values: list[str], names: list[str], option: str) -> dict[str, l
             found[names[0]].append(value)
         else:
             raise HomeworthError(
-                f"Which encoder is {option} {value} for? Name just one with --encoder, "
-                f"or write {option} {names[0]}={rest or value}."
+                "svr.which_encoder", option=option, text=value, encoder=names[0], value=rest or value
             )
     return found

@@ -11,6 +11,7 @@ from homeworth.cli.commands import Given, ModelOutput, command, output
 from homeworth.cli.console import end_progress, notice, say, say_json, say_rows
 from homeworth.cli.learning import saved
 from homeworth.errors import HomeworthError
+from homeworth.notices import warn
 from homeworth.options import calls
 
 _REASONS_SHOWN = 10
@@ -34,7 +35,7 @@ def _loaded(given: Given) -> Given:
 
 def _with_unreadable(result: Any) -> Any:
     for photo in result["unreadable"]:
-        notice(f"Cannot use the photo {photo['photo']}: {photo['reason']}.")
+        warn("photos.broken", **photo)
     return result
 
 
@@ -68,7 +69,7 @@ def fetch(
         if reasons:
             say("The same command tries these again. With --json it lists every one.")
     if not result.fetched and not result.already_there:
-        raise HomeworthError(f"No photo was fetched. For the link in row {reasons[0][2]}, {reasons[0][0]}.")
+        raise HomeworthError("photos.none_fetched", row=reasons[0][2], reason=reasons[0][0])
 
 
 @command(calls.PhotoFeatures, writes={"output": outputs.TABLE}, spreads=True)
@@ -85,13 +86,11 @@ def features(
 ) -> Any:
     """Export features: a row for each photo in a folder, or for each row of a table."""
     if model and any(given.get(name) for name in ("encoder", "views", "layer", "weights", "fast")):
-        raise HomeworthError("A model has its own encoder. Give --model or the encoder's options, not both.")
+        raise HomeworthError("photos.two_encoders")
     if model:
         given["encoder"] = homeworth.load(model).state.encoding
         if given["encoder"] is None:
-            raise HomeworthError(
-                f"{model} did not learn from photos, so it has no encoder. Leave out --model."
-            )
+            raise HomeworthError("photos.model_without_encoder", path=model)
     frame = homeworth.photo_features(photos or source, source if photos else None, **given)
     say_rows([frame], output, force)
     count, without = frame.width - frame.columns.index("feature_1"), frame["feature_1"].null_count()

@@ -12,6 +12,7 @@ from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.language import Node, evaluate
 from homeworth.formula.layout import Layout
 from homeworth.formula.written import Written, is_coefficient
+from homeworth.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,9 @@ def read_inputs(written: Written, columns: Columns) -> dict[Node, Floats]:
     return inputs
 
 
-def unusable(written: Written, columns: Columns) -> dict[str, Mask]:
+def unusable(written: Written, columns: Columns) -> dict[Notice, Mask]:
     """The rows on which the formula has no value whatever its coefficients, by reason."""
-    reasons = {f"no value for {name}": blank for name, blank in columns.blanks().items()}
+    reasons = columns.blanks()
     inputs = read_inputs(written, columns)
 
     def known(node: Node) -> Floats:
@@ -78,13 +79,15 @@ def unusable(written: Written, columns: Columns) -> dict[str, Mask]:
             for part in node.parts:
                 visit(part)
         elif node.kind == "divisor":
-            reasons[f"cannot divide by {node.parts[0].source}"] = ~np.isfinite(1 / known(node))
+            reasons[Notice("formulas.no_divisor", part=node.parts[0].source)] = ~np.isfinite(1 / known(node))
         elif node.parts:
-            reasons[f"{node.source} has no value"] = ~np.isfinite(known(node))
+            reasons[Notice("formulas.no_value", part=node.source)] = ~np.isfinite(known(node))
 
     with np.errstate(all="ignore"):
         visit(written.tree)
         if written.per:
             per = known(written.per)
-            reasons[f"{written.per.source} is not positive"] = ~((per > 0) & np.isfinite(per))
+            reasons[Notice("formulas.not_positive", part=written.per.source)] = ~(
+                (per > 0) & np.isfinite(per)
+            )
     return reasons

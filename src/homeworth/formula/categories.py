@@ -1,6 +1,5 @@
 """The levels of a formula's categories: which are absorbed, and which are references."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -12,10 +11,9 @@ from homeworth.formula.applied import Applied
 from homeworth.formula.columns import Columns, Labels
 from homeworth.formula.layout import MAX_COEFFICIENTS, Layout
 from homeworth.formula.written import Written, is_coefficient
+from homeworth.notices import warn
 
 THIN = 20  # rows of a reference level
-
-log = logging.getLogger(__name__)
 
 
 def lay_out(written: Written, columns: Columns, bounded: Iterable[str]) -> Layout:
@@ -24,7 +22,7 @@ def lay_out(written: Written, columns: Columns, bounded: Iterable[str]) -> Layou
     layout = Layout(levels, written.absorbed)
     held = {name.partition("[")[0].strip() for name in bounded}
     for name in held & set(written.absorbed):
-        raise HomeworthError(f"{name} is absorbed, so it takes no bound. Write it before the |.")
+        raise HomeworthError("formulas.absorbed_bound", name=name)
     for name in sorted(_absorbable(written), key=lambda name: -len(levels[name] or ())):
         if (~layout.is_absorbed).sum() > MAX_COEFFICIENTS and name not in {*held, *layout.absorbed}:
             layout = replace(layout, absorbed=(*layout.absorbed, name))
@@ -65,19 +63,12 @@ def warn_of_thin_references(applied: Applied) -> None:
         labels = applied.columns.grouped(keys)
         counts = np.bincount(labels.codes)
         if not level and len(keys) == 1 and (own := counts[counts > 0][0]) < min(THIN, counts.max() / 10):
-            log.warning(
-                f"The reference level of {keys[0]}, {labels.present()[0]}, has only {own} "
-                f"row{'s' * int(own > 1)}, which widens every other level's interval. "
-                f"For the commonest, write C({keys[0]}, ref={labels.levels[counts.argmax()]!r})."
-            )
+            first, commonest = labels.present()[0], labels.levels[counts.argmax()]
+            warn("formulas.thin_reference", column=str(keys[0]), level=first, rows=own, commonest=commonest)
 
 
 def rows_with(labels: Labels, level: str, column: str) -> Mask:
     """Refuse a level that no row has."""
     if not (rows := labels.among([level]) == 0).any():
-        present = labels.present()
-        raise HomeworthError(
-            f"No row's {column} is {level!r}. It has {', '.join(present[:12])}"
-            + (", ..." if len(present) > 12 else ".")
-        )
+        raise HomeworthError("formulas.no_level", column=column, level=level, levels=labels.present())
     return rows

@@ -30,13 +30,13 @@ def refuse_bare_terms(written: Written, headers: list[str]) -> None:
     listed = [_as_term(term) for _, term in terms]
     if None in listed:
         listed = [_as_term(term) for term in bare]
-    sources = [term.source for term in bare]
     raise HomeworthError(
-        f"{' and '.join(sources)} ha{'ve' if bare[1:] else 's'} no coefficient, so "
-        f"{'each' if bare[1:] else 'it'} would count with a slope of exactly 1. Write one of these:\n"
-        f"  --formula {in_quotes(left + ' '.join(spelled.split()))}\n"
-        f"  --terms {in_quotes(left + ' + '.join(filter(None, listed)))}\n"
-        f"If you do mean a slope of 1, write 1 * {_as_factor(bare[0])}."
+        "language.bare_terms",
+        terms=[term.source for term in bare],
+        count=len(bare),
+        formula=in_quotes(left + " ".join(spelled.split())),
+        as_terms=in_quotes(left + " + ".join(filter(None, listed))),
+        first=_as_factor(bare[0]),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.formula.language import Key
+from homeworth.notices import Notice
 
 _PLAIN_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.(\d*?)0*)?")
 
@@ -113,7 +114,8 @@ class Columns:
 
         return reduce(Labels.crossed, map(labels, keys))
 
-    def blanks(self) -> dict[str, Mask]:
+    def blanks(self) -> dict[Notice, Mask]:
         """For each column, the rows that have no usable value."""
         blank = {name: labels.codes < 0 for name, labels in self.labels.items()}
-        return blank | {name: ~np.isfinite(values) for name, values in self.numbers.items()}
+        blank |= {name: ~np.isfinite(values) for name, values in self.numbers.items()}
+        return {Notice("formulas.blank", column=name): rows for name, rows in blank.items()}

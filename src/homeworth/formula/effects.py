@@ -10,7 +10,7 @@ from homeworth.arrays import Floats
 from homeworth.formula.absorbed import Absorbed
 from homeworth.formula.language import COMPARISONS, Node
 from homeworth.formula.layout import Layout
-from homeworth.formula.result import Estimate
+from homeworth.formula.result import HOLDS, ONE_MORE, TENTH_MORE, Estimate
 from homeworth.formula.solver import CurveProblem
 from homeworth.formula.written import Written, is_coefficient
 
@@ -58,10 +58,10 @@ def _step(factor: Node) -> tuple[str, float] | None:
     if any(map(is_coefficient, factor.walk())):
         return None
     if {node.kind for node in factor.walk()} <= {"column", "number", "sum", "negative", "product", "divisor"}:
-        return "1 more", 1.0
+        return ONE_MORE, 1.0
     if factor.kind == "log" and factor.parts[0].kind == "column":
-        return "10% more", float(np.log(1.1))
-    return ("where it holds", 1.0) if factor.kind in ("is", *COMPARISONS) else None
+        return TENTH_MORE, float(np.log(1.1))
+    return (HOLDS, 1.0) if factor.kind in ("is", *COMPARISONS) else None
 
 
 def _with_effect(estimate: Estimate, change: str, step: float) -> Estimate:

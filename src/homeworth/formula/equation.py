@@ -8,14 +8,16 @@ import numpy as np
 from homeworth.arrays import Floats, Mask
 from homeworth.errors import HomeworthError
 from homeworth.formula.applied import Applied, unusable
-from homeworth.formula.columns import Columns, Labels
+from homeworth.formula.columns import Columns
 from homeworth.formula.language import Node
 from homeworth.formula.layout import Layout
 from homeworth.formula.terms import read_terms
 from homeworth.formula.written import Written, is_coefficient, read_formula
+from homeworth.notes import Notes, add_notes, no_notes
+from homeworth.notices import Notice
 
 
-class Statement(NamedTuple):
+class TermAmounts(NamedTuple):
     """`base` and the amounts of a row add up to its price."""
 
     base: Floats
@@ -51,33 +53,29 @@ class Equation:
         latest = {name: float(fitted.columns.numbers[name].max()) for name in fitted.written.period_columns}
         return cls(fitted.written, fitted.layout, values, probes, sorted(map(sorted, lines)), usual, latest)
 
-    def prices(self, columns: Columns) -> tuple[Floats, list[str]]:
-        """Each row's price and "", or NaN and the reason why the row has none."""
+    def prices(self, columns: Columns) -> tuple[Floats, Notes]:
+        """Each row's price, or NaN and a note of the reason why it has none."""
         written, applied = self.written, Applied(self.written, self.layout, columns, self.latest)
         with np.errstate(all="ignore"):
             prices = self._money(applied, applied.value(written.tree, self.values))
-        notes = [""] * columns.height
+        priced, notes = np.ones(columns.height, bool), no_notes(columns.height)
 
-        def decline(rows: Mask, note: str, labels: Labels | None = None) -> None:
-            for row in np.flatnonzero(rows):
-                level = labels.levels[labels.codes[row]] if labels else ""
-                notes[row] = notes[row] or f"{note} {level}".strip()
+        def decline(rows: Mask, code: str = "notes.not_priced", **fields: Any) -> None:
+            add_notes(notes, rows & priced, code, **fields)
+            priced[rows] = False
 
         for reason, rows in unusable(written, columns).items():
-            decline(rows, reason)
+            decline(rows, reason=reason)
         for name, positions in applied.positions.items():
             labels, keys = applied.labels[name], ", ".join(map(str, written.slots[name])).replace("`", "")
-            unseen = (positions < 0) & (labels.codes >= 0)
-            decline(unseen, f"the formula was fitted on no row whose {keys} is", labels)
-        decline(~np.isfinite(prices), "the formula has no value for this row")
-        decline(
-            _moves(applied, written.tree, self.values, self.probes),
-            "the price depends on coefficients that the fitted rows could not tell",
-        )
-        decline(prices <= 0, "the formula gives a price of zero or less")
-        return np.where([not note for note in notes], prices, np.nan), notes
+            levels = np.array([*labels.levels, None], object)[labels.codes]
+            decline((positions < 0) & (labels.codes >= 0), "notes.new_level", column=keys, level=levels)
+        decline(~np.isfinite(prices), reason=Notice("formulas.undefined"))
+        decline(_moves(applied, written.tree, self.values, self.probes), reason=Notice("formulas.untold"))
+        decline(prices <= 0, reason=Notice("formulas.no_amount"))
+        return np.where(priced, prices, np.nan), notes
 
-    def statement(self, columns: Columns) -> Statement:
+    def statement(self, columns: Columns) -> TermAmounts:
         """The formula's own terms, in money. Terms that are the same for every row make the base.
 
         The terms of a log price multiply. There the base is the price with every term at its mean, and the
@@ -95,13 +93,12 @@ class Equation:
                 unit = self._money(applied, np.ones(columns.height))
                 if self.written.per:
                     labels = [f"({label}) * {self.written.per.source}" for label in labels]
-                return Statement(constant * unit, labels, amounts * unit[:, None])
+                return TermAmounts(constant * unit, labels, amounts * unit[:, None])
             base = self._money(applied, np.full(columns.height, self.usual.sum()))
             amounts -= [self.usual[line].sum() for line in varying]
             total = amounts.sum(axis=1)
-            return Statement(
-                base, labels, amounts * (base * np.where(total, np.expm1(total) / total, 1))[:, None]
-            )
+            growth = np.where(total, np.expm1(total) / total, 1)
+            return TermAmounts(base, labels, amounts * (base * growth)[:, None])
 
     def _money(self, applied: Applied, right: Floats) -> Floats:
         """Undo what the left side does to the price."""
@@ -149,7 +146,7 @@ class Equation:
         except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
             sound = False
         if not sound:
-            raise HomeworthError("The model's formula is damaged. Fit it again.")
+            raise HomeworthError("formulas.damaged")
         return cls(written, layout, values, probes, lines, usual, latest)
 
 

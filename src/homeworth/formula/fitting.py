@@ -1,5 +1,6 @@
 """Fitting a formula to columns and prices, from the rows to use to the intervals."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -25,8 +26,9 @@ from homeworth.formula.slopes import Frame
 from homeworth.formula.solver import CONVERGED, CurveProblem, Solution, solve
 from homeworth.formula.starts import best_fit
 from homeworth.formula.written import Written
+from homeworth.notices import Notice
 
-Reasons = dict[str, Mask]  # why rows are not used, and which
+Reasons = Mapping[Any, Mask]  # why rows are not used, as a notice or a key of the reading, and which
 
 
 class Clusters(NamedTuple):
@@ -46,8 +48,6 @@ class Settings:
 
     def __post_init__(self) -> None:
         Loss(self.loss)
-        if not 0 < self.level < 1:
-            raise HomeworthError(f"The level is a share between 0 and 1, such as 0.9, not {self.level}.")
 
     @property
     def declared(self) -> set[str]:
@@ -73,12 +73,9 @@ class Fitting:
     ) -> "Fitting":
         """`left_out` marks rows that the caller does not want."""
         if written.logged and settings.loss == "relative":
-            raise HomeworthError("Errors of a log price are relative already. Use --loss absolute.")
+            raise HomeworthError("formulas.relative_log")
         if not written.slots:
-            raise HomeworthError(
-                "The formula has no coefficient to fit: each of its names is a column. "
-                "Multiply a column by a new name, as in rate * area."
-            )
+            raise HomeworthError("formulas.nothing_free")
         for test in (node for node in written.nodes if node.kind == "is"):
             rows_with(columns.labels[test.column], test.name, test.column)
         used, set_aside = _usable(prices, left_out, unusable(written, columns))
@@ -91,10 +88,7 @@ class Fitting:
         limits = Limits.of(layout, settings.start, settings.fix, settings.bounds).held_at_zero(references)
         for name in sorted(written.thresholds):
             if limits.free[layout.spans[name]].any():
-                raise HomeworthError(
-                    f"{name} is no column, and a coefficient inside a comparison cannot be fitted. "
-                    f'Write a number, a column or "text" in quotes there, or give --fix {name}=VALUE.'
-                )
+                raise HomeworthError("formulas.threshold", name=name)
         target = prices / curve.value(written.per, limits.start) if written.per else prices
         target = np.log(target) if written.logged else target
         fitting = cls._solved(written.text, curve, target, settings, limits, used, set_aside)
@@ -110,8 +104,7 @@ class Fitting:
         settings: Settings,
         left_out: Reasons,
     ) -> "Fitting":
-        blanks = {f"no value for {name}": rows for name, rows in columns.blanks().items()}
-        used, set_aside = _usable(prices, left_out, blanks)
+        used, set_aside = _usable(prices, left_out, columns.blanks())
         curve = FunctionCurve.of(function, shapes, columns.take(used))
         limits = Limits.of(curve.layout, settings.start, settings.fix, settings.bounds)
         name = getattr(function, "__name__", "function")
@@ -133,9 +126,7 @@ class Fitting:
         problem = CurveProblem(curve, target, weight, Loss(settings.loss), limits)
         solution, linear = best_fit(problem)
         if solution.mean == np.inf:
-            raise HomeworthError(
-                "The formula's errors are too large to add up. Look for a wild price or value."
-            )
+            raise HomeworthError("formulas.overflow")
         return cls(text, problem, solution, linear, used, set_aside)
 
     def on_rows(self, rows: Ints) -> Equation | None:
@@ -234,17 +225,14 @@ class Fitting:
 
 def _usable(prices: Floats, left_out: Reasons, reasons: Reasons) -> tuple[Ints, dict[str, int]]:
     kept, set_aside = np.ones(len(prices), dtype=bool), {}
-    for reason, rows in {
-        **left_out,
-        "no positive price": ~((prices > 0) & np.isfinite(prices)),
-        **reasons,
-    }.items():
+    unpriced = ~((prices > 0) & np.isfinite(prices))
+    for reason, rows in {**left_out, Notice("formulas.no_price"): unpriced, **reasons}.items():
         if count := int((rows & kept).sum()):
-            set_aside[reason] = count
+            set_aside[str(reason)] = count
         kept &= ~rows
     if not kept.any():
-        why = "; ".join(f"{reason}: {count:,}" for reason, count in set_aside.items()) or "the table is empty"
-        raise HomeworthError(f"No row is left to fit the formula to ({why}). Check those columns.")
+        counts = [Notice("formulas.count", reason=why, rows=count) for why, count in set_aside.items()]
+        raise HomeworthError("formulas.no_rows", counts=counts)
     return np.flatnonzero(kept), set_aside
 
 

@@ -55,19 +55,16 @@ def survey(
         except (TypeError, IndexError, ValueError) as error:
             raise _failed(error) from error
     if shape not in ((), (height,)):
-        raise HomeworthError(f"The function must give one price a row, ({height},), and it gives {shape}.")
+        raise HomeworthError("formulas.function_shape", rows=height, shape=str(shape))
     if not params or not all(isinstance(name, str) for name in params):
-        raise HomeworthError('The function must take its coefficients by name, as in params["rate"].')
+        raise HomeworthError("formulas.function_names")
     numbers = {name: values for name, values in found.items() if not isinstance(values, Labels)}
     labels = {name: values for name, values in found.items() if isinstance(values, Labels)}
     return {name: value.shape for name, value in params.items()}, Columns(height, numbers, labels)
 
 
 def _failed(error: Exception) -> HomeworthError:
-    return HomeworthError(
-        f"The function failed: {str(error).partition(chr(10))[0]} It gets two dicts of JAX arrays, "
-        "params and columns, and runs under jax.jit. A parameter that is an array needs one in `start`."
-    )
+    return HomeworthError("formulas.function_failed", cause=str(error).partition("\n")[0])
 
 
 @dataclass(frozen=True)

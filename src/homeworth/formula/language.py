@@ -9,6 +9,7 @@ from functools import reduce
 from typing import Any, NamedTuple, NoReturn
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 30
@@ -24,7 +25,6 @@ COMPARISONS = {
     "==": "equal",
     "!=": "not_equal",
 }
-EXAMPLE = '"price ~ base + rate * area"'
 
 _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -80,14 +80,14 @@ class Node:
 
 def check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
-        raise HomeworthError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}.")
+        raise HomeworthError("language.too_long", length=len(text), most=MAX_LENGTH)
 
 
 def parse(text: str) -> tuple[Node | None, Node]:
     """The two sides of `left ~ right`. The left may be left out."""
     check_length(text)
     if not text.strip():
-        raise HomeworthError(f"The formula is empty. Write one such as {EXAMPLE}.")
+        raise HomeworthError("language.empty")
     return Parser(text).sides()
 
 
@@ -143,11 +143,12 @@ class Parser:
             first = self.comparison()
             if self.token.kind == "end":
                 return None, first
-            self.expect("~", "an operator such as + or *")
+            if not self.take("~"):
+                self.fail(Notice("language.an_operator"))
             left = first
         right = self.comparison()
         if self.token.kind != "end":
-            self.fail("an operator such as + or *")
+            self.fail(Notice("language.an_operator"))
         return left, right
 
     def comparison(self) -> Node:
@@ -162,7 +163,7 @@ class Parser:
             return test if sign == "==" else self.node("==", start, test, Node("number"))
         right = self.sum()
         if self.take(*COMPARISONS):
-            raise HomeworthError("Comparisons cannot be chained. For a < x < b, write (a < x) * (x < b).")
+            raise HomeworthError("language.chained")
         return self.node(sign, start, left, right)
 
     def sum(self) -> Node:
@@ -194,7 +195,7 @@ class Parser:
     def deeper(self) -> Iterator[None]:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise HomeworthError(f"The formula is nested more than {MAX_DEPTH} deep. Write it more flatly.")
+            raise HomeworthError("language.too_deep", most=MAX_DEPTH)
         yield
         self.depth -= 1
 
@@ -205,11 +206,11 @@ class Parser:
             self.expect(")")
             return inner
         if token.kind not in ("number", "name", "column"):
-            self.fail("a number, a name or (")
+            self.fail(Notice("language.a_value"))
         self.at += 1
         if token.kind == "number":
             if not math.isfinite(number := float(token.text)):
-                raise HomeworthError(f"The number {token.text[:30]} in the formula is too large.")
+                raise HomeworthError("language.huge_number", text=token.text)
             return self.node("number", start, number=number)
         if token.kind == "name" and self.take("("):
             return self.call(token.text, start)
@@ -231,28 +232,22 @@ class Parser:
 
     def column(self) -> str:
         if self.token.kind not in ("name", "column"):
-            self.fail("the name of a column")
+            self.fail(Notice("language.a_column"))
         self.at += 1
         return self.tokens[self.at - 1].text
 
     def call(self, name: str, start: int) -> Node:
         if name in ("C", "I", "factor"):
-            raise HomeworthError(
-                f"{name}(...) is the spelling of --terms, where each term gets a coefficient by itself. "
-                "Give the same text to --terms. In --formula, a coefficient a level is name[column]."
-            )
+            raise HomeworthError("language.spelled_as_terms", name=name)
         if name not in FUNCTIONS:
-            raise HomeworthError(
-                f"{name} is not a function that a formula can use. Those are {', '.join(FUNCTIONS)}. "
-                f"To multiply, write {name} * (...); for a coefficient a level, write {name}[column]."
-            )
+            raise HomeworthError("language.no_function", name=name, functions=FUNCTIONS)
         parts = [self.comparison()]
         while self.take(","):
             parts.append(self.comparison())
         self.expect(")")
         several = name in ("min", "max")
         if several != (len(parts) > 1):
-            raise HomeworthError(f"{name} takes {'two or more values' if several else 'one value'}.")
+            raise HomeworthError("language.arguments", name=name, several=several)
         return self.node(name, start, *parts)
 
     @property
@@ -270,24 +265,24 @@ class Parser:
         self.at += 1
         return token.text
 
-    def expect(self, sign: str, wanted: str = "") -> None:
+    def expect(self, sign: str) -> None:
         if not self.take(sign):
-            self.fail(wanted or sign)
+            self.fail(sign)
 
-    def fail(self, wanted: str) -> NoReturn:
-        token = self.token
+    def fail(self, wanted: Notice | str) -> NoReturn:
+        """`wanted` is a sign, or the kind of thing that had to come next."""
+        token, hint = self.token, None
         if token.kind == "end":
-            raise HomeworthError(f"The formula ends where it needs {wanted}.")
-        hint = ""
+            raise HomeworthError("language.ends_early", wanted=wanted)
         if token.kind == "text":
-            hint = ' Quotes are for tests such as (district == "North"). A column goes in `backticks`.'
+            hint = Notice("language.quotes")
         elif token.text == "=":
-            hint = " Write ~ between the price and its formula, and == to compare."
+            hint = Notice("language.equals")
         elif token.text in (":", "|", ".") and token.kind == "other":
-            hint = " The notation of R and statsmodels goes in --terms, and a name with signs in `backticks`."
+            hint = Notice("language.notation")
         elif token.kind != "sign":
-            hint = " A column whose name has spaces or signs goes in `backticks`."
+            hint = Notice("language.backticks")
+        found = token.text[:30]
         raise HomeworthError(
-            f"The formula has {token.text[:30]!r} at character {token.start + 1}, "
-            f"where it needs {wanted}.{hint}"
+            "language.unexpected", text=found, position=token.start + 1, wanted=wanted, hint=hint
         )

@@ -31,9 +31,7 @@ class Layout:
             sizes = {name: len(levels or " ") for name, levels in self.levels.items()}
             name = max((name for name in sizes if name not in self.absorbed), key=sizes.__getitem__)
             raise HomeworthError(
-                f"The formula has {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. {name} "
-                f"alone has {sizes[name]:,}. A category may have more levels if it has no bounds and "
-                "is a term of its own, as in + zone[street] or + rate[street] * area."
+                "formulas.too_many", count=count, most=MAX_COEFFICIENTS, name=name, levels=sizes[name]
             )
 
     @cached_property
@@ -71,8 +69,7 @@ class Layout:
         for offset, known in enumerate(self.levels.get(slot) or ()):
             if level.endswith("]") and level_key(known) == level_key(level[:-1]):
                 return slice(position := self.spans[slot].start + offset, position + 1)
-        listed = ", ".join(self.names[:20]) + (", ..." if len(self.names) > 20 else "")
-        raise HomeworthError(f"The formula has no coefficient {name}. It has {listed}.")
+        raise HomeworthError("formulas.no_coefficient", name=name, names=self.names)
 
     def spread(self, given: Values, default: float) -> Floats:
         """A vector from values by name. A value for one level overrules one for all levels."""
@@ -82,9 +79,11 @@ class Layout:
             try:
                 vector[span] = np.ravel(np.asarray(given[name], dtype=np.float64))
             except (TypeError, ValueError):
-                raise HomeworthError(f"{name} needs a number, not {given[name]!r}.") from None
+                raise HomeworthError(
+                    "formulas.bad_value", name=name, value=given[name], numeric=False
+                ) from None
             if not (np.isfinite(vector[span]) | (vector[span] == default)).all():
-                raise HomeworthError(f"{name} needs a finite number, not {given[name]!r}.")
+                raise HomeworthError("formulas.bad_value", name=name, value=given[name], numeric=True)
         return vector
 
 
@@ -100,16 +99,14 @@ class Limits:
     def of(cls, layout: Layout, start: Values, fix: Values, bounds: Bounds) -> "Limits":
         for name, pair in bounds.items():
             if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise HomeworthError(f"The bounds of {name} must be (low, high), with None for no bound.")
+                raise HomeworthError("formulas.bad_bounds", name=name)
         lower = layout.spread({n: -math.inf if b[0] is None else b[0] for n, b in bounds.items()}, -math.inf)
         upper = layout.spread({n: math.inf if b[1] is None else b[1] for n, b in bounds.items()}, math.inf)
         fixed = layout.spread(fix, math.nan)
-        for wrong, why in (
-            (lower > upper, "has a lower bound above its upper bound. Swap them"),
-            ((fixed < lower) | (fixed > upper), "is fixed outside its bounds. Change one or the other"),
-        ):
-            if wrong.any():
-                raise HomeworthError(f"{layout.names[wrong.argmax()]} {why}.")
+        if (crossed := lower > upper).any():
+            raise HomeworthError("formulas.crossed_bounds", name=layout.names[crossed.argmax()])
+        if (outside := (fixed < lower) | (fixed > upper)).any():
+            raise HomeworthError("formulas.fixed_outside", name=layout.names[outside.argmax()])
         lower, upper = (np.where(np.isnan(fixed), bound, fixed) for bound in (lower, upper))
         return cls(np.clip(layout.spread(start, math.nan), lower, upper), lower, upper)
 

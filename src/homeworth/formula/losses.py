@@ -21,7 +21,7 @@ class Loss:
 
     def __post_init__(self) -> None:
         if self.name not in LOSSES:
-            raise HomeworthError(f"There is no loss {self.name!r}. Choose from {', '.join(LOSSES)}.")
+            raise HomeworthError("formulas.no_loss", loss=self.name, losses=LOSSES)
 
     @property
     def kinked(self) -> bool:

@@ -5,11 +5,9 @@ from typing import Any
 
 from homeworth.errors import HomeworthError
 from homeworth.formula.equation import Equation
+from homeworth.notices import Notice
 
-_TROUBLE = {
-    "stalled": "no step lowers the loss any more, yet this is not its minimum",
-    "step limit": "the loss was still falling at the last step, as when a coefficient runs off to infinity",
-}
+STEPS = ONE_MORE, TENTH_MORE, HOLDS = "1 more", "10% more", "where it holds"  # each `change` of a number
 
 
 @dataclass(frozen=True)
@@ -66,22 +64,19 @@ class FormulaFit:
     @property
     def trouble(self) -> str:
         """Why the coefficients cannot be used, or "" if they can."""
-        if self.converged:
-            return ""
-        return (
-            f"The fit did not converge: {_TROUBLE.get(self.status, self.status)}. "
-            "Its values are no estimates. Simplify the formula, or hold a coefficient with --bound or --fix."
-        )
+        return "" if self.converged else str(self.failure())
+
+    def failure(self) -> Notice:
+        """Of a fit that did not converge."""
+        cause = Notice("formulas.stalled" if self.status == "stalled" else "formulas.step_limit")
+        return Notice("formulas.unconverged", cause=cause)
 
     def usable(self) -> Equation:
         """The formula for pricing and saving."""
         if not self.converged:
-            raise HomeworthError(self.trouble)
+            raise HomeworthError(self.failure())
         if self.equation is None:
-            raise HomeworthError(
-                "A fit of a Python function cannot go into a model file, which holds no code. "
-                "Write the formula as text to save it and to price with it."
-            )
+            raise HomeworthError("formulas.function_unsaved")
         return self.equation
 
     def to_dict(self) -> dict[str, Any]:

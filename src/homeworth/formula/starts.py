@@ -33,7 +33,7 @@ def best_fit(problem: CurveProblem) -> tuple[Solution, Mask]:
             return solve(problem, start if mean < np.inf else search.workable, search.linear), search.linear
         finalists = [start for start in search.finalists() if np.isfinite(problem.errors(start)).all()]
     if not finalists:
-        raise _no_start()
+        raise HomeworthError("formulas.no_start")
     best = solve(problem, finalists[0], search.linear)
     for start in finalists[1:]:
         other = solve(problem, start, search.linear)
@@ -60,13 +60,6 @@ def _bends(problem: CurveProblem, random: np.random.Generator) -> bool:
     ends = np.where(limits.free, random.normal(0, 1e3, (2, len(limits.free))), limits.lower)
     one, other, middle = (problem.curve.at(values) for values in (*ends, ends.mean(axis=0)))
     return not (np.abs(one + other - 2 * middle) <= 1e-8 * (np.abs(one) + np.abs(other))).all()
-
-
-def _no_start() -> HomeworthError:
-    return HomeworthError(
-        "No values of the coefficients were found at which the formula works on every row. Look for a log or "
-        "root of a negative number, a division by zero or a huge power, or give --start values."
-    )
 
 
 class _Starts:
@@ -154,7 +147,7 @@ class _Starts:
                 values = np.where(np.isnan(self.limits.start), values, self.limits.start)
             if self.rough.loss.mean(self.rough.errors(values)) < np.inf and self.rough.frame(values):
                 return values
-        raise _no_start()
+        raise HomeworthError("formulas.no_start")
 
     def _linear(self, base: Floats) -> Mask:
         """Coefficients whose slopes stay the same, however far they all move."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from homeworth.errors import HomeworthError
-from homeworth.formula.language import FUNCTIONS, PERIODS, Key, Node, Parser, Token, check_length
+from homeworth.formula.language import COMPARISONS, FUNCTIONS, PERIODS, Key, Node, Parser, Token, check_length
 from homeworth.formula.layout import MAX_COEFFICIENTS
 from homeworth.formula.written import (
     Reference,
@@ -20,9 +20,9 @@ from homeworth.formula.written import (
     settle_columns,
     settle_key,
 )
+from homeworth.notices import Notice
 
 INTERCEPT = "Intercept"
-EXAMPLE = '"log(area) + bedrooms + C(district)"'
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def read_terms(text: str, headers: Sequence[str], is_category: Callable[[str], b
     """Parse terms for a table. Without a left side, they explain the log of the price."""
     check_length(text)
     if not text.strip():
-        raise HomeworthError(f"The terms are empty. Write some such as {EXAMPLE}.")
+        raise HomeworthError("language.no_terms", empty=True)
     parser = _TermParser(text, headers, is_category)
     left, listed, absorbed = parser.model()
     price, per, logged = left_side(left, headers) if left else (None, None, True)
@@ -53,10 +53,10 @@ def read_terms(text: str, headers: Sequence[str], is_category: Callable[[str], b
     if parser.intercept and all(_numbers(term) for term in absorbed):
         terms.insert(0, ())
     if not terms + absorbed:
-        raise HomeworthError(f"No term is left to fit. Write some such as {EXAMPLE}.")
+        raise HomeworthError("language.no_terms", empty=False)
     names = Counter(map(_name, terms + absorbed))
     for name in (name for name, count in names.items() if count > 1):
-        raise HomeworthError(f"Two terms would be called {name}. Leave one out, or write I(...) around one.")
+        raise HomeworthError("language.one_term_name", name=name)
     nodes = [*map(_node, terms), *parser.offsets, *map(_node, absorbed)]
     written = Written(
         text.strip(),
@@ -138,7 +138,7 @@ class _TermParser(Parser):
             while self.take("+"):
                 absorbed.append(self.absorbed())
         if self.token.kind != "end":
-            self.fail("a + before the next term")
+            self.fail(Notice("language.a_plus"))
         return left, terms, _distinct(absorbed)
 
     def terms(self) -> list[_Term]:
@@ -156,8 +156,7 @@ class _TermParser(Parser):
                 start, dropped = self.token.start, set(map(_identity, self.crossed()))
                 if not dropped & set(map(_identity, terms)):
                     raise HomeworthError(
-                        f"Among terms, - takes a term out, and {self.text[start : self.token.start].strip()} "
-                        "is not in. Write + for a term that lowers the price, and I(a - b) for a difference."
+                        "language.not_a_term", text=self.text[start : self.token.start].strip()
                     )
                 terms = [term for term in terms if _identity(term) not in dropped]
             sign = self.take("+", "-")
@@ -195,14 +194,9 @@ class _TermParser(Parser):
         if self.take("^", "**"):
             value = self.node("power", start, value, self.signed())
         if value.kind == "number":
-            raise HomeworthError(
-                f"The number {value.source} is no term: each term gets a coefficient by itself. "
-                "For arithmetic write I(area / 100), and for a fixed slope offset(2 * area)."
-            )
+            raise HomeworthError("language.number_as_term", text=value.source)
         if value.kind == "level":
-            raise HomeworthError(
-                f"{value.source} is the spelling of --formula. Among terms, write C({value.keys[0]})."
-            )
+            raise HomeworthError("language.spelled_as_formula", text=value.source, column=str(value.keys[0]))
         value = settle_columns(value, self.headers)
         if value.kind == "column" and self.is_category(value.name):
             return [(self.category(Key(value.name)),)]
@@ -233,7 +227,7 @@ class _TermParser(Parser):
             self.at += 2
         token = self.token
         if token.kind not in ("text", "number"):
-            self.fail('the reference level, as in C(district, ref="Harbour")')
+            self.fail(Notice("language.a_reference"))
         self.at += 1
         if wrapped:
             self.expect(")")
@@ -245,7 +239,7 @@ class _TermParser(Parser):
         for token in self.tokens[self.at :]:
             if token.kind == "sign":
                 depth += (token.text == "(") - (token.text == ")")
-                if depth == 1 and token.text in ("<", ">", "<=", ">=", "==", "!="):
+                if depth == 1 and token.text in COMPARISONS:
                     return True
                 if not depth:
                     break
@@ -263,28 +257,12 @@ class _TermParser(Parser):
 
     def call(self, name: str, start: int) -> Node:
         if name not in FUNCTIONS:
-            raise HomeworthError(
-                f"{name} is not a function that a term can use. Those are {', '.join(FUNCTIONS)}, "
-                "C, I and offset. For a curve, write age + age^2, or age + max(age - 30, 0)."
-            )
+            raise HomeworthError("language.no_term_function", name=name, functions=FUNCTIONS)
         return super().call(name, start)
 
-    def fail(self, wanted: str) -> NoReturn:
-        if self.token.kind == "sign" and self.token.text in (
-            "/",
-            "^",
-            "**",
-            "<",
-            ">",
-            "<=",
-            ">=",
-            "==",
-            "!=",
-        ):
-            raise HomeworthError(
-                f"The terms have {self.token.text} at character {self.token.start + 1}. Put arithmetic and "
-                "tests inside I(...), as in I(area / rooms) or I(age > 30). For interactions, write a * b."
-            )
+    def fail(self, wanted: Notice | str) -> NoReturn:
+        if self.token.kind == "sign" and self.token.text in ("/", "^", "**", *COMPARISONS):
+            raise HomeworthError("language.arithmetic", text=self.token.text, position=self.token.start + 1)
         super().fail(wanted)
 
 
@@ -293,7 +271,7 @@ def _distinct(terms: list[_Term]) -> list[_Term]:
     for term in terms:
         first.setdefault(_identity(term), term)
     if len(first) > MAX_COEFFICIENTS:
-        raise HomeworthError(f"These terms multiply out to more than {MAX_COEFFICIENTS:,}. Cross fewer.")
+        raise HomeworthError("language.too_many_terms", most=MAX_COEFFICIENTS)
     return list(first.values())
 
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from homeworth.errors import HomeworthError
 from homeworth.formula.language import COMPARISONS, PLACES, Key, Node, parse, quoted
-
-_LEFT = "price, log(price), price / area or log(price / area)"
+from homeworth.notices import Notice
 
 
 class Reference(NamedTuple):
@@ -91,28 +90,23 @@ def read_formula(text: str, headers: Sequence[str], declared: Collection[str] = 
     first: dict[str, Node] = {}
     for node in filter(is_coefficient, written.nodes):
         if (other := first.setdefault(node.name, node)) != node:
-            raise HomeworthError(
-                f"{other.source} and {node.source} are different coefficients. Rename one of them."
-            )
+            raise HomeworthError("language.one_name", first=other.source, second=node.source)
     unused = [header for header in headers if header not in written.columns and header != price]
     suspects = [
-        f"{name} looks like the column {quoted(header)}"
+        Notice("language.looks_like", name=name, column=quoted(header))
         for name, keys in written.slots.items()
         if not keys and name not in declared
         for header in unused
         if _looks_like(name, header)
     ]
     if suspects:
-        raise HomeworthError(
-            f"In the formula, {'; '.join(suspects[:4])}. Spell a column as the table does. "
-            "If you mean a coefficient, rename it or give it a --start value."
-        )
+        raise HomeworthError("language.misspelled", suspects=suspects[:4])
     return written
 
 
 def refuse_price_as_input(written: Written, price: str | None) -> None:
     if price in written.columns:
-        raise HomeworthError(f"The price, {price}, cannot be used to work out itself. Keep it left of ~.")
+        raise HomeworthError("language.price_as_input", price=price)
 
 
 def left_side(left: Node | None, headers: Sequence[str]) -> tuple[str | None, Node | None, bool]:
@@ -124,7 +118,7 @@ def left_side(left: Node | None, headers: Sequence[str]) -> tuple[str | None, No
         price, per = price.parts[0], price.parts[1].parts[0]
         per = settle_columns(per, headers)
     if price.kind not in ("name", "column"):
-        raise HomeworthError(f"Left of ~ goes the price column, in one of these forms: {_LEFT}.")
+        raise HomeworthError("language.left_side")
     return _column(price.name, headers), per, logged
 
 
@@ -157,10 +151,9 @@ def _column(name: str, headers: Sequence[str]) -> str:
     if name in headers:
         return name
     by_letters = {_letters(header): header for header in headers}
-    close = difflib.get_close_matches(_letters(name), by_letters, n=1)
-    listed = ", ".join(map(quoted, headers[:20])) + (", ..." if len(headers) > 20 else "")
-    advice = f"Did you mean {quoted(by_letters[close[0]])}?" if close else f"Its columns are {listed}."
-    raise HomeworthError(f"The table has no column {quoted(name)}. {advice}")
+    if close := difflib.get_close_matches(_letters(name), by_letters, n=1):
+        raise HomeworthError("language.near_column", name=quoted(name), meant=quoted(by_letters[close[0]]))
+    raise HomeworthError("language.no_column", name=quoted(name), columns=list(map(quoted, headers)))
 
 
 def _letters(name: str) -> str:

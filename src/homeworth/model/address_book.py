@@ -25,12 +25,11 @@ KEYS = ("street", "building", "address", "id")
 FEWEST_HOMES = 3  # on a street, for its name to be kept
 SHARED = 0.95  # how often the flats of one building agree on a fact that is the building's
 OTHER_SIZE = 2.0  # times the size on record, or a share of it, from which a subject is another home
-NEW_STREET = "No sale is known on its street."
 FOUND = {
-    "id": "What was not given is taken from this home's last sale.",
-    "address": "What was not given is taken from this home's last sale.",
-    "building": "What its building has in common is taken from other sales there.",
-    "street": "Its place is taken from the nearest sales on its street.",
+    "id": "notes.from_last_sale",
+    "address": "notes.from_last_sale",
+    "building": "notes.from_building",
+    "street": "notes.from_street",
 }
 
 
@@ -114,7 +113,9 @@ class AddressBook:
                 found = found.with_columns(pl.when(same).then(pl.col("sale", "lat", "lon")).name.keep())
             rows = _filled(rows, facts.select(name for name in gaps if name in names), found, FOUND[level])
         unknown = wanted["street"].is_not_null() & found["sale"].is_null()
-        return Rows(rows.facts, rows.unknown, rows.about.with_columns(noted(pl.lit(unknown), NEW_STREET)))
+        return Rows(
+            rows.facts, rows.unknown, rows.about.with_columns(noted(pl.lit(unknown), "notes.new_street"))
+        )
 
     def _with_known_streets(self, rows: Rows) -> Rows:
         """Correct a street that lacks its last word or has one wrong letter, if one known street fits."""
@@ -132,7 +133,7 @@ class AddressBook:
                 cells = pl.col("street", "block", "building", "address")
                 about = about.with_columns(
                     pl.when(here).then(cells.str.replace(street, meant, literal=True)).otherwise(cells),
-                    noted(here, f"Its street is read as {meant!r}."),
+                    noted(here, "notes.street_read_as", meant),
                 )
         return Rows(rows.facts, rows.unknown, about)
 
@@ -192,7 +193,7 @@ def _another_home(rows: Rows, facts: pl.DataFrame, sale: pl.Series, traits: Trai
     return pl.select(pl.any_horizontal(unlike).fill_null(False)).to_series()
 
 
-def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str) -> Rows:
+def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, note: str) -> Rows:
     matched = found["sale"].is_not_null()
     takes = {name: rows.unknown[name] & rows.facts[name].is_null() & matched for name in facts.columns}
     placed = rows.about["lat"].is_null() & found["lat"].is_not_null()
@@ -204,6 +205,6 @@ def _filled(rows: Rows, facts: pl.DataFrame, found: pl.DataFrame, sentence: str)
         rows.unknown.with_columns(rows.unknown[name] & ~take for name, take in takes.items()),
         rows.about.with_columns(
             *(found[name].zip_with(placed, rows.about[name]) for name in ("lat", "lon")),
-            noted(changed, sentence),
+            noted(changed, note),
         ),
     )

@@ -1,6 +1,7 @@
 """Judging a price against an estimate that did not see it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -8,18 +9,9 @@ import polars as pl
 from homeworth.arrays import Floats, Mask
 from homeworth.model.engine import INTERPLAY, LEADING, Statements
 from homeworth.money import money
+from homeworth.notices import Notice
 
-LEVEL = 0.9
 SLIP_ODDS = 100  # honest prices for each one with a digit too many or too few
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What one price is, beside its estimate."""
-
-    word: str  # under, fair, over or check
-    gap: float  # price / estimate - 1
-    sentence: str
 
 
 def looks_mistaken(price: Floats, estimate: Floats, low: Floats, high: Floats, level: float) -> Mask:
@@ -57,37 +49,21 @@ def judge(price: Floats, estimate: Floats, low: Floats, high: Floats, level: flo
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def verdict(price: float, estimate: float, low: float, high: float, level: float = LEVEL) -> Verdict:
-    """The verdict on one price. `low` and `high` are the estimate's range at `level`."""
-    amounts = np.array([[price], [estimate], [low], [high]], float)
-    gap, word, _ = judge(amounts[0], amounts[1], amounts[2], amounts[3], level).row(0)
-    if word == "check":
-        return Verdict(word, gap, doubt(price, estimate, low, high))
-    side = {"under": "below", "fair": "inside", "over": "above"}[word]
-    away = f"{abs(gap):.0%} {'under' if gap < 0 else 'over'}" if abs(gap) >= 0.005 else "at"
-    return Verdict(word, gap, f"The price is {away} the estimate, {side} the {100 * level:g}% range.")
-
-
-def doubt(price: float, estimate: float, low: float, high: float) -> str:
+def doubt(price: float, estimate: float, low: float, high: float) -> Notice:
     """Why a price looks like a mistake."""
     if price <= 0:
-        return "The price is not above zero: a token transfer or a placeholder?"
+        return Notice("statement.not_positive")
     times = max(price / estimate, estimate / price)
     power = max(round(np.log10(times)), 1)
     fits = low <= price * 10.0 ** (power if price < estimate else -power) <= high
     if price > estimate:
-        guess = (
-            "a digit too many"
-            if fits and power == 1
-            else "another unit, a placeholder or several sold together"
-        )
-        return f"The price is {times:,.0f} times the estimate: {guess}?"
-    slips = {1: "a missing digit", 3: "typed in thousands"} if fits else {}
-    guess = slips.get(power, "a token transfer, a part share or a slip")
-    return f"The estimate is {times:,.0f} times the price: {guess}?"
+        return Notice("statement.too_high", times=times, digit=fits and power == 1)
+    if fits and power in (1, 3):
+        return Notice("statement.slipped", times=times, digit=power == 1)
+    return Notice("statement.too_low", times=times)
 
 
-def reasons(statements: Statements, sides: Floats, estimates: Floats, currency: str) -> list[str]:
+def reasons(statements: Statements, sides: Floats, estimates: Floats, currency: str) -> Iterator[Notice]:
     """For each row, the lines that do most to raise (1) or to lower (-1) its estimate; else the largest."""
     amounts = statements.amounts
     shown = np.abs(amounts) > 0.005 * estimates[:, None]
@@ -96,13 +72,11 @@ def reasons(statements: Statements, sides: Floats, estimates: Floats, currency: 
     shown = np.where(telling.any(axis=1, keepdims=True), telling, shown)
     order = np.argsort(-np.abs(amounts) * shown, axis=1, kind="stable")[:, :LEADING]
     leading = np.take_along_axis(amounts * shown, order, axis=1)
-    return [
-        "; ".join(
-            f"{statements.label(row, at)} ({money(amount, currency, estimate, signed=True)})"
-            for at, amount in zip(lines, own, strict=True)
+    for row, (items, own) in enumerate(zip(order.tolist(), leading.tolist(), strict=True)):
+        signed = partial(money, currency=currency, typical=estimates[row], signed=True)
+        lines = [
+            Notice("statement.worth", line=statements.label(row, at), amount=signed(amount))
+            for at, amount in zip(items, own, strict=True)
             if amount
-        )
-        for row, (lines, own, estimate) in enumerate(
-            zip(order.tolist(), leading.tolist(), estimates.tolist(), strict=True)
-        )
-    ]
+        ]
+        yield Notice("statement.leading", lines=lines)

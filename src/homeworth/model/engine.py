@@ -7,10 +7,14 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.uncertainty.conformal import ConformalScores
+from homeworth.notes import Notes
+from homeworth.notices import Notice
 from homeworth.photos.listings import ListingPhotos
 from homeworth.tables.rows import Rows
 
-INTERPLAY = "How the facts combine"  # the line of a statement that holds what no other line does
+TYPICAL = "A typical listing"  # the base of an automatic model's statement
+# The lines of a statement that are about no fact. INTERPLAY holds what no other line does.
+NEARBY, PHOTOS, INTERPLAY = "Prices of similar listings nearby", "Photos", "How the facts combine"
 LEADING = 3  # lines of a statement, that are given as the reasons for a deal
 
 
@@ -35,16 +39,6 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Fault:
-    """A cell that looks wrong."""
-
-    row: int
-    fact: str
-    sentence: str
-    unusable: bool  # so far off that it was treated as not given
-
-
-@dataclass(frozen=True)
 class Estimates:
     """One entry a row. The log price is expected at `log + spread * score`, with the scores of its shape."""
 
@@ -52,11 +46,10 @@ class Estimates:
     spread: Floats
     shape: Ints  # a position in `shapes`
     shapes: list[ConformalScores]
-    notes: list[str]
     twin: Ints  # the training row that this row was recognised as, or -1
     z: Floats | None = None  # the z-score within the row's market, for models of several markets
     blind: Mask | None = None  # the rows that got their twin's out-of-fold estimate
-    faults: list[Fault] = field(default_factory=list)
+    notes: Notes = field(default_factory=list, metadata={"stored": False})  # a fit's own estimates have none
 
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         """The range in money."""
@@ -71,7 +64,7 @@ class Estimates:
 class Line:
     """One line of a statement."""
 
-    label: str
+    label: Notice
     amount: float
     fact: str | None = None  # the column that it is about
 
@@ -84,6 +77,11 @@ class Item:
     is_fact: bool = False
     placing: bool = False  # whether it says where, when or what kind, and so is applied to the base first
 
+    @property
+    def label(self) -> Notice:
+        """Of a line that needs only its name."""
+        return Notice("statement.name", name=self.name)
+
 
 @dataclass(frozen=True)
 class Statements:
@@ -93,7 +91,7 @@ class Statements:
     base_label: str
     items: list[Item]
     amounts: Floats
-    label: Callable[[int, int], str]  # of a row's line for an item
+    label: Callable[[int, int], Notice]  # of a row's line for an item
     ask_for: Callable[[int], list[str]]  # a row's missing facts, by how much each would narrow its range
     complete: bool = False  # whether a line of 0 is shown too
 
@@ -104,7 +102,7 @@ class Statements:
             for at, (item, amount) in enumerate(zip(self.items, self.amounts[row].tolist(), strict=True))
             if amount or self.complete
         ]
-        return sorted(lines, key=lambda line: -abs(line.amount) * bool(line.fact))
+        return sorted(lines, key=lambda line: -abs(line.amount) if line.fact else 0)
 
     def affine(self, offset: Floats | float, factor: Floats | float) -> "Statements":
         """The same on another scale."""
@@ -117,7 +115,7 @@ class Statements:
             self,
             items=[*self.items, item],
             amounts=np.column_stack([self.amounts, amounts]),
-            label=lambda row, at: self.label(row, at) if at < len(self.items) else item.name,
+            label=lambda row, at: self.label(row, at) if at < len(self.items) else item.label,
         )
 
     def in_money(self) -> "Statements":
@@ -147,10 +145,3 @@ class Fitted:
         default_factory=dict
     )  # log estimates of held-out rows by parts of the model
     without_photos: Floats | None = None  # for every training row, its log estimate from the facts alone
-
-
-def add_notes(notes: list[str], rows: Ints, text: str | list[str]) -> None:
-    """Append a sentence to the notes of some rows."""
-    for row, sentence in zip(rows, [text] * len(rows) if isinstance(text, str) else text, strict=True):
-        if sentence:
-            notes[row] = f"{notes[row]} {sentence}".lstrip()

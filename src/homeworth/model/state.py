@@ -1,5 +1,6 @@
 """Everything that a model file holds."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,10 +15,13 @@ from homeworth.model.appraisal.traits import Traits
 from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.interface import Engine
 from homeworth.model.sales import Sales
+from homeworth.notices import Notice, addressing
 from homeworth.photos import Encoding
 from homeworth.photos.words.effects import QualityEffects
-from homeworth.study.errors import NO_BETTER, beats_nothing
+from homeworth.study.errors import beats_nothing
 from homeworth.tables import Schema, Table
+
+USUAL_SPREAD = 0.25  # of photos' log prices, for a model that holds no photos of its own market
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,7 @@ class Holdout:
     estimates: Estimates
     method: str
     baseline: Floats  # the median price of the rows that were seen
-    variants: dict[
-        str, Floats
-    ]  # log estimates by "formula", "without_photos" and "photos_alone", where they apply
+    variants: dict[str, Floats]  # log estimates by any of "formula", "without_photos" and "photos_alone"
 
     @staticmethod
     def of(fitted: Fitted) -> "Holdout":
@@ -64,6 +66,11 @@ class ModelState:
         return [self.schema, self.borrowed] if self.borrowed else [self.schema]
 
     @property
+    def of_sales(self) -> bool:
+        """Whether its prices were paid, and not only asked."""
+        return self.schema.price_kind == "sale"
+
+    @property
     def shown_currency(self) -> str:
         """The sign of its amounts. Several markets may each have their own."""
         return "" if self.market_names else self.currency
@@ -85,28 +92,66 @@ class ModelState:
         return Pool.of(self.schema, self.borrowed, self.sales, self.engine.importance)
 
     @cached_property
-    def caution(self) -> str:
+    def caution(self) -> Notice | None:
         """What must be said before any price, if the model did not beat the median on held-out rows."""
         if self.holdout is None:
-            return ""
+            return None
         prices = np.log(self.sales.about["price"].to_numpy()[self.holdout.rows])
         misses = np.abs(np.array([self.holdout.estimates.log, np.log(self.holdout.baseline)]) - prices[None])
         own, guess = misses[:, ~np.isnan(misses).any(axis=0)].sum(axis=1)
-        return NO_BETTER if beats_nothing(own, guess) else ""
+        return Notice("notes.no_better") if beats_nothing(own, guess) else None
+
+    def for_client(self) -> AbstractContextManager[None]:
+        """Inside the block, notices have the facts' readable names and dates in words, and no advice."""
+        return addressing(door="report", labels=self.labels)
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Each fact's readable name."""
+        return {name: self.schema.label(name) for name in self.schema.facts}
 
     def last_day(self, market: str | None = None) -> float | None:
         """The latest sale date that the model knows, in days since 1970."""
         about = self.sales.about if market is None else self.sales.about.filter(pl.col("market") == market)
         return about.select(pl.col("date").max()).item()
 
+    def typical_price(self, market: str | None) -> float:
+        """The median over the market's last year of sales."""
+        about, wanted = self.sales.about, (market or "").strip().casefold()
+        if self.market_names:
+            if not (named := [name for name in self.market_names if name.casefold() == wanted]):
+                raise HomeworthError("photos.which_market", markets=self.market_names)
+            about = about.filter(market=named[0])
+        recent = (pl.col("date") >= pl.col("date").max() - 365).fill_null(pl.col("date").count() == 0)
+        return float(about.filter(recent).select(pl.col("price").median()).item())
+
     def photo_score(self, features: Floats) -> Floats:
         """The log price that pooled photo features alone suggest, but for a constant."""
         return self.engine.photo_score(features)
 
+    def photo_standings(self, features: Floats, scenes: list[str | None]) -> Floats:
+        """How far above the market's usual photo each single one is priced, in standard deviations.
+
+        Where the model learned from several photos a listing, one alone would be strange to it. So each photo
+        takes the place of one of its kind in the average listing.
+        """
+        if self.sales.features is None:
+            scores = self.photo_score(features)
+            return (scores - np.median(scores)) / USUAL_SPREAD
+        known = self.sales.features[~np.isnan(self.sales.features[:, 0])]
+        known = known[:: len(known) // 300 + 1].astype(np.float32)
+        scores, count = self.photo_score(known), max(1.0, self.sales.usual_photos)
+        middle = float(np.median(scores))
+        if count > 1:
+            centre, means = known.mean(axis=0), self.qualities.scene_means if self.qualities else {}
+            usual = np.array([means.get(scene or "", centre) for scene in scenes])
+            features, middle = centre + (features - usual) / count, self.photo_score(centre[None])[0]
+        return (self.photo_score(features) - middle) * count / (scores.std() + 1e-9)
+
     def look_alikes(self, features: Floats, count: int) -> pl.DataFrame:
         """The training rows whose photos are most like these features, with `position` and `likeness`."""
         if self.sales.features is None:
-            raise HomeworthError("This model holds no photos of its own market. Fit it with --photos.")
+            raise HomeworthError("pricing.no_own_photos")
         likeness = self.sales.likeness(features.reshape(-1))
         nearest = np.argsort(-likeness, kind="stable")[: min(count, int((~np.isnan(likeness)).sum()))]
         return self.sales.about[nearest].with_columns(

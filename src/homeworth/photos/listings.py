@@ -43,6 +43,12 @@ class ListingPhotos:
         """Which rows have a usable photo."""
         return ~np.isnan(self.features[:, 0])
 
+    def outside_first(self, row: int) -> list[str]:
+        """A row's usable photos, led by those of the exterior where the encoder can tell."""
+        files, seen = self.files[row], self.seen[row] if self.seen else []
+        outside = [file for file, photo in zip(files, seen, strict=False) if photo.scene == "exterior"]
+        return list(dict.fromkeys([*outside, *files]))
+
     def take(self, index: Ints) -> "ListingPhotos":
         """The rows at these positions."""
         return replace(

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from homeworth.notices import Notice
 from homeworth.report import words
+from homeworth.report.sentences import in_sentence, sentence
 from homeworth.study.property_classes import CLASSES
 from homeworth.study.ratios import STANDARD
 from homeworth.study.vertical_equity import TOLERANCE
@@ -25,7 +27,7 @@ def headline(study: dict[str, Any]) -> str:
     for side in ("above", "below"):
         if off := [_name(name) for name, word in study["standing"].items() if word == side]:
             names = " and ".join(filter(None, [", ".join(off[:-1]), off[-1]]))
-            said.append(f"The {names} {f'lie {side} their ranges' if off[1:] else f'lies {side} its range'}.")
+            said.append(sentence("summary.outside", names=names, count=len(off), side=side))
     if (verdict := study["vertical_equity"]["verdict"]) in ("regressive", "progressive"):
         said.append(f"The VEI shows {verdict} values.")
     if said:
@@ -36,7 +38,7 @@ def headline(study: dict[str, Any]) -> str:
 
 
 def _name(figure: str) -> str:
-    return words.RATIO_NAMES[figure].replace("Median", "median")
+    return in_sentence(words.RATIO_NAMES[figure])
 
 
 def figure_rows(study: dict[str, Any]) -> list[dict[str, str]]:
@@ -72,7 +74,7 @@ def breaches(part: dict[str, Any]) -> str:
         if part["standing"][name] in ("above", "below")
     ]
     verdict = part["vertical_equity"]["verdict"]
-    return ", ".join(off + [verdict] * (verdict in ("regressive", "progressive")))
+    return ", ".join([*off, verdict] if verdict in ("regressive", "progressive") else off)
 
 
 def band_names(study: dict[str, Any], key: str = "bands", currency: str = "") -> list[str]:
@@ -82,33 +84,21 @@ def band_names(study: dict[str, Any], key: str = "bands", currency: str = "") ->
 
 def method(study: dict[str, Any]) -> list[str]:
     """What was done to the sales, so that another office could repeat it."""
-    left_out = ", ".join(f"{count:,} ({reason})" for reason, count in study["left_out"].items())
+    said = []
+    if left_out := [f"{count:,} ({words.why_left_out(why)})" for why, count in study["left_out"].items()]:
+        said.append(f"Left out: {', '.join(left_out)}.")
+    if made := study["time_adjustment"]:
+        said.append(sentence("summary.adjusted", learned=made["method"] == "ratio trend", **made))
+    else:
+        said.append("Prices are not adjusted for time.")
+    if made := study["trimming"]:
+        count, rows = made["trimmed"], [sale["row"] for sale in made["sales"]]
+        named = Notice("summary.trimmed_rows", count=count, rows=rows) if 0 < count <= MOST_LISTED else None
+        said.append(sentence("summary.trimmed", multiple=made["multiple"], count=count, rows=named))
     return [
-        *[f"Left out: {left_out}."] * bool(left_out),
-        _adjustment(study["time_adjustment"]),
-        *(_trimming(study["trimming"]) if study["trimming"] else words.ratio_cautions(study)),
-        *[f"There are {study['note']}."] * bool(study["trimming"] and study["note"]),
+        *said,
+        *words.ratio_cautions(study),
         f"The ranges are those of the IAAO Standard on Ratio Studies (2013) for "
         f"{CLASSES[study['class']][0]}, and the VEI is that of its draft of May 2026. They are a yardstick, "
         "not a finding of compliance, which also takes validated sales.",
-    ]
-
-
-def _adjustment(made: dict[str, Any] | None) -> str:
-    if made is None:
-        return "Prices are not adjusted for time."
-    source = "as their ratios show" if made["method"] == "ratio trend" else "as given"
-    return (
-        f"Prices of {made['first_date']} to {made['last_date']} are adjusted to {made['as_of']}, "
-        f"by factors of {made['least_factor']:.3f} to {made['greatest_factor']:.3f}: the market moved by "
-        f"{made['yearly']:+.1%} a year, {source}."
-    )
-
-
-def _trimming(made: dict[str, Any]) -> list[str]:
-    rows = ", ".join(str(sale["row"]) for sale in made["sales"])
-    return [
-        f"Trimmed, beyond {made['multiple']:g} times the distance between the quartiles: {made['trimmed']:,}"
-        + f" (row{'s' * (made['trimmed'] > 1)} {rows})" * (0 < made["trimmed"] <= MOST_LISTED)
-        + ". Trimmed figures cannot be compared with untrimmed ones."
     ]

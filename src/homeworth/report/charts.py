@@ -163,7 +163,7 @@ def curve_svg(curve: dict[str, Any]) -> str:
         if curve["kind"] == "number":
             axes.axhline(0, color=MUTED, linewidth=0.7)
             axes.fill_between(values, effects, color=PALE, alpha=0.5, linewidth=0)
-            axes.plot(values, effects, color=BLUE, marker="o" * (len(values) <= 12), markersize=3.5)
+            axes.plot(values, effects, color=BLUE, marker="o" if len(values) <= 12 else "", markersize=3.5)
             whole = all(value % 1 == 0 for value in values)
             axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=whole, steps=[1, 2, 5, 10]))
             axes.xaxis.set_major_formatter(

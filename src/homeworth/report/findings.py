@@ -9,7 +9,7 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.deals import looks_mistaken
 from homeworth.model.explain.statement import shown
 from homeworth.money import iso_date
-from homeworth.report.words import compact
+from homeworth.report.words import compact, counted
 from homeworth.study.errors import beats_nothing, error_figures, range_figures
 from homeworth.study.ratios import ENOUGH, FEWEST, bands, members
 
@@ -47,13 +47,11 @@ def trust(about: pl.DataFrame, figures: dict[str, Any], reading: dict[str, Any])
     elif not useful:
         advice = "That is little or no better than guessing the median price, so do not rely on it."
     if rows < ENOUGH:
-        advice = (
-            f"With only {rows} price{'s' * (rows != 1)} to go by, that is a first impression and no more."
-        )
+        advice = f"With only {counted(rows, 'price')} to go by, that is a first impression and no more."
     luck = max(2 * np.sqrt(level * (1 - level) / rows), 0.03)
     ranges = "about as they should"
     if abs(held - level) > luck:
-        little = "a little " * (abs(held - level) < 0.08)
+        little = "a little " if abs(held - level) < 0.08 else ""
         ranges = f"so they are {little}too {'narrow' if held < level else 'wide'} here"
     headline = f"Expect an estimate to miss the price by about {_share(typical)}"
     return {

@@ -41,26 +41,20 @@ class _Sheet:
     def number(self, row: int, column: int, value: float, shown: str, formula: str = "", **look: Any) -> None:
         """What the user may change is blue, and what is worked out is black."""
         if formula:
-            self.sheet.write_formula(
-                row, column, formula, self.workbook.add_format({"num_format": shown, **look}), value
-            )
+            style = self.workbook.add_format({"num_format": shown, **look})
+            self.sheet.write_formula(row, column, formula, style, value)
         else:
-            self.sheet.write_number(
-                row,
-                column,
-                value,
-                self.workbook.add_format({"num_format": shown, "font_color": "#1f4fbf", **look}),
-            )
+            style = self.workbook.add_format({"num_format": shown, "font_color": "#1f4fbf", **look})
+            self.sheet.write_number(row, column, value, style)
 
     def fill(self) -> None:
         statement, sheet = self.statement, self.sheet
         comparables = statement["comparables"]
         self.text(0, 0, words.title(statement), bold=True, font_size=14)
-        dated = f"Valued as of {words.day(statement['as_of'])}. " * bool(statement["as_of"])
-        unit = f"Amounts are in {statement['currency']}. " * bool(statement["currency"])
-        self.text(
-            1, 0, f"{statement['caution']} {dated}{unit}Change a blue figure, and the sums follow.".strip()
-        )
+        dated = statement["as_of"] and f"Valued as of {words.day(statement['as_of'])}."
+        unit = statement["currency"] and f"Amounts are in {statement['currency']}."
+        said = (statement["caution"], dated, unit, "Change a blue figure, and the sums follow.")
+        self.text(1, 0, " ".join(filter(None, said)))
         for column, name in enumerate(("Element", "Rate", "Subject")):
             self.text(HEADER, column, name, bold=True, top=1)
         self.text(self.price_row, 0, words.price_name(statement), bold=True)

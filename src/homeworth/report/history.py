@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from homeworth.report.views import Grid, View
+from homeworth.report.views import TextTable, View
 from homeworth.report.words import change
 
 HEADER = ("Sales", "Median miss", "Within 10%", "Within 20%", "Bias")
@@ -73,5 +73,5 @@ def method(result: dict[str, Any]) -> list[str]:
 def backtest_view(result: dict[str, Any]) -> View:
     """The whole result, as sentences and tables."""
     tables = period_table(result), baseline_table(result)
-    grids = (Grid(header, rows, " ".ljust(len(header), "r")) for header, *rows in tables)
+    grids = (TextTable(header, rows, " ".ljust(len(header), "r")) for header, *rows in tables)
     return [headline(result), *grids, "\n".join(method(result))]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from homeworth.money import money
-from homeworth.report.views import Grid, View
+from homeworth.report.views import TextTable, View
 
 
 def description_view(result: Mapping[str, Any]) -> View:
@@ -18,7 +18,7 @@ def description_view(result: Mapping[str, Any]) -> View:
             for each in photo["qualities"]
         ]
         if rows:
-            view.append(Grid(["Quality", "Goes with", "Listings"], rows, "lrr"))
+            view.append(TextTable(["Quality", "Goes with", "Listings"], rows, "lrr"))
         if photo["also_seen"]:
             view.append(f"With no known effect on the price: {'; '.join(photo['also_seen'])}.")
         elif not rows:
@@ -34,4 +34,4 @@ def ranking_view(result: Mapping[str, Any]) -> View:
         for place, photo in enumerate(result["photos"], 1)
     ]
     missing = [f"Missing photos: {', '.join(result['missing'])}."] if result["missing"] else []
-    return [Grid(["", "Photo", "Score", "Why"], rows, "rlrl"), *missing, result["note"]]
+    return [TextTable(["", "Photo", "Score", "Why"], rows, "rlrl"), *missing, result["note"]]

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from homeworth.report.views import Grid, View
-from homeworth.report.words import change
+from homeworth.report.views import TextTable, View
+from homeworth.report.words import change, counted
 
 Points = list[dict[str, Any]]
 MOST_ROWS = 25
@@ -42,19 +42,22 @@ def headline(result: dict[str, Any]) -> str:
     return f"Prices moved {year}{change(100 / points[0]['level'] - 1, 1)} since {points[0]['date']}."
 
 
-def _dates(points: Points, drawn: bool) -> Grid:
+def _dates(points: Points, drawn: bool) -> TextTable:
     """Every point or, in a long index, a regular choice of them that ends with the last."""
     step = next((step for step in (1, 2, 3, 4, 6, 12) if len(points) / step <= MOST_ROWS), 24)
     top = max(point["level"] for point in points)
     rows = [
-        [point["date"], *(f"{point[name]:.1f}" for name in ("level", "low", "high"))]
-        + ["█" * round(_BAR * point["level"] / top)] * drawn
+        [
+            point["date"],
+            *(f"{point[name]:.1f}" for name in ("level", "low", "high")),
+            "█" * round(_BAR * point["level"] / top) if drawn else "",
+        ]
         for point in points[::-step][::-1]
     ]
-    return Grid(["Date", "Level", "Low", "High"] + [""] * drawn, rows, " rrr" + " " * drawn)
+    return TextTable(["Date", "Level", "Low", "High", ""], rows, " rrr").without_empty_columns()
 
 
-def _groups(groups: dict[str, Points], header: str, drawn: bool) -> Grid:
+def _groups(groups: dict[str, Points], header: str, drawn: bool) -> TextTable:
     levels = [point["level"] for points in groups.values() for point in points]
     rows = []
     for name, points in groups.items():
@@ -62,12 +65,12 @@ def _groups(groups: dict[str, Points], header: str, drawn: bool) -> Grid:
         line = np.interp(np.linspace(days[0], days[-1], _SPARK), days, own)
         spark = "".join(_STEPS[int(7.99 * (one - min(levels)) / (np.ptp(levels) or 1))] for one in line)
         moves = _since(points, 1), _since(points, 5), change(100 / own[0] - 1, 1)
-        rows.append([name, *moves, points[0]["date"]] + [spark] * drawn)
-    names = [header, "Last year", "Last five years", "In all", "Since"] + [""] * drawn
-    return Grid(names, rows, " rrrr").without_empty_columns()
+        rows.append([name, *moves, points[0]["date"], spark if drawn else ""])
+    names = [header, "Last year", "Last five years", "In all", "Since", ""]
+    return TextTable(names, rows, " rrrr").without_empty_columns()
 
 
-def index_grid(result: dict[str, Any], drawn: bool = False) -> Grid:
+def index_grid(result: dict[str, Any], drawn: bool = False) -> TextTable:
     """One index date by date, or the moves of each group. `drawn` adds a chart in characters."""
     groups = by_group(result["points"])
     if "" in groups:
@@ -84,7 +87,7 @@ def notes(result: dict[str, Any]) -> list[str]:
     if result["by"]:
         said.append("A group with few sales is drawn toward the whole market.")
     if count := result["left_out"]:
-        said.append(f"Left out, as they have the fewest sales: {count:,} other value{'s' * (count > 1)}.")
+        said.append(f"Left out, as they have the fewest sales: {counted(count, 'other value')}.")
     return said
 
 

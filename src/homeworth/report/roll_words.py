@@ -17,7 +17,7 @@ def headline(roll: dict[str, Any]) -> str:
     return f"{said} That is {abs(roll['change']):.1%} {side} the previous roll, for the same parcels."
 
 
-def counted(counts: dict[str, int]) -> str:
+def tally(counts: dict[str, int]) -> str:
     """Such as `large change (12); odd facts (3)`."""
     return "; ".join(f"{name} ({count:,})" for name, count in counts.items() if count)
 
@@ -50,7 +50,7 @@ def held_out(roll: dict[str, Any]) -> str:
     if blind is None or blind["cod"] is None:
         return ""
     return (
-        f"On {blind['rows']:,} {blind['method'].rstrip(',')}, of built parcels and untrimmed, "
+        f"On {blind['rows']:,} {blind['method']}, of built parcels and untrimmed, "
         "the model had a median ratio of "
         f"{ratio_figure('median_ratio', blind['median_ratio'])} and a COD of "
         f"{ratio_figure('cod', blind['cod'])}; guessing the median price had a COD of "
@@ -60,7 +60,7 @@ def held_out(roll: dict[str, Any]) -> str:
 
 def method(roll: dict[str, Any]) -> list[str]:
     """How the values were made."""
-    later = f", {roll['later_sales']:,} of them after the valuation date" * bool(roll["later_sales"])
+    later = f", {roll['later_sales']:,} of them after the valuation date" if roll["later_sales"] else ""
     return [
         f"The model learned from {roll['sales']:,} sales{later}. Each parcel is valued as if it had never "
         "sold, and no previous value moves a new one.",
@@ -73,11 +73,11 @@ def method(roll: dict[str, Any]) -> list[str]:
 
 def findings(roll: dict[str, Any]) -> list[str]:
     """What the terminal and a notebook say of a roll."""
-    said = [headline(roll), split(roll) * bool(roll["split"])]
+    said = [headline(roll), roll["split"] and split(roll)]
     if roll["not_valued"]:
-        said.append(f"Without a value: {counted(roll['not_valued'])}.")
+        said.append(f"Without a value: {tally(roll['not_valued'])}.")
     if roll["to_review"]:
-        said.append(f"To review: {roll['to_review']:,} parcels, for {counted(roll['checks'])}.")
+        said.append(f"To review: {roll['to_review']:,} parcels, for {tally(roll['checks'])}.")
     if study := roll["ratios"]:
         said.append(
             f"Against {study['rows']:,} sales near that date, which the model learned from, and with "

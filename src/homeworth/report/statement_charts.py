@@ -38,7 +38,8 @@ def range_svg(statement: dict[str, Any]) -> str:
         ):
             if near := [(value, 0) for value in values if left <= value <= right]:
                 sketch.marks([*near, (key, -1.35)], marker, colour, size)
-                label += f" ({len(values) - len(near)} off the scale)" * (len(near) < len(values))
+                if len(near) < len(values):
+                    label += f" ({len(values) - len(near)} off the scale)"
                 sketch.text(key + 0.03 * width, -1.35, label, va="center_baseline", color=MUTED)
                 key += (0.1 + 0.0165 * len(label)) * width
 
@@ -55,7 +56,7 @@ def places_svg(statement: dict[str, Any]) -> str:
     if not placed:
         return ""
     own = statement["lat"] is not None and statement["lon"] is not None
-    spots = [*placed.values(), *[statement] * own]
+    spots = [*placed.values(), statement] if own else [*placed.values()]
     points = kilometres(np.array([each["lat"] for each in spots]), np.array([each["lon"] for each in spots]))
     badges = _apart(points[: len(placed)], list(points[len(placed) :]), 0.15 * span(points, 1.5))
 

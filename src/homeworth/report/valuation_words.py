@@ -1,13 +1,16 @@
 """A statement in a client's words and round figures, for the page, the workbook and the terminal."""
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from homeworth.model.appraisal.wording import in_sentence, step_of, to_step, written_date
-from homeworth.money import money
+import numpy as np
+
+from homeworth.model.appraisal.wording import step_of, to_step
+from homeworth.model.deals import doubt, judge
+from homeworth.model.engine import TYPICAL
+from homeworth.money import MONTHS, money, written_date
+from homeworth.report.sentences import in_sentence, sentence
 
 REASONS, EARLIER_SALES = 5, 3
 MOST_BESIDE = 6
@@ -55,17 +58,34 @@ def price_name(statement: dict[str, Any]) -> str:
     )
 
 
+def judged(price: float, estimate: float, low: float, high: float, level: float) -> dict[str, Any]:
+    """The `word`, the `gap` and the `sentence` for one price, by its estimate's range at `level`."""
+    amounts = np.array([[price], [estimate], [low], [high]], float)
+    gap, word, _ = judge(amounts[0], amounts[1], amounts[2], amounts[3], level).row(0)
+    said = (
+        doubt(price, estimate, low, high) if word == "check" else f"The price {_standing(word, gap, level)}."
+    )
+    return {"word": word, "gap": gap, "sentence": str(said)}
+
+
+def _standing(word: str, gap: float, level: float) -> str:
+    """Where a price lies: `is 5% under the estimate, inside the 80% range`."""
+    side = {"under": "below", "fair": "inside", "over": "above"}[word]
+    away = f"{abs(gap):.0%} {'under' if gap < 0 else 'over'}" if abs(gap) >= 0.005 else "at"
+    return f"is {away} the estimate, {side} the {100 * level:g}% range"
+
+
 def verdict(statement: dict[str, Any]) -> str:
     """On the home's own price."""
     found = statement["verdict"]
     price = f"The {found['kind']} price of {exact(found['price'], statement)}"
     if found["word"] == "check":
         return f"{price} looks mistaken. {found['sentence']}"
-    sentence = price + found["sentence"].removeprefix("The price")
+    said = f"{price} {_standing(found['word'], found['gap'], statement['level'])}."
     if abs(found["estimate"] / statement["estimate"] - 1) < 0.002:
-        return sentence
+        return said
     blind = about(found["estimate"], statement)
-    return f"{sentence} That is by an estimate made without this home's own price: {blind}."
+    return f"{said} That is by an estimate made without this home's own price: {blind}."
 
 
 def start(statement: dict[str, Any]) -> str:
@@ -73,7 +93,7 @@ def start(statement: dict[str, Any]) -> str:
     label, base = statement["base_label"], about(statement["base"], statement)
     if not statement["base"]:
         return "The estimate is the sum of these parts."
-    if not label.startswith("A typical listing"):
+    if label != TYPICAL:
         return f"Start from {base} ({in_sentence(label)})."
     what = "home" if statement["price_kind"] == "sale" else "listing"
     return f"Start from {base} for a typical {what} in this market."
@@ -88,23 +108,23 @@ def trend(statement: dict[str, Any]) -> str:
     moved = (
         f"{'risen' if rise > 0 else 'fallen'} by {abs(rise):.0%}" if abs(rise) >= 0.005 else "hardly moved"
     )
-    return f"The value of such a home here has {moved} since {day(then['date']).partition(' ')[2]}."
+    start = date.fromisoformat(then["date"])
+    return f"The value of such a home here has {moved} since {MONTHS[start.month - 1]} {start.year}."
 
 
 def accuracy(statement: dict[str, Any]) -> str:
     """The model's record on homes like this one, beside that of guessing."""
     if not (found := statement["accuracy"]):
         return "The model was adapted from other markets, and its error in this one has not been measured."
-    things = "sales" if statement["price_kind"] == "sale" else "listings"
-    band = " to ".join(about(found[end], statement) for end in ("from", "to"))
-    return (
-        f"The model was tested on {found['rows']:,} {things} that it had not seen, "
-        f"{'of this kind and ' * bool(found['kind'])}valued at {band}. Half of its estimates came "
-        f"within {found['mdape']:.0%} of the price, against {found['baseline']:.0%} for guessing the "
-        f"market's median, and its {100 * statement['level']:g}% range held "
-        f"{found['coverage']:.0%} of the prices."
-        + " Those came with more facts than this home, whose range allows for that."
-        * bool(statement["ask_for"])
+    band = [about(found[end], statement) for end in ("from", "to")]
+    return sentence(
+        "summary.accuracy",
+        **found,
+        band=band,
+        sold=statement["price_kind"] == "sale",
+        kindred=bool(found["kind"]),
+        level=100 * statement["level"],
+        fewer=bool(statement["ask_for"]),
     )
 
 
@@ -133,20 +153,16 @@ def rate(row: dict[str, Any], statement: dict[str, Any]) -> str:
     if not (row["rate"] and any(row["amounts"])):
         return ""
     amount = money(row["rate"], statement["currency"], 0 if row["rate"] % 1 == 0 else row["rate"])
-    if row["unit"]:
-        return f"{amount} per {row['unit']}"
-    digits = len(row["subject"].partition(".")[0])  # a year is written without a comma
-    return f"{amount} {'each' if digits <= 2 else 'a year' if digits == 4 else 'per unit'}"
+    return f"{amount} {row['per']}"
 
 
-def reasons(statement: dict[str, Any], causes: Mapping[str, str]) -> list[dict[str, Any]]:
+def reasons(statement: dict[str, Any], causes: list[str]) -> list[dict[str, Any]]:
     """The largest lines of the statement and then the rest together, each with a sentence.
 
-    `causes` has the words for some facts or labels. Lines with the same words are one reason.
+    `causes` has the words for each line. Lines with the same words are one reason.
     """
     totals: dict[str, float] = defaultdict(float)
-    for line in statement["lines"]:
-        cause = causes.get(line["fact"] or line["label"]) or _cause(line["name"]) + _showing(line)
+    for line, cause in zip(statement["lines"], causes, strict=True):
         totals[cause] += line["amount"]
     main = sorted(totals, key=lambda cause: -abs(totals[cause]))[:REASONS]
     amounts = {
@@ -164,21 +180,11 @@ def reasons(statement: dict[str, Any], causes: Mapping[str, str]) -> list[dict[s
     ]
 
 
-def _showing(line: dict[str, Any]) -> str:
-    """The qualities that do most for a Photos line. Its last part is the remainder."""
-    labels = [part["label"] for part in line.get("parts", ())[:-1] if part["amount"] * line["amount"] > 0]
-    return f" ({', '.join(labels[:3])})" if labels else ""
-
-
-def _cause(name: str) -> str:
-    fact, colon, value = in_sentence(name).partition(": ")
-    value = re.sub(r" \((for the same .*)\)$", r", \1", value)
-    return f"{fact} ({value})" if colon else "its photos" if fact == "photos" else fact
-
-
-def grid_notes(statement: dict[str, Any]) -> list[str]:
+def grid_notes(statement: dict[str, Any], chooser: str = "The user") -> list[str]:
     """What a reader of the grid must know: who chose, where the search widened, and the home's own sales."""
-    notes = [f"The user chose the comparables: {'; '.join(statement['chosen'])}."] * bool(statement["chosen"])
+    notes = (
+        [f"{chooser} chose the comparables: {'; '.join(statement['chosen'])}."] if statement["chosen"] else []
+    )
     verb = "sold for" if statement["price_kind"] == "sale" else "was listed at"
     notes += [
         f"This home {verb} {exact(sale['price'], statement)} on {day(sale['date'])}, which is about "
@@ -196,10 +202,10 @@ def what_if(statement: dict[str, Any]) -> str:
     )
     if found["before"] is None:
         return f"Valued as changed: {changes}. It has no estimate without the change."
-    held = f" Held fixed, though it usually moves too: {', '.join(found['held_fixed'])}." * bool(
-        found["held_fixed"]
+    made = (
+        f"{about(found['difference'], statement, signed=True)} ({found['difference'] / found['before']:+.1%})"
     )
-    return (
-        f"Valued as changed: {changes}. That makes {about(found['difference'], statement, signed=True)} "
-        f"({found['difference'] / found['before']:+.1%}) on {about(found['before'], statement)}.{held}"
-    )
+    said = f"Valued as changed: {changes}. That makes {made} on {about(found['before'], statement)}."
+    if found["held_fixed"]:
+        said += f" Held fixed, though it usually moves too: {', '.join(found['held_fixed'])}."
+    return said

@@ -14,27 +14,27 @@ _MARKUP = re.compile(
 )
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     """A table of text. `align` has an `r` at the position of each column that is set to the right."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     align: str = ""
 
-    def without_empty_columns(self) -> "Grid":
+    def without_empty_columns(self) -> "TextTable":
         kept = [at for at in range(len(self.header)) if not at or any(row[at] for row in self.rows)]
         header, align, *rows = (
             [line[at] for at in kept]
             for line in (self.header, self.align.ljust(len(self.header)), *self.rows)
         )
-        return Grid(header, rows, "".join(align))
+        return TextTable(header, rows, "".join(align))
 
 
-View = list[str | Grid]  # a text is a paragraph, in which each line stands by itself
-Lines = Iterator[str | Grid]  # line by line, with an empty one between paragraphs
+View = list[str | TextTable]  # a text is a paragraph, in which each line stands by itself
+Lines = Iterator[str | TextTable]  # line by line, with an empty one between paragraphs
 
 
-def paragraphs(lines: Iterable[str | Grid]) -> View:
+def paragraphs(lines: Iterable[str | TextTable]) -> View:
     """The view of some lines."""
     view: View = []
     for is_text, run in groupby(lines, lambda line: isinstance(line, str)):
@@ -56,7 +56,7 @@ def as_html(view: View) -> str:
             f'<{tag} style="text-align:{side}">{escape(str(cell))}</{tag}>' for cell, side in pairs
         )
 
-    def block(one: str | Grid) -> str:
+    def block(one: str | TextTable) -> str:
         if isinstance(one, str):
             return f"<p>{'<br>'.join(map(escape, one.splitlines()))}</p>"
         head = f"<thead><tr>{line('th', one.header, one.align)}</tr></thead>"
@@ -70,7 +70,7 @@ def as_html(view: View) -> str:
 def as_markdown(view: View) -> str:
     """GitHub's Markdown, with columns padded so that the source can be read too."""
 
-    def block(one: str | Grid) -> str:
+    def block(one: str | TextTable) -> str:
         if isinstance(one, str):
             return "  \n".join(map(_inert, one.splitlines()))
         lines = [[_inert(str(cell)) for cell in row] for row in (one.header, *one.rows)]

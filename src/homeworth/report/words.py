@@ -3,7 +3,9 @@
 from typing import Any
 
 from homeworth.money import money
+from homeworth.report.sentences import sentence
 from homeworth.study.ratios import FEWEST, standing
+from homeworth.tables.options import NOT_WANTED
 
 RATIO_NAMES = {"median_ratio": "Median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 RATIO_MEANINGS = {
@@ -31,6 +33,16 @@ def compact(amount: float, currency: str = "") -> str:
     )
     digits = f"{amount / size:,.10g}{suffix}"
     return f"{digits} {currency}" if currency.isalpha() else f"{currency}{digits}"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def why_left_out(reason: str) -> str:
+    """A key of `set_aside` or of `left_out`, in the audience's words."""
+    return sentence("summary.not_wanted") if reason == NOT_WANTED else reason
 
 
 def cash(amount: float, currency: str = "", typical: float | None = None, *, signed: bool = False) -> str:
@@ -76,12 +88,8 @@ def ratio_cautions(study: dict[str, Any]) -> list[str]:
     cautions = [f"There are {study['note']}."] if study["note"] else []
     if (rest := study["without_extremes"]) and rest["rows"] >= FEWEST:
         count = study["rows"] - rest["rows"]
-        shown = ", ".join(
-            f"{RATIO_NAMES[name]} {ratio_figure(name, rest[name])}" for name in ("cod", "prd", "prb")
-        )
-        cautions.append(
-            f"Nothing is trimmed. Without the {count:,} extreme ratio{'s' * (count != 1)}: {shown}."
-        )
+        shown = [f"{RATIO_NAMES[name]} {ratio_figure(name, rest[name])}" for name in ("cod", "prd", "prb")]
+        cautions.append(sentence("summary.untrimmed", count=count, figures=shown))
     return cautions
 
 

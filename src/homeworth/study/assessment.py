@@ -9,6 +9,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.money import iso_date
+from homeworth.notices import Notice
 from homeworth.study import sales_chasing
 from homeworth.study.outliers import outliers
 from homeworth.study.property_classes import Classes, ranges
@@ -42,14 +43,14 @@ class Method:
     bands: Sequence[float] = ()
 
 
-def why_no_trend(days: Floats, as_of: float) -> str:
-    """Why sales of these days cannot tell how prices moved up to the valuation date; empty if they can."""
-    span = f"from {iso_date(days.min())} to {iso_date(days.max())}"
+def why_no_trend(days: Floats, as_of: float) -> Notice | None:
+    """Why sales of these days cannot tell how prices moved up to the valuation date, unless they can."""
+    span = {"first": days.min(), "last": days.max()}
     if len(days) < ENOUGH or np.ptp(np.quantile(days, [0.05, 0.95])) < SHORTEST:
-        return f"A trend takes {ENOUGH} sales over {SHORTEST} days, and these are {len(days):,} {span}."
+        return Notice("ratios.short_span", fewest=ENOUGH, days=SHORTEST, sales=len(days), **span)
     if not days.min() - YEAR - 1 <= as_of <= days.max() + YEAR + 1:
-        return f"The sales run {span}, so they cannot tell the prices of {iso_date(as_of)}."
-    return ""
+        return Notice("ratios.far_date", day=as_of, **span)
+    return None
 
 
 def assess(sample: Sample, method: Method) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def _verdicts(
     lies = {figure: standing(figure, figures | {"standard": standard}) for figure in STANDARD}
     if chased:
         lies = {figure: IN_DOUBT if word == "inside" else word for figure, word in lies.items()}
-        equity["verdict"] = equity["verdict"].replace("acceptable", IN_DOUBT)
+        equity["verdict"] = IN_DOUBT if equity["verdict"] == "acceptable" else equity["verdict"]
     return {
         "mean_ratio": float(np.sort(estimate / price).mean()),
         "weighted_mean_ratio": float(np.sort(estimate).sum() / np.sort(price).sum()),
@@ -116,7 +117,7 @@ def _time_adjustment(sample: Sample, method: Method) -> tuple[Floats, dict[str, 
     if method.trend is not None:
         trend = Trend.steady(method.trend, min(first, as_of), max(last, as_of))
     elif obstacle := why_no_trend(days, as_of):
-        raise HomeworthError(f"{obstacle} Check --as-of, or give the yearly rate with --trend.")
+        raise HomeworthError("ratios.no_trend", obstacle=obstacle)
     else:
         trend = Trend.learn(days, np.log(sample.price / sample.estimate))
     factors = trend.factors(days, as_of)

@@ -4,8 +4,6 @@ import numpy as np
 
 from homeworth.arrays import Floats
 
-NO_BETTER = "This model is little or no better than guessing the median price, so do not rely on it."
-
 
 def error_figures(estimate: Floats, price: Floats) -> dict[str, float]:
     """The mean error in money, the median error as a share, the mean log error and the side of the mean.

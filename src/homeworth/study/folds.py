@@ -6,6 +6,10 @@ import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
 
+# How the rows were chosen on which an error is measured, as the end of "The error was measured on 400 ...".
+LATER_SALES = "later sales, held out"
+CROSS_FITTED = "rows, each priced by a fit without it"
+
 
 def link_groups(*keys: Sequence[Hashable | list[str] | None]) -> Ints:
     """Number the groups of rows that are linked, directly or through other rows, by a shared key.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from homeworth.errors import HomeworthError
 from homeworth.study.ratios import STANDARD
-from homeworth.tables.table import listed
 from homeworth.tables.values.spelling import header_words, level_key
 
 HOMES = "residential"
@@ -42,14 +41,15 @@ class Classes:
             group, named, typed = entry.rpartition("=")
             name = "-".join(header_words(typed).replace("-", " ").split())
             if name not in CLASSES:
-                raise HomeworthError(f"--class takes {listed(list(CLASSES), 'or')}, not {typed!r}.")
+                raise HomeworthError("ratios.no_class", classes=list(CLASSES), typed=typed)
             if not named:
                 overall = name
             elif level_key(group) in keys:
                 of_groups[level_key(group)] = name
             else:
-                advice = f"The groups are {listed(groups)}." if groups else "Name their column with --by."
-                raise HomeworthError(f"--class names a group {group!r}, which has no sales. {advice}")
+                raise HomeworthError(
+                    "ratios.no_group" if groups else "ratios.no_groups", group=group, groups=groups
+                )
         return Classes(overall, of_groups)
 
     def of(self, group: str) -> str:

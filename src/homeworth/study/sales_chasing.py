@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from homeworth.arrays import Floats, Ints, Mask
+from homeworth.notices import Notice
 from homeworth.study.ratios import ENOUGH, STANDARD, ratio_figures
-from homeworth.tables.table import listed
 
 NEAR = 0.02
 CRITICAL_SHARE = 0.32  # the standard's: more than lie so near the centre of normal ratios with a COD of 4
@@ -22,6 +22,10 @@ LATER_COD = 1.5  # times the earlier sales'
 Test = dict[str, Any]
 
 
+def _test(name: str, found: bool, finding: Notice, **figures: Any) -> Test:
+    return {"test": name, "found": found, **figures, "sentence": str(finding)}
+
+
 def concentration(raw: Floats, adjusted: Floats) -> Test | None:
     """The standard's test: too many ratios within 2% of their median or of 1, adjusted for time or not."""
     if len(raw) < ENOUGH:
@@ -31,14 +35,8 @@ def concentration(raw: Floats, adjusted: Floats) -> Test | None:
         for ratio in (raw, adjusted)
         for centre in (float(np.median(ratio)), 1.0)
     )
-    return {
-        "test": "concentration",
-        "found": share >= CRITICAL_SHARE,
-        "share": share,
-        "centre": centre,
-        "sentence": f"{share:.0%} of the ratios lie within 2% of {centre:.2f}; "
-        f"{CRITICAL_SHARE:.0%} or more is suspect.",
-    }
+    finding = Notice("ratios.concentration", share=share, centre=centre, critical=CRITICAL_SHARE)
+    return _test("concentration", share >= CRITICAL_SHARE, finding, share=share, centre=centre)
 
 
 def spike(estimate: Floats, price: Floats, chance: float = CHANCE) -> Test | None:
@@ -58,15 +56,8 @@ def spike(estimate: Floats, price: Floats, chance: float = CHANCE) -> Test | Non
     found = bool(chances[best] * min(len(logs), np.ptp(logs) / width + 1) < chance)
     share = float(inner[best] / len(logs))
     centre = float(np.exp(np.median(logs[abs(logs - logs[best]) <= width])))
-    return {
-        "test": "spike",
-        "found": found,
-        "share": share,
-        "centre": centre,
-        "sentence": f"{share:.0%} of the values are {centre:.2f} times the price almost exactly."
-        if found
-        else "No one ratio is much commoner than those around it.",
-    }
+    finding = Notice("ratios.spike" if found else "ratios.no_spike", share=share, centre=centre)
+    return _test("spike", found, finding, share=share, centre=centre)
 
 
 def spikes_in_groups(estimate: Floats, price: Floats, groups: dict[str, Ints]) -> Test | None:
@@ -75,14 +66,8 @@ def spikes_in_groups(estimate: Floats, price: Floats, groups: dict[str, Ints]) -
     if len(tests) < 2 or not any(tests.values()):
         return None
     found = [name for name, test in tests.items() if test and test["found"]]
-    return {
-        "test": "spike in a group",
-        "found": bool(found),
-        "groups": found,
-        "sentence": f"One ratio is much commoner than those around it in {listed(found)}."
-        if found
-        else "No group has a spike of its own.",
-    }
+    finding = Notice("ratios.group_spike" if found else "ratios.no_group_spike", groups=found)
+    return _test("spike in a group", bool(found), finding, groups=found)
 
 
 def _rounding(amounts: Floats) -> float:
@@ -97,12 +82,8 @@ def low_dispersion(figures: dict[str, Any]) -> Test | None:
     if figures["rows"] < ENOUGH:
         return None
     least = STANDARD["cod"][0]
-    return {
-        "test": "low COD",
-        "found": figures["intervals"]["cod"][1] < least,
-        "cod": figures["cod"],
-        "sentence": f"Untrimmed, the COD is {figures['cod']:.1f}; clearly under {least:g} is suspect.",
-    }
+    finding = Notice("ratios.low_cod", cod=figures["cod"], least=least)
+    return _test("low COD", figures["intervals"]["cod"][1] < least, finding, cod=figures["cod"])
 
 
 def split_sample(estimate: Floats, price: Floats, later: Mask) -> Test | None:
@@ -113,14 +94,9 @@ def split_sample(estimate: Floats, price: Floats, later: Mask) -> Test | None:
     apart = after["intervals"]["cod"][0] > before["intervals"]["cod"][1]
     # The quartiles must agree, since one token sale can swell a COD.
     spreads = [np.ptp(np.quantile(np.log(estimate / price)[rows], [0.25, 0.75])) for rows in (~later, later)]
-    return {
-        "test": "split sample",
-        "found": bool(apart and spreads[1] > LATER_COD * spreads[0]),
-        "cod_before": before["cod"],
-        "cod_after": after["cod"],
-        "sentence": f"The COD is {before['cod']:.1f} for sales up to the valuation date, "
-        f"and {after['cod']:.1f} for later ones.",
-    }
+    found = bool(apart and spreads[1] > LATER_COD * spreads[0])
+    cods = {"cod_before": before["cod"], "cod_after": after["cod"]}
+    return _test("split sample", found, Notice("ratios.split_sample", **cods), **cods)
 
 
 def value_changes(sold: Floats, unsold: Floats) -> Test | None:
@@ -131,12 +107,6 @@ def value_changes(sold: Floats, unsold: Floats) -> Test | None:
 
     changes = float(np.median(sold)), float(np.median(unsold))
     chance = float(np.nan_to_num(mannwhitneyu(sold, unsold).pvalue, nan=1))
-    return {
-        "test": "value changes",
-        "found": chance < 0.01 and abs(changes[0] / changes[1] - 1) > CHANGE_TOLERANCE,
-        "sold": changes[0] - 1,
-        "unsold": changes[1] - 1,
-        "p_value": chance,
-        "sentence": f"The median value moved by {changes[0] - 1:+.1%} for sold parcels, "
-        f"and by {changes[1] - 1:+.1%} for unsold ones.",
-    }
+    found = chance < 0.01 and abs(changes[0] / changes[1] - 1) > CHANGE_TOLERANCE
+    moves = {"sold": changes[0] - 1, "unsold": changes[1] - 1}
+    return _test("value changes", found, Notice("ratios.value_changes", **moves), **moves, p_value=chance)

@@ -1,11 +1,10 @@
 """A table as every command gets it: opened, and with other tables joined to it."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from homeworth.notices import log
+from homeworth.notices import tell, warn
 from homeworth.tables.formats.sources import Source, open_batches, open_table
 from homeworth.tables.joining.joiner import Joiner
 from homeworth.tables.joining.request import Joins, join_requests
@@ -60,4 +59,4 @@ def _others(join: Joins | None, encoding: str | None) -> list[tuple[Table, str |
 
 def _tell(accounts: list[dict[str, Any]]) -> None:
     for account in accounts:
-        log.log(logging.INFO if account["matched"] == account["rows"] else logging.WARNING, account["note"])
+        (tell if account["matched"] == account["rows"] else warn)(account["note"])

@@ -1,6 +1,5 @@
 """The FastAPI app, put together."""
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -18,17 +17,24 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
-from homeworth.notices import addressing
+from homeworth.notices import addressing, warn
 from homeworth.web.intake.guard import Access, Guard
-from homeworth.web.intake.refusals import refusal_of
+from homeworth.web.intake.refusals import Refusal, refusal_of
 from homeworth.web.models.library import Library
-from homeworth.web.routes import endpoints, learn, many, models, one, pages, quality, valuations
-from homeworth.web.routes import photos as photos_page
+from homeworth.web.routes import (
+    endpoints,
+    learn,
+    many,
+    models,
+    one,
+    pages,
+    photos as photos_page,
+    quality,
+    valuations,
+)
 from homeworth.web.site import Site
 
 _SWEEP_SECONDS = 3
-
-log = logging.getLogger(__name__)
 
 
 def create_app(
@@ -52,16 +58,8 @@ def create_app(
     site.tidy()
     _begin(site.models, model, str(photos) if photos else None)
     app.include_router(endpoints.router)
-    for router in (
-        one.router,
-        photos_page.router,
-        valuations.router,
-        many.router,
-        learn.router,
-        models.router,
-        quality.router,
-    ):
-        app.include_router(router, include_in_schema=False)
+    for page in (one, photos_page, valuations, many, learn, models, quality):
+        app.include_router(page.router, include_in_schema=False)
     app.add_api_route("/api", _api_page, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("homeworth.web", "static")]))
     for kind in (HomeworthError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
@@ -96,7 +94,7 @@ def _begin(library: Library, model: Model | Path | None, folder: str | None) -> 
             if (served := library.resume()) and folder:
                 library.amend(served.key, photo_folder=folder)
         except HomeworthError as error:
-            log.warning("%s", error)
+            warn(error.notice)
 
 
 @asynccontextmanager
@@ -124,29 +122,27 @@ async def _api_page(request: Request) -> Response:
     return pages.page(request, "api.html", example=example, paths=request.app.openapi()["paths"])
 
 
-def _problem(request: Request, status: int, message: str, field: str = "", **values: Any) -> Response:
+def _problem(request: Request, refusal: Refusal, **values: Any) -> Response:
     if _is_api(request.scope):
-        return JSONResponse({"detail": message, "field": field or None}, status)
-    return pages.page(request, "problem.html", status, errors={"": message}, **values)
+        return JSONResponse({"detail": str(refusal), "field": refusal.field or None}, refusal.status)
+    return pages.page(request, "problem.html", Refusal(refusal.notice, "", refusal.status), **values)
 
 
-def _refuse_stranger(request: Request, status: int, message: str) -> Response:
+def _refuse_stranger(request: Request, refusal: Refusal) -> Response:
     """The page tells nothing of the model, not even its name."""
-    return _problem(request, status, message, current=None, stranger=status != 413)
+    return _problem(request, refusal, current=None, stranger=refusal.status != 413)
 
 
 async def _failed(request: Request, error: Exception) -> Response:
     if isinstance(error, HomeworthError):
-        refusal = refusal_of(error)
-        return _problem(request, refusal.status, str(refusal), refusal.field)
+        return _problem(request, refusal_of(error))
     if isinstance(error, HTTPException):
-        message = "There is no such page." if error.status_code == 404 else error.detail
-        response = _problem(request, error.status_code, message)
+        code = "web.no_page" if error.status_code == 404 else "web.bad_request"
+        response = _problem(request, Refusal(code, status=error.status_code, cause=error.detail))
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        return _problem(request, 422, f"This address has a wrong {first['loc'][-1]}. Go back and try again.")
+        return _problem(request, Refusal("web.bad_address", name=error.errors()[0]["loc"][-1]))
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
-    return _problem(request, 500, "Something went wrong in homeworth. The server's terminal has the details.")
+    return _problem(request, Refusal("web.failure", status=500))

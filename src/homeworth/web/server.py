@@ -1,6 +1,5 @@
 """Running the app: the socket, a warm start, and uvicorn."""
 
-import logging
 import signal
 import socket
 from contextlib import suppress
@@ -14,14 +13,13 @@ from starlette.datastructures import FormData
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
+from homeworth.notices import warn
 from homeworth.photos import region_effects
 from homeworth.report.statement_charts import trend_svg
 from homeworth.web.intake.guard import Access
 from homeworth.web.intake.uploads import private_folder
 from homeworth.web.models.served import Served
-from homeworth.web.pricing.appraisal import Home
-
-log = logging.getLogger(__name__)
+from homeworth.web.pricing.home_form import HomeForm
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,9 +30,7 @@ def listen(host: str, port: int) -> socket.socket:
         )
     except (OSError, TypeError, UnicodeError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-        raise HomeworthError(
-            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
-        ) from error
+        raise HomeworthError("web.no_port", host=host, port=port, reason=reason) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
     return listener
 
@@ -50,12 +46,13 @@ def warm_up(served: Served) -> None:
     """Load what the first visitor would otherwise wait for."""
     state = served.model.state
     typed = {field.name: str(field.example) for field in served.form.leading if field.example}
-    with suppress(HomeworthError):
-        trend_svg(Home.of(served, FormData(typed), []).appraise())
+    home = HomeForm.of(served, FormData(typed), [])
+    with suppress(HomeworthError), home.subject() as subject:
+        trend_svg(home.picks.statement(subject, home.level))
     if state.encoding is None:
         return
     if not served.download.ready:
-        log.warning("The photo encoder is not on this computer yet. The pages show how its download goes.")
+        warn("web.encoder_pending")
         return
     progress.report("Loading the photo encoder")
     try:
@@ -63,11 +60,9 @@ def warm_up(served: Served) -> None:
             Image.fromarray(np.zeros((48, 64, 3), np.uint8)).save(path := Path(folder, "blank.png"))
             region_effects(path, state.encoding, state.photo_score)
     except HomeworthError as error:
-        log.warning("Photos cannot be priced for now. %s", error)
+        warn("web.encoder_failed", cause=error.notice)
     if served.folder and not served.sale_photos:
-        log.warning(
-            "None of the model's own photos is in %s, so there will be no look-alikes.", served.folder
-        )
+        warn("web.no_look_alikes", folder=served.folder)
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:

@@ -179,13 +179,13 @@ def test_choices_move_the_indicated_value_and_never_the_estimate(town, town_mode
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"within": 0.001}, "No comparable is left by --within 0.001"),
+        ({"within": 0.001}, "No comparable is left by this choice: within 0.001 km. Loosen `within`"),
         ({"within": float("nan")}, "`within` cannot be"),
-        ({"since": "2030-01-01"}, "left by --since 2030-01-01"),
-        ({"within": 0.2, "since": "2023-12-29"}, "--since 2023-12-29 together with --within 0.2"),
+        ({"since": "2030-01-01"}, "this choice: since 2030-01-01. Loosen `since`"),
+        ({"within": 0.2, "since": "2023-12-29"}, "together: within 0.2 km; since 2023-12-29. Loosen `since`"),
         ({"same": "distrct"}, "Did you mean 'district'"),
-        ({"include": "nobody"}, "--include nobody: the model holds no such sale"),
-        ({"exclude": "nobody"}, "--exclude nobody"),
+        ({"include": "nobody"}, "The model holds no such sale as 'nobody'"),
+        ({"exclude": "nobody"}, "The model holds no such sale as 'nobody'"),
         ({"include": "row 5", "exclude": "row 5"}, "both included and excluded"),
         ({"include": "row 5", "as_of": "2021-01-02"}, "after the valuation date"),
         ({"comparables": -1}, "between 0 and 50"),

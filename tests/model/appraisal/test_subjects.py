@@ -9,7 +9,7 @@ from PIL import Image
 
 import homeworth
 from homeworth import HomeworthError
-from homeworth.study.errors import NO_BETTER
+from homeworth.notices import Notice
 
 
 def test_a_what_if_is_the_difference_of_two_predictions(town_model, new_town):
@@ -107,14 +107,14 @@ def test_a_model_no_better_than_the_median_says_so_first(cli, town, town_model, 
     model, path = homeworth.fit(noise), tmp_path / "noise.homeworth"
     model.save(path)
     for notes in (model.predict(noise)["note"], model.deals(noise)["note"]):
-        assert notes.str.starts_with(NO_BETTER).all()
+        assert notes.str.starts_with(str(Notice("notes.no_better"))).all()
     for command in ("explain", "improve"):
-        assert cli(command, path, "--set", "rooms=3").out.startswith(NO_BETTER)
+        assert cli(command, path, "--set", "rooms=3").out.startswith(str(Notice("notes.no_better")))
     assert (
         re.sub("<.*?>", "", model.valuation(noise).partition("<main")[2])
         .partition(">")[2]
         .strip()
-        .startswith(NO_BETTER)
+        .startswith(str(Notice("notes.no_better")))
     )
     assert town_model.explain(town.sales)["caution"] == ""
 

@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 import homeworth
-from homeworth.model.engines.ensemble import TRAINING_ROW
-from homeworth.study.errors import NO_BETTER
+from homeworth.notices import Notice
 from homeworth.town import simulate
 
 pytestmark = pytest.mark.slow
@@ -37,7 +36,7 @@ def test_a_training_row_without_its_price_is_valued_like_any_other_home(town, to
 def test_a_training_row_with_its_price_gets_the_estimate_by_which_it_is_judged(fitted):
     model, sales, _ = fitted
     found, judged = model.predict(sales), model.deals(sales).sort("table_row")
-    assert found["note"].str.contains(TRAINING_ROW, literal=True).all()
+    assert found["note"].str.contains(str(Notice("notes.training_row")), literal=True).all()
     assert found["estimate"].to_numpy() == pytest.approx(judged["estimate"].to_numpy())
 
 
@@ -67,8 +66,8 @@ def test_a_model_that_is_no_better_than_the_median_says_so_before_any_price(town
     sales = town.sales.head(140).with_columns(pl.col("price").shuffle(seed=0))
     model = homeworth.fit(sales)
     for found in (model.predict(sales.drop("price")), model.predict({"area": 100}), model.deals(sales)):
-        assert found["note"].str.starts_with(NO_BETTER).all()
-    assert model.explain(set={"area": 100})["note"].startswith(NO_BETTER)
+        assert found["note"].str.starts_with(str(Notice("notes.no_better"))).all()
+    assert model.explain(set={"area": 100})["note"].startswith(str(Notice("notes.no_better")))
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ import pytest
 
 from homeworth.model.features.marginal_likelihood import likeliest_variances
 from homeworth.model.features.price_index import GROWTH, fit_indexes, time_drift
+from homeworth.notes import no_notes
 
 START = 45.0  # years since 1970
 
@@ -110,10 +111,10 @@ def test_without_different_dates_it_stands_still(years):
 
 
 def test_doubt_grows_with_the_distance_from_the_sales_on_either_side():
-    added, notes = time_drift(START + np.array([1, np.nan, 3, 6, -4]), START, START + 2)
+    added = time_drift(START + np.array([1, np.nan, 3, 6, -4]), START, START + 2, notes := no_notes(5))
     assert added[0] == added[1] == 0 < added[2] < added[3] == added[4]
-    assert list(notes) == [3, 4]
-    assert "4.0 years outside" in notes[3]
+    assert list(map(len, notes)) == [0, 0, 0, 1, 1]
+    assert "4.0 years outside" in str(notes[3][0])
 
 
 def test_the_likeliest_variances_are_scikit_learns():

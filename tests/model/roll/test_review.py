@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from homeworth.model.roll.review import review
+from homeworth.notes import as_texts, no_notes
 
 
 def street(rows=400):
@@ -14,7 +15,7 @@ def street(rows=400):
         {"lat": 52.0, "lon": 5 + along / 20, "area": area, "value": value, "low": 0.85 * value}
         | {"high": 1.2 * value, "change": random.normal(0.4, 0.05, rows), "street": (along * 9.9).astype(int)}
         | {"kind": "house", "vacant": False, "lot": 400.0, "district": "all"}
-    ).with_columns(pl.col("street").cast(pl.String), odd=pl.lit(None, pl.String))
+    ).with_columns(pl.col("street").cast(pl.String))
 
 
 def scaled(parcels, row, factor, *columns):
@@ -24,7 +25,7 @@ def scaled(parcels, row, factor, *columns):
 
 
 def test_size_place_and_a_general_rise_flag_nobody():
-    assert review(street())["review"].count() == 0
+    assert review(street(), no_notes(400))[0]["review"].count() == 0
 
 
 @pytest.mark.parametrize("placed", [True, False])
@@ -34,7 +35,13 @@ def test_each_check_finds_its_parcel_and_two_reasons_rank_above_one(placed):
     parcels = scaled(
         scaled(scaled(parcels, 30, 0.5, "value", "low", "high"), 30, -1, "change"), 40, None, "value"
     )
-    found = review(parcels).with_row_index().drop_nulls("review").sort("review")
+    found, why = review(parcels, no_notes(400))
+    found = (
+        found.with_columns(sentence=pl.Series(as_texts(why)))
+        .with_row_index()
+        .drop_nulls("review")
+        .sort("review")
+    )
     assert found["index"].to_list() == [30, 10, 20, 40]
     assert found["sentence"][0].startswith("Large change: -") and "Out of line" in found["sentence"][0]
     assert found["sentence"][1].startswith("Out of line with its neighbours: +")

@@ -209,6 +209,13 @@ def fits(photos, version):
     yield "tuned", homeworth.Model(tuned), new
 
 
+@pytest.mark.parametrize("name", RELEASED)
+def test_the_stored_reading_of_a_released_model_names_no_option(name):
+    reading = homeworth.load(FOLDER / f"{name}.homeworth").state.reading
+    said = [*reading.get("notes", ()), *(column["why"] for column in reading.get("columns", ()))]
+    assert [text for text in said if "--" in text] == []
+
+
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[2]))
     version = int(sys.argv[1])

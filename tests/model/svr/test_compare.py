@@ -8,6 +8,7 @@ import pytest
 from homeworth import town
 from homeworth.api import photo_comparing
 from homeworth.api.photo_comparing import Protocol, compare_photos
+from homeworth.model.svr import trial
 
 
 @pytest.fixture(scope="module")
@@ -83,9 +84,9 @@ def test_hosts_and_reused_photos_never_span_a_fold(market, tiny_encoder, tmp_pat
     for row in range(1, 21):
         shutil.copy(photos / f"{row}.jpg", photos / f"{row + 50}_again.jpg")
     (photos / "120.jpg").write_bytes(b"not a photo")
-    seen, nested = [], photo_comparing.nested_svr
+    seen, nested = [], trial.nested_svr
     monkeypatch.setattr(
-        photo_comparing, "nested_svr", lambda *given, **more: seen.append(given[2]) or nested(*given, **more)
+        trial, "nested_svr", lambda *given, **more: seen.append(given[2]) or nested(*given, **more)
     )
     result = compare_photos(table, photos, encoders=[str(tiny_encoder)], protocol=Protocol(["linear"]))
     (folds,) = seen

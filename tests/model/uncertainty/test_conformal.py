@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from homeworth import HomeworthError
 from homeworth.model.uncertainty.conformal import ConformalScores, rows_needed
@@ -21,12 +20,6 @@ def test_too_few_scores_for_the_level_are_refused():
     assert [rows_needed(level) for level in (0.5, 0.8, 0.9, 0.99)] == [1, 4, 9, 99]
     with pytest.raises(HomeworthError, match=r"at least 99 held-out prices.* has 17"):
         ConformalScores.of(np.arange(17.0)).bounds(0.99)
-
-
-@pytest.mark.parametrize("level", [0, 1, 80, -0.1, float("nan")])
-def test_a_level_is_a_share(level):
-    with pytest.raises(HomeworthError, match="between 0 and 1"):
-        ConformalScores.of(np.arange(50.0)).bounds(level)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -15,8 +15,7 @@ from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from PIL import Image
 
 from homeworth.errors import HomeworthError
@@ -242,7 +241,9 @@ def test_retry_after_holds_every_request_to_the_host(server, tmp_path):
     assert max(when for path, when, _ in server.seen if path == "/0") >= refused + 1
 
 
-@pytest.mark.parametrize("wait", ["3600", formatdate(time.time() + 7200, usegmt=True), "9" * 400])
+@pytest.mark.parametrize(
+    "wait", ["3600", formatdate(time.time() + 7200, usegmt=True), "9" * 400], ids=["seconds", "date", "huge"]
+)
 def test_a_long_retry_after_postpones_that_host_alone(servers, tmp_path, wait):
     busy, other = servers
     busy.routes = {f"/{number}": [reply(503, Retry_After=wait)] for number in range(9)}

@@ -161,3 +161,14 @@ def test_the_fits_process_reads_no_input_and_ends_with_its_server(tmp_path):
         process.stdout.close()  # as when the server is killed
         assert process.wait(60) == 1
     assert not list(tmp_path.glob("*"))
+
+
+def test_a_mistake_in_the_row_filter_is_a_sound_sentence(client):
+    page = correct(client, upload(client, SALES.write_csv()), {"where": "bedrooms>=three"})
+    said = html.unescape(error_beside(page, "where"))
+    assert said == "In the row filter, bedrooms>=three needs a number, and 'three' is none."
+
+
+def test_rows_outside_the_filter_are_said_without_the_commands_flag(client):
+    said = words_of(correct(client, upload(client, SALES.write_csv()), {"where": "bedrooms>=3"}))
+    assert "set aside: not in the row filter" in said and "--" not in said

@@ -10,6 +10,7 @@ import pytest
 from web_pages import error_beside, rounded, text_of, words_of
 
 import homeworth
+from homeworth.model.appraisal import subject
 from homeworth.money import money
 from homeworth.town import simulate
 from homeworth.web import limits
@@ -173,7 +174,7 @@ def test_the_choice_of_comparables_moves_what_they_indicate_and_never_the_estima
 
     page = client.post("/", data=typed | {"since": "2090-01-01"})
     assert text_of(page, "estimate") == rounded(usual["estimate"])
-    assert "No comparable is left by the earliest date 2090-01-01" in words_of(page)
+    assert "No comparable is left by this choice: since 2090-01-01. Loosen it" in words_of(page)
     assert error_beside(client.post("/", data=typed | {"within": "near"}), "within")
 
 
@@ -236,3 +237,12 @@ def test_a_tab_goes_on_pricing_with_its_own_model(client, village, plain_model):
     assert "prices with village, but the model in use is another town" in text_of(page, "other-model")
     client.post(f"/models/{own}/remove")
     assert "has been removed" in text_of(client.post("/", data={"model": own, "fact.area": "120"}), "problem")
+
+
+def test_a_home_is_estimated_once_for_its_check_and_its_valuation(client, monkeypatch):
+    asked, real = [], subject.estimate
+    monkeypatch.setattr(
+        subject, "estimate", lambda state, query: asked.append(len(query)) or real(state, query)
+    )
+    assert client.post("/valuation", data={"fact.area": "120"}).status_code == 200
+    assert asked.count(1) == 1 and len(asked) == 2  # the home, and its variants for the grid

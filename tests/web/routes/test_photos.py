@@ -53,7 +53,7 @@ def test_the_first_download_shows_its_progress_and_a_failure_a_way_on(client, vi
         tries.append(threading.current_thread())
         if len(tries) == 1:
             raise HomeworthError(
-                "Cannot download it (ConnectError). Check the connection, or give --encoder DIR."
+                "photos.no_download", repository="it", cause=None, error="ConnectError", file="weights"
             )
         progress.report("Downloading the photo encoder (88 MB)", 40, 88)
         may_end.wait(60)
@@ -62,7 +62,10 @@ def test_the_first_download_shows_its_progress_and_a_failure_a_way_on(client, vi
     served = client.app.state.site.models.current
     served.download = encoder_download.EncoderDownload(Encoding(PhotoSettings("dinov2")))
     page = client.post("/", data={"fact.area": "120"}, files={"photos": village.photo(0).read_bytes()})
-    assert "Cannot download it. Check the connection. Facts alone can still be priced." in words_of(page)
+    assert (
+        "Cannot download it from huggingface.co. Check the connection. Facts alone can still be priced."
+        in words_of(page)
+    )
     assert text_of(page, "estimate") == rounded(village.model.predict({"area": 120})["estimate"][0])
     assert "Your photos are not in this estimate yet" in words_of(page)
 

@@ -4,42 +4,41 @@ from typing import Any
 
 import numpy as np
 
-from homeworth.model.appraisal.choices import Choices, sale_id
-from homeworth.model.appraisal.grid import DATE, PLACE, ComparisonGrid, GridRow, compare
+from homeworth.model.appraisal.choices import sale_id
+from homeworth.model.appraisal.grid import DATE, PLACE, ComparisonGrid, GridRow, compare, reconcile
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import (
-    in_sentence,
-    is_hashed,
-    noun,
-    step_of,
-    to_step,
-    written,
-    written_date,
-    written_distance,
-)
+from homeworth.model.appraisal.wording import is_hashed, is_year, step_of, to_step, written, written_distance
 from homeworth.model.explain.statement import shown
-from homeworth.money import iso_date, rounded
+from homeworth.money import iso_date, rounded, written_date
+from homeworth.notices import Notice
+from homeworth.options.groups import ComparableOptions
+from homeworth.report.sentences import in_sentence
 
 COMPARED_FACTS = 5
 UNLIKE = 0.5  # a gross adjustment at which a comparable says little that the model did not
-AGREES = 0.02  # a gap between the indicated value and the estimate that needs no explaining
 
 
-def comparison(subject: Subject, count: int, choices: Choices) -> dict[str, Any]:
+def comparison(subject: Subject, choices: ComparableOptions) -> dict[str, Any]:
     """The part of a statement that rests on comparables."""
-    grid = compare(subject, count, choices)
+    grid, step = compare(subject, choices), step_of(subject.estimate)
     comparables = [_comparable(subject, grid, at) for at in range(len(grid.positions))]
-    mean = sum(each["weight"] * each["adjusted_price"] for each in comparables)
-    indicated = float(rounded(np.array(mean))) if comparables else None
-    said = "" if indicated is None else _reconciliation(subject, grid, indicated) + _caution(comparables)
-    step = step_of(subject.estimate)
+    indicated, verdict = None, []
+    if comparables:
+        indicated = float(
+            rounded(np.array(sum(each["weight"] * each["adjusted_price"] for each in comparables)))
+        )
+        verdict = [reconcile(subject, grid, indicated)]
+        if (least := min(each["gross"] for each in comparables)) >= UNLIKE:
+            verdict.append(Notice("subject.unlike", gross=least))
+    with subject.state.for_client():
+        said, search, chosen = (list(map(str, notices)) for notices in (verdict, grid.notes, grid.chosen))
     return {
         "comparables": comparables,
         "grid": [_row(subject, grid, row) for row in grid.rows],
         "indicated": indicated,
-        "reconciliation": said,
-        "search": grid.notes,
-        "chosen": grid.chosen,
+        "reconciliation": " ".join(said),
+        "search": search,
+        "chosen": chosen,
         "others": [_sale(subject, grid, position) for position in grid.others],
         "earlier_sales": [
             _sale(subject, grid, position) | {"adjusted_price": to_step(today, step)}
@@ -100,7 +99,7 @@ def _row(subject: Subject, grid: ComparisonGrid, row: GridRow) -> dict[str, Any]
     if row.fact:
         name, (own, *cells) = state.schema.label(row.fact), _cells(subject, row.fact, grid.positions)
     elif row.label == DATE:
-        name, own = f"Date of {noun(state.schema)}", written_date(subject.day)
+        name, own = "Date of sale" if state.of_sales else "Date of listing", written_date(subject.day)
         cells = [written_date(day) for day in state.pool.day[grid.positions]]
     elif row.label == PLACE:
         if subject.places:
@@ -113,10 +112,19 @@ def _row(subject: Subject, grid: ComparisonGrid, row: GridRow) -> dict[str, Any]
         "fact": row.fact,
         "unit": state.schema.unit(row.fact) if row.fact else "",
         "rate": row.rate,
+        "per": _per(subject, row.fact) if row.fact and row.rate is not None else None,
         "subject": own,
         "cells": cells,
         "amounts": row.amounts,
     }
+
+
+def _per(subject: Subject, fact: str) -> str:
+    """What a number's rate is for."""
+    schema, own = subject.state.schema, subject.known[fact]
+    if unit := schema.unit(fact):
+        return f"per {unit}"
+    return "a year" if is_year(schema, fact, own) else "each" if abs(own) < 100 else "per unit"
 
 
 def _cells(subject: Subject, fact: str, positions: list[int]) -> list[str]:
@@ -146,39 +154,3 @@ def _where(subject: Subject, position: int, place: str, own: str) -> str:
     km = subject.km[position]
     near = f"same {shared[0]}" if shared else "" if np.isnan(km) else written_distance(km)
     return ", ".join(filter(None, (near, "" if near and place == own else place)))
-
-
-def _caution(comparables: list[dict[str, Any]]) -> str:
-    if (least := min(each["gross"] for each in comparables)) < UNLIKE:
-        return ""
-    return (
-        f" None is much like this home: even the closest needs adjustments of {least:.0%} of its price, so "
-        "they are weak evidence."
-    )
-
-
-def _reconciliation(subject: Subject, grid: ComparisonGrid, indicated: float) -> str:
-    """A gap has two causes: prices that strayed from the model, and what only the model sees."""
-    pool, gap = subject.state.pool, indicated / subject.estimate - 1
-    if abs(gap) < AGREES:
-        return f"The comparables agree with the estimate to within {AGREES:.0%}."
-    at, sold = grid.positions, subject.state.schema.price_kind == "sale"
-    strayed = float(
-        np.nan_to_num(np.dot(grid.weights, pool.price[at] - pool.expected[at]) / subject.estimate)
-    )
-    causes = []
-    if strayed / gap > 0.3:
-        causes.append(
-            f"they {'sold for' if sold else 'ask'} about {max(abs(strayed), 0.01):.0%} "
-            f"{'more' if strayed > 0 else 'less'} than the model expects of such homes"
-        )
-    if strayed / gap < 0.7:
-        unseen = "this home's own earlier sale and " * bool(grid.earlier)
-        partly = len(subject.known) < 0.8 * len(pool.importance)
-        unseen += "the facts that were not given" if partly else "how the facts combine"
-        causes.append(f"the estimate also weighs {unseen}, which the grid does not")
-    return (
-        f"The comparables indicate {abs(gap):.0%} {'more' if gap > 0 else 'less'} than the estimate, because "
-        f"{', and '.join(causes)}. The estimate rests on all {len(pool.price):,} "
-        f"{noun(subject.state.schema)}s, and the comparison on {len(at)}."
-    )

@@ -1,123 +1,137 @@
 """`explain`: a statement that adds up to the estimate, and the comparables that bear it out."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from homeworth.api.appraisal.comparables import comparison
-from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.accuracy import accuracy
-from homeworth.model.appraisal.choices import Choices
-from homeworth.model.appraisal.grid import PHOTOS
-from homeworth.model.appraisal.picking import Asked
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import in_sentence, is_hashed, readable, written
-from homeworth.model.deals import verdict
-from homeworth.model.engine import Line, Statements
-from homeworth.model.explain.statement import shown
+from homeworth.model.appraisal.wording import is_hashed, written
+from homeworth.model.engine import NEARBY, PHOTOS, Item, Line, Statements
 from homeworth.model.features.encoding import ADDRESS, PLACE
-from homeworth.model.pricing.estimate import answers, estimate
-from homeworth.model.state import ModelState
+from homeworth.model.pricing.estimate import answers
 from homeworth.money import decimals, iso_date
+from homeworth.notes import ranked
+from homeworth.notices import Notice
 from homeworth.options.groups import ComparableOptions
-from homeworth.options.kinds import as_list
-from homeworth.report.valuation_words import reasons
-from homeworth.tables import parse_date
+from homeworth.report.sentences import in_sentence
+from homeworth.report.valuation_words import judged, reasons
 
-NEARBY = "Prices of similar listings nearby"  # the label of that line of a statement
 OWN_FACTS = 12
 
 
-def appraised(state: ModelState, asked: Asked, level: float) -> tuple[Subject, dict[str, Any]]:
-    """The home as the model sees it, and the keys with which `explain` and `improve` both begin."""
-    query = asked.query
-    found = estimate(state, query)
-    answer, [market] = answers(found, level).row(0, named=True), state.engine.markets(query.rows)
-    if answer["estimate"] is None:
-        raise HomeworthError(f"Row {query.rows.about['row'][0]} has no estimate to explain. {answer['note']}")
-    subject = Subject.of(state, query, answer["estimate"], market, int(found.twin[0]))
-    subject = replace(subject, sale=asked.sale)
-    return subject, {
-        "caution": state.caution,
-        **answer,
+def heading(subject: Subject, level: float) -> dict[str, Any]:
+    """The keys with which `explain` and `improve` both begin."""
+    state, worth = subject.state, subject.estimate
+    with state.for_client():
+        remark = " ".join(str(note) for note in ranked(subject.estimates.notes[0]) if note != state.caution)
+    what_if = None
+    if subject.changes:
+        before, changed = subject.before(), [change.column for change in subject.changes]
+        what_if = {
+            "changes": [asdict(change) for change in subject.changes],
+            "before": before,
+            "difference": None if before is None else round(worth - before, decimals(before) + 2),
+            "held_fixed": [state.schema.label(name) for name in subject.companions(changed)],
+        }
+    return {
+        "caution": str(state.caution or ""),
+        **answers(subject.estimates, level).row(0, named=True),
         "level": level,
         "as_of": iso_date(subject.day),
         **{name: subject.about[name] for name in ("file", "row", "id", "label", "lat", "lon")},
-        "address": asked.address,
-        "market": market,
-        "currency": state.currency if market is None else "",
+        "address": subject.address,
+        "market": subject.market,
+        "currency": state.currency if subject.market is None else "",
         "price_kind": state.schema.price_kind,
-        "remark": readable(state.schema, answer["note"].removeprefix(state.caution).strip()),
-        "what_if": _what_if(subject, asked),
+        "remark": remark,
+        "what_if": what_if,
     }
 
 
-def statement(
-    state: ModelState, asked: Asked, level: float, options: ComparableOptions, dayfirst: bool | None = None
-) -> dict[str, Any]:
+def statement(subject: Subject, level: float, choices: ComparableOptions) -> dict[str, Any]:
     """All that `explain --json` gives of one home, as plain data."""
-    since = None if options.since is None else parse_date(str(options.since), dayfirst)
-    include, exclude, same = map(as_list, (options.include, options.exclude, options.same))
-    choices = Choices(include, exclude, options.within, since, same)
-    subject, found = appraised(state, asked, level)
-    own = state.engine.statements(asked.query)
-    found |= _balanced(subject, own)
-    _open_photos(subject, found["lines"])
+    found = heading(subject, level)
+    own = subject.state.engine.statements(subject.query)
+    base, amounts = _balanced(subject, own)
+    lines = [
+        _line(subject, line, amount, len(amounts)) for line, amount in zip(own.lines(0), amounts, strict=True)
+    ]
+    causes = [line.pop("cause") for line in lines]
+    found |= {"base": base, "base_label": own.base_label, "lines": lines}
     return found | {
-        "reasons": reasons(found, _causes(state)),
+        "reasons": reasons(found, causes),
         "ask_for": own.ask_for(0)[:3],
         "facts": _facts(subject),
-        "verdict": _verdict(subject, found, asked.sold),
+        "verdict": _verdict(subject, level),
         "accuracy": accuracy(subject, level),
-        **comparison(subject, options.comparables, choices),
+        **comparison(subject, choices),
     }
 
 
-def _causes(state: ModelState) -> dict[str, str]:
-    """What a client is told for some facts: all that is place is one reason, and a text is not quoted."""
-    schema, traits = state.schema, state.traits
-    texts = [name for name, kind in schema.facts.items() if kind in ("text", "list")]
-    places = [*traits.places, *traits.surroundings, PLACE, ADDRESS, NEARBY]
-    return {name: f"its {in_sentence(schema.label(name))}" for name in texts} | dict.fromkeys(
-        places, "its location"
-    )
+def _balanced(subject: Subject, own: Statements) -> tuple[float, list[float]]:
+    """The base and the lines, rounded as the estimate is, with what rounding leaves over on the largest."""
+    places = decimals(subject.estimate) + 2
+    base, amounts = round(float(own.base[0]), places), [round(line.amount, places) for line in own.lines(0)]
+    if not amounts:
+        return subject.estimate, []
+    largest = int(np.argmax(np.abs(amounts)))
+    amounts[largest] = round(amounts[largest] + subject.estimate - base - sum(amounts), places + 2)
+    return base, amounts
 
 
-def _open_photos(subject: Subject, lines: list[dict[str, Any]]) -> None:
-    """Give the Photos line its `parts`: what the photos show, where the model has words for that."""
-    photos, qualities = subject.query.photos, subject.state.qualities
-    for line in lines:
-        if line["label"] == PHOTOS and not line["fact"] and qualities and photos and photos.seen:
-            line["parts"] = qualities.parts(photos.seen[0], line["amount"], subject.estimate, len(lines) > 1)
+def _line(subject: Subject, line: Line, amount: float, lines: int) -> dict[str, Any]:
+    """`label` has the column's own name, `name` is for people, and `cause` ends a client's reason.
+
+    The Photos line has `parts`: what the photos show, where the model has words for that.
+    """
+    state, (label, name) = subject.state, _labels(subject, line)
+    found: dict[str, Any] = {"label": str(label), "name": "", "amount": amount, "fact": line.fact}
+    if found["label"] == PHOTOS and not line.fact and state.qualities and subject.seen is not None:
+        found["parts"] = state.qualities.parts(subject.seen, amount, subject.estimate, lines > 1)
+    with state.for_client():
+        return found | {
+            "name": str(name),
+            "cause": str(_cause(subject, found, name) or in_sentence(str(name))),
+        }
 
 
-def _what_if(subject: Subject, asked: Asked) -> dict[str, Any] | None:
-    """The home before its changes is valued without its price too, so that only the changes differ."""
-    if asked.before is None:
+def _labels(subject: Subject, line: Line) -> tuple[Notice, Notice]:
+    """For programs, and for people with its unit. A flag is yes or no, and a hash is left out."""
+    schema, label, fact = subject.state.schema, line.label, line.fact
+    if fact not in schema.facts or "value" not in label.fields or schema.facts[fact] == "text":
+        return label, label
+    if is_hashed(cell := subject.query.rows.facts[fact].to_list()[0]):
+        return Item(fact).label, Item(fact).label
+    name = Notice(label.code, **label.fields | {"value": written(schema, fact, cell)})
+    return name if schema.facts[fact] == "flag" and cell is not None else label, name
+
+
+def _cause(subject: Subject, line: dict[str, Any], name: Notice) -> Notice | None:
+    """All that is place is one reason, and a text is not quoted. None where the line's name will do."""
+    traits, fact = subject.state.traits, line["fact"]
+    if (fact or line["label"]) in (*traits.places, *traits.surroundings, PLACE, ADDRESS, NEARBY):
+        return Notice("statement.by_place")
+    if subject.state.schema.facts.get(fact) in ("text", "list"):
+        return Notice("statement.by_text", fact=fact)
+    if "value" in name.fields:
+        details = [name.fields["value"], *filter(None, [name.fields["held"]])]
+        return Notice("statement.by_fact", fact=name.fields["fact"], details=details)
+    if line["label"] != PHOTOS:
         return None
-    before = answers(estimate(subject.state, asked.before), 0.5)["estimate"][0]
-    changed = [change.column for change in asked.changes]
-    return {
-        "changes": [asdict(change) for change in asked.changes],
-        "before": before,
-        "difference": None if before is None else round(subject.estimate - before, decimals(before) + 2),
-        "held_fixed": [subject.state.schema.label(name) for name in subject.companions(changed)],
-    }
+    shown = [part["label"] for part in line.get("parts", ())[:-1] if part["amount"] * line["amount"] > 0]
+    return Notice("statement.by_qualities" if shown else "statement.by_photos", qualities=shown[:3])
 
 
-def _verdict(subject: Subject, found: dict[str, Any], sold: bool) -> dict[str, Any] | None:
+def _verdict(subject: Subject, level: float) -> dict[str, Any] | None:
     """On the row's own price, at the statement's level, by an `estimate` that did not see it."""
     if (price := subject.about["price"]) is None:
         return None
-    blind = found
-    if subject.twin >= 0 or len(subject.own_sales):
-        judged = estimate(subject.state, replace(subject.query, judging=True))
-        blind = answers(judged, found["level"]).row(0, named=True)
-    worth, low, high = (blind[name] for name in ("estimate", "low", "high"))
-    said = verdict(price, worth, low, high, found["level"])
-    return asdict(said) | {"price": price, "kind": "sale" if sold else "asking", "estimate": worth}
+    worth, low, high = answers(subject.blind(), level).select("estimate", "low", "high").row(0)
+    kind = "sale" if subject.sold else "asking"
+    return judged(price, worth, low, high, level) | {"price": price, "kind": kind, "estimate": worth}
 
 
 def _facts(subject: Subject) -> list[dict[str, str]]:
@@ -131,36 +145,3 @@ def _facts(subject: Subject) -> list[dict[str, str]]:
         {"fact": name, "name": schema.label(name), "value": written(schema, name, subject.known[name])}
         for name in given[:OWN_FACTS]
     ]
-
-
-def _worded(subject: Subject, line: Line, facts: pl.DataFrame) -> dict[str, str]:
-    """A line's `label`, with the column's own name, and its `name` for people. A flag is yes or no."""
-    schema, fact = subject.state.schema, line.fact
-    if fact not in schema.facts or not line.label.startswith(f"{fact}: "):
-        return {"label": line.label, "name": readable(schema, line.label)}
-    cell, kind = facts[fact].to_list()[0], schema.facts[fact]
-    if is_hashed(cell):
-        return {"label": fact, "name": schema.label(fact)}
-    value = written(schema, fact, cell) if kind != "text" else shown(cell)
-    label = f"{fact}: {value}" if kind == "flag" and cell is not None else line.label
-    held = readable(schema, line.label.partition(f"{fact}: {shown(cell)}")[2])
-    return {"label": label + held * (label != line.label), "name": f"{schema.label(fact)}: {value}{held}"}
-
-
-def _balanced(subject: Subject, statement: Statements) -> dict[str, Any]:
-    """Rounded as the estimate is, with what rounding leaves over on the largest line."""
-    places = decimals(subject.estimate) + 2
-    base, exact = round(float(statement.base[0]), places), statement.lines(0)
-    amounts = [round(line.amount, places) for line in exact]
-    if amounts:
-        largest = int(np.argmax(np.abs(amounts)))
-        amounts[largest] = round(amounts[largest] + subject.estimate - base - sum(amounts), places + 2)
-    lines = [
-        _worded(subject, line, subject.query.rows.facts) | {"amount": amount, "fact": line.fact}
-        for line, amount in zip(exact, amounts, strict=True)
-    ]
-    return {
-        "base": base if amounts else subject.estimate,
-        "base_label": statement.base_label,
-        "lines": lines,
-    }

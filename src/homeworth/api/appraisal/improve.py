@@ -3,36 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
-from homeworth.api.appraisal.explain import appraised
-from homeworth.model.appraisal.changeable import Option
+from homeworth.api.appraisal.explain import heading
+from homeworth.model.appraisal.changeable import Upgrade
 from homeworth.model.appraisal.choices import kept_fact
 from homeworth.model.appraisal.improvements import UNCLEAR, improvements
-from homeworth.model.appraisal.picking import Asked
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import noun, written
-from homeworth.model.state import ModelState
+from homeworth.model.appraisal.wording import written
 from homeworth.money import decimals
+from homeworth.notices import Notice
 
-ASSOCIATIONS = (
-    "These are associations: how much more such homes go for, with their other known facts held fixed. "
-    "Homes that have a feature often differ in other ways too, so the work itself may add less. "
-    "Its cost is not counted."
-)
 AMOUNTS = ("amount", "low", "high", "what_if")
-REFIT = "This model file holds no {}. Fit it again to have them ranked."
 
 
-def improve(state: ModelState, asked: Asked, level: float, also: Sequence[str] = ()) -> dict[str, Any]:
+def improve(subject: Subject, level: float, also: Sequence[str] = ()) -> dict[str, Any]:
     """The changes for one home, as plain data. `level` is that of its range and of their intervals."""
-    subject, head = appraised(state, asked, level)
-    found = improvements(subject, level, [kept_fact(subject, "--change", column) for column in also])
+    state, head = subject.state, heading(subject, level)
+    found = improvements(subject, level, [kept_fact(subject, "change", column) for column in also])
     places = decimals(subject.estimate)
     lists = [
         name for name, kind in state.schema.facts.items() if kind == "list" and name not in state.pool.items
     ]
-    notes = [REFIT.format(" or ".join(lists))] if lists and len(state.pool.price) else []
+    notes = [Notice("subject.no_lists", facts=lists)] if lists else []
     if not len(state.pool.price):
-        notes.append(f"The model holds no {noun(state.schema)}s of this market to go by.")
+        notes = [Notice("subject.no_evidence", sold=state.of_sales)]
     changes = [
         _described(subject, each.option)
         | {name: getattr(each, name) for name in (*AMOUNTS, "rows", "groups")}
@@ -53,23 +46,19 @@ def improve(state: ModelState, asked: Asked, level: float, also: Sequence[str] =
         ],
         "left_out": left_out,
         "not_given": [{"fact": name, "name": state.schema.label(name)} for name in found.not_given],
-        "caveat": ASSOCIATIONS,
-        "notes": notes,
+        "caveat": str(Notice("subject.associations")),
+        "notes": list(map(str, notes)),
     }
 
 
 def _in_photos(subject: Subject, level: float) -> list[dict[str, Any]]:
     """What the home's photos show that could be mended, beyond what its facts say."""
-    photos, qualities = subject.query.photos, subject.state.qualities
-    found = (
-        qualities.changes(photos.seen[0], subject.estimate, level)
-        if qualities and photos and photos.seen
-        else []
-    )
+    qualities, seen = subject.state.qualities, subject.seen
+    found = qualities.changes(seen, subject.estimate, level) if qualities and seen is not None else []
     return [{"name": each["label"], "fact": None, "set": None} | each for each in found]
 
 
-def _described(subject: Subject, option: Option) -> dict[str, Any]:
+def _described(subject: Subject, option: Upgrade) -> dict[str, Any]:
     """`label` has the column's own name, `name` is for people, and `set` is what `--set` takes."""
     schema, fact, value = subject.state.schema, option.fact, option.value
     if schema.facts[fact] == "list":

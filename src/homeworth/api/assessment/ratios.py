@@ -1,6 +1,5 @@
 """`ratios`: the ratio study of anyone's estimates."""
 
-import logging
 from collections import Counter
 
 import numpy as np
@@ -8,9 +7,10 @@ import polars as pl
 
 from homeworth import outputs
 from homeworth.api.calls import takes
-from homeworth.api.results import RatioStudy
+from homeworth.api.results import Page, RatioStudy
 from homeworth.arrays import Floats, Mask
 from homeworth.errors import HomeworthError
+from homeworth.notices import tell, warn
 from homeworth.options import calls
 from homeworth.options.kinds import as_list
 from homeworth.study.assessment import Method, Sample, assess
@@ -28,8 +28,7 @@ from homeworth.tables import (
 )
 from homeworth.tables.conditions import condition_texts
 from homeworth.tables.groups import group_names
-
-log = logging.getLogger(__name__)
+from homeworth.tables.options import NOT_WANTED
 
 
 @takes(calls.Ratios)
@@ -43,15 +42,15 @@ def ratios(call: calls.Ratios) -> RatioStudy:
     """
     as_of, by, previous, dayfirst = call.as_of, call.by, call.previous, call.dayfirst
     if as_of is None and (call.date is not None or call.trend is not None):
-        raise HomeworthError("--date and --trend adjust prices to a valuation date. Give it with --as-of.")
+        raise HomeworthError("ratios.no_valuation_date")
     if call.html is not None:
         outputs.PAGE.check(call.html, force=call.force)
     read = read_table(call.table, sheet=call.sheet, encoding=call.encoding, join=call.join)
     for note in read.notes:
-        log.info("%s", note)
+        tell(note)
     names = {"estimate": read.find(str(call.estimate)), "price": read.find(str(call.price))}
     if names["estimate"] == names["price"]:
-        raise HomeworthError(f"--estimate and --price both name {names['price']!r}. Name two columns.")
+        raise HomeworthError("ratios.one_column", column=names["price"])
     conditions = condition_texts(call.where)
     wanted = wanted_rows([read], conditions, dayfirst)
     estimates, prices = (positive_amounts(read, column) for column in names.values())
@@ -59,15 +58,12 @@ def ratios(call: calls.Ratios) -> RatioStudy:
     if call.screen or as_of is not None:
         days, reasons = _as_sales(read, names, call)
     faults = {"no date": np.zeros(len(read), bool) if days is None else np.isnan(days)}
-    faults |= {"no estimate": np.isnan(estimates), "no price": np.isnan(prices), "not in --where": ~wanted}
+    faults |= {"no estimate": np.isnan(estimates), "no price": np.isnan(prices), NOT_WANTED: ~wanted}
     for reason, rows in faults.items():  # a later reason replaces an earlier one
         reasons.scatter(np.flatnonzero(rows), reason)
     kept = reasons.is_null().to_numpy()
     if not kept.any():
-        raise HomeworthError(
-            f"No row of {read.name} is left with a positive amount in both {names['estimate']!r} and "
-            f"{names['price']!r}. Check --estimate and --price."
-        )
+        raise HomeworthError("ratios.no_rows", file=read.name, **names)
     groups = None if by is None else group_names(text_column(read, by).filter(kept)).to_list()
     changes = None if previous is None else _changes(read, estimates, previous, kept, np.isnan(prices))
     sample = Sample(
@@ -89,9 +85,7 @@ def ratios(call: calls.Ratios) -> RatioStudy:
         "left_out": dict(Counter(reasons.drop_nulls().sort().to_list())),
     }
     if call.html is not None:
-        from homeworth.report.pages import render
-
-        outputs.PAGE.write_text(render("ratios", {"study": study}), call.html, force=call.force)
+        Page.drawn("ratios", {"study": study}, study).save(call.html, force=call.force)
     return RatioStudy(study)
 
 
@@ -109,7 +103,7 @@ def _as_sales(table: Table, names: dict[str, str], call: calls.Ratios) -> tuple[
     )
     reading = read_sales([table], options)
     if call.as_of is not None and reading.schema.column("date") is None:
-        raise HomeworthError(f"{table.name} seems to have no dates of sale. Name their column with --date.")
+        raise HomeworthError("ratios.no_dates", file=table.name)
     reasons = reading.reasons.clone() if call.screen else reading.reasons.clear(len(table))
     return None if call.as_of is None else reading.rows.numbers("date"), reasons
 
@@ -120,7 +114,5 @@ def _changes(
     change = estimates / positive_amounts(table, previous)
     known = ~np.isnan(change)
     if not (known & unsold).any():
-        log.warning(
-            "--previous compares sold with unsold parcels, and %s has no row without a price.", table.name
-        )
+        warn("ratios.no_unsold", file=table.name)
     return change[known & sold], change[known & unsold]

@@ -39,7 +39,7 @@ def write_coefficients(fit: Coefficients, output: PathLike, force: bool) -> None
     """Write the format that the ending names."""
     with outputs.COEFFICIENTS.writing(output, force=force) as path:
         if fit.status != "converged":
-            raise HomeworthError(f"The fit's status is {fit.status!r}, so it has no table to write.")
+            raise HomeworthError("formulas.no_table", status=fit.status)
         if path.suffix.lower() == ".md":
             path.write_text(fit.to_markdown(), encoding="utf-8")
         else:

@@ -1,6 +1,5 @@
 """Fitting a price formula that the user wrote."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -19,18 +18,16 @@ from homeworth.formula.columns import Labels
 from homeworth.formula.fitting import Fitting, Settings
 from homeworth.formula.functions import survey
 from homeworth.formula.result import FormulaFit
-from homeworth.formula.terms import EXAMPLE
 from homeworth.model.engines.formula import Sources
 from homeworth.model.formulas.inputs import FormulaInputs
 from homeworth.model.formulas.model import formula_state
 from homeworth.model.formulas.study import Solved, Study, read_written
 from homeworth.model.state import ModelState
+from homeworth.notices import warn
 from homeworth.options import calls
 from homeworth.options.kinds import Frame
 from homeworth.report.views import View
 from homeworth.tables import ReadOptions, read_table
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,18 +85,15 @@ def fit_formula(call: calls.FitFormula) -> FittedFormula:
     formula, terms, screen = call.formula, call.terms, call.screen
     text = formula if terms is None else terms
     if (formula is None) == (terms is None):
-        raise HomeworthError(f'Give one of --formula "price ~ rate * area" and --terms {EXAMPLE}.')
+        raise HomeworthError("formulas.one_of_two")
     if not (isinstance(text, str) or callable(formula)):
-        raise HomeworthError("A formula is text, or a JAX function of (params, columns). Terms are text.")
+        raise HomeworthError("formulas.no_text")
     loss = call.loss or ("squared" if terms else "absolute")
     settings = Settings(loss, call.start or {}, call.fix or {}, call.bounds or {}, call.level)
     options = ReadOptions.of(call)
     table = read_table(call.table, sheet=call.sheet, encoding=call.encoding, join=call.join)
-    inputs, by, state = (
-        FormulaInputs(table, call.dayfirst),
-        None if call.cluster is None else str(call.cluster),
-        None,
-    )
+    inputs, state = FormulaInputs(table, call.dayfirst), None
+    by = None if call.cluster is None else str(call.cluster)
     if isinstance(text, str):
         written, header = read_written(inputs, text, terms is not None, options.price, settings.declared)
         study = Study([inputs.table], inputs, replace(options, price=header), screen)
@@ -115,7 +109,7 @@ def fit_formula(call: calls.FitFormula) -> FittedFormula:
         fitting = Fitting.of_function(formula, shapes, columns, prices, settings, left_out)
         fit = study.summary(fitting, columns, call.level, by)
     if not fit.converged:
-        log.warning(fit.trouble)
+        warn(fit.failure())
     return FittedFormula(**vars(fit), _state=state)
 
 
@@ -127,7 +121,7 @@ def _read(inputs: FormulaInputs, name: str, price: str) -> Floats | Labels:
     """A column that a Python function asks for."""
     header = inputs.table.find(name)
     if header == price:
-        raise HomeworthError(f"The function reads the price, {price!r}, which it is meant to work out.")
+        raise HomeworthError("formulas.function_reads_price", price=price)
     fact, values = inputs.number(header) if inputs.is_number(header) else inputs.levels(header, header)
     columns = Sources.of([fact]).columns(pl.DataFrame({header: values}), len(values))
     return columns.labels.get(header) or np.asarray(columns.numbers[header])

@@ -29,10 +29,7 @@ def formula_of(model: Model | PathLike) -> Coefficients | Adjustments:
     """
     if not isinstance(model, Model):
         if Path(model).is_file() and not is_model_file(Path(model)):
-            raise HomeworthError(
-                f'{model} is not a model file. To fit to a table, add --formula "price ~ rate * area" '
-                'or --terms "log(area) + C(district)", or ask for a start with --suggest.'
-            )
+            raise HomeworthError("formulas.no_model", path=model)
         model = load(model)
     state = model.state
     found = state.engine.coefficients()

@@ -6,6 +6,7 @@ from homeworth.api.calls import takes
 from homeworth.api.results import Page, Result
 from homeworth.model.learning.backtest import run_backtest
 from homeworth.options import calls
+from homeworth.report.history import backtest_view
 from homeworth.report.views import View
 
 
@@ -20,15 +21,11 @@ class Backtest(Result):
     overall: dict[str, Any]
 
     def view(self) -> View:
-        from homeworth.report.history import backtest_view
-
         return backtest_view(self)
 
     def report(self) -> Page["Backtest"]:
         """The result with its charts, as one self-contained HTML page."""
-        from homeworth.report.pages import render
-
-        return Page.of(render("backtest", {"result": self}), self)
+        return Page.drawn("backtest", {"result": self}, self)
 
 
 @takes(calls.Backtest)

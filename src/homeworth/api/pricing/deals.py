@@ -7,7 +7,7 @@ import polars as pl
 
 from homeworth.api.results import Shown
 from homeworth.model.pricing.judging import Judged
-from homeworth.report.summaries.deals import flagged_lines, verdict_lines
+from homeworth.report.summaries.deals import flagged_lines, verdict_notices
 from homeworth.report.views import View, paragraphs
 from homeworth.tables.formats.writing import like_input, with_answers
 
@@ -18,7 +18,7 @@ class Deals(Shown, Judged):
 
     def view(self) -> View:
         flagged = flagged_lines(self.about.hstack(self.answers)[self.order], self.summary["currency"])
-        return paragraphs([*verdict_lines(self.summary), *flagged])
+        return paragraphs([*map(str, verdict_notices(self.summary)), *flagged])
 
     def ranked(self, source: Any = None) -> Any:
         """Every row with its answers, best deal first: in pandas if the source was."""

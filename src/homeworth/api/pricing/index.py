@@ -9,9 +9,9 @@ from homeworth.errors import HomeworthError
 from homeworth.model.explain.index import FEWEST_SALES, price_index
 from homeworth.model.state import ModelState
 from homeworth.options.kinds import Column
+from homeworth.report.price_levels import index_view
 from homeworth.report.views import View
 from homeworth.tables.roles.matching import match_headers
-from homeworth.tables.table import listed
 
 BAND = 0.8  # the chance that the true level is between `low` and `high`
 
@@ -27,8 +27,6 @@ class PriceIndex(Result):
     left_out: int
 
     def view(self) -> View:
-        from homeworth.report.price_levels import index_view
-
         return index_view(self)
 
     def table(self) -> pl.DataFrame:
@@ -44,9 +42,7 @@ class PriceIndex(Result):
 
     def report(self) -> "Page[PriceIndex]":
         """The chart and the table, as one self-contained HTML page."""
-        from homeworth.report.pages import render
-
-        return Page.of(render("price_index", {"result": self}), self)
+        return Page.drawn("price_index", {"result": self}, self)
 
 
 def index_columns(state: ModelState) -> list[str]:
@@ -67,10 +63,8 @@ def _fact(state: ModelState, by: Column) -> str | None:
     markets = [schema.column("market") or "market"] if state.market_names else []
     choices = [*markets, *index_columns(state)]
     if not (found := list(match_headers(choices, [name]))):
-        advice = f"Choose {listed(choices, 'or')}." if choices else "Leave out --by."
-        raise HomeworthError(
-            f"The model has no fact {name!r} whose values {FEWEST_SALES} sales share. {advice}"
-        )
+        code = "pricing.no_grouping" if choices else "pricing.nothing_to_group"
+        raise HomeworthError(code, name=name, fewest=FEWEST_SALES, choices=choices)
     return None if found[0] in markets else found[0]
 
 
@@ -81,14 +75,10 @@ def index(state: ModelState, by: Column) -> PriceIndex:
     points, values = whole, 0
     if fact is not None:
         if not (points := price_index(state, fact)):
-            raise HomeworthError(
-                f"No value of {fact!r} has {FEWEST_SALES} dated sales. Choose a broader column."
-            )
+            raise HomeworthError("pricing.thin_groups", fact=fact, fewest=FEWEST_SALES)
         values = (
             state.sales.about.select("market", value=state.sales.facts[fact]).drop_nulls("value").n_unique()
         )
-        if (kind := state.schema.facts[fact]) != "category":
-            points = [point | {"group": _plain(point["group"], kind)} for point in points]
     return PriceIndex(
         price=state.schema.column("price"),
         by=fact,
@@ -97,9 +87,3 @@ def index(state: ModelState, by: Column) -> PriceIndex:
         overall=whole if fact and not state.market_names else [],
         left_out=values and values - len({point["group"] for point in points}),
     )
-
-
-def _plain(group: str, kind: str) -> str:
-    """`3` for `3.0`, and `yes` for a flag's `1.0`, after any market's name."""
-    market, colon, value = group.removesuffix(".0").rpartition(": ")
-    return market + colon + ({"1": "yes", "0": "no"}[value] if kind == "flag" else value)

@@ -17,13 +17,6 @@ MOST_MAPS = 6
 MOST_POINTS = 20_000
 
 
-def report(state: ModelState, scored: Scored, source: str = "") -> str:
-    """The page."""
-    from homeworth.report.pages import render
-
-    return render("report", report_data(state, scored), source)
-
-
 def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:
     """Every number of the page."""
     most = MOST_DISTRICTS if scored.by is None else MOST_GROUPS

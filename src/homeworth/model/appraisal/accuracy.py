@@ -17,16 +17,13 @@ def accuracy(subject: Subject, level: float) -> dict[str, Any] | None:
     state, holdout = subject.state, subject.state.holdout
     if holdout is None:
         return None
-    alike = ~np.isnan(holdout.estimates.log)
-    if subject.market is not None:
-        alike &= state.sales.about["market"].eq_missing(subject.market).to_numpy()[holdout.rows]
-    kind = None
-    if (
-        subject.kind
-        and (kindred := alike & subject.shares(subject.kind)[holdout.rows]).sum() >= FEWEST_OF_KIND
-    ):
-        alike, kind = kindred, written(state.schema, subject.kind, subject.known[subject.kind])
-    rows = np.flatnonzero(alike)
+    checked = np.zeros(len(subject.in_market), bool)
+    checked[holdout.rows] = ~np.isnan(holdout.estimates.log)
+    checked &= subject.in_market
+    alike, kind = subject.narrowed(checked, FEWEST_OF_KIND), None
+    if subject.kind and alike is not checked:
+        kind = written(state.schema, subject.kind, subject.known[subject.kind])
+    rows = np.flatnonzero(alike[holdout.rows])
     if not len(rows):
         return None
     away = np.abs(holdout.estimates.log[rows] - np.log(subject.estimate))

@@ -49,7 +49,7 @@ _SCALES = (
 
 
 @dataclass(frozen=True)
-class Option:
+class Upgrade:
     """One fact at another value. For a list, the value is the item to add."""
 
     fact: str
@@ -76,7 +76,7 @@ def can_change(state: ModelState, name: str) -> bool:
     )
 
 
-def options(subject: Subject, facts: Collection[str]) -> Iterator[Option]:
+def options(subject: Subject, facts: Collection[str]) -> Iterator[Upgrade]:
     """The steps that the subject could take in these facts, all of which it must know."""
     state = subject.state
     for name in facts:
@@ -102,7 +102,7 @@ def options(subject: Subject, facts: Collection[str]) -> Iterator[Option]:
             values = [own + 1] if re.search(_COUNTED, key) else [own + 1, own - 1]
         else:
             values = [float(f"{own * (1 + STEP):.3g}")]
-        yield from (Option(name, value) for value in values if value != own and not is_hashed(value))
+        yield from (Upgrade(name, value) for value in values if value != own and not is_hashed(value))
 
 
 def _commonest(column: pl.Series) -> list[Any]:

@@ -1,6 +1,5 @@
 """`--find`: a home by its id or its address."""
 
-import logging
 from dataclasses import replace
 
 import numpy as np
@@ -10,16 +9,13 @@ from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.choices import ADDRESS, at_address, named
 from homeworth.model.state import ModelState
-from homeworth.money import iso_date
+from homeworth.notices import tell
 from homeworth.tables import Table
 from homeworth.tables.places.addresses import Addresses
 from homeworth.tables.places.lines import read_address
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.rows import Rows
-from homeworth.tables.table import listed
 from homeworth.tables.values.cells import filled
-
-log = logging.getLogger(__name__)
 
 
 def _addresses(state: ModelState, table: Table) -> Addresses:
@@ -38,11 +34,6 @@ def address_lines(state: ModelState, table: Table) -> pl.Series:
     return lines.set(~lines.str.contains(r"[\s\d]").fill_null(True), None)
 
 
-def address_of(state: ModelState, table: Table) -> str | None:
-    """The address of a table's one row."""
-    return address_lines(state, table)[0]
-
-
 def find_row(state: ModelState, table: Table, rows: Rows, name: str) -> int:
     """The position in a table of the home with this id, label or address. Of its sales, the latest."""
     found = named(rows.about, name)
@@ -53,9 +44,7 @@ def find_row(state: ModelState, table: Table, rows: Rows, name: str) -> int:
     if not len(found):
         found = _in_unused_column(state, table, name)
     if not len(found):
-        raise HomeworthError(
-            f"{table.name} has no row with the id or address {name!r}. Check it, or pick a row with --row N."
-        )
+        raise HomeworthError("subject.not_in_table", file=table.name, name=name)
     return _latest(rows.about, found, address_lines(state, table).gather(found), name)
 
 
@@ -71,10 +60,7 @@ def find_sale(state: ModelState, name: str) -> tuple[int, dict[str, str]]:
         labels = Addresses(Table(about.select("label")), {"line": "label"})
         found = _at_address(labels, name)
     if not len(found):
-        raise HomeworthError(
-            f"The model holds no home with the id or address {name!r}. Give a table that has it, or describe "
-            "it with --set COL=VALUE."
-        )
+        raise HomeworthError("subject.not_in_model", name=name)
     homes = about.with_columns(address=pl.Series(state.pool.home))
     return _latest(homes, found, about["label"].gather(found), name), cells
 
@@ -121,13 +107,15 @@ def _latest(about: pl.DataFrame, found: Ints, lines: pl.Series, name: str) -> in
             f"{line or own or ''} (row {row})".strip()
             for line, own, row in zip(lines, rows["id"], rows["row"], strict=True)
         ]
-        raise HomeworthError(
-            f"{name!r} fits {len(found)} rows: {listed(names, most=5)}. Name one more exactly."
-        )
+        raise HomeworthError("subject.several_homes", name=name, rows=len(found), names=names)
     latest = int(np.lexsort((found, np.nan_to_num(rows["date"].to_numpy())))[-1])
     if len(found) > 1:
-        dated = f", of {day}" if (day := iso_date(rows["date"][latest])) else ""
-        log.info(
-            "%s rows are of %s. This is the last: row %s%s.", len(found), name, rows["row"][latest], dated
+        day, row = rows["date"][latest], rows["row"][latest]
+        tell(
+            "subject.last_row" if day is None else "subject.last_sale",
+            rows=len(found),
+            name=name,
+            row=row,
+            day=day,
         )
     return int(found[latest])

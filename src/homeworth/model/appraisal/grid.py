@@ -5,20 +5,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from homeworth.arrays import Floats, Ints
-from homeworth.errors import HomeworthError
-from homeworth.model.appraisal.choices import Choices, eligible
+from homeworth.model.appraisal.choices import eligible
 from homeworth.model.appraisal.differences import Differences, price_differences
 from homeworth.model.appraisal.search import pick, shortlist, widenings
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import noun, step_of, to_step, written_date
+from homeworth.model.appraisal.wording import step_of, to_step
+from homeworth.model.engine import PHOTOS
+from homeworth.notices import Notice
+from homeworth.options.groups import ComparableOptions
+from homeworth.options.kinds import as_list
 
-DATE, PLACE, OTHER, PHOTOS = "Date", "Place", "Other facts", "Photos"
-MOST_COMPARABLES = 50
+DATE, PLACE, OTHER = "Date", "Place", "Other facts"
 FACT_ROWS = 12
 OTHERS = 5  # runners-up
 TREND_YEARS, TREND_POINTS = 3, 13
 ATYPICAL = 1.0  # the cost of a price's distance from its own estimate: appraisers take typical sales
 UNEXPLAINED = 0.5  # the cost of what the model sees in a sale that no adjustment accounts for
+AGREES = 0.02  # a gap between the indicated value and the estimate that needs no explaining
 HALF_WEIGHT = 0.1  # the gross adjustment at which a comparable has half the weight of one that needs none
 
 
@@ -44,23 +47,19 @@ class ComparisonGrid:
     km: dict[int, float] = field(default_factory=dict)
     earlier: dict[int, float] = field(default_factory=dict)  # the subject's own sales, at today's prices
     trend: dict[float, float] = field(default_factory=dict)  # its value on earlier days, over today's
-    notes: list[str] = field(default_factory=list)
-    chosen: list[str] = field(default_factory=list)  # the user's choices, in words
+    notes: list[Notice] = field(default_factory=list)
+    chosen: list[Notice] = field(default_factory=list)  # the user's choices
 
 
-def compare(subject: Subject, count: int, choices: Choices) -> ComparisonGrid:
-    """Choose `count` comparables, the least adjustment first, and adjust each to the subject."""
-    if not 0 <= count <= MOST_COMPARABLES:
-        raise HomeworthError(f"--comparables is a number from 0 to {MOST_COMPARABLES}.")
-    if not (count or choices.include):
+def compare(subject: Subject, choices: ComparableOptions) -> ComparisonGrid:
+    """Choose the comparables, the least adjustment first, and adjust each to the subject."""
+    if not ((count := choices.comparables) or as_list(choices.include)):
         return ComparisonGrid()
     state, pool = subject.state, subject.state.pool
     found, km = eligible(subject, choices), subject.km
     if not (found.allowed.any() or len(found.included)):
-        dated = "" if subject.day is None else f" up to {written_date(subject.day)}"
-        return ComparisonGrid(
-            notes=[f"The model holds no other {noun(state.schema)}s{dated} to compare with."]
-        )
+        code = "subject.no_others" if subject.day is None else "subject.no_earlier"
+        return ComparisonGrid(notes=[Notice(code, sold=state.of_sales, day=subject.day)])
 
     listed, fixed = shortlist(subject, found, count), len(found.included)
     at, earlier, days = listed.positions, _earlier(subject), _trend_days(subject)
@@ -81,11 +80,9 @@ def compare(subject: Subject, count: int, choices: Choices) -> ComparisonGrid:
     picked = picked[order]
     notes = widenings(subject, at[picked[picked >= fixed]], listed.sides[picked])
     if len(picked) < count:
-        notes.append(f"Only {len(picked)} of the {count} comparables that were looked for could be found.")
+        notes.append(Notice("subject.too_few", found=len(picked), wanted=count))
     if not pool.ordinary[found.included].all():
-        notes.append(
-            "An added comparable's price is far from its own estimate, so it may not be the market's."
-        )
+        notes.append(Notice("subject.added_stray"))
     others = [int(at[each]) for each in np.argsort(cost, kind="stable") if each not in picked][:OTHERS]
     return ComparisonGrid(
         at[picked].tolist(),
@@ -97,8 +94,26 @@ def compare(subject: Subject, count: int, choices: Choices) -> ComparisonGrid:
         {int(each): pool.price[each] / priced.levels[pool.day[each]] for each in earlier},
         {day: priced.levels[day] for day in days},
         notes,
-        found.said,
+        found.choices,
     )
+
+
+def reconcile(subject: Subject, grid: ComparisonGrid, indicated: float) -> Notice:
+    """A gap to the estimate has two causes: prices that strayed from the model, and what only it sees."""
+    pool, gap = subject.state.pool, indicated / subject.estimate - 1
+    if abs(gap) < AGREES:
+        return Notice("subject.agree", gap=AGREES)
+    at, sold, causes = grid.positions, subject.state.of_sales, []
+    strayed = float(
+        np.nan_to_num(np.dot(grid.weights, pool.price[at] - pool.expected[at]) / subject.estimate)
+    )
+    if strayed / gap > 0.3:
+        causes.append(Notice("subject.strayed", sold=sold, share=max(abs(strayed), 0.01), more=strayed > 0))
+    if strayed / gap < 0.7:
+        partly = len(subject.known) < 0.8 * len(pool.importance)
+        causes.append(Notice("subject.unseen", resold=bool(grid.earlier), partly=partly))
+    counts = {"rows": len(pool.price), "comparables": len(at)}
+    return Notice("subject.differ", gap=abs(gap), more=gap > 0, causes=causes, sold=sold, **counts)
 
 
 def _earlier(subject: Subject) -> Ints:

@@ -10,7 +10,7 @@ import polars as pl
 
 from homeworth.arrays import Ints, Mask
 from homeworth.model.appraisal.associations import Associations
-from homeworth.model.appraisal.changeable import Option, can_change, options
+from homeworth.model.appraisal.changeable import Upgrade, can_change, options
 from homeworth.model.appraisal.subject import Subject, Variants
 
 FEWEST_GROUPS = 8  # hosts or homes, both with the change and without it
@@ -28,7 +28,7 @@ FEW, UNCLEAR, LOWER = "rests on too few hosts or homes", "cannot be told from ze
 class Improvement:
     """A change and its worth, in money."""
 
-    option: Option
+    option: Upgrade
     amount: float
     low: float
     high: float
@@ -38,15 +38,15 @@ class Improvement:
 
 
 @dataclass(frozen=True)
-class Improvements:
+class RankedUpgrades:
     """The best first, one for each fact or amenity."""
 
     found: list[Improvement]
-    left_out: dict[Option, str]
+    left_out: dict[Upgrade, str]
     not_given: list[str]  # facts that could be changed, had the subject's value been known
 
 
-def improvements(subject: Subject, level: float, also: Sequence[str] = ()) -> Improvements:
+def improvements(subject: Subject, level: float, also: Sequence[str] = ()) -> RankedUpgrades:
     """`also` names further facts that this owner could change."""
     state = subject.state
     copies = {copy for each in state.traits.copies.values() for copy in each}
@@ -65,14 +65,14 @@ def improvements(subject: Subject, level: float, also: Sequence[str] = ()) -> Im
             support[option] = rows[has]
     found = _priced(subject, rows, facts, support, level, left_out) if support else []
     best = {_what(subject, each.option): each for each in sorted(found, key=lambda each: each.amount)}
-    return Improvements(
+    return RankedUpgrades(
         sorted(best.values(), key=lambda each: -each.amount),
         {option: why for option, why in left_out.items() if _what(subject, option) not in best},
         [name for name in facts if name not in known],
     )
 
 
-def _what(subject: Subject, option: Option) -> object:
+def _what(subject: Subject, option: Upgrade) -> object:
     """Equal for options of which an owner would take one at most."""
     return option if option.fact in subject.state.pool.items else option.fact
 
@@ -80,14 +80,10 @@ def _what(subject: Subject, option: Option) -> object:
 def _evidence(subject: Subject) -> Ints:
     pool = subject.state.pool
     usable = ~(np.abs(np.log(pool.price / pool.expected)) > np.log(WILD))
-    if subject.market is not None:
-        usable &= subject.state.sales.about["market"].eq_missing(subject.market).to_numpy()
-    if subject.kind and (kindred := usable & subject.shares(subject.kind)).sum() >= FEWEST_OF_KIND:
-        usable = kindred
-    return np.flatnonzero(usable)
+    return np.flatnonzero(subject.narrowed(usable & subject.in_market, FEWEST_OF_KIND))
 
 
-def _sides(subject: Subject, option: Option, rows: Ints) -> tuple[Mask, Mask]:
+def _sides(subject: Subject, option: Upgrade, rows: Ints) -> tuple[Mask, Mask]:
     """The sales that are as the subject would be in this fact, and those that are as it is."""
     cells, own = subject.state.sales.column(option.fact).gather(rows), subject.known[option.fact]
     if isinstance(own, list):
@@ -111,9 +107,9 @@ def _priced(
     subject: Subject,
     rows: Ints,
     facts: list[str],
-    support: dict[Option, Ints],
+    support: dict[Upgrade, Ints],
     level: float,
-    left_out: dict[Option, str],
+    left_out: dict[Upgrade, str],
 ) -> list[Improvement]:
     """The options that the sales show to be worth something. The others are added to `left_out`."""
     regression, normal = Associations.fit(subject.state, rows, facts), NormalDist()
@@ -156,6 +152,6 @@ def _priced(
     return found
 
 
-def _cells(subject: Subject, option: Option) -> tuple[Any, Any]:
+def _cells(subject: Subject, option: Upgrade) -> tuple[Any, Any]:
     own = subject.known[option.fact]
     return ([], [option.value]) if isinstance(own, list) else (own, option.value)

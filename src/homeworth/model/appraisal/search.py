@@ -7,7 +7,8 @@ import numpy as np
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.appraisal.choices import Eligible
 from homeworth.model.appraisal.subject import Subject
-from homeworth.model.appraisal.wording import in_sentence, noun, written, written_date, written_distance
+from homeworth.model.appraisal.wording import written, written_distance
+from homeworth.notices import Notice
 
 SHORTLIST = 16  # sales whose differences the model prices
 MOST_FACTS = 20  # on which the shortlist is matched
@@ -37,9 +38,7 @@ class Shortlist:
 
 def shortlist(subject: Subject, found: Eligible, count: int) -> Shortlist:
     """The nearest in kind, place, date and facts, and the best on each side in size and in price."""
-    pool, allowed = subject.state.pool, found.allowed
-    if subject.kind and (kindred := allowed & subject.shares(subject.kind)).sum() >= FEWEST_OF_KIND:
-        allowed = kindred
+    pool, allowed = subject.state.pool, subject.narrowed(found.allowed, FEWEST_OF_KIND)
     at = np.concatenate([found.included, np.flatnonzero(allowed)])
     remoteness, unlikeness = _remoteness(subject, at), _unlikeness(subject, at)
     cost = remoteness + unlikeness
@@ -134,31 +133,21 @@ def pick(cost: Floats, sides: Mask, fixed: int, count: int) -> Ints:
     return chosen
 
 
-def widenings(subject: Subject, chosen: Ints, sides: Mask) -> list[str]:
+def widenings(subject: Subject, chosen: Ints, sides: Mask) -> list[Notice]:
     """Where the search had to go beyond an appraiser's usual bounds, and what it failed to bracket."""
-    schema, pool, km = subject.state.schema, subject.state.pool, subject.km
-    many, beyond = f"{noun(schema)}s", []
+    state, km, ways = subject.state, subject.km, []
     if subject.kind and (other := int((~subject.shares(subject.kind)[chosen]).sum())):
-        kind = written(schema, subject.kind, subject.known[subject.kind])
-        beyond.append(f"to other kinds of property than {kind} ({other} of them)")
+        kind = written(state.schema, subject.kind, subject.known[subject.kind])
+        ways.append(Notice("subject.to_kinds", kind=kind, count=other))
     if not np.isnan(km[chosen]).all():
         if (farthest := np.nanmax(km[chosen])) > USUAL_KM:
-            beyond.append(f"to {written_distance(farthest)} away")
+            ways.append(Notice("subject.to_distance", distance=written_distance(farthest)))
     elif subject.places and (other := int((~subject.shares(place := subject.places[0])[chosen]).sum())):
-        beyond.append(f"beyond this home's {in_sentence(schema.label(place))} ({other} of them)")
-    if (
-        subject.day is not None
-        and (oldest := pool.day[chosen].min(initial=np.inf)) < subject.day - USUAL_DAYS
-    ):
-        beyond.append(f"back to {written_date(oldest)}")
-    notes = []
-    if beyond:
-        notes.append(
-            f"There were too few similar {many} at hand, so the search widened {' and '.join(beyond)}."
-        )
-    lacking = ("smaller than this home", "larger than this home", "below the estimate", "above the estimate")
-    if len(sides) > 1 and (
-        unmet := [words for words, side in zip(lacking, sides.T, strict=True) if not side.any()]
-    ):
-        notes.append(f"All the comparables are {' and '.join(unmet)}.")
-    return notes
+        ways.append(Notice("subject.to_places", place=place, count=other))
+    oldest = state.pool.day[chosen].min(initial=np.inf)
+    if subject.day is not None and oldest < subject.day - USUAL_DAYS:
+        ways.append(Notice("subject.to_date", day=oldest))
+    notes = [Notice("subject.widened", sold=state.of_sales, ways=ways)] if ways else []
+    lacking = ("subject.smaller", "subject.larger", "subject.below", "subject.above")
+    unmet = [Notice(code) for code, side in zip(lacking, sides.T, strict=True) if not side.any()]
+    return [*notes, Notice("subject.unbracketed", sides=unmet)] if unmet and len(sides) > 1 else notes

@@ -3,14 +3,20 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.engine import Query
+from homeworth.errors import HomeworthError
+from homeworth.model.engine import Estimates, Query
+from homeworth.model.pricing.estimate import answers, estimate
 from homeworth.model.state import ModelState
+from homeworth.money import rounded
+from homeworth.notes import ranked
+from homeworth.photos.listings import Seen
 from homeworth.tables.rows import Rows
 from homeworth.tables.values import units
 from homeworth.tables.values.spelling import header_key, level_key, plain_code
@@ -24,37 +30,108 @@ SAME_SPOT = 0.3  # km, by which a home's coordinates may differ between files
 
 
 @dataclass(frozen=True)
+class Change:
+    """One column that was set, with its values as a person reads them."""
+
+    column: str
+    name: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Subject:
-    """A query of one row, with what the model makes of it."""
+    """A query of one row, what else is known of the home, and what the model makes of it."""
 
     state: ModelState
     query: Query
-    estimate: float
-    market: str | None
-    about: dict[str, Any]
-    known: dict[str, Any]  # the facts that were given and can be compared, the most important first
-    day: float | None  # the valuation date
-    twin: int  # the training row that it was recognised as, or -1
-    sale: int | None = None  # the one that the user picked it by
+    address: str | None = None  # as it was typed
+    sold: bool = False  # whether the row's price is what it sold for, and not what is asked
+    photo_files: list[Path] = field(default_factory=list)  # those that could be used
+    photo_folder: Path | None = None  # in which they were looked for
+    changes: list[Change] = field(default_factory=list)
+    unchanged: Query | None = None  # the home without them, and without a price
+    sale: int | None = None  # its position among the model's own sales, if it was picked from them
+    dayfirst: bool | None = None  # how the dates that its user types are read
 
-    @staticmethod
-    def of(state: ModelState, query: Query, estimate: float, market: str | None, twin: int = -1) -> "Subject":
-        """A blank is known only where the training table spelled out that it means "there is none"."""
-        rows = query.rows
+    @cached_property
+    def estimates(self) -> Estimates:
+        """Of its one row. Whatever is said of the home rests on these."""
+        return estimate(self.state, self.query)
+
+    @cached_property
+    def estimate(self) -> float:
+        """In money. A home that the model declines is an error."""
+        if np.isnan(self.estimates.log[0]):
+            raise HomeworthError("subject.declined", notes=ranked(self.estimates.notes[0]))
+        return float(rounded(np.exp(self.estimates.log))[0])
+
+    def blind(self) -> Estimates:
+        """Those by which its price is judged: they saw neither that price nor the home's later ones."""
+        if self.twin >= 0 or len(self.own_sales):
+            return estimate(self.state, replace(self.query, judging=True))
+        return self.estimates
+
+    def before(self) -> float | None:
+        """Its estimate without the changes."""
+        if self.unchanged is None:
+            return None
+        return answers(estimate(self.state, self.unchanged), 0.5)["estimate"][0]
+
+    @property
+    def twin(self) -> int:
+        """The training row that it was recognised as, or -1."""
+        return int(self.estimates.twin[0])
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        """Its row of `Rows.about`."""
+        return self.query.rows.about.row(0, named=True)
+
+    @cached_property
+    def market(self) -> str | None:
+        """For a model of several."""
+        return self.state.engine.markets(self.query.rows)[0]
+
+    @cached_property
+    def in_market(self) -> Mask:
+        """The sales of its market."""
+        return self.state.sales.about["market"].eq_missing(self.market).to_numpy() | (self.market is None)
+
+    @cached_property
+    def day(self) -> float | None:
+        """The valuation date."""
+        last = self.state.last_day(self.market)
+        return last if last is None or self.about["date"] is None else self.about["date"]
+
+    @cached_property
+    def known(self) -> dict[str, Any]:
+        """The facts that were given and can be compared, the most important first.
+
+        A blank is known only where the training table spelled out that it means "there is none".
+        """
+        rows, specs = self.query.rows, self.state.schema.specs
         cells, unknown = (
             each.row(0, named=True) if each.width else {} for each in (rows.facts, rows.unknown)
         )
-        spelled = {
-            spec.name for spec in state.schema.specs if (spec.kind, spec.blanks) == ("category", "spelled")
-        }
-        known = {
+        spelled = {spec.name for spec in specs if (spec.kind, spec.blanks) == ("category", "spelled")}
+        return {
             name: cells[name]
-            for name in state.pool.importance
+            for name in self.state.pool.importance
             if not unknown[name] and (cells[name] is not None or name in spelled)
         }
-        about, last = rows.about.row(0, named=True), state.last_day(market)
-        day = None if last is None else last if about["date"] is None else about["date"]
-        return Subject(state, query, estimate, market, about, known, day, twin)
+
+    def narrowed(self, sales: Mask, fewest: int) -> Mask:
+        """Those of these sales that are of its kind, if there are so many; else the mask itself."""
+        if self.kind and (kindred := sales & self.shares(self.kind)).sum() >= fewest:
+            return kindred
+        return sales
+
+    @property
+    def seen(self) -> list[Seen] | None:
+        """What its photos show, where the model has words for that."""
+        photos = self.query.photos
+        return photos.seen[0] if self.state.qualities and photos and photos.seen else None
 
     @property
     def kind(self) -> str | None:
@@ -210,7 +287,7 @@ class Variants:
             borrowed = _changed(borrowed, [self._as_borrowed(each) for each in self._facts], self._about)
         rows = _changed(query.rows, self._facts, self._about)
         query = replace(query, rows=rows, photos=photos, borrowed=borrowed, judging=False)
-        return self.subject.state.engine.estimate(query).log
+        return estimate(self.subject.state, query).log
 
     def _as_borrowed(self, facts: dict[str, Any]) -> dict[str, Any]:
         """The same changes in the names, units and spellings of the model that this one was adapted from."""

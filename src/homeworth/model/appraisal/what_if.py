@@ -1,20 +1,20 @@
 """`--set COL=VALUE`: a row with some of its cells changed, read as any other row is."""
 
 import json
-import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from homeworth.errors import HomeworthError
-from homeworth.model.appraisal.subject import ROOMS
+from homeworth.model.appraisal.subject import ROOMS, Change
 from homeworth.model.appraisal.wording import written
 from homeworth.model.engine import Query
 from homeworth.model.pricing.query import read_rows
 from homeworth.model.state import ModelState
+from homeworth.notices import tell, warn
 from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table
 from homeworth.tables.places.parts import hints
@@ -26,18 +26,6 @@ from homeworth.tables.values.headers import SYNONYMS, says, without
 from homeworth.tables.values.spelling import header_key, header_words, level_key
 from homeworth.tables.values.units import header_unit
 
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Change:
-    """One column that was set, with its values as a person reads them."""
-
-    column: str
-    name: str
-    before: str
-    after: str
-
 
 def resolved(state: ModelState, table: Table, changes: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:
     """The new cells, each under the table's own header or else the model's."""
@@ -46,13 +34,13 @@ def resolved(state: ModelState, table: Table, changes: Mapping[str, Any] | Seque
     else:
         typed = [each.partition("=") for each in ([changes] if isinstance(changes, str) else changes)]
         if wrong := [column for column, equals, _ in typed if not (equals and column.strip())]:
-            raise HomeworthError(f"--set takes COL=VALUE, such as bedrooms=3, and not {wrong[0]!r}.")
+            raise HomeworthError("subject.no_change", text=wrong[0])
         pairs = [(column.strip(), value.strip()) for column, _, value in typed]
     cells: dict[str, Any] = {}
     for column, value in pairs:
         header, trained = _header(state, table, str(column))
         if meant := _holder(state, trained, value):
-            log.info("%s is read as %s, which is the column that has %r.", column, meant, value)
+            tell("subject.read_as_holder", column=column, meant=meant, value=value)
             header, trained = _header(state, table, meant)
         if state.schema.facts.get(trained) == "list" and isinstance(value, str) and value[:1] in ("+", "-"):
             now = cells.get(
@@ -79,9 +67,9 @@ def _header(state: ModelState, table: Table, column: str) -> tuple[str, str]:
     found = [*labelled, *state.schema.matched(Table(pl.DataFrame({column: [""]})))]
     ranked = sorted(headers, key=lambda header: -state.engine.importance.get(header, -1))
     if not found and (meant := _plainly_named(state, column, ranked)):
-        log.info("%s is read as %s.", column, meant)
+        tell("subject.read_as", column=column, meant=meant)
         found = [meant]
-    known = Table(pl.DataFrame(schema=ranked), f"--set {column}: the model")
+    known = Table(pl.DataFrame(schema=ranked), "The model")
     trained = found[0] if found else known.find(column)
     return matched.get(trained) or table.lookup(trained) or trained, trained
 
@@ -130,10 +118,10 @@ def changed(
     query, schema = read_rows(state, after, options), state.schema
     for note in notices_by_row(query.rows.about).get(0, []):
         if note.code == "cells.unreadable" and note.fields["column"] in cells:
-            raise HomeworthError(f"--set: {note}")
+            raise HomeworthError("subject.bad_change", cause=note)
     used = {header: trained for trained, header in state.matched(after).items()}
     if idle := [header for header in cells if header not in used and not hints(header, "address")]:
-        log.warning("The model does not use %s, so setting it changes nothing.", " or ".join(idle))
+        warn("subject.idle", columns=idle)
     if before is None:
         return after, query, []
 

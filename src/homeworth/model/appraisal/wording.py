@@ -1,28 +1,25 @@
-"""Facts, dates and amounts as a client reads them."""
+"""Facts and amounts as a client reads them."""
 
 import math
-import re
-from datetime import date, timedelta
 from typing import Any
 
 from homeworth.model.explain.statement import shown
-from homeworth.money import money
+from homeworth.money import money, written_date
 from homeworth.tables import Schema
 from homeworth.tables.hashing import UNNAMED
 from homeworth.tables.values.headers import says
 
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 YEARS = (1500, 2200)
-
-
-def noun(schema: Schema) -> str:
-    """What one of the model's rows is."""
-    return "sale" if schema.price_kind == "sale" else "listing"
 
 
 def is_hashed(cell: Any) -> bool:
     """Whether a cell is a category that the model knows only as a hash."""
     return isinstance(cell, str) and cell.startswith(UNNAMED)
+
+
+def is_year(schema: Schema, fact: str, number: float) -> bool:
+    """Whether a fact's value is a year."""
+    return not schema.unit(fact) and YEARS[0] <= number <= YEARS[1] and not says(fact, "area")
 
 
 def written(schema: Schema, fact: str, cell: Any) -> str:
@@ -39,47 +36,17 @@ def written(schema: Schema, fact: str, cell: Any) -> str:
     if spec.kind != "number":
         return "name not stored" if is_hashed(cell) else shown(cell)
     unit = schema.unit(fact)
-    is_year = not unit and YEARS[0] <= cell <= YEARS[1] and not says(fact, "area")
     if unit and unit == schema.currency:
         return money(cell, unit)
-    digits = f"{cell:.0f}" if is_year else f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+    if is_year(schema, fact, cell):
+        return f"{cell:.0f}"
+    digits = f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
     return f"{digits}%" if unit == "%" else f"{digits} {unit}".rstrip()
-
-
-def written_date(days: float | None) -> str:
-    """Such as `3 Mar 2024`, which no country misreads."""
-    if days is None or math.isnan(days):
-        return ""
-    day = date(1970, 1, 1) + timedelta(days=round(days))
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
 
 
 def written_distance(km: float) -> str:
     """To ten metres, or to a tenth of a km."""
     return f"{round(km * 1000, -1):.0f} m" if km < 0.995 else f"{km:,.1f} km"
-
-
-def in_sentence(label: str) -> str:
-    """A fact's readable name without its capital, unless it begins with initials."""
-    return label if label[:2].isupper() else label[:1].lower() + label[1:]
-
-
-def readable(schema: Schema, text: str) -> str:
-    """A text of the model's, with readable names and dates in place of headers and ISO dates."""
-    text = re.sub(
-        r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b",
-        lambda day: f"{int(day[3])} {MONTHS[int(day[2]) - 1]} {day[1]}",
-        text,
-    )
-    names = sorted((name for name in schema.facts if name in text), key=len, reverse=True)
-    if not names:
-        return text
-
-    def label(found: re.Match[str]) -> str:
-        opens = text[: found.start()].rstrip()[-1:] in ("", ".")
-        return schema.label(found[0]) if opens else in_sentence(schema.label(found[0]))
-
-    return re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", label, text)
 
 
 def step_of(value: float) -> float:

@@ -25,7 +25,7 @@ from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import NARROWEST, Market
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
 from homeworth.numerics.regression import regress
-from homeworth.study.folds import group_folds, group_weights
+from homeworth.study.folds import CROSS_FITTED, group_folds, group_weights
 from homeworth.tables import Schema
 
 FEWEST_PRICES = 5
@@ -102,9 +102,9 @@ def from_rows(
     line = Calibration(intercept, slope, error_scale, shapes)
     every = np.arange(len(rows))
     fingerprints = replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR)
-    estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, [""] * len(rows), every)
+    estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, every)
     few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z, price)
-    fitted = Fitted(estimates, every, estimates, "rows, each priced by a fit without it", baseline, groups)
+    fitted = Fitted(estimates, every, estimates, CROSS_FITTED, baseline, groups)
     by_line = AdaptedModel(portable, market, line, few), fitted
     if groups.max() + 1 < FEWEST_ROWS:
         return by_line

@@ -9,8 +9,8 @@ import polars as pl
 
 from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
-from homeworth.model.engine import INTERPLAY, Estimates, Query, Statements, add_notes
-from homeworth.model.engines.ensemble import MEDIAN, TRAINING_ROW, EnsembleModel
+from homeworth.model.engine import INTERPLAY, Estimates, Query, Statements
+from homeworth.model.engines.ensemble import EnsembleModel
 from homeworth.model.engines.interface import Engine
 from homeworth.model.ensemble.portable import Portable
 from homeworth.model.ensemble.prediction import FACTS, NOTHING, Prediction
@@ -21,10 +21,11 @@ from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.markets import Market
 from homeworth.model.features.price_index import time_drift
 from homeworth.model.uncertainty.conformal import ConformalScores
+from homeworth.notes import add_notes
+from homeworth.notices import Notice
 from homeworth.tables.rows import Rows
 
 PRIOR = "Value in other markets"
-NO_PRICES = "The model has no prices from this market, so it gives no amount. `adapt` it with some."
 
 
 def _joined(parts: list[Statements], log: Floats) -> Statements:
@@ -38,7 +39,7 @@ def _joined(parts: list[Statements], log: Floats) -> Statements:
     amounts = np.column_stack([sum(part.amounts[:, at] for part, at in each) for each in sources])
     amounts[:, list(found).index(INTERPLAY.casefold())] += log - base - amounts.sum(axis=1)
 
-    def label(row: int, line: int) -> str:
+    def label(row: int, line: int) -> Notice:
         part, at = max(reversed(sources[line]), key=lambda source: bool(source[0].amounts[row, source[1]]))
         return part.label(row, at)
 
@@ -113,10 +114,7 @@ class AdaptedModel(Engine):
         return True
 
     def coefficients(self) -> dict[str, Any]:
-        raise HomeworthError(
-            "An adapted model blends two markets, so it has no single formula. "
-            "Ask the model that it was adapted from, or `fit` the new market's table."
-        )
+        raise HomeworthError("pricing.no_formula")
 
     def curves(self, names: list[str], facts: pl.DataFrame) -> Iterator[Curve]:
         scale = self.calibration.slope if self.calibration else self.market.spread
@@ -141,29 +139,19 @@ class AdaptedModel(Engine):
         out, size = self._abroad(query), len(query)
         line, twin = self.calibration, np.full(size, -1)
         if line is None:
-            add_notes(out.notes, np.arange(size), NO_PRICES)
-            nothing = np.full(size, np.nan)
-            return Estimates(
-                nothing, nothing, out.basis, self.portable.predictor.shapes, out.notes, twin, out.value
-            )
+            add_notes(out.notes, np.ones(size, bool), "notes.no_prices")
+            nothing, shapes = np.full(size, np.nan), self.portable.predictor.shapes
+            return Estimates(nothing, nothing, out.basis, shapes, twin, out.value, notes=out.notes)
         log = line.intercept + line.slope * out.value
-        found = Estimates(
-            log, line.error_scale * out.spread, out.basis, line.shapes, out.notes, twin, faults=out.faults
-        )
+        found = Estimates(log, line.error_scale * out.spread, out.basis, line.shapes, twin, notes=out.notes)
         if self.local:
             found = self.local.estimate(replace(query, rows=with_prior(query.rows, out.value)))
-            more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0) * ~np.asarray(
-                found.blind
-            )
-            notes = [
-                own or (other if extra > 0.05 else "")
-                for own, other, extra in zip(found.notes, out.notes, more, strict=True)
-            ]
+            more = np.maximum(ignorance(self.portable, out) - self.usual_ignorance, 0)
+            more *= ~np.asarray(found.blind)
+            for row in np.flatnonzero(more > 0.05).tolist():
+                found.notes[row] = found.notes[row] or out.notes[row]
             found = replace(
-                found,
-                log=log + found.log,
-                spread=np.sqrt(found.spread**2 + line.slope**2 * more),
-                notes=notes,
+                found, log=log + found.log, spread=np.sqrt(found.spread**2 + line.slope**2 * more)
             )
         elif self.few and query.borrowed is not None:
             twin = self.few.registry.twins(fingerprints_of(self.portable, query.borrowed))[0]
@@ -171,10 +159,10 @@ class AdaptedModel(Engine):
                 twin = np.where(twin >= 0, twin, self.few.registry.photo_twins(query.photos.digests))
             learned = np.isclose(query.rows.numbers("price"), self.few.prices[twin], rtol=1e-6)
             blind = (twin >= 0) & (learned | query.judging)
-            add_notes(found.notes, np.flatnonzero(blind), TRAINING_ROW)
+            add_notes(found.notes, blind, "notes.training_row")
             found = replace(found, log=log + self.few.shift[twin] * blind, twin=twin, blind=blind)
         if not self.local:
-            add_notes(found.notes, np.flatnonzero(out.basis == NOTHING), MEDIAN)
+            add_notes(found.notes, out.basis == NOTHING, "notes.median")
             found = self._widened_where_far(query.rows, found)
         return replace(found, z=(found.log - self.market.level) / self.market.spread)
 
@@ -196,17 +184,15 @@ class AdaptedModel(Engine):
         return self.portable.run(query.rows if query.borrowed is None else query.borrowed, query.photos)
 
     def _widened_where_far(self, rows: Rows, found: Estimates) -> Estimates:
-        away = np.hypot(*self.market.place(rows.numbers("lat"), rows.numbers("lon")).T)
-        for row in np.flatnonzero(away > 50 + 15 * self.market.radius):
-            found.spread[row] = np.hypot(found.spread[row], 1.5 * self.market.spread)
-            outcome = "the range is much wider"
-            if (np.abs(self.market.place(rows.numbers("lat")[[row]], rows.numbers("lon")[[row]])) > 30).all():
-                found.log[row], outcome = np.nan, "it is not priced"
-            add_notes(
-                found.notes, np.array([row]), f"It is {away[row]:,.0f} km from this market, so {outcome}."
-            )
+        place = self.market.place(rows.numbers("lat"), rows.numbers("lon"))
+        away = np.hypot(*place.T)
+        far = away > 50 + 15 * self.market.radius
+        abroad = far & (np.abs(place) > 30).all(axis=1)
+        found.spread[far] = np.hypot(found.spread[far], 1.5 * self.market.spread)
+        found.log[abroad] = np.nan
+        add_notes(found.notes, abroad, "notes.abroad", km=away.round())
+        add_notes(found.notes, far & ~abroad, "notes.far_off", km=away.round())
         if not self.few or np.isnan(sold := self.few.registry.fingerprints.years).all():
             return found
-        drift, notes = time_drift(rows.numbers("date") / DAYS_A_YEAR, np.nanmin(sold), np.nanmax(sold))
-        add_notes(found.notes, np.array(list(notes), int), list(notes.values()))
+        drift = time_drift(rows.numbers("date") / DAYS_A_YEAR, np.nanmin(sold), np.nanmax(sold), found.notes)
         return replace(found, spread=np.hypot(found.spread, drift))

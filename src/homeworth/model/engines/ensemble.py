@@ -10,9 +10,9 @@ import polars as pl
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.engine import Estimates, Fault, Item, Query, Statements, add_notes
+from homeworth.model.engine import Estimates, Item, Query, Statements
 from homeworth.model.engines.interface import Engine
-from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures
+from homeworth.model.ensemble.cross_fitting import OutOfFold, TrainingPhotos
 from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.portable import Portable, fit_portable
 from homeworth.model.ensemble.prediction import FACTS, NOTHING, Prediction
@@ -27,14 +27,12 @@ from homeworth.model.features.price_index import index_at, time_drift
 from homeworth.model.features.training_set import Effort
 from homeworth.model.members.photos import PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
+from homeworth.notes import Notes, add_notes, no_notes
 from homeworth.tables.rows import Rows
 from homeworth.workers import even_parts, side_by_side
 
 FOREIGN = -1
 CHUNK = 10_000  # rows that one core prices at a time
-NO_FACTS = "It has no fact that the model can use, so it is not priced."
-MEDIAN = "No facts or photos: this is the median price."
-TRAINING_ROW = "The model learned from this listing or a copy of it, so this estimate was made without it."
 
 
 def find_markets(encoder: FeatureEncoder, rows: Rows, reach: Floats) -> Ints:
@@ -143,7 +141,7 @@ class EnsembleModel(Engine):
             return self.portable
         tuned_on = np.isnan(self.memory.known.score)
         photos = (
-            None if photo_features is None else PhotoFeatures(photo_features.astype(np.float32), tuned_on)
+            None if photo_features is None else TrainingPhotos(photo_features.astype(np.float32), tuned_on)
         )
         effort: Effort = "simple" if len(tuned_on) < FEWEST_TO_HOLD_OUT else "fast" if fast else "full"
         with progress.renamed("Learning what holds in any market"):
@@ -160,42 +158,26 @@ class EnsembleModel(Engine):
         market, size = self._markets(query.rows), len(query)
         own, foreign = np.flatnonzero(market != FOREIGN), np.flatnonzero(market == FOREIGN)
         log, spread, z = np.full((3, size), np.nan)
-        shape, twin, notes = np.zeros(size, np.int64), np.full(size, -1), [""] * size
-        blind, faults = np.zeros(size, bool), list[Fault]()
+        shape, twin, notes = np.zeros(size, np.int64), np.full(size, -1), no_notes(size)
+        blind = np.zeros(size, bool)
 
-        def price(rows: Ints) -> tuple[Floats, Floats, Ints, Ints, Mask, list[Fault], list[str]]:
+        def price(rows: Ints) -> tuple[Floats, Floats, Ints, Ints, Mask, Notes]:
             priced = self._price(query if size == len(rows) <= CHUNK else query.take(rows), market[rows])
             out = priced.out
-            return (
-                out.value + out.index,
-                out.spread,
-                priced.shape,
-                priced.twin,
-                priced.blind,
-                out.faults,
-                out.notes,
-            )
+            return out.value + out.index, out.spread, priced.shape, priced.twin, priced.blind, out.notes
 
         parts = _chunks(query.rows, own)
         for rows, found in zip(parts, side_by_side(price, parts), strict=True):
-            z[rows], spread[rows], shape[rows], twin[rows], blind[rows], wrong, said = found
-            faults += [replace(fault, row=int(rows[fault.row])) for fault in wrong]
-            add_notes(notes, rows, said)
+            z[rows], spread[rows], shape[rows], twin[rows], blind[rows], said = found
+            for row, own_notes in zip(rows.tolist(), said, strict=True):
+                notes[row] = own_notes
         level, scale = self._money(market[own])
         log[own], spread[own] = level + scale * z[own], scale * spread[own]
         if len(foreign) and self.portable:
             abroad = query.take(foreign)
             z[foreign] = self.portable.run(abroad.rows, abroad.photos).value
-            names = ", ".join(each.name for each in self.encoder.markets)
-            advice = f"Name one with --market ({names}), or `adapt` the model to a new one."
-            add_notes(
-                notes,
-                foreign,
-                f"The row is not known to be in one of the model's markets, so it gets no amount. {advice}",
-            )
-        return Estimates(
-            log, spread, shape, self._shapes, notes, twin, z if self.portable else None, blind, faults
-        )
+            add_notes(notes, market == FOREIGN, "notes.no_market", markets=self.market_names)
+        return Estimates(log, spread, shape, self._shapes, twin, z if self.portable else None, blind, notes)
 
     def statements(self, query: Query, sides: Floats | None = None) -> Statements:
         return self.in_logs(query, sides).in_money()
@@ -248,7 +230,7 @@ class EnsembleModel(Engine):
         out = predictor.run(inputs, not_given, groups, scores)
         self._remember(inputs, np.where(blind, twin, -1), identical, scores, out)
         predictor.add_resales(inputs, before, out)
-        add_notes(out.notes, np.flatnonzero(blind), TRAINING_ROW)
+        add_notes(out.notes, blind, "notes.training_row")
         self._settle_unknown(out)
         ahead = self._widen_for_time(inputs, blind, out)
         return _Priced(inputs, out, anyone, blind, out.basis + ahead * len(predictor.shapes), value)
@@ -268,9 +250,9 @@ class EnsembleModel(Engine):
 
     def _settle_unknown(self, out: Prediction) -> None:
         """A row of which nothing is known is declined, unless the model itself learned from such rows."""
-        rows = np.flatnonzero((out.basis == NOTHING) & ~np.isnan(out.table))
+        rows = (out.basis == NOTHING) & ~np.isnan(out.table)
         usual = self.predictor.imputer.blank_share.min(axis=1).max() > 0.001
-        add_notes(out.notes, rows, MEDIAN if usual else NO_FACTS)
+        add_notes(out.notes, rows, "notes.median" if usual else "notes.no_facts")
         out.table[rows] += 0 if usual else np.nan
 
     def _photo_scores(self, query: Query) -> tuple[PhotoScores, Ints]:
@@ -307,7 +289,7 @@ class EnsembleModel(Engine):
             out.spread[rows] = np.hypot(out.spread[rows], self.predictor.spread_without_photo * unseen)
         out.table[rows] += known.index[twins] - self.predictor.stack.hedonic.index(self.encoder, then)
         for row in rows[same]:
-            out.notes[row] = ""
+            out.notes[row] = ()
 
     def _widen_for_time(self, inputs: Features, blind: Mask, out: Prediction) -> Mask:
         """Return which rows are priced for the end of the training period or after it."""
@@ -317,10 +299,10 @@ class EnsembleModel(Engine):
             rows = np.flatnonzero(inputs.market == number)
             years = inputs.years[rows]
             ahead[rows] = ~(years <= index.last) & (~blind[rows] | (years > index.last))
-            drift, notes = time_drift(years, index.years[0], index.last)
+            own_years = np.where(inputs.market == number, inputs.years, np.nan)
+            drift = time_drift(own_years, index.years[0], index.last, out.notes)[rows]
             out.spread[rows] = np.hypot(
                 out.spread[rows],
                 np.hypot(drift / self.encoder.markets[number].spread, index.doubt(years) * ahead[rows]),
             )
-            add_notes(out.notes, rows[list(notes)], list(notes.values()))
         return ahead

@@ -16,6 +16,7 @@ from homeworth.formula.result import FormulaFit
 from homeworth.model.engine import Estimates, Item, Query, Statements
 from homeworth.model.engines.interface import Engine
 from homeworth.model.uncertainty.conformal import ConformalScores
+from homeworth.notes import add_notes
 from homeworth.tables.values.cells import read_flag
 from homeworth.tables.values.facts import Fact
 
@@ -66,7 +67,7 @@ class FormulaModel(Engine):
 
     fit: FormulaFit
     sources: Sources
-    dated: str | None  # the fact that is the sale date, which `--as-of` replaces
+    dated: str | None  # the fact that is the sale date, which `as_of` replaces
     last_day: float | None
     shape: ConformalScores  # stretched as far as later sales needed
     spread: float
@@ -84,7 +85,7 @@ class FormulaModel(Engine):
             and {*map(len, self.spans.values()), *map(len, sources.flags.values())} <= {2}
             and self.known.shape[1:] == (2,)
         ):
-            raise HomeworthError("The model's formula does not match its columns. Fit it again.")
+            raise HomeworthError("formulas.damaged")
 
     @property
     def equation(self) -> Equation:
@@ -106,32 +107,29 @@ class FormulaModel(Engine):
 
     def estimate(self, query: Query) -> Estimates:
         size, columns = len(query), self._columns(query)
-        prices, reasons = self.equation.prices(columns)
-        notes = [reason and f"Not priced: {reason}." for reason in reasons]
+        prices, notes = self.equation.prices(columns)
         for name, (low, high) in self.spans.items():
             values, margin = columns.numbers[name], (high - low) / 2
-            for row in np.flatnonzero(((values < low - margin) | (values > high + margin)) & (prices > 0)):
-                notes[row] = (
-                    f"{name} of {values[row]:.7g} is far outside what the formula was fitted to "
-                    f"({low:.7g} to {high:.7g}), so the range may not hold."
-                )
+            outside = ((values < low - margin) | (values > high + margin)) & (prices > 0)
+            add_notes(notes, outside, "notes.extrapolated", fact=name, value=values, low=low, high=high)
         spread, twin = np.full(size, self.spread), np.full(size, -1)
         if query.rows.about["price"].count():
             twin[:] = [self._twins.get(key, -1) for key in _keys(query.rows.numbers("price"), prices)]
         past = (query.rows.numbers("date") < (self.last_day or -np.inf)) | (twin >= 0)
         shapes = [self.shape, self.shape.stretched(np.ones(2))]
-        return Estimates(np.log(prices), spread, past.astype(np.int64), shapes, notes, twin)
+        return Estimates(np.log(prices), spread, past.astype(np.int64), shapes, twin, notes=notes)
 
     def statements(self, query: Query, sides: Floats | None = None) -> Statements:
         columns = self._columns(query)
         prices, _ = self.equation.prices(columns)
         base, labels, amounts = self.equation.statement(columns)
+        items = [Item(label) for label in labels]
         return Statements(
             np.where(prices > 0, base, np.nan),
             "Every term at its mean" if self.equation.written.logged else "The formula's constant",
-            [Item(label) for label in labels],
+            items,
             amounts,
-            lambda _, at: labels[at],
+            lambda _, at: items[at].label,
             lambda _: [],
             complete=True,
         )

@@ -16,7 +16,7 @@ from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.formula import FormulaModel, Sources
 from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT, linked
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
-from homeworth.study.folds import group_folds, later_sales
+from homeworth.study.folds import CROSS_FITTED, LATER_SALES, group_folds, later_sales
 from homeworth.tables import Rows
 
 FEWEST_CHECKS = 5  # cross-fitted prices; fewer cannot support an 80% range
@@ -38,21 +38,18 @@ def train_formula(
     misses = np.log(prices) - logs
     checked = early[~np.isnan(misses[early])]
     if len(checked) < FEWEST_CHECKS:
-        raise HomeworthError(
-            f"A model needs at least {FEWEST_CHECKS} rows that a fit without them can price, and there "
-            f"are {len(checked)}. Add rows, or use fewer coefficients."
-        )
+        raise HomeworthError("formulas.too_few_checks", fewest=FEWEST_CHECKS, rows=len(checked))
     spread = unit(misses[checked])
     shape = ConformalScores.of(misses[checked] / spread, groups[checked])
 
     def estimates(which: Ints) -> Estimates:
         count = len(which)
         blank = np.zeros(count, np.int64)
-        return Estimates(logs[which], np.full(count, spread), blank, [shape], [""] * count, blank - 1)
+        return Estimates(logs[which], np.full(count, spread), blank, [shape], blank - 1)
 
-    held_out, method, reach = every, "rows, each priced by a fit without it", np.ones(2)
+    held_out, method, reach = every, CROSS_FITTED, np.ones(2)
     if late.any():
-        held_out, method = np.flatnonzero(late), "later sales, held out"
+        held_out, method = np.flatnonzero(late), LATER_SALES
         baseline = np.full(len(held_out), np.median(prices[early]))
         reach = shape.needed_for(misses[late & ~np.isnan(misses)] / spread, LATER_PRIOR)
     fitted = Fitted(estimates(every), held_out, estimates(held_out), method, baseline, groups)

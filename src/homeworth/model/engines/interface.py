@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
     from homeworth.model.ensemble.portable import Portable
 
-NO_PHOTOS = "This model did not learn from photos. Fit it with --photos."
-
 
 class Engine(ABC):
     """A frozen dataclass of plain data, which is how the model file stores it."""
@@ -66,7 +64,7 @@ class Engine(ABC):
 
     def sale_index(self) -> Floats:
         """For each training row, the log price that its estimate owes to its date."""
-        raise HomeworthError("This model has no price index of its own. `fit` one on the dated sales.")
+        raise HomeworthError("pricing.no_index")
 
     def index_points(self) -> list[dict[str, Any]]:
         """The price index, for a model that has one."""
@@ -74,8 +72,8 @@ class Engine(ABC):
 
     def photo_score(self, features: Floats) -> Floats:
         """The log price that pooled photo features alone suggest, but for a constant."""
-        raise HomeworthError(NO_PHOTOS)
+        raise HomeworthError("pricing.no_photos")
 
     def to_portable(self, photo_features: Floats | None, fast: bool, seed: int) -> "Portable":
         """What holds in any market. `photo_features` are those of the training rows."""
-        raise HomeworthError("A written formula cannot be adapted. Fit it on the new market's table instead.")
+        raise HomeworthError("learning.formula_adapted")

@@ -28,7 +28,7 @@ def fold_count(rows: int, effort: Effort) -> int:
 
 
 @dataclass(frozen=True)
-class PhotoFeatures(ByRow):
+class TrainingPhotos(ByRow):
     """The pooled photo features of the training rows."""
 
     features: Floats
@@ -64,7 +64,7 @@ class OutOfFold:
 
 
 def cross_fit(
-    encoder: FeatureEncoder, training: TrainingSet, photo_features: PhotoFeatures | None
+    encoder: FeatureEncoder, training: TrainingSet, photo_features: TrainingPhotos | None
 ) -> tuple[Predictor, OutOfFold]:
     """Tune, blend and calibrate on the folds."""
     stack, readout = Stack.cross_fit(encoder, training)
@@ -80,7 +80,7 @@ def cross_fit(
 
 
 def refit(
-    earlier: Predictor, training: TrainingSet, photo_features: PhotoFeatures | None, known: OutOfFold
+    earlier: Predictor, training: TrainingSet, photo_features: TrainingPhotos | None, known: OutOfFold
 ) -> tuple[Predictor, OutOfFold]:
     """Fit again on more rows, with the earlier settings. `known` has the earlier estimates of all of them.
 
@@ -103,7 +103,7 @@ def refit(
 
 def _photos(
     training: TrainingSet,
-    photo_features: PhotoFeatures | None,
+    photo_features: TrainingPhotos | None,
     table: Floats,
     earlier: PhotoMember | None,
 ) -> tuple[PhotoMember | None, PhotoScores]:

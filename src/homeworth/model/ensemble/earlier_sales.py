@@ -8,7 +8,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import Features
 from homeworth.model.features.training_set import TrainingSet
-from homeworth.model.members.boosting import Booster, Task, cross_fit_trees
+from homeworth.model.members.boosting import Booster, TreeTask, cross_fit_trees
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.numerics.neighbours import KeyIndex, merged
 from homeworth.numerics.regression import regress
@@ -19,7 +19,7 @@ SAME_SALE = 20 / 365  # years within which another price is taken for the same d
 FADING_YEARS = 8.0
 FLIP_YEARS = 1.2
 REBUILT = 0.8  # a change in worth, in z-scores, after which it is hardly the same home
-# For `_History.terms`: the coefficients to expect, and how many resales that is worth.
+# For `_Resales.terms`: the coefficients to expect, and how many resales that is worth.
 PRIOR = np.array([0.2, 0.35, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
 TRUST = 10.0
 NOT_ABSORBED = 0.85  # the members, fitted on all rows, have taken in the rest of an earlier price
@@ -37,7 +37,7 @@ class Resale:
 
 
 @dataclass(frozen=True)
-class _History:
+class _Resales:
     """The rows that have an earlier sale, and their regressors."""
 
     rows: Ints
@@ -113,7 +113,7 @@ class EarlierSales:
             effect[history.rows], sale[history.rows] = self._effects(history), history.sale
         return Resale(effect, self.narrowing[(sale >= 0) * 1], sale)
 
-    def _effects(self, history: _History) -> Floats:
+    def _effects(self, history: _Resales) -> Floats:
         effects = history.terms @ self.coefficients - self.centre
         for part, trees in enumerate(self.trees):
             if (own := self.groups[history.sale] % PARTS == part).any():
@@ -130,7 +130,7 @@ class EarlierSales:
             [index.rows(keys, MOST_SALES) for index, keys in zip(self._indexes, homes.T, strict=True)]
         )
 
-    def _history(self, inputs: Features, before: Floats, years: Floats, estimates: Floats) -> _History:
+    def _history(self, inputs: Features, before: Floats, years: Floats, estimates: Floats) -> _Resales:
         """Regressors for the rows that sold before. A very low recent price, as of a flip, has its own."""
         rows = self._rows(inputs.homes)
         earlier = (rows >= 0) & (self.years[rows] < before[:, None])
@@ -167,7 +167,7 @@ class EarlierSales:
             earlier.sum(axis=1),
         ]
         numbers = inputs.numbers[some][:, self.numbers]
-        return _History(
+        return _Resales(
             some, sale, alike[latest], np.column_stack(terms), np.column_stack([*features, numbers])
         )
 
@@ -181,6 +181,6 @@ def _grow(features: Floats, target: Floats, parts: Ints, seed: int) -> list[Boos
         "min_data_in_leaf": 40,
         "feature_fraction": 0.6,
     }
-    task = Task(target, np.ones(len(target)), settings, int(np.clip(2 * len(target) ** 0.5, 50, 200)))
+    task = TreeTask(target, np.ones(len(target)), settings, int(np.clip(2 * len(target) ** 0.5, 50, 200)))
     splits = [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in range(PARTS)]
     return cross_fit_trees(features, [task], splits, seed, "Learning from resales")[0][0].boosters

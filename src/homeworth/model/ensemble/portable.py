@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.ensemble.cross_fitting import PhotoFeatures, cross_fit, fold_count
+from homeworth.model.ensemble.cross_fitting import TrainingPhotos, cross_fit, fold_count
 from homeworth.model.ensemble.prediction import Prediction
 from homeworth.model.ensemble.predictor import Predictor, Valuer
 from homeworth.model.features.encoding import BLANK, UNSEEN, Features
@@ -74,7 +74,7 @@ def _shared(rows: Ints, items: Ints, market: Ints, count: int) -> Mask:
 
 
 def fit_portable(
-    source: Predictor, photo_features: PhotoFeatures | None, effort: Effort, seed: int
+    source: Predictor, photo_features: TrainingPhotos | None, effort: Effort, seed: int
 ) -> Portable:
     """Learn from the source's pool: a sample of each of its markets.
 

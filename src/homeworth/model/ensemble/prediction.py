@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.engine import Fault
+from homeworth.notes import Notes, no_notes
 
 FACTS, PHOTO, NOTHING = range(3)  # what an estimate rests on; each has its own calibration
 
@@ -27,8 +27,7 @@ class Prediction:
     lines: Floats  # of each given fact, with what it implies of the missing ones
     missing: Mask
     ask_for: list[list[int]]
-    notes: list[str]
-    faults: list[Fault]
+    notes: Notes
 
     @staticmethod
     def blank(size: int, facts: int) -> "Prediction":
@@ -38,7 +37,7 @@ class Prediction:
         basis, sale, ask_for = np.full(size, FACTS), np.full(size, -1), [list[int]()] * size
         return Prediction(
             table, photo, resale, index, spread, nearby, scatter, basis, sale, effects, lines, missing,
-            ask_for, [""] * size, [],
+            ask_for, no_notes(size),
         )  # fmt: skip
 
     @property

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from homeworth.arrays import Floats, Ints, Mask
-from homeworth.model.engine import Fault, add_notes
 from homeworth.model.ensemble.earlier_sales import EarlierSales
 from homeworth.model.ensemble.prediction import FACTS, NOTHING, PHOTO, Prediction
 from homeworth.model.ensemble.stack import Stack
@@ -18,11 +17,13 @@ from homeworth.model.members.photos import PhotoMember, PhotoScores
 from homeworth.model.uncertainty.conformal import ConformalScores
 from homeworth.model.uncertainty.error_scale import ErrorScale
 from homeworth.model.uncertainty.missing_facts import Imputer
-from homeworth.model.uncertainty.novelty import NumberNovelty, OddPlaces, PlaceNovelty
+from homeworth.model.uncertainty.novelty import NumberNovelty, OddNumbers, OddPlaces, PlaceNovelty
 from homeworth.model.uncertainty.reduced_form import Reduced, ReducedForm
+from homeworth.notes import add_notes
+from homeworth.notices import Notice
 
 STRANGE_PHOTO = 1.2  # spread added, in z-scores, to an estimate that rests on a strange photo alone
-ASKED_FOR = {PLACE: "the latitude and longitude", ADDRESS: "the address"}
+ASKED_FOR = {PLACE: Notice("notes.coordinates"), ADDRESS: Notice("notes.address")}
 
 # Given positions among some rows, and those rows with a fact changed, it values them.
 Valuer = Callable[[Ints, Features], Prediction]
@@ -83,12 +84,12 @@ class Predictor:
         out.spread *= scores.widening
         self.settle_photos(inputs, bare, scores, out)
 
-        self._note_numbers(inputs, odd.unusable, odd.to_blame(out.spread), odd.other_unit, out)
+        self._note_numbers(inputs, odd, out)
         out.spread = np.sqrt(out.spread**2 + odd.doubt**2 + places.doubt**2)
         self._note_levels(inputs, strangers, out)
         self._note_places(places, out)
         out.table[places.elsewhere] = np.nan
-        self._note_gaps(out, inputs.market, np.flatnonzero(left_out & ~bare))
+        self._note_gaps(out, inputs.market, left_out & ~bare)
         return out
 
     def add_resales(self, inputs: Features, before: Floats, out: Prediction) -> None:
@@ -143,9 +144,7 @@ class Predictor:
         out.photo[bare] = np.nan_to_num(scores.score - out.table)[bare]
         out.spread[bare] = np.hypot(self.spreads[out.basis], STRANGE_PHOTO * scores.strange)[bare]
         out.effects[bare] = out.lines[bare] = out.nearby[bare] = 0
-        unlike = "The photo is unlike any that the model learned from"
-        add_notes(out.notes, np.flatnonzero(scores.strange & bare), f"{unlike}, so the range is much wider.")
-        add_notes(out.notes, np.flatnonzero(scores.strange & ~bare), f"{unlike}, and was not used.")
+        add_notes(out.notes, scores.strange, "notes.odd_photo", alone=bare)
 
     @cached_property
     def _reduced_form(self) -> Callable[[int], ReducedForm]:
@@ -191,50 +190,42 @@ class Predictor:
             place=np.where(missing[:, [encoder.place]], found.place.astype(np.float32), given.place),
         )
 
-    def _note_numbers(
-        self, inputs: Features, unusable: Mask, odd: Mask, other_unit: Floats, out: Prediction
-    ) -> None:
-        for row, fact in np.argwhere(unusable | odd | (other_unit != 0)).tolist():
-            name, value = self.encoder.numbers[fact], inputs.numbers[row, fact]
-            if unusable[row, fact] and not other_unit[row, fact] and value < 1 and name in self.encoder.sizes:
-                why = "cannot be right"
-            elif other_unit[row, fact]:
-                why = f"looks like square {'metres' if other_unit[row, fact] > 0 else 'feet'}"
-            else:
-                why = "is far from what similar rows had (another unit?)"
-            outcome = "it is treated as not given" if unusable[row, fact] else "the range is wider"
-            sentence = f"{name} of {value:,.7g} {why}, so {outcome}."
-            out.faults.append(Fault(row, name, sentence, bool(unusable[row, fact])))
-            add_notes(out.notes, np.array([row]), sentence)
+    def _note_numbers(self, inputs: Features, odd: OddNumbers, out: Prediction) -> None:
+        noted = odd.unusable | odd.to_blame(out.spread) | (odd.other_unit != 0)
+        for at in np.flatnonzero(noted.any(axis=0)):
+            name, value, unit = self.encoder.numbers[at], inputs.numbers[:, at], odd.other_unit[:, at]
+            cell = {"fact": name, "value": value, "unusable": odd.unusable[:, at]}
+            impossible = odd.unusable[:, at] & (unit == 0) & (value < 1) & (name in self.encoder.sizes)
+            add_notes(out.notes, impossible, "notes.impossible", **cell)
+            add_notes(out.notes, unit != 0, "notes.other_unit", metres=unit > 0, **cell)
+            add_notes(out.notes, noted[:, at] & (unit == 0) & ~impossible, "notes.odd_number", **cell)
 
     def _note_levels(self, inputs: Features, strangers: Mask, out: Prediction) -> None:
-        for row, position in np.argwhere(
-            strangers[:, self.encoder.code_owners] | (inputs.codes == UNSEEN)
-        ).tolist():
-            fact = self.encoder.code_owners[position]
-            name = self.encoder.facts[fact]
-            if strangers[row, fact] or self.effect_sizes[fact] > 0.15 * out.spread[row]:
-                outcome = "is treated as not given" if strangers[row, fact] else "counts as an average one"
-                sentence = f"Its {name} was never seen, and {outcome}."
-                out.faults.append(Fault(row, name, sentence, False))
-                add_notes(out.notes, np.array([row]), sentence)
+        owners, unseen = self.encoder.code_owners, inputs.codes == UNSEEN
+        for at in np.flatnonzero((strangers[:, owners] | unseen).any(axis=0)):
+            fact, unused = owners[at], strangers[:, owners[at]]
+            rows = unused | (unseen[:, at] & (self.effect_sizes[fact] > 0.15 * out.spread))
+            add_notes(out.notes, rows, "notes.new_value", fact=self.encoder.facts[fact], unused=unused)
 
     def _note_places(self, places: OddPlaces, out: Prediction) -> None:
-        for row in np.flatnonzero(places.doubt):
-            why = f"It is {places.away[row]:,.0f} km from the nearest known price"
-            if places.astray[row] and (districts := self.place_novelty.districts):
-                district = list(self.encoder.levels)[districts.category]
-                why = f"Its coordinates lie outside its {district} and are not used"
-            wider = f"{out.notes[row]} {why}, so the range is wider.".lstrip()
-            out.notes[row] = f"{why}, so it is not priced; see `adapt`." if places.elsewhere[row] else wider
+        """Of a row that lies elsewhere, nothing else is said."""
 
-    def _note_gaps(self, out: Prediction, market: Ints, rows: Ints) -> None:
-        rows = rows[out.scatter[rows] > 0.3 * out.spread[rows]]
-        names = [ASKED_FOR.get(name, name) for name in self.encoder.facts]
-        counts = (out.missing[rows] & ~self.encoder.unusable[market[rows]]).sum(axis=1)
-        notes = [
-            f"{count} fact{'s' * (count != 1)} not given; "
-            f"{names[out.ask_for[row][0]]} would narrow the range most."
-            for row, count in zip(rows.tolist(), counts.tolist(), strict=True)
-        ]
-        add_notes(out.notes, rows, notes)
+        @cache
+        def note(km: int | None, elsewhere: bool) -> Notice:
+            why = Notice("notes.far_from_sales", km=km)
+            if km is None and (districts := self.place_novelty.districts):
+                why = Notice("notes.outside_district", district=list(self.encoder.levels)[districts.category])
+            return Notice("notes.elsewhere" if elsewhere else "notes.odd_place", why=why)
+
+        for row in np.flatnonzero(places.doubt).tolist():
+            own = note(None if places.astray[row] else round(places.away[row]), places.elsewhere[row])
+            out.notes[row] = (own,) if places.elsewhere[row] else (*out.notes[row], own)
+
+    def _note_gaps(self, out: Prediction, market: Ints, rows: Mask) -> None:
+        rows = rows & (out.scatter > 0.3 * out.spread)
+        names, wanted = self.encoder.facts, np.empty(len(rows), object)
+        wanted[rows] = [names[out.ask_for[row][0]] for row in np.flatnonzero(rows).tolist()]
+        for name, words in ASKED_FOR.items():
+            wanted[wanted == name] = words
+        counts = (out.missing & ~self.encoder.unusable[market]).sum(axis=1)
+        add_notes(out.notes, rows, "notes.gaps", facts=counts, wanted=wanted)

@@ -1,6 +1,5 @@
 """Before any fit: the rows' markets, which rows belong together, and which are held out."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,7 +12,8 @@ from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.recognition import Fingerprints
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.markets import Market
-from homeworth.study.folds import later_sales, link_groups, sample_groups
+from homeworth.notices import Notice, tell
+from homeworth.study.folds import CROSS_FITTED, LATER_SALES, later_sales, link_groups, sample_groups
 from homeworth.tables import Schema
 from homeworth.tables.rows import Rows
 from homeworth.tables.values.headers import says
@@ -25,8 +25,6 @@ FEWEST_TO_HOLD_OUT = 150  # under this, nothing is tuned, and the folds themselv
 GROUPS_TO_HOLD_OUT = 25
 MOST_HELD_OUT = 50_000
 ENOUGH_LATER = 600  # held-out sales; with more, only the last year's are, as people ask about what is ahead
-
-log = logging.getLogger(__name__)
 
 
 def canonical_order(rows: Rows, digests: list[list[str]] | None = None) -> Ints:
@@ -58,9 +56,7 @@ def linked(rows: Rows, *more: list) -> Ints:
     groups = link_groups(hosts.to_list(), homes.to_list(), *more)
     fewest = GROUPS_TO_HOLD_OUT if len(rows) >= FEWEST_TO_HOLD_OUT else FEWEST_GROUPS
     if hosts.count() and (groups.max() + 1 < fewest or np.bincount(groups).max() > 0.6 * len(rows)):
-        log.info(
-            "One host or a few have most of the listings, so errors are measured on hosts that the model saw."
-        )
+        tell("learning.few_hosts")
         groups = link_groups(homes.to_list(), *more)
     return groups
 
@@ -82,11 +78,10 @@ class Guidance:
             for typed in [names] if isinstance(names, str) else names:
                 if (name := typed if typed in ordered else known.get(header_key(typed))) is None:
                     raise HomeworthError(
-                        f"--rising and --falling take a number that the model learns from, and {typed!r} is "
-                        f"none. Those are: {', '.join(ordered) or 'none'}."
+                        "learning.no_direction", column=typed, numbers=ordered or [Notice("learning.none")]
                     )
                 if directions.setdefault(name, direction) != direction:
-                    raise HomeworthError(f"{name!r} cannot be both --rising and --falling.")
+                    raise HomeworthError("learning.two_directions", column=name)
         numbers = [name for name in ordered if schema.facts[name] == "number"]
         sizes = [name for name in numbers if says(f"{name} {schema.label(name)} {schema.unit(name)}", "area")]
         return Guidance(schema.price_kind == "sale", sizes, directions)
@@ -125,10 +120,8 @@ def make_split(
     names, market = np.unique(rows.about["market"].fill_null("").to_numpy().astype(str), return_inverse=True)
     for name, count in zip(names.tolist() or [""], np.bincount(market, minlength=1), strict=True):
         if count < FEWEST_ROWS:
-            raise HomeworthError(
-                f"A model needs at least {FEWEST_ROWS} usable rows with a price, and "
-                f"{name or 'the table'} has {count}. Add rows, or `adapt` a model of another market."
-            )
+            place = name or Notice("learning.the_table")
+            raise HomeworthError("learning.few_rows", fewest=FEWEST_ROWS, place=place, rows=count)
     dates = [name for name, kind in kinds.items() if kind == "date"]
     markets = [
         measure_market(name, rows.take(np.flatnonzero(market == at)), dates)
@@ -146,8 +139,7 @@ def make_split(
     groups = link_groups(first.tolist(), fingerprints.lookalike_keys())
     if groups.max() + 1 < FEWEST_GROUPS:
         raise HomeworthError(
-            f"A model needs at least {FEWEST_GROUPS} different listings, and these {len(rows)} rows repeat "
-            f"{groups.max() + 1}. Add rows, or check that the id column tells them apart (--id)."
+            "learning.few_groups", fewest=FEWEST_GROUPS, rows=len(rows), groups=groups.max() + 1
         )
 
     held_out, later = np.zeros(len(rows), bool), []
@@ -171,9 +163,9 @@ def make_split(
     )
     method = "listings of hosts that the model had not seen" if by_host else "rows held out at random"
     if not later:
-        method = "rows, each priced by a fit without it"
+        method = CROSS_FITTED
     elif all(later):
-        method = "later sales, held out"
+        method = LATER_SALES
     return Split(
         encoder, inputs, fingerprints, groups, held_out, method, bool(later) and all(later), guidance.sold
     )

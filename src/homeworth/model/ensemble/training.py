@@ -12,7 +12,7 @@ from homeworth import progress
 from homeworth.arrays import Floats, Ints
 from homeworth.model.engine import Estimates, Fitted
 from homeworth.model.engines.ensemble import EnsembleModel, Memory
-from homeworth.model.ensemble.cross_fitting import OutOfFold, PhotoFeatures, cross_fit, fold_count, refit
+from homeworth.model.ensemble.cross_fitting import OutOfFold, TrainingPhotos, cross_fit, fold_count, refit
 from homeworth.model.ensemble.earlier_sales import SAME_SALE
 from homeworth.model.ensemble.portable import fit_portable
 from homeworth.model.ensemble.prediction import FACTS, Prediction
@@ -32,11 +32,11 @@ RETUNED = 1000  # up to so many rows, the final fit tunes again, as the held-out
 LATER_PRIOR = 150  # later sales, with which half of what they ask of the ranges is believed
 
 
-def photo_features_of(photos: ListingPhotos | None) -> PhotoFeatures | None:
+def photo_features_of(photos: ListingPhotos | None) -> TrainingPhotos | None:
     """The part of the photos that fitting needs."""
     if photos is None:
         return None
-    return PhotoFeatures(
+    return TrainingPhotos(
         photos.features, np.zeros(len(photos.features), bool) if photos.tuned_on is None else photos.tuned_on
     )
 
@@ -61,7 +61,7 @@ def train(
 
     def in_money(out: Prediction, index: Floats, rows: Ints, shapes_of: Predictor) -> Estimates:
         log = level[rows] + scale[rows] * (out.value + index)
-        return Estimates(log, scale[rows] * out.spread, out.basis, shapes_of.shapes, out.notes, rows)
+        return Estimates(log, scale[rows] * out.spread, out.basis, shapes_of.shapes, rows)
 
     every, later = np.arange(len(training)), np.ones(2)
     if effort == "simple":
@@ -137,7 +137,7 @@ def _chunks(size: int) -> list[Ints]:
     return np.array_split(np.arange(size), size // CHUNK + 1)
 
 
-def _photo_scores(predictor: Predictor, photo_features: PhotoFeatures | None, size: int) -> PhotoScores:
+def _photo_scores(predictor: Predictor, photo_features: TrainingPhotos | None, size: int) -> PhotoScores:
     return (
         predictor.photos.predict(photo_features.features)
         if predictor.photos and photo_features
@@ -145,7 +145,7 @@ def _photo_scores(predictor: Predictor, photo_features: PhotoFeatures | None, si
     )
 
 
-def _unseen(predictor: Predictor, inputs: Features, photo_features: PhotoFeatures | None) -> OutOfFold:
+def _unseen(predictor: Predictor, inputs: Features, photo_features: TrainingPhotos | None) -> OutOfFold:
     """Estimates of rows that the predictor did not see, made as its out-of-fold ones are."""
     readout = predictor.stack.read(predictor.encoder, inputs, predictor.own_groups(inputs))
     scores = _photo_scores(predictor, photo_features, len(inputs))

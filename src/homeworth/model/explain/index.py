@@ -8,7 +8,7 @@ import polars as pl
 from homeworth.arrays import Floats, Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.features.encoding import DAYS_A_YEAR
-from homeworth.model.features.price_index import PriceIndex, fit_indexes
+from homeworth.model.features.price_index import IndexCurve, fit_indexes
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 
@@ -24,11 +24,9 @@ def price_index(state: ModelState, by: str | None = None) -> list[dict[str, Any]
     """
     sales, years = state.sales, state.sales.about["date"].to_numpy() / DAYS_A_YEAR
     if not np.nan_to_num(years - np.nanmin(years, initial=np.inf)).any():
-        raise HomeworthError("The model learned from prices without different dates, so it has no index.")
+        raise HomeworthError("pricing.one_date")
     over = np.log((sales.about["price"] / sales.about["estimate"]).to_numpy()) + state.engine.sale_index()
-    usable = sales.about.select(
-        "market", group=sales.facts[by].cast(pl.String) if by else pl.lit("")
-    ).with_row_index()
+    usable = sales.about.select("market", group=_values(state, by) if by else pl.lit("")).with_row_index()
     points = []
     for (market,), here in usable.filter(~np.isnan(years + over)).group_by("market", maintain_order=True):
         every = here["index"].to_numpy()
@@ -48,12 +46,20 @@ def price_index(state: ModelState, by: str | None = None) -> list[dict[str, Any]
     return points
 
 
-def _own_moves(whole: PriceIndex, years: Floats, over: Floats, rows: Ints) -> PriceIndex:
+def _values(state: ModelState, fact: str) -> pl.Series:
+    """As the names of groups: `3` for 3.0, and `yes` for a flag's 1."""
+    cells, kind = state.sales.facts[fact], state.schema.facts[fact]
+    if kind == "flag":
+        return cells.replace_strict({0: "no", 1: "yes"}, default=None)
+    return cells if kind == "category" else cells.cast(pl.String).str.strip_suffix(".0")
+
+
+def _own_moves(whole: IndexCurve, years: Floats, over: Floats, rows: Ints) -> IndexCurve:
     beyond = over[rows] - whole.at(years[rows])
     return fit_indexes(years[rows], beyond, [np.ones(len(rows), bool)], relative=True)[0]
 
 
-def _points(whole: PriceIndex, own: PriceIndex | None, first: float) -> list[dict[str, Any]]:
+def _points(whole: IndexCurve, own: IndexCurve | None, first: float) -> list[dict[str, Any]]:
     span = whole.last - first
     step = next((step for step in (1 / 12, 1 / 4) if span / step < MOST_POINTS), span // MOST_POINTS + 1)
     years = whole.last - step * np.arange(int(span / step), -1, -1)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from homeworth.arrays import Floats, Mask
-from homeworth.model.engine import INTERPLAY, LEADING, Item, Statements
+from homeworth.model.engine import INTERPLAY, LEADING, NEARBY, PHOTOS, TYPICAL, Item, Statements
 from homeworth.model.ensemble.prediction import FACTS, Prediction
 from homeworth.model.ensemble.predictor import Predictor, Valuer
 from homeworth.model.features.encoding import DAYS_A_YEAR, Features
-from homeworth.money import iso_date
+from homeworth.notices import Notice
 from homeworth.tables.rows import Rows
 
 LONGEST_CELL = 40
@@ -48,7 +48,7 @@ class Explainer:
         self.items = [
             Item(name, True, at >= self.encoder.address or at in self.encoder.code_owners)
             for at, name in enumerate(self.encoder.facts)
-        ] + [Item(name) for name in ("Prices of similar listings nearby", INTERPLAY, "Photos", OWN_SALE)]
+        ] + [Item(name) for name in (NEARBY, INTERPLAY, PHOTOS, OWN_SALE)]
 
     def statements(self, sides: Floats | None) -> Statements:
         """In z-scores. The blanks of facts that a row's market goes without belong to the base."""
@@ -64,7 +64,7 @@ class Explainer:
         facts = self.encoder.facts
         return Statements(
             base + 0 * out.table,
-            "A typical listing",
+            TYPICAL,
             self.items,
             np.column_stack([lines, *others]),
             self._label,
@@ -92,21 +92,24 @@ class Explainer:
         whole = found.lines[np.arange(len(rows)), facts] + own[rows] - found.value[: len(rows)]
         effects[rows, facts] = np.where(np.isnan(whole), effects[rows, facts], whole)
 
-    def _label(self, row: int, at: int) -> str:
+    def _label(self, row: int, at: int) -> Notice:
         name, sales = self.items[at].name, self.predictor.earlier_sales
         if at < len(self.cells):
-            cell = self.cells[at][row]
-            cell = iso_date(cell) if name in self.encoder.dates else cell
-            return f"{name}: {shown(cell)}{self._held(row, at)}"
+            cell, held = self.cells[at][row], self._held(row, at)
+            is_day = name in self.encoder.dates and cell is not None
+            value = Notice("statement.day", day=cell) if is_day else shown(cell)
+            return Notice(
+                "statement.fact_held" if held else "statement.fact", fact=name, value=value, held=held
+            )
         if name == OWN_SALE and sales:
-            return f"{name} of {iso_date(round(sales.years[self.out.sale[row]] * DAYS_A_YEAR))}"
-        return name
+            return Notice("statement.own_sale", day=float(sales.years[self.out.sale[row]] * DAYS_A_YEAR))
+        return self.items[at].label
 
-    def _held(self, row: int, fact: int) -> str:
+    def _held(self, row: int, fact: int) -> Notice | None:
         """Name the fact that is held fixed, where a line's sign is against the fact's usual correlation."""
         count = len(self.encoder.numbers)
         if fact >= count or self.blank[row, fact]:
-            return ""
+            return None
         correlations = self.predictor.imputer.correlations
         usual = correlations[fact, -1] * self.scaled[row, fact]
         if (
@@ -114,10 +117,11 @@ class Explainer:
             or usual * self.effects[row, fact] >= 0
             or abs(self.scaled[row, fact]) < 0.3
         ):
-            return ""
+            return None
         given = ~(self.blank | self.out.missing)[row, :count] & (np.arange(count) != fact)
         through = (
             correlations[fact, :count] * correlations[:count, -1] * np.sign(correlations[fact, -1]) * given
         )
-        held = self.encoder.numbers[through.argmax()] if through.max() > 0 else "other facts"
-        return f" (for the same {held})"
+        if through.max() > 0:
+            return Notice("statement.same_fact", fact=self.encoder.numbers[through.argmax()])
+        return Notice("statement.same_others")

@@ -20,7 +20,7 @@ from homeworth.model.features.addresses import (
     with_plain_ids,
 )
 from homeworth.model.features.markets import Market
-from homeworth.model.features.text import Vocabulary
+from homeworth.model.features.text import TextTerms
 from homeworth.tables.rows import Rows
 
 BLANK, UNSEEN = 0, -1  # category codes; the levels count from 1
@@ -73,7 +73,7 @@ class FeatureEncoder:
     numbers: list[str]
     dates: list[str]  # those of `numbers` that are dates
     levels: dict[str, list[str]]
-    texts: dict[str, Vocabulary]
+    texts: dict[str, TextTerms]
     markets: list[Market]
     salt: str
     addressed: bool
@@ -93,7 +93,7 @@ class FeatureEncoder:
                 ranked = counts.sort("count", "level", descending=[True, False])
                 levels[name] = ranked["level"].head(MOST_LEVELS).to_list()
             elif kind in ("text", "list"):
-                texts[name] = Vocabulary.learn(column[some], groups[some])
+                texts[name] = TextTerms.learn(column[some], groups[some])
             else:
                 numbers.append(name)
         dates = [name for name in numbers if kinds[name] == "date"]

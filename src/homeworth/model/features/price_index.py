@@ -11,7 +11,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.encoding import DAYS_A_YEAR
 from homeworth.model.features.marginal_likelihood import likeliest_variances
-from homeworth.money import iso_date
+from homeworth.notes import Notes, add_notes
 from homeworth.numerics.robust import level_means, robust_std
 from homeworth.workers import blas_threads
 
@@ -28,7 +28,7 @@ CLIP = 1.3  # robust standard deviations
 
 
 @dataclass(frozen=True)
-class PriceIndex:
+class IndexCurve:
     """One market's level at dates from its first sale to some years after its last."""
 
     years: Floats
@@ -50,18 +50,15 @@ class PriceIndex:
         return np.sqrt(np.maximum(error**2 - np.median(self.error[self.years <= self.last + 0.1]) ** 2, 0))
 
 
-def time_drift(years: Floats, first: float, last: float) -> tuple[Floats, dict[int, str]]:
-    """The spread in log price to add for dates outside those seen, and notes for the rows far outside."""
+def time_drift(years: Floats, first: float, last: float, notes: Notes) -> Floats:
+    """The spread in log price to add for dates outside those seen. The rows far outside get a note."""
     outside = np.nan_to_num(np.maximum(np.maximum(years - last, first - years), 0))
-    notes = {
-        row: f"The date is {outside[row]:.1f} years outside the sales that the model knows "
-        f"({iso_date(first * DAYS_A_YEAR)} to {iso_date(last * DAYS_A_YEAR)}), so the range is wider."
-        for row in np.flatnonzero(outside > 1.5).tolist()
-    }
-    return YEARLY_DRIFT * np.maximum(outside - 0.25, 0) ** 0.85, notes
+    span = {"first": float(first * DAYS_A_YEAR), "last": float(last * DAYS_A_YEAR)}
+    add_notes(notes, outside > 1.5, "notes.odd_date", years=outside.round(1), **span)
+    return YEARLY_DRIFT * np.maximum(outside - 0.25, 0) ** 0.85
 
 
-def index_at(indexes: list[PriceIndex], years: Floats, market: Ints) -> Floats:
+def index_at(indexes: list[IndexCurve], years: Floats, market: Ints) -> Floats:
     """The level of each row's own market."""
     level = np.zeros(len(years))
     for number in np.unique(market):
@@ -72,7 +69,7 @@ def index_at(indexes: list[PriceIndex], years: Floats, market: Ints) -> Floats:
 @blas_threads(1)
 def fit_indexes(
     years: Floats, values: Floats, subsets: list[Mask], unit: float = 1.0, relative: bool = False
-) -> list[PriceIndex]:
+) -> list[IndexCurve]:
     """An index of `values` from each subset of the rows, with a mean of zero over all their dates.
 
     `unit` is the log price of one unit of the values. `relative` values are over a market's own index: they
@@ -80,7 +77,7 @@ def fit_indexes(
     """
     dated = ~np.isnan(years)
     if not dated.any():
-        return [PriceIndex(np.zeros(1), np.zeros(1), np.nan, np.zeros(1))] * len(subsets)
+        return [IndexCurve(np.zeros(1), np.zeros(1), np.nan, np.zeros(1))] * len(subsets)
     years, values = years[dated], unit * (values[dated] - np.median(values[dated]))
     growth, middle = 0 if relative or not np.ptp(years) else GROWTH, years.mean()
     smoother = _Smoother(years, values - growth * (years - middle), 0.5 if relative else 1.0)
@@ -89,7 +86,7 @@ def fit_indexes(
         level, error = smoother.level(subset[dated])
         level += growth * (smoother.times - middle)
         level -= np.interp(years, smoother.times, level).mean()
-        indexes.append(PriceIndex(smoother.times, level / unit, float(years.max()), error / unit))
+        indexes.append(IndexCurve(smoother.times, level / unit, float(years.max()), error / unit))
     return indexes
 
 

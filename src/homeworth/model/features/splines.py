@@ -19,7 +19,7 @@ NO_FACT = -1
 STRETCH = 10.0  # tens of house numbers between the knots along a street
 
 
-class Kind(IntEnum):
+class TermKind(IntEnum):
     """Columns of one kind share a penalty."""
 
     FREE = 0
@@ -56,7 +56,7 @@ class Block:
     owner: int = NO_FACT
 
     @staticmethod
-    def levels(codes: Ints, count: int, kind: Kind, owner: int = NO_FACT) -> "Block":
+    def levels(codes: Ints, count: int, kind: TermKind, owner: int = NO_FACT) -> "Block":
         """A column for each code; a negative code has none."""
         known = (codes >= 0) & (codes < count)
         return Block(np.where(known, codes, 0)[:, None], known[:, None] * 1.0, np.full(count, kind), owner)
@@ -114,7 +114,7 @@ class TentGrid:
         nodes, counts = np.unique(keys[weights > 0], return_counts=True)
         return TentGrid(np.append(nodes[counts > 1], np.iinfo(np.int64).max))
 
-    def block(self, position: Floats, market: Ints, kind: Kind, owner: int = NO_FACT) -> Block:
+    def block(self, position: Floats, market: Ints, kind: TermKind, owner: int = NO_FACT) -> Block:
         """The height of each tent at each position."""
         keys, weights = _corners(position, market)
         columns = np.searchsorted(self.nodes, keys)
@@ -184,7 +184,7 @@ class Basis:
 
     def design(self, encoder: FeatureEncoder, inputs: Features) -> SparseDesign:
         """The formula's columns for these rows."""
-        blocks = [Block.levels(inputs.market, len(encoder.markets), Kind.FREE)]
+        blocks = [Block.levels(inputs.market, len(encoder.markets), TermKind.FREE)]
         for values, knots, owner in zip(
             self.scaler(inputs.numbers).T, self.knots, encoder.number_owners, strict=True
         ):
@@ -192,25 +192,31 @@ class Basis:
         for codes, levels, owner in zip(
             inputs.codes.T, encoder.levels.values(), encoder.code_owners, strict=True
         ):
-            kind = Kind.FEW_LEVELS if len(levels) <= 20 else Kind.MANY_LEVELS
+            kind = TermKind.FEW_LEVELS if len(levels) <= 20 else TermKind.MANY_LEVELS
             blocks.append(Block.levels(codes, len(levels) + 1, kind, owner))
         for scale, (grid, cells) in enumerate(zip(self.surfaces, _cells(encoder, inputs), strict=True)):
-            blocks.append(grid.block(cells, inputs.market, Kind(Kind.WIDE_PLACE + scale), encoder.place))
+            blocks.append(
+                grid.block(cells, inputs.market, TermKind(TermKind.WIDE_PLACE + scale), encoder.place)
+            )
         if self.along:
             for level, known, keys in zip(LEVELS, self.addresses, inputs.address.T, strict=True):
                 blocks.append(
-                    Block.levels(positions(known, keys), len(known) + 1, Kind[level.upper()], encoder.address)
+                    Block.levels(
+                        positions(known, keys), len(known) + 1, TermKind[level.upper()], encoder.address
+                    )
                 )
             blocks.append(
-                self.along.block(*_along(self.addresses, inputs), Kind.ALONG_STREET, encoder.address)
+                self.along.block(*_along(self.addresses, inputs), TermKind.ALONG_STREET, encoder.address)
             )
             height = np.nan_to_num(np.log(inputs.floor.clip(1, 60) / 4))[:, None]
             blocks.append(
-                Block(np.zeros((len(inputs), 1), np.int64), height, np.full(1, Kind.SLOPE), encoder.address)
+                Block(
+                    np.zeros((len(inputs), 1), np.int64), height, np.full(1, TermKind.SLOPE), encoder.address
+                )
             )
         texts = []
         for used, words, owner in zip(inputs.words, encoder.texts.values(), encoder.text_owners, strict=True):
-            kinds = np.full(used.shape[1], Kind.TITLE if words.pairs else Kind.PROSE)
+            kinds = np.full(used.shape[1], TermKind.TITLE if words.pairs else TermKind.PROSE)
             texts.append(SparseDesign(words.weigh(used), kinds, np.full(used.shape[1], owner)))
         return SparseDesign.of(blocks).beside(*texts)
 
@@ -232,5 +238,5 @@ def _spline(values: Floats, knots: Floats, owner: int) -> Block:
         left = np.minimum(along.astype(int), count - 2)
         columns += [left + 2, left + 3]
         entries += [(left + 1 - along) * ~blank, (along - left) * ~blank]
-    kinds = np.array([Kind.SLOPE, *[Kind.BEND] * (count + 1)])
+    kinds = np.array([TermKind.SLOPE, *[TermKind.BEND] * (count + 1)])
     return Block(np.column_stack(columns), np.column_stack(entries), kinds, owner)

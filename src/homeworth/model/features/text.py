@@ -100,7 +100,7 @@ def _placed(found: pl.DataFrame, names: list[str]) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class TextTerms:
     """The terms and quantities of one column of text or lists."""
 
     terms: list[str]
@@ -109,7 +109,7 @@ class Vocabulary:
     pairs: bool
 
     @staticmethod
-    def learn(column: pl.Series, groups: Ints) -> "Vocabulary":
+    def learn(column: pl.Series, groups: Ints) -> "TextTerms":
         """Keep what enough independent groups of rows use."""
         tokens, is_list = _tokens(column), column.dtype != pl.String
         pairs = not is_list and tokens.height <= SHORT * tokens["index"].n_unique()
@@ -117,7 +117,7 @@ class Vocabulary:
         terms = _commonest(_terms(tokens, is_list, pairs), groups, FEWEST_GROUPS, MOST_TERMS)
         quantities = _commonest(_quantities(tokens), groups, max(12, independent / 200), MOST_QUANTITIES)
         rarity = 1 + np.log(independent / terms["users"].to_numpy())
-        return Vocabulary(terms["word"].to_list(), rarity, quantities["word"].to_list(), pairs)
+        return TextTerms(terms["word"].to_list(), rarity, quantities["word"].to_list(), pairs)
 
     def read(self, column: pl.Series) -> tuple[csr_array, Floats]:
         """Which terms each row uses; and its number of words, then its quantities."""

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homeworth.arrays import Floats, Ints
-from homeworth.model.features.splines import NO_FACT, Block, Kind, SparseDesign, TentGrid
+from homeworth.model.features.splines import NO_FACT, Block, SparseDesign, TentGrid, TermKind
 
-STEPS = ((4.0, Kind.TREND), (1.0, Kind.YEAR), (1 / 6, Kind.MONTH))  # years between knots
+STEPS = ((4.0, TermKind.TREND), (1.0, TermKind.YEAR), (1 / 6, TermKind.MONTH))  # years between knots
 LOCAL_YEARS = 4.0  # between the knots of a local trend
 MOST_BENDS = 8
 SHORTEST = 0.5  # years of sales, under which there are no local trends
@@ -38,9 +38,11 @@ class Calendar:
             TentGrid.learn(before / step, market).block(before / step, market, kind) for step, kind in STEPS
         ]
         markets = len(self.last)
-        blocks.append(Block(market[:, None], np.nan_to_num(before + span / 2), np.full(markets, Kind.TREND)))
+        blocks.append(
+            Block(market[:, None], np.nan_to_num(before + span / 2), np.full(markets, TermKind.TREND))
+        )
         undated = np.where(np.isnan(years) & ~np.isnan(span[:, 0]), market, -1)
-        return SparseDesign.of([*blocks, Block.levels(undated, markets, Kind.TREND)])
+        return SparseDesign.of([*blocks, Block.levels(undated, markets, TermKind.TREND)])
 
     def local(self, years: Floats, market: Ints) -> Block:
         """A line, and tents by which it may bend. Outside the sales, and without a date, it stands still."""
@@ -53,7 +55,7 @@ class Calendar:
             left = np.minimum((along * steps).astype(np.int64), steps - 1)
             columns += [left + 1, left + 2]
             values += [left + 1 - along * steps, along * steps - left]
-        kinds = np.repeat([Kind.LOCAL_TREND, Kind.LOCAL_BEND], [1, steps + 1 if steps > 1 else 0])
+        kinds = np.repeat([TermKind.LOCAL_TREND, TermKind.LOCAL_BEND], [1, steps + 1 if steps > 1 else 0])
         return Block(np.column_stack(columns), np.column_stack(values), kinds)
 
 
@@ -63,10 +65,10 @@ def trending_columns(design: SparseDesign, target: Floats, calendar: Calendar) -
         return np.empty(0, np.int64)
     rows, sums = design.matrix.sum(axis=0), (target - target.mean()) @ design.matrix
     common = (rows >= FEWEST_ROWS) & (rows < 0.9 * len(target))
-    levels = common & np.isin(design.kinds, (Kind.FEW_LEVELS, Kind.MANY_LEVELS))
+    levels = common & np.isin(design.kinds, (TermKind.FEW_LEVELS, TermKind.MANY_LEVELS))
     between = np.bincount(design.owners[levels], (sums**2 / (rows + 1))[levels])
     levels &= np.isin(design.owners, np.argsort(-between, kind="stable")[:MOST_CATEGORIES])
-    return np.flatnonzero(levels | (common & np.isin(design.kinds, (Kind.WIDE_PLACE, Kind.SHEET))))
+    return np.flatnonzero(levels | (common & np.isin(design.kinds, (TermKind.WIDE_PLACE, TermKind.SHEET))))
 
 
 def trend_design(design: SparseDesign, columns: Ints, time: Block) -> SparseDesign:

@@ -1,6 +1,5 @@
 """The columns and prices that a formula reads from a table, with no row screened out."""
 
-import logging
 from collections import Counter
 from dataclasses import replace
 
@@ -12,13 +11,13 @@ from homeworth.errors import HomeworthError
 from homeworth.formula.language import quoted
 from homeworth.formula.written import Written
 from homeworth.model.engines.formula import AS_LEVELS
+from homeworth.notices import warn
 from homeworth.tables import Table, about
 from homeworth.tables.habits import Habits
 from homeworth.tables.roles.price import find_price
 from homeworth.tables.row_notes import RowNotes
 from homeworth.tables.screening.markets import row_currencies
 from homeworth.tables.survey import Survey
-from homeworth.tables.table import listed
 from homeworth.tables.training import with_span
 from homeworth.tables.values import units
 from homeworth.tables.values.cells import UNREADABLE
@@ -26,8 +25,6 @@ from homeworth.tables.values.facts import Fact, read_dates, read_numbers, read_o
 from homeworth.tables.values.kinds import facts_of, training_levels
 
 GLANCE = 200  # rows that show the kind of a long column of plain numbers
-
-log = logging.getLogger(__name__)
 
 
 class FormulaInputs:
@@ -53,11 +50,9 @@ class FormulaInputs:
         return marked and odd.is_in(["", "NA"]).all()
 
     def price_column(self, given: str | None, stated: str | None, taken: list[str]) -> str:
-        """`given` is from --price, and `stated` from the left of the formula."""
+        """`given` is the option, and `stated` from the left of the formula."""
         if given is not None and stated not in (None, self.table.find(given)):
-            raise HomeworthError(
-                f"The formula's price is {stated!r}, and --price is {given!r}. Give one of them."
-            )
+            raise HomeworthError("formulas.two_prices", stated=stated, given=given)
         if given is not None:
             return self.table.find(given)
         free = [] if stated else [profile for profile in self.habits.profiles if profile.header not in taken]
@@ -77,10 +72,7 @@ class FormulaInputs:
         named = row_currencies(Survey(table, Habits(table), {"price": header}, set(), set(), {}, False))
         named = named.filter(prices.is_not_null() & pl.Series(wanted)).drop_nulls().unique()
         if len(found := units.distinct_currencies(set(named))) > 1:
-            raise HomeworthError(
-                f"The prices of {self.table.name} are in different currencies: {listed(found)}. "
-                "Convert them to one, or choose rows with --where."
-            )
+            raise HomeworthError("formulas.currencies", file=self.table.name, currencies=found)
         return prices.to_numpy()
 
     def facts(self, written: Written) -> tuple[list[Fact], pl.DataFrame]:
@@ -88,12 +80,11 @@ class FormulaInputs:
         read = [self.number(header) for header in written.number_columns]
         for fact, _ in read:
             if fact.name in written.period_columns and fact.kind != "date":
-                raise HomeworthError(
-                    f"year(), quarter() and month() take a column of dates, and {fact.name!r} holds numbers. "
-                    "To give each of its values a coefficient, name the column by itself."
-                )
+                raise HomeworthError("formulas.no_dates", column=fact.name)
         for header in written.label_columns:
-            read.append(self.levels(header, header + AS_LEVELS * (header in written.number_columns)))
+            read.append(
+                self.levels(header, header + AS_LEVELS if header in written.number_columns else header)
+            )
         return [fact for fact, _ in read], pl.DataFrame([values.alias(fact.name) for fact, values in read])
 
     def is_number(self, header: str) -> bool:
@@ -105,11 +96,8 @@ class FormulaInputs:
         habits = self.glance if self._plain(header) else self.habits
         profile, cells = habits.profile(header), self.table.cells[header]
         if not self.is_number(header):
-            raise HomeworthError(
-                f"The column {header!r} holds no numbers (it has {profile.cells[0][:40]!r}). "
-                f"For a coefficient a level, write name[{quoted(header)}]; "
-                f'to test for one, ({quoted(header)} == "text").'
-            )
+            cell = profile.cells[0][:40]
+            raise HomeworthError("formulas.no_numbers", column=header, cell=cell, spelled=quoted(header))
         fact = facts_of(profile, "")[0] if profile.given else Fact(header, header, "number")
         if fact.kind == "date":
             fact = replace(fact, dayfirst=self.habits.day_order(header))
@@ -123,9 +111,9 @@ class FormulaInputs:
             fact = with_span(fact, values)
         if len(unreadable := np.flatnonzero(states == UNREADABLE)):
             first = str(cells[int(unreadable[0])])[:40]
-            log.warning(f"{header}: {len(unreadable):,} cells could not be read, such as {first!r}.")
+            warn("formulas.unreadable", column=header, cells=len(unreadable), cell=first)
         if header in self.habits.guessed:
-            log.warning(self.habits.guessed[header])
+            warn(self.habits.guessed[header])
         return fact, values
 
     def levels(self, header: str, name: str) -> tuple[Fact, pl.Series]:

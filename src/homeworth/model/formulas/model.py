@@ -1,6 +1,5 @@
 """From a formula that the user wrote to an ordinary model."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,14 +13,14 @@ from homeworth.model.engine import Query
 from homeworth.model.engines.formula_training import train_formula
 from homeworth.model.formulas.inputs import FormulaInputs
 from homeworth.model.formulas.study import Solved, Study, read_written
+from homeworth.model.learning.training_rows import stored_summary
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
+from homeworth.notices import tell, warn
 from homeworth.tables import Reading, ReadOptions, Rows, Source
 from homeworth.tables.reader import read_tables
 
 _DATE_ROLES = ("date", "year", "month", "day")
-
-log = logging.getLogger(__name__)
 
 
 def fit_formula_model(
@@ -29,18 +28,15 @@ def fit_formula_model(
 ) -> ModelState:
     """`fit --formula`: the absolute loss, on the rows that `fit` keeps."""
     if options.market is not None:
-        raise HomeworthError(
-            "A written formula prices one market. Give each market a coefficient, as in rate[city] * area, "
-            "or choose one with --where."
-        )
+        raise HomeworthError("formulas.one_market")
     tables = read_tables(sources, options)
     inputs = FormulaInputs(tables[0], options.dayfirst)
     written, price = read_written(inputs, formula, False, options.price)
     for header in set(map(tables[0].lookup, options.ignore)) & set(written.columns):
-        raise HomeworthError(f"The formula reads {header!r}, which --ignore leaves out. Drop one of the two.")
+        raise HomeworthError("formulas.ignored", column=header)
     study = Study(tables, inputs, replace(options, price=price), screened=True)
     state = formula_state(study.reading, study.solve(written, Settings()), seed)
-    log.info("`homeworth formula MODEL` shows the coefficients and their intervals.")
+    tell("formulas.see_coefficients")
     return state
 
 
@@ -50,7 +46,7 @@ def formula_state(reading: Reading, solved: Solved, seed: int) -> ModelState:
     written = fit.usable().written
     private = [one.name for one in reading.columns if one.role in ("personal", "address", "host", "id")]
     for name in sorted({*private, "building"} & {*written.label_columns, *written.places}):
-        log.warning("The formula has a coefficient for each %s, so the model file holds their names.", name)
+        warn("formulas.stores_names", column=name)
 
     about = reading.rows.about.with_columns(price=pl.Series(solved.prices))
     rows = Rows(solved.facts, solved.facts.select(pl.all().is_null()), about).take(solved.fitting.used)
@@ -67,7 +63,7 @@ def formula_state(reading: Reading, solved: Solved, seed: int) -> ModelState:
 
 def _summary(reading: Reading, fit: FormulaFit) -> dict[str, Any]:
     """What `inspect` would say, with the rows and columns that the formula used."""
-    summary, read = reading.summary(), fit.usable().written.columns
+    summary, read = stored_summary(reading), fit.usable().written.columns
     for column in summary["columns"]:
         if column["name"] in read:
             column.update(role="feature", why="is in the formula")

@@ -1,6 +1,5 @@
 """A formula put to tables: its rows, its columns, and the clusters that the rows come in."""
 
-import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,14 +20,13 @@ from homeworth.formula.terms import read_terms
 from homeworth.formula.written import Written, read_formula, refuse_price_as_input
 from homeworth.model.engines.formula import Sources
 from homeworth.model.formulas.inputs import FormulaInputs
+from homeworth.notices import Notice, warn
 from homeworth.study.folds import link_groups
 from homeworth.tables import Reading, ReadOptions, Table, read_sales, wanted_rows
 from homeworth.tables.options import NOT_WANTED
 from homeworth.tables.values.facts import Fact
 
 INDEPENDENT = "none"  # as the column to cluster by
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -98,9 +96,7 @@ class Study:
         sources, about = Sources.of(specs, written.places), None
         for name in written.places:
             if not (about := self.reading.rows.about)[name].count():
-                raise HomeworthError(
-                    f"The table has no column {name}, and no column of addresses that tells it."
-                )
+                raise HomeworthError("formulas.no_place", column=name)
         return specs, sources, facts, sources.columns(facts, sum(map(len, self.tables)), about)
 
     def solve(self, written: Written, settings: Settings, cluster: str | None = None) -> Solved:
@@ -128,9 +124,7 @@ class Study:
                 return study.reading
             except HomeworthError as error:
                 trouble = error
-        log.warning(
-            f"Hosts and repeat sales could not be looked for. Name their column with --cluster. {trouble}"
-        )
+        warn("formulas.no_survey", cause=trouble.notice)
         return None
 
     def _clusters(self, name: str, columns: Columns, used: Ints) -> Clusters | None:
@@ -145,10 +139,7 @@ class Study:
             name = table.find(name)
             codes = (columns.labels.get(name) or Labels.of(self.inputs.levels(name, name)[1].to_list())).codes
         if len(np.unique(codes[used][codes[used] >= 0])) < 2:
-            raise HomeworthError(
-                f"To cluster by {name}, the rows that are fitted need at least two values of it. "
-                f"Name another column, or give --cluster {INDEPENDENT}."
-            )
+            raise HomeworthError("formulas.one_cluster", column=name)
         return Clusters(name, np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes))
 
 
@@ -170,14 +161,8 @@ def _hosts_and_homes(reading: Reading, used: Ints) -> Clusters | None:
 def _warn(reading: Reading, used: Ints, read: set[str]) -> None:
     for column in reading.columns:
         if column.role == "leak" and column.name in read:
-            log.warning(
-                "The formula reads %r, which %s. Its errors will flatter it.", column.name, column.why
-            )
+            warn("formulas.leak", column=column.name, why=column.why)
     if len(doubtful := reading.reasons.gather(used).drop_nulls()):
-        counts = ", ".join(
-            f"{why}: {count:,}" for why, count in doubtful.value_counts().sort("reason").rows()
-        )
-        log.warning(
-            f"{len(doubtful):,} of the fitted rows may not be market prices ({counts}). "
-            "--screen leaves them out, as `fit` does."
-        )
+        counted = doubtful.value_counts().sort("reason").rows()
+        counts = [Notice("formulas.count", reason=why, rows=count) for why, count in counted]
+        warn("formulas.unscreened", rows=len(doubtful), counts=counts)

@@ -20,7 +20,7 @@ from homeworth.model.learning.fit import fit_model
 from homeworth.model.state import ModelState
 from homeworth.options.calls import SuggestFormula
 from homeworth.options.groups import FitOptions
-from homeworth.study.folds import group_folds, group_weights
+from homeworth.study.folds import LATER_SALES, group_folds, group_weights
 from homeworth.tables import ReadOptions, read_table
 
 LOSS = "huber"
@@ -37,7 +37,7 @@ def suggest_terms(call: SuggestFormula) -> dict[str, Any]:
     about, held = state.sales.about, state.holdout.rows
     rows, groups, prices = about["row"].to_numpy() - 1, about["group"].to_numpy(), about["price"].to_numpy()
     if len(held) < len(rows):  # a host's other listings go out with the held-out ones, but earlier sales stay
-        later = state.holdout.method.startswith("later")
+        later = state.holdout.method == LATER_SALES
         unseen = np.isin(np.arange(len(rows)), held) if later else np.isin(groups, groups[held])
         splits = [(np.flatnonzero(~unseen), held)]
     else:
@@ -54,10 +54,7 @@ def suggest_terms(call: SuggestFormula) -> dict[str, Any]:
 
     chosen = choose(splits[0][0] if len(splits) == 1 else np.arange(len(rows)))
     if not chosen:
-        raise HomeworthError(
-            "No column of numbers or categories that nearly every row has explains these prices. "
-            "`homeworth inspect` shows how the columns were read."
-        )
+        raise HomeworthError("formulas.no_suggestion")
     logs = np.full((len(chosen), len(rows)), np.nan)
     for learned, checked in splits:  # in a small table, each fold chooses for itself
         own = chosen if len(splits) == 1 else choose(learned)
@@ -68,7 +65,7 @@ def suggest_terms(call: SuggestFormula) -> dict[str, Any]:
     full, baseline = state.holdout.estimates.log, np.log(state.holdout.baseline)
     both = ~np.isnan(logs[:, held]).any(axis=0) & ~np.isnan(full)
     if not both.any():
-        raise HomeworthError("No held-out row can be priced by a formula. Add rows, or fill in their blanks.")
+        raise HomeworthError("formulas.none_held_out")
 
     def errors(estimates: Floats) -> dict[str, Any]:
         misses = (estimates - np.log(prices[held]))[both]

@@ -1,6 +1,5 @@
 """`adapt`: moving a model to a new market."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,25 +14,22 @@ from homeworth.model.engines.adapted import AdaptedModel
 from homeworth.model.ensemble.portable import NOWHERE
 from homeworth.model.ensemble.prediction import FACTS
 from homeworth.model.ensemble.split import canonical_order, measure_market
-from homeworth.model.learning.training_rows import training_rows
-from homeworth.model.pricing.photo_input import photo_counts, some
+from homeworth.model.learning.training_rows import stored_summary, training_rows
+from homeworth.model.pricing.photo_input import photo_counts
 from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
+from homeworth.notices import warn
 from homeworth.options.calls import Adapt
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.tables import ReadOptions, Schema, Table, read_sales
 from homeworth.tables.privacy.protection import protected
 
-log = logging.getLogger(__name__)
-
 
 def _checked(quartiles: Sequence[float]) -> Floats:
     values = np.array(quartiles, float)
     if values.shape != (3,) or not np.isfinite(values).all() or not 0 < values[0] < values[1] < values[2]:
-        raise HomeworthError(
-            "The quartiles are three rising, positive prices: LOW MEDIAN HIGH, such as 80 120 190."
-        )
+        raise HomeworthError("learning.bad_quartiles")
     return values
 
 
@@ -45,7 +41,7 @@ def adapt(state: ModelState, call: Adapt) -> ModelState:
     given = None if quartiles is None else _checked(quartiles)
     if table is None:
         if given is None:
-            raise HomeworthError("Give a table from the new market, or its --quartiles LOW MEDIAN HIGH.")
+            raise HomeworthError("learning.nothing_to_adapt_to")
         engine = adapting.from_quartiles(
             state.engine.to_portable(state.sales.features, fast, seed), NOWHERE, np.empty(0), given
         )
@@ -63,13 +59,11 @@ def adapt(state: ModelState, call: Adapt) -> ModelState:
     if photos and not encoding and count >= adapting.FEWEST_FOR_LOCAL:
         encoding = Encoding(PhotoSettings.choose(fast=fast))
     elif photos and not encoding:
-        log.warning("The model did not learn from photos, and these rows are too few to teach it.")
+        warn("learning.few_to_teach_photos")
     query = training_rows(local, photos if count else None, encoding, borrowed)[0]
 
-    portable, every = (
-        state.engine.to_portable(state.sales.features, fast, seed),
-        borrowed.take(canonical_order(borrowed)),
-    )
+    portable = state.engine.to_portable(state.sales.features, fast, seed)
+    every = borrowed.take(canonical_order(borrowed))
     prices = measure_market("", query.rows, [])
     market = measure_market("", every, portable.predictor.encoder.dates)
     market = replace(market, level=prices.level, spread=prices.spread)
@@ -84,7 +78,7 @@ def adapt(state: ModelState, call: Adapt) -> ModelState:
         elif given is not None:
             engine = adapting.from_quartiles(portable, market, z, given)
 
-    summary = local.summary() | ({"photos": photo_counts(query.photos)} if query.photos else {})
+    summary = stored_summary(local) | ({"photos": photo_counts(query.photos)} if query.photos else {})
     if not (portable.predictor.photos or (engine.local and engine.local.predictor.photos)):
         encoding, query = None, Query(query.rows)
     return ModelState(
@@ -109,18 +103,12 @@ def _say_shared(state: ModelState, schema: Schema, table: Table, has_facts: bool
     )
     shared, absent = ([name for name in columns if (name in matched) == wanted] for wanted in (True, False))
     if has_facts and absent:
-        log.warning(
-            "The table has %s of the model's %s columns%s. "
-            "If it has others, such as %s, under other names, rename them.",
-            len(shared), len(columns), f" ({some(shared)})" * bool(shared), some(absent),
-        )  # fmt: skip
+        code = "learning.some_shared" if shared else "learning.none_shared"
+        warn(code, count=len(shared), columns=len(columns), shared=shared, absent=absent)
 
 
 def _check_count(prices: int, quartiles: bool) -> None:
     if prices and quartiles:
-        raise HomeworthError("The table has prices, which say more than quartiles. Leave out --quartiles.")
+        raise HomeworthError("learning.prices_and_quartiles")
     if 0 < prices < adapting.FEWEST_PRICES:
-        raise HomeworthError(
-            f"Adapting needs at least {adapting.FEWEST_PRICES} usable prices, and the table has {prices}. "
-            "Add some, or give --quartiles LOW MEDIAN HIGH instead."
-        )
+        raise HomeworthError("learning.few_prices", fewest=adapting.FEWEST_PRICES, prices=prices)

@@ -1,7 +1,5 @@
 """How a model would have done, had it been fitted at earlier dates."""
 
-import logging
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,9 +14,11 @@ from homeworth.files import PathLike
 from homeworth.model.appraisal.traits import Traits
 from homeworth.model.ensemble.split import FEWEST_ROWS
 from homeworth.model.learning.fit import fit_model
+from homeworth.model.learning.training_rows import photo_folders
 from homeworth.model.pricing.estimate import answers, estimate
 from homeworth.model.pricing.query import read_rows, with_photos
 from homeworth.model.state import ModelState
+from homeworth.notices import warn
 from homeworth.options.calls import Backtest
 from homeworth.options.groups import FitOptions, PricingOptions
 from homeworth.study import baselines
@@ -32,8 +32,6 @@ MOST_ROWS_TOGETHER = 200_000
 FEWEST_KNOWN = 30  # sales before a cut-off
 _SQUARES = {"1 km square": 0.01, "4 km square": 0.04}  # about so many degrees
 _FIGURES = ("log_mae", "mdape", "ppe10", "ppe20", "bias")
-
-log = logging.getLogger(__name__)
 
 
 def run_backtest(call: Backtest) -> dict[str, Any]:
@@ -83,16 +81,8 @@ class _History:
         self.days = reading.rows.numbers("date")
         self.sales = reading.reasons.is_null().to_numpy() & ~np.isnan(self.days)
         if not self.sales.any():
-            raise HomeworthError(
-                f"A backtest needs the dates of the sales, and {tables[0].name} has none. Name their column "
-                "with --date COL, or see `evaluate` for the error on rows held out at random."
-            )
-        given = [photos] if isinstance(photos, str | os.PathLike) else photos
-        self.folders: list[PathLike | None] = [None] * len(tables) if given is None else list(given)
-        if len(self.folders) != len(tables):
-            raise HomeworthError(
-                f"Give one --photos folder for each of the {len(tables)} tables, in their order."
-            )
+            raise HomeworthError("learning.no_history", file=tables[0].name)
+        self.folders = [None] * len(tables) if photos is None else photo_folders(photos, len(tables))
         self.starts = np.cumsum([0, *map(len, tables)])
 
     def usable(self, periods: list[Period], asked: int, months: int) -> list[Period]:
@@ -100,18 +90,10 @@ class _History:
         days = self.days[self.sales]
         found = [one for one in periods if one.known(days).sum() >= FEWEST_KNOWN and one.holds(days).any()]
         if not found:
-            summary = self.reading.summary()
-            raise HomeworthError(
-                f"No period of {months} month{'s' * (months > 1)} has {FEWEST_KNOWN} sales before it to "
-                f"learn from: there are {len(days):,}, from {summary['first_date']} to "
-                f"{summary['last_date']}. Give a longer history"
-                + (", or fewer --months." if months > 1 else ".")
-            )
+            span = {"sales": len(days), "first": days.min(), "last": days.max()}
+            raise HomeworthError("learning.short_history", months=months, fewest=FEWEST_KNOWN, **span)
         if len(found) < asked:
-            log.warning(
-                "Only %s of the %s periods can be tested: the others have no sale, or under %s before them.",
-                len(found), asked, FEWEST_KNOWN,
-            )  # fmt: skip
+            warn("learning.few_periods", found=len(found), asked=asked, fewest=FEWEST_KNOWN)
         return found
 
     def _parts(self, rows: Mask) -> list[tuple[int, Table]]:

@@ -1,6 +1,5 @@
 """From tables and photos to a fitted model."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,13 @@ from homeworth.errors import HomeworthError
 from homeworth.model.engine import Query
 from homeworth.model.ensemble.split import Guidance, make_split
 from homeworth.model.ensemble.training import train
-from homeworth.model.learning.training_rows import training_rows
+from homeworth.model.learning.training_rows import stored_summary, training_rows
 from homeworth.model.members.photos import FEWEST_ROWS
 from homeworth.model.pricing.photo_input import encode, photo_counts, photo_settings
 from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
 from homeworth.model.state import Holdout, ModelState
+from homeworth.notices import warn
 from homeworth.options.groups import FitOptions
 from homeworth.options.kinds import as_list
 from homeworth.photos import Encoding
@@ -29,8 +29,6 @@ from homeworth.tables.rows import Rows
 # Given the rows, their photos, those that it may learn from and their groups, a tuner returns
 # an encoding and the rows that it did learn from.
 Tuner = Callable[[Rows, list[list[Path]], Mask, Ints], tuple[Encoding, Mask]]
-
-log = logging.getLogger(__name__)
 
 
 def fit_model(sources: Sequence[Source], options: FitOptions, tuner: Tuner | None = None) -> ModelState:
@@ -48,15 +46,13 @@ def fit_model(sources: Sequence[Source], options: FitOptions, tuner: Tuner | Non
         raise HomeworthError("learning.encoder_without_photos")
     network = None if photos is None else Encoding(photo_settings(options, fast))
     sales = protected(read_sales(sources, ReadOptions.of(options)))
-    summary, kinds, schema = sales.summary(), dict(sales.schema.facts), sales.schema
+    summary, kinds, schema = stored_summary(sales), dict(sales.schema.facts), sales.schema
     guidance = Guidance.of(schema, as_list(options.rising), as_list(options.falling))
     query, paths = training_rows(sales, photos, network)
     del sales
     rows, found = query.rows, query.photos
     if not (kinds or found or rows.about["lat"].count() or rows.about["date"].count()):
-        log.warning(
-            "The table has no facts to learn from, so every estimate is the median. Add columns or --photos."
-        )
+        warn("learning.no_facts")
 
     _warn_of_two_markets(rows)
     progress.report("Preparing the rows")
@@ -71,9 +67,7 @@ def fit_model(sources: Sequence[Source], options: FitOptions, tuner: Tuner | Non
     if query.photos:
         summary["photos"] = photo_counts(query.photos)
     if found and not engine.predictor.photos:
-        log.warning(
-            "Fewer than %s of the rows learned from have a photo, so photos are not used.", FEWEST_ROWS
-        )
+        warn("learning.few_photos", fewest=FEWEST_ROWS)
         network, query = None, Query(rows)
     return ModelState(
         schema,
@@ -94,8 +88,4 @@ def _warn_of_two_markets(rows: Rows) -> None:
     regions = placed.group_by((pl.col("lat", "lon") / 5).round()).agg(pl.col("price").median(), pl.len())
     medians = regions.filter(pl.col("len") > len(rows) / 10)["price"].to_numpy()
     if len(medians) > 1 and medians.max() > 5 * medians.min():
-        log.warning(
-            "The rows lie in far-apart places whose prices differ %.0f times. If those are markets of "
-            "their own, or other currencies, name the column that tells them apart with --market.",
-            medians.max() / medians.min(),
-        )
+        warn("learning.two_markets", times=medians.max() / medians.min())

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from homeworth.files import PathLike
 from homeworth.model.engine import Query
 from homeworth.model.ensemble.split import canonical_order
 from homeworth.model.pricing.photo_input import encode, photo_paths
+from homeworth.notices import addressing
 from homeworth.photos import Encoding
 from homeworth.tables import Reading
 from homeworth.tables.rows import Rows
@@ -28,21 +30,13 @@ def training_rows(
     query = Query(sales.rows, None, borrowed).take(kept)
     if photos is None or encoding is None:
         return query.take(canonical_order(query.rows)), []
-    folders = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
-    if len(folders) != len(sales.tables):
-        raise HomeworthError(
-            f"Give one --photos folder for each table, in their order: there are {len(sales.tables)} "
-            f"tables and {len(folders)} folders."
-        )
+    folders = photo_folders(photos, len(sales.tables))
     table = np.repeat(np.arange(len(folders)), [each.cells.height for each in sales.tables])[kept]
     paths: list[list[Path]] = []
     for number, folder in enumerate(folders):
         matched = photo_paths(query.rows.take(np.flatnonzero(table == number)), folder)[0]
         if not any(matched) and len(folders) == 1:
-            raise HomeworthError(
-                f"No photo in {folder} belongs to a row. Name each photo by its row's id (17.jpg, "
-                "17_kitchen.jpg, 17/any.jpg), and choose the id column with --id."
-            )
+            raise HomeworthError("learning.no_photo_matches", folder=folder)
         paths += matched
     found = encode(query.rows, paths, [Path(folder) for folder in folders], encoding, None)
     paths = [
@@ -50,3 +44,18 @@ def training_rows(
     ]
     order = canonical_order(query.rows, found.digests)
     return replace(query, photos=found).take(order), [paths[row] for row in order]
+
+
+def photo_folders(photos: PathLike | Sequence[PathLike], tables: int) -> list[PathLike]:
+    """One for each table."""
+    folders = [photos] if isinstance(photos, str | os.PathLike) else list(photos)
+    if len(folders) != tables:
+        raise HomeworthError("learning.folder_count", tables=tables, folders=len(folders))
+    return folders
+
+
+def stored_summary(reading: Reading) -> dict[str, Any]:
+    """What `inspect` says, for any door to show later: its `notes` are worded when shown or saved."""
+    joins = [join["note"] for table in reading.tables for join in table.joins]
+    with addressing(door="report"):
+        return reading.summary() | {"notes": [*joins, *reading.notes]}

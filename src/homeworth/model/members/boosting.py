@@ -29,7 +29,7 @@ class Booster:
         try:
             return lightgbm.Booster(model_str=self.text)
         except lightgbm.basic.LightGBMError as error:
-            raise HomeworthError("The model's trees are damaged. Fit it again.") from error
+            raise HomeworthError("files.damaged_trees") from error
 
     def __getstate__(self) -> dict[str, str]:
         return {"text": self.text}
@@ -52,7 +52,7 @@ class Boosters:
 
 
 @dataclass(frozen=True)
-class Task:
+class TreeTask:
     """What one member's trees should learn. With `rounds`, there is no early stopping."""
 
     target: Floats
@@ -62,7 +62,7 @@ class Task:
     width: int | None = None  # only so many of the leading features are seen
 
 
-def _grow(features: Floats, threads: int, job: tuple[Task, Ints, Ints, int]) -> tuple[str, int, Floats]:
+def _grow(features: Floats, threads: int, job: tuple[TreeTask, Ints, Ints, int]) -> tuple[str, int, Floats]:
     """Train on some rows. Return the model, its best round and its values for the other rows."""
     lightgbm = load_lightgbm()
 
@@ -88,7 +88,7 @@ def _grow(features: Floats, threads: int, job: tuple[Task, Ints, Ints, int]) -> 
 
 
 def _run(
-    features: Floats, jobs: list[tuple[Task, Ints, Ints, int]], stage: str
+    features: Floats, jobs: list[tuple[TreeTask, Ints, Ints, int]], stage: str
 ) -> list[tuple[str, int, Floats]]:
     at_once = min(cores(), len(jobs))
     grown: list[tuple[str, int, Floats]] = []
@@ -100,7 +100,7 @@ def _run(
 
 
 def cross_fit_trees(
-    features: Floats, tasks: list[Task], splits: list[tuple[Ints, Ints]], seed: int, stage: str
+    features: Floats, tasks: list[TreeTask], splits: list[tuple[Ints, Ints]], seed: int, stage: str
 ) -> list[tuple[Boosters, Floats, int]]:
     """For each task: the folds' trees together, the out-of-fold values, and the rounds that suit."""
     jobs = [(task, others, own, seed + fold) for task in tasks for fold, (others, own) in enumerate(splits)]
@@ -113,7 +113,7 @@ def cross_fit_trees(
     return results
 
 
-def fit_trees(features: Floats, tasks: list[Task], bags: int, seed: int, stage: str) -> list[Boosters]:
+def fit_trees(features: Floats, tasks: list[TreeTask], bags: int, seed: int, stage: str) -> list[Boosters]:
     """For each task, the mean of `bags` boosters on all rows."""
     every = np.arange(len(features))
     jobs = [(task, every, every[:0], seed + bag) for task in tasks for bag in range(bags)]

@@ -10,8 +10,8 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.features.directions import find_directions, monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
 from homeworth.model.features.matrices import Effects, Indicators
-from homeworth.model.features.price_index import PriceIndex, fit_indexes, index_at
-from homeworth.model.features.splines import Basis, Block, Kind, SparseDesign, by_fact
+from homeworth.model.features.price_index import IndexCurve, fit_indexes, index_at
+from homeworth.model.features.splines import Basis, Block, SparseDesign, TermKind, by_fact
 from homeworth.model.features.training_set import TrainingSet
 from homeworth.model.features.trends import Calendar, LocalTrends, trend_design, trending_columns
 from homeworth.model.members import evidence
@@ -22,28 +22,28 @@ MOST_ROWS = 200_000  # more would not move an additive model
 HUBER_DELTA = 0.6  # typical misses, past which the loss grows only in proportion
 SMALL_HUBER_DELTA = 0.8  # the same in deviations of the noise, as the evidence finds it
 FIRST_PENALTIES = {
-    Kind.FREE: 0.01,
-    Kind.SLOPE: 15.0,
-    Kind.BEND: 25.0,
-    Kind.FEW_LEVELS: 15.0,
-    Kind.MANY_LEVELS: 10.0,
-    Kind.TITLE: 2.0,
-    Kind.PROSE: 3.0,
-    Kind.WIDE_PLACE: 3.0,
-    Kind.MIDDLE_PLACE: 6.0,
-    Kind.FINE_PLACE: 12.0,
-    Kind.TREND: 5.0,
-    Kind.YEAR: 30.0,
-    Kind.MONTH: 200.0,
-    Kind.HOST: 2.0,
-    Kind.SHEET: 10.0,
-    Kind.STREET: 15.0,
-    Kind.BLOCK: 12.0,
-    Kind.BUILDING: 3.0,
-    Kind.ALONG_STREET: 10.0,
-    Kind.LOCAL_TREND: 150.0,
-    Kind.LOCAL_BEND: 60.0,
-    Kind.LINE: 3.0,
+    TermKind.FREE: 0.01,
+    TermKind.SLOPE: 15.0,
+    TermKind.BEND: 25.0,
+    TermKind.FEW_LEVELS: 15.0,
+    TermKind.MANY_LEVELS: 10.0,
+    TermKind.TITLE: 2.0,
+    TermKind.PROSE: 3.0,
+    TermKind.WIDE_PLACE: 3.0,
+    TermKind.MIDDLE_PLACE: 6.0,
+    TermKind.FINE_PLACE: 12.0,
+    TermKind.TREND: 5.0,
+    TermKind.YEAR: 30.0,
+    TermKind.MONTH: 200.0,
+    TermKind.HOST: 2.0,
+    TermKind.SHEET: 10.0,
+    TermKind.STREET: 15.0,
+    TermKind.BLOCK: 12.0,
+    TermKind.BUILDING: 3.0,
+    TermKind.ALONG_STREET: 10.0,
+    TermKind.LOCAL_TREND: 150.0,
+    TermKind.LOCAL_BEND: 60.0,
+    TermKind.LINE: 3.0,
 }
 
 
@@ -68,7 +68,7 @@ class Hedonic:
     coefficients: Floats
     means: Floats
     levels: Floats  # of each market, where every effect and the index are zero
-    indexes: list[PriceIndex]
+    indexes: list[IndexCurve]
     indicators: Indicators  # for the members after it
     directions: Ints  # for each column of `Features.numbers`: 1 rising, -1 falling, or 0
     trends: LocalTrends | None
@@ -135,7 +135,7 @@ def _hosts(groups: Ints) -> SparseDesign:
     """A column for each group of several rows. It takes up what is peculiar to a host, then is dropped."""
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     codes = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, -1)[member]
-    return SparseDesign.of([Block.levels(codes, int(codes.max()) + 2, Kind.HOST)])
+    return SparseDesign.of([Block.levels(codes, int(codes.max()) + 2, TermKind.HOST)])
 
 
 def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tuple[Hedonic, Readout]:
@@ -168,13 +168,13 @@ def _fit(training: TrainingSet, readout: Readout, earlier: Hedonic | None) -> tu
         return Tuning(penalties, SMALL_HUBER_DELTA * noise)
 
     def by_folds() -> Tuning:
-        few, seen = some.tuning_sample(), design.kinds != Kind.HOST
-        penalties = np.array([FIRST_PENALTIES[kind] for kind in Kind])
+        few, seen = some.tuning_sample(), design.kinds != TermKind.HOST
+        penalties = np.array([FIRST_PENALTIES[kind] for kind in TermKind])
         rough = additive.solve(problem(few, 1.0), penalties, 20) * seen[:, None]
         residuals = some.target[few] - (design.matrix[few] @ rough)[np.arange(len(few)), some.folds[few]]
         huber_delta = HUBER_DELTA * robust_std(residuals)
         penalties = additive.tune(problem(few, huber_delta), penalties, seen * 1.0, rounds)
-        penalties[Kind.FREE] = FIRST_PENALTIES[Kind.FREE]
+        penalties[TermKind.FREE] = FIRST_PENALTIES[TermKind.FREE]
         return Tuning(penalties[:, None], huber_delta)
 
     if tuning is None:
@@ -247,7 +247,7 @@ def _directions(
 
 def _indexes(
     encoder: FeatureEncoder, training: TrainingSet, left: Floats, fits: int
-) -> list[list[PriceIndex]]:
+) -> list[list[IndexCurve]]:
     """For each fit, each market's index of what the facts leave."""
     by_market = []
     for number, market in enumerate(encoder.markets):

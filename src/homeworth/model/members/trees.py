@@ -6,7 +6,7 @@ import numpy as np
 
 from homeworth.arrays import Floats
 from homeworth.model.features.training_set import TrainingSet
-from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees, fit_trees
+from homeworth.model.members.boosting import Boosters, TreeTask, cross_fit_trees, fit_trees
 from homeworth.model.members.member import RISES, UNSTEADY, Readout
 from homeworth.numerics.robust import robust_std, winsorised
 
@@ -68,7 +68,7 @@ def _added(readout: Readout, price: Floats, residual: Floats) -> Readout:
     return readout.add({"residual_trees": readout.signals["smooth"] + residual, "price_trees": price}, {})
 
 
-def _tasks(training: TrainingSet, readout: Readout, signals: list[str]) -> list[Task]:
+def _tasks(training: TrainingSet, readout: Readout, signals: list[str]) -> list[TreeTask]:
     rows, target = len(training), training.target - readout.formula.index
     residuals, large = target - readout.signals["smooth"], rows > 150_000
     rate = float(np.interp(rows, list(RATES), list(RATES.values()))) * (2 if training.effort == "fast" else 1)
@@ -98,6 +98,6 @@ def _tasks(training: TrainingSet, readout: Readout, signals: list[str]) -> list[
     }
     on_price = {"objective": "l2", "monotone_constraints": constraints[:own]}
     return [  # the longer task first, so that the cores end together
-        Task(clipped, training.weights, settings | on_price, width=own),
-        Task(residuals, training.weights, settings | on_residual),
+        TreeTask(clipped, training.weights, settings | on_price, width=own),
+        TreeTask(residuals, training.weights, settings | on_residual),
     ]

@@ -52,9 +52,7 @@ def score(state: ModelState, call: Evaluate) -> Scored:
 def held_out(state: ModelState, level: float, by: str | int | None = None) -> Scored:
     """The rows that the fit held out."""
     if state.holdout is None:
-        raise HomeworthError(
-            "This model was adapted without priced rows, so it has no figures of its own. Give a table."
-        )
+        raise HomeworthError("pricing.unmeasured")
     holdout, sales = state.holdout, state.sales
     about = _with_estimates(
         sales.about[holdout.rows].drop("group", "photos"), holdout.estimates, holdout.baseline, level
@@ -68,10 +66,7 @@ def held_out(state: ModelState, level: float, by: str | int | None = None) -> Sc
             kept.append(about["market"].alias(state.schema.column("market") or "market"))
         known = Table(pl.DataFrame({column.name: column for column in kept}), "The model")
         if str(by).isdecimal() or known.lookup(by) is None:
-            raise HomeworthError(
-                f"The model keeps no column {str(by)!r} of its held-out rows. Name one of the facts that it "
-                "learned from, or give a table."
-            )
+            raise HomeworthError("pricing.no_held_out_column", column=str(by))
         groups = group_names(text_column(known, by))
     return _complete(Scored(about, facts, holdout.method, level, {}, 0, variants, groups))
 
@@ -116,9 +111,7 @@ def _complete(scored: Scored, undated: Mask | bool = False) -> Scored:
     declined = scored.about["estimate"].is_null().to_numpy() & ~unpriced & ~dateless
     rows: Ints = np.flatnonzero(~unpriced & ~dateless & ~declined)
     if not len(rows):
-        raise HomeworthError(
-            "No row with a price got an estimate. `predict` gives the reason for each in its note."
-        )
+        raise HomeworthError("pricing.none_priced")
     counts = {
         "no price": int(unpriced.sum()),
         "no date": int(dateless.sum()),

@@ -3,12 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats, Ints, Mask
 from homeworth.errors import HomeworthError
 from homeworth.model.deals import doubt, judge, reasons
 from homeworth.model.engine import Query
@@ -17,6 +18,7 @@ from homeworth.model.pricing.estimate import answers, estimate
 from homeworth.model.pricing.query import read_rows, undated_among_dated, whole_table, with_photos
 from homeworth.model.pricing.relevance import introduce
 from homeworth.model.state import ModelState
+from homeworth.notes import Notes, add_notes, as_texts, no_notes
 from homeworth.notices import tell
 from homeworth.options.groups import PricingOptions
 from homeworth.tables import Rows, Schema, Table, number_column
@@ -24,7 +26,6 @@ from homeworth.workers import even_parts, spread
 
 AT_ONCE = 50_000
 VERDICTS = ("under", "fair", "over", "check")
-UNDATED = "No date among dated sales, so the price may be old. --as-of judges it as a current one."
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Judged:
 
     cells: pl.DataFrame
     answers: pl.DataFrame
+    reasons: Notes  # the data behind the column of that name
+    notes: Notes
     about: pl.DataFrame  # id, label and price
     order: Ints  # best deal first, then the prices to check, then the rows without a verdict
     summary: dict[str, Any]
@@ -55,8 +58,11 @@ def judge_table(state: ModelState, source: Any, options: PricingOptions) -> Judg
         query = replace(query, borrowed=_blind(query.borrowed, state.borrowed, table, header))
     query = replace(with_photos(state, query, options), judging=True)
     undated = undated_among_dated(state, query, options) & ~np.isnan(price)
-    work = partial(_judge, state, query, np.where(undated, np.nan, price), options.level)
-    judged = pl.concat(spread(work, even_parts(np.arange(len(query)), AT_ONCE), threads=None))
+    work = partial(_judge, state, query, np.where(undated, np.nan, price), undated, options.level)
+    frames, why, notes = zip(
+        *spread(work, even_parts(np.arange(len(query)), AT_ONCE), threads=None), strict=True
+    )
+    judged = pl.concat(frames).with_columns(table_row=query.rows.about["row"])
     verdicts = judged["verdict"].drop_nulls()
     if (
         len(verdicts) >= FEWEST_ROWS
@@ -64,8 +70,6 @@ def judge_table(state: ModelState, source: Any, options: PricingOptions) -> Judg
         and not options.anyway
     ):
         raise HomeworthError("pricing.unlike_prices", file=table.name)
-    why = pl.when(pl.Series(undated)).then(pl.lit(UNDATED)).otherwise("reasons")
-    judged = judged.with_columns(reasons=why, table_row=query.rows.about["row"])
     tier = pl.col("verdict").replace_strict({"check": 1, None: 2}, default=0)
     keys = judged.select(pl.col("gap_score").fill_null(-np.inf), tier)
     summary = {
@@ -76,7 +80,8 @@ def judge_table(state: ModelState, source: Any, options: PricingOptions) -> Judg
         **count_verdicts(judged["verdict"], options.level),
     }
     about = query.rows.about.select("id", "label", price=pl.Series(price, nan_to_null=True))
-    return Judged(table.cells, judged, about, np.lexsort([key.to_numpy() for key in keys]), summary)
+    order = np.lexsort([key.to_numpy() for key in keys])
+    return Judged(table.cells, judged, [*chain(*why)], [*chain(*notes)], about, order, summary)
 
 
 def count_verdicts(verdicts: pl.Series, level: float) -> dict[str, Any]:
@@ -111,18 +116,26 @@ def _blind(rows: Rows, schema: Schema, table: Table, header: str) -> Rows:
     return Rows(facts, rows.unknown.with_columns(pl.lit(True).alias(name) for name in hidden), rows.about)
 
 
-def _judge(state: ModelState, query: Query, prices: Floats, level: float, rows: Ints) -> pl.DataFrame:
-    query, price = query.take(rows), prices[rows]
-    found = answers(estimate(state, query), level)
+def _judge(
+    state: ModelState, query: Query, prices: Floats, undated: Mask, level: float, rows: Ints
+) -> tuple[pl.DataFrame, Notes, Notes]:
+    """Some rows' answers, and their reasons and notes as data."""
+    query, price, why = query.take(rows), prices[rows], no_notes(len(rows))
+    estimates = estimate(state, query)
+    found = answers(estimates, level)
     worth, low, high = (found[name].to_numpy() for name in ("estimate", "low", "high"))
     verdicts = judge(price, worth, low, high, level)
-    why = np.where(np.isnan(price), "No price to judge.", "").astype(object)
+    add_notes(why, undated[rows], "statement.undated")
+    add_notes(why, np.isnan(price) & ~undated[rows], "statement.no_price")
     for row in (verdicts["verdict"] == "check").arg_true():
-        why[row] = doubt(price[row], worth[row], low[row], high[row])
+        why[row] = (doubt(price[row], worth[row], low[row], high[row]),)
     flagged = verdicts["verdict"].is_in(["under", "over"]).arg_true().to_numpy()
     if len(flagged):
-        sides, currency = np.sign(worth - price)[flagged], state.shown_currency
-        why[flagged] = reasons(
-            state.engine.statements(query.take(flagged), sides), sides, worth[flagged], currency
-        )
-    return found.hstack(verdicts).with_columns(reasons=pl.Series(why.tolist(), dtype=pl.String))
+        sides = np.sign(worth - price)[flagged]
+        statements = state.engine.statements(query.take(flagged), sides)
+        for row, own in zip(
+            flagged, reasons(statements, sides, worth[flagged], state.shown_currency), strict=True
+        ):
+            why[row] = (own,)
+    judged = found.hstack(verdicts).with_columns(reasons=pl.Series(as_texts(why), dtype=pl.String))
+    return judged, why, estimates.notes

@@ -1,6 +1,5 @@
 """From the photos that a user names to their features, saying what was missing or broken."""
 
-import logging
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -8,15 +7,13 @@ from typing import Any
 
 from homeworth import photos as photo_tools
 from homeworth.errors import HomeworthError
+from homeworth.files import PathLike
+from homeworth.notices import Notice, warn
 from homeworth.options.groups import EncoderOptions
 from homeworth.options.kinds import PhotoInput
 from homeworth.photos import Encoding, PhotoSettings
 from homeworth.photos.listings import ListingPhotos, is_digest
 from homeworth.tables.rows import Rows
-
-NAMED = 5  # files or rows that a notice lists
-
-log = logging.getLogger(__name__)
 
 
 def photo_settings(options: EncoderOptions, fast: bool) -> PhotoSettings:
@@ -30,14 +27,20 @@ def photo_settings(options: EncoderOptions, fast: bool) -> PhotoSettings:
     return options.encoder
 
 
+def photo_folder(given: PathLike) -> Path:
+    """Refuse one that is not there."""
+    if not Path(given).is_dir():
+        raise HomeworthError("pricing.no_folder", path=given)
+    return Path(given)
+
+
 def photo_paths(rows: Rows, photos: PhotoInput) -> tuple[list[list[Path]], list[Path]]:
     """Each row's files, and the folder that they are in if one was given."""
     if not isinstance(photos, str | os.PathLike):
         if len(photos) != len(rows):
-            raise HomeworthError(f"There are {len(rows)} rows, but lists of photos for {len(photos)}.")
+            raise HomeworthError("pricing.photo_lists", rows=len(rows), lists=len(photos))
         return [[Path(file) for file in files] for files in photos], []
-    if not (folder := Path(photos)).is_dir():
-        raise HomeworthError(f"There is no folder of photos at {folder}.")
+    folder = photo_folder(photos)
     ids, named = (rows.about[name].to_list() for name in ("id", "photos"))
     return photo_tools.match_photos(ids, named, folder), [folder]
 
@@ -51,21 +54,19 @@ def encode(
 ) -> ListingPhotos:
     """Encode the photos, and name the broken ones, the graphics and the rows that have none."""
     found = photo_tools.encode_listings(paths, encoding, folder=folders, placeholders=placeholders)
-    if found.broken:
-        files = [f"{name} ({reason})" for name, reason in found.broken.items()]
-        log.warning("%s of the photos could not be used: %s.", f"{len(files):,}", some(files))
-    if found.graphics:
-        files = [f"{name} ({scene})" for name, scene in found.graphics.items()]
-        log.warning(
-            "%s of the pictures are not photographs, and are left out: %s.", f"{len(files):,}", some(files)
-        )
+    warn_of_unusable(found)
     if folders and not found.present.all():
         without = rows.about.filter(~found.present).sort("file", "row").select("id", "row").iter_rows()
         names = [f"row {row}" if name is None else f"id {name}" for name, row in without]
-        log.warning(
-            "%s of %s rows have no usable photo: %s.", f"{len(names):,}", f"{len(rows):,}", some(names)
-        )
+        warn("pricing.rows_without_photos", count=len(names), rows=len(rows), names=names)
     return found
+
+
+def warn_of_unusable(found: ListingPhotos) -> None:
+    """Name the broken photos, and the graphics."""
+    for code, remarks in (("pricing.broken_photos", found.broken), ("pricing.graphics", found.graphics)):
+        if files := [Notice("pricing.file", name=name, remark=remark) for name, remark in remarks.items()]:
+            warn(code, count=len(files), files=files)
 
 
 def photo_counts(found: ListingPhotos) -> dict[str, Any]:
@@ -78,8 +79,3 @@ def photo_counts(found: ListingPhotos) -> dict[str, Any]:
         "placeholders": sum(map(is_digest, found.placeholders)),
         "graphics": len(found.graphics),
     }
-
-
-def some(names: list[str]) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED:,} more" if len(names) > NAMED else "")

@@ -29,12 +29,10 @@ def bare_photos(source: Any) -> list[Path]:
     files = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
     pictures = [file for file in files if photo_tools.is_photo(file)]
     if len(files) > 1 and len(pictures) < len(files):
-        raise HomeworthError(
-            "Give one table, or one or more photos. A table's photos are named with --photos DIR."
-        )
+        raise HomeworthError("pricing.table_or_photos")
     for file in pictures:
         if not file.is_file():
-            raise HomeworthError(f"There is no photo {file}.")
+            raise HomeworthError("pricing.no_photo", path=file)
     return pictures
 
 
@@ -44,9 +42,7 @@ def tables_of(
     """The source in batches, or `whole`. Bare photos become a table with a row for each."""
     if pictures := bare_photos(source):
         if state.encoding is None:
-            raise HomeworthError(
-                "This model did not learn from photos, so it cannot price one. Fit it with --photos."
-            )
+            raise HomeworthError("pricing.no_photos")
         for file in pictures:
             photo_tools.load_photo(file, 32)  # there is nothing else to go by, so a broken one is an error
         table = read_table(pl.DataFrame({"photo": [str(file) for file in pictures]}))
@@ -77,14 +73,8 @@ def read_rows(state: ModelState, table: Table, options: PricingOptions, *, own_s
         about = about.with_columns(date=pl.lit(day if state.last_day() is not None else None, pl.Float64))
     if options.market is not None:
         if options.market.casefold() not in [name.casefold() for name in state.market_names]:
-            known = (
-                f"Its markets are {', '.join(state.market_names)}"
-                if state.market_names
-                else "It has just one"
-            )
-            raise HomeworthError(
-                f"The model has no market {options.market!r}. {known}; `adapt` moves it to a new one."
-            )
+            code = "pricing.no_market" if state.market_names else "pricing.one_market"
+            raise HomeworthError(code, market=options.market, markets=state.market_names)
         about = about.with_columns(market=pl.lit(options.market))
     elif state.market_names and state.schema.column("market") is None:
         named = [name for name in state.market_names if Path(table.name).name.split(".")[0] == name]
@@ -110,8 +100,9 @@ def with_photos(state: ModelState, query: Query, options: PricingOptions) -> Que
         for row in np.flatnonzero(~found.present):
             found.notes[row] = found.notes[row] or [missing]
     if (usual := state.sales.usual_photos) >= 2:
+        few = Notice("notes.few_photos", usual=usual)
         for row in np.flatnonzero([0 < len(files) <= usual / 2 for files in found.files]):
-            found.notes[row] = [*found.notes[row], Notice("notes.few_photos", usual=usual)]
+            found.notes[row] = [*found.notes[row], few]
     return replace(query, photos=found)
 
 

@@ -1,6 +1,5 @@
 """`roll`: one value for every parcel, at one date."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,27 +16,26 @@ from homeworth.model.pricing.estimate import estimate
 from homeworth.model.pricing.query import read_rows, with_photos
 from homeworth.model.pricing.relevance import introduce
 from homeworth.model.roll.parcel_table import ParcelTable
-from homeworth.model.roll.parcels import Layout
+from homeworth.model.roll.parcels import ParcelFacts
 from homeworth.model.roll.review import review
 from homeworth.model.roll.summary import summarise
-from homeworth.model.roll.valuation import Valuer, as_unsold
+from homeworth.model.roll.valuation import ParcelValuer, as_unsold
 from homeworth.model.state import ModelState
+from homeworth.notes import Notes, add_notes, as_texts
+from homeworth.notices import addressing, warn
 from homeworth.options.calls import Roll
 from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table, number_column, parse_date, text_column
 from homeworth.tables.groups import group_names
-from homeworth.tables.table import listed
 from homeworth.workers import spread
 
 BATCH = 50_000  # parcels
 
-log = logging.getLogger(__name__)
-
 
 def make_roll(
     state: ModelState, given: ParcelTable, options: Roll, found: int | None = None
-) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """All that is known of each wanted parcel, or of the one that was `found`, and the summary."""
+) -> tuple[pl.DataFrame, Notes, dict[str, Any]]:
+    """All that is known of each wanted parcel, or of the one that was `found`; their notes; the summary."""
     asking = PricingOptions.of(options, join=None)
     as_of = parse_date(str(asking.as_of), asking.dayfirst)
     layout, whole = _layout(state, given.table, options), given.table
@@ -53,37 +51,51 @@ def make_roll(
     if found is None:  # asking for one parcel has said all this
         introduce(state, for_model(state, sample, options), first, asking)
     progress.report("Learning the worth of land")
-    valuer = Valuer.learn(
+    valuer = ParcelValuer.learn(
         state, layout, kinds=given.sold_kinds(state), market=_market(state, first), as_of=as_of,
         level=options.level, step=options.round_to, land_share=options.land_share,
     )  # fmt: skip
     if valuer.land is None:
-        log.warning(
-            "Land and building are left empty: the split takes 30 sales with a lot size and a floor area. "
-            "Name those with --lot and --area, or give your own --land-share."
-        )
+        warn("roll.no_split")
 
-    parts: list[pl.DataFrame] = []
+    parts, notes, odd = list[pl.DataFrame](), Notes(), Notes()
     progress.report("Valuing the parcels", 0, len(table))
     threads = None if asking.photos is None else 1  # the encoder uses every core itself
-    for part in spread(partial(_value, state, asking, valuer, given.kind), _batches(table), threads=threads):
+    work = partial(_value, state, asking, valuer, given.kind)
+    for part, own_notes, own_odd in spread(work, _batches(table), threads=threads):
         parts.append(part)
-        progress.report("Valuing the parcels", sum(map(len, parts)), len(table))
-    parcels, checks = _reviewed(
-        _compared(pl.concat(parts), previous).with_columns(**names), ranked=found is None
+        notes += own_notes
+        odd += own_odd
+        progress.report("Valuing the parcels", len(notes), len(table))
+    old = pl.when(pl.Series(previous > 0)).then(pl.Series(previous))
+    parcels = pl.concat(parts).with_columns(
+        previous=old, change=(pl.col("value") / old - 1).round(4), **names
     )
+    # A parcel that was at 0, such as a common area, has no change, but somebody should look at it.
+    add_notes(odd, previous == 0, "roll.was_zero")
+    progress.report("Ranking the parcels for review")
+    odd = [own[:1] for own in odd]
+    checks, why = review(parcels, odd)
+    ranks = checks["review"] if found is None else pl.lit(None, pl.Int64)  # one parcel alone has no rank
+    parcels = parcels.with_columns(review=ranks, why=pl.Series(as_texts(why)), odd=pl.Series(as_texts(odd)))
+    with addressing(door="report"):
+        put_together = list(map(str, given.notes))
     ids = None if given.key is None or found is not None else table.cells[given.key]
-    return parcels, {
-        "file": whole.name,
-        "id": given.key,
-        "previous": None if options.previous is None else whole.find(options.previous),
-        **summarise(state, valuer, parcels, ids, as_of, headers["district"], given.kind),
-        "checks": checks,
-        "notes": given.notes,
-    }
+    return (
+        parcels,
+        [first + rest for first, rest in zip(why, notes, strict=True)],
+        {
+            "file": whole.name,
+            "id": given.key,
+            "previous": None if options.previous is None else whole.find(options.previous),
+            **summarise(state, valuer, parcels, ids, as_of, headers["district"], given.kind),
+            "checks": checks.drop("review").sum().row(0, named=True),
+            "notes": put_together,
+        },
+    )
 
 
-def _district(state: ModelState, layout: Layout, table: Table, given: str | int | None) -> str | None:
+def _district(state: ModelState, layout: ParcelFacts, table: Table, given: str | int | None) -> str | None:
     if given is not None:
         return table.find(given)
     return layout.district and state.schema.matched(table).get(state.schema.source(layout.district))
@@ -95,17 +107,15 @@ def for_model(state: ModelState, table: Table, options: Roll) -> Table:
     return replace(table, cells=table.cells.drop(own - set(state.schema.matched(table).values())))
 
 
-def _layout(state: ModelState, table: Table, options: Roll) -> Layout:
+def _layout(state: ModelState, table: Table, options: Roll) -> ParcelFacts:
     """A file that was not joined leaves every parcel without some facts, which makes none vacant."""
     schema, importance, matched = state.schema, state.engine.importance, state.schema.matched(table)
     least = max((importance.get(fact, 0) for fact in schema.facts), default=0) / 10
     main = [schema.source(fact) for fact in schema.facts if importance.get(fact, 0) > least]
     main += filter(None, map(schema.column, ("latitude", "longitude")))
     if absent := [name for name in dict.fromkeys(main) if name not in matched]:
-        log.warning(
-            "The parcels lack %s, which the model learned from. --join a file that has them.", listed(absent)
-        )
-    layout = Layout.of(state, options.lot, options.area)
+        warn("roll.absent", columns=absent)
+    layout = ParcelFacts.of(state, options.lot, options.area)
     return (
         layout if layout.area is None or schema.source(layout.area) in matched else replace(layout, area=None)
     )
@@ -122,8 +132,8 @@ def _batches(table: Table) -> Iterator[Table]:
 
 
 def _value(
-    state: ModelState, asking: PricingOptions, valuer: Valuer, kind: str | None, table: Table
-) -> pl.DataFrame:
+    state: ModelState, asking: PricingOptions, valuer: ParcelValuer, kind: str | None, table: Table
+) -> tuple[pl.DataFrame, Notes, Notes]:
     query = roll_query(state, table, asking)
     _market(state, query, valuer.market)
     return valuer.value(query, estimate(state, query), text_column(table, kind) if kind else None)
@@ -133,9 +143,7 @@ def _market(state: ModelState, query: Query, known: str | None = None) -> str | 
     """Totals need one currency."""
     names = {known, *state.engine.markets(query.rows)} - {None}
     if len(names) > 1:
-        raise HomeworthError(
-            f"A roll is of one market, and these parcels lie in {len(names)}. Choose one with --where."
-        )
+        raise HomeworthError("roll.markets", count=len(names))
     return next(iter(names), None)
 
 
@@ -144,31 +152,5 @@ def _previous(state: ModelState, table: Table, column: str | int | None) -> Floa
         return np.full(len(table), np.nan)
     header, matched = table.find(column), state.schema.matched(table)
     if any(matched.get(state.schema.source(fact)) == header for fact in state.schema.facts):
-        raise HomeworthError(
-            f"The model learned from {header!r}, so the previous values would move the new ones. "
-            f"Fit it again with --ignore {header}."
-        )
+        raise HomeworthError("roll.learned_previous", column=header)
     return number_column(table, header).to_numpy()
-
-
-def _compared(parcels: pl.DataFrame, previous: Floats) -> pl.DataFrame:
-    """A parcel that was at 0, such as a common area, has no change, but somebody should look at it."""
-    old = pl.lit(pl.Series(previous, nan_to_null=True))
-    return parcels.with_columns(
-        previous=pl.when(old > 0).then(old),
-        change=pl.when(old > 0).then(pl.col("value") / old - 1).round(4),
-        odd=pl.coalesce("odd", pl.when(old == 0).then(pl.lit("Its previous value is 0."))),
-    )
-
-
-def _reviewed(parcels: pl.DataFrame, *, ranked: bool) -> tuple[pl.DataFrame, dict[str, int]]:
-    """With the `review` rank, and its reasons at the head of the note. One parcel alone has no rank."""
-    progress.report("Ranking the parcels for review")
-    found = review(parcels)
-    said = (pl.lit(texts).replace("", None) for texts in (found["sentence"], parcels["note"]))
-    parcels = parcels.with_columns(
-        why=found["sentence"],
-        review=found["review"] if ranked else pl.lit(None, pl.Int64),
-        note=pl.concat_str(said, separator=" ", ignore_nulls=True),
-    )
-    return parcels, found.drop("review", "sentence").sum().row(0, named=True)

@@ -1,6 +1,5 @@
 """An office's files as one table with a row for each parcel."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from homeworth.model.appraisal.traits import Traits
 from homeworth.model.pricing.query import whole_table
 from homeworth.model.roll.sold import parcel_of_sales
 from homeworth.model.state import ModelState
+from homeworth.notices import Notice, tell
 from homeworth.options.calls import Roll
 from homeworth.tables import (
     Table,
@@ -29,19 +29,17 @@ from homeworth.tables.values.facts import Fact
 SAMPLE = 5000  # rows by which a column is judged
 MOST_KINDS = 300
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class ParcelTable:
     """Every parcel of the files, and the columns that a roll reads for itself."""
 
     table: Table
-    wanted: Ints  # the rows that meet --where
+    wanted: Ints  # the rows that meet `where`
     key: str | None  # the header of the parcel numbers
     kind: str | None  # the header of the kinds of property
     own_kind: bool  # whether the model lacks that fact, so that only the parcels tell which kinds have sold
-    notes: list[str]  # how the files were put together
+    notes: list[Notice]  # how the files were put together
 
     @staticmethod
     def read(state: ModelState, call: Roll) -> "ParcelTable":
@@ -49,20 +47,19 @@ class ParcelTable:
         progress.report("Reading the parcels")
         table = whole_table(state, call.parcels, replace(call, join=None))[0]
         if not len(table):
-            raise HomeworthError(f"{table.name} has no parcels.")
+            raise HomeworthError("roll.no_parcels", file=table.name)
         header, notes = _key(state, table) if call.id is None else table.find(call.id), []
         if header is None:
-            notes.append(f"{table.name} has no parcel numbers, so each row is taken for a parcel (see --id).")
+            notes.append(Notice("roll.no_numbers", file=table.name))
         else:
             rows, (table, steps) = len(table), one_row_each(table, header)
-            if how := " ".join(map(str, steps)):
-                notes.append(
-                    f"{table.name} has {rows:,} rows for {len(table):,} parcels, by {header!r}. {how}"
-                )
+            if steps:
+                counts = {"rows": rows, "parcels": len(table)}
+                notes.append(Notice("roll.combined", file=table.name, column=header, steps=steps, **counts))
         for note in notes:
-            log.info("%s", note)
+            tell(note)
         table = read_table(table, join=call.join, encoding=call.encoding)
-        notes += [str(account["note"]) for account in table.joins]
+        notes += [account["note"] for account in table.joins]
         wanted = np.flatnonzero(wanted_rows([table], call.where, call.dayfirst))
         return ParcelTable(table, wanted, header, *_kind(state, table, call.kind), notes)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from homeworth.errors import HomeworthError
 from homeworth.model.state import ModelState
-from homeworth.tables.table import Table, listed
+from homeworth.tables.table import Table
 from homeworth.tables.values.headers import says
 from homeworth.tables.values.spelling import header_key, header_words
 
@@ -17,7 +17,7 @@ USUALLY = 0.9  # the share of built sales that have a fact, for its absence to s
 
 
 @dataclass(frozen=True)
-class Layout:
+class ParcelFacts:
     """The model's facts that have a part of their own in a roll."""
 
     kind: str | None
@@ -29,14 +29,14 @@ class Layout:
     land_kinds: list[str]  # the kinds whose names say that they are land
 
     @staticmethod
-    def of(state: ModelState, lot: str | None = None, area: str | None = None) -> "Layout":
+    def of(state: ModelState, lot: str | None = None, area: str | None = None) -> "ParcelFacts":
         """`lot` and `area` are the user's word; without it they are found."""
         traits, facts, importance = state.traits, state.sales.facts, state.engine.importance
         numbers = [name for name in facts.columns if state.schema.facts[name] == "number"]
         size = traits.size if traits.size and not _LOT.search(header_words(traits.size)) else None
-        area = size if area is None else _named(facts, numbers, area, "--area")
+        area = size if area is None else _named(facts, numbers, area, "area")
         others = [name for name in numbers if name not in (area, *traits.surroundings)]
-        lot = _lot(facts, others, area) if lot is None else _named(facts, others, lot, "--lot")
+        lot = _lot(facts, others, area) if lot is None else _named(facts, others, lot, "lot")
         site = {lot, area, *traits.places, *traits.surroundings}
         building = sorted(
             (
@@ -56,7 +56,7 @@ class Layout:
         kind, district = (next(iter(names), None) for names in (traits.kinds, traits.places))
         kinds = facts[kind].drop_nulls().unique().sort().to_list() if kind else []
         land_kinds = [name for name in kinds if _LAND.search(header_words(name))]
-        return Layout(kind, district, lot, area, building, usual, land_kinds)
+        return ParcelFacts(kind, district, lot, area, building, usual, land_kinds)
 
     def parcels(self, facts: pl.DataFrame, about: pl.DataFrame) -> pl.DataFrame:
         """For each row: `kind`, `district`, `lot`, `area`, `lat`, `lon`, `bare` and `vacant`.
@@ -96,7 +96,7 @@ def _given(column: pl.Series) -> pl.Series:
 def _named(facts: pl.DataFrame, numbers: list[str], name: str, option: str) -> str:
     found = None if name.isdecimal() else Table(facts.select(numbers)).lookup(name)
     if found is None:
-        raise HomeworthError(f"{option} takes a number that the model learned from: {listed(numbers, 'or')}.")
+        raise HomeworthError("roll.no_number", option=option, numbers=numbers)
     return found
 
 

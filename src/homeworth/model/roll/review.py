@@ -9,6 +9,7 @@ import polars as pl
 
 from homeworth.arrays import Floats
 from homeworth.model.roll.surface import points
+from homeworth.notes import Notes, add_notes, no_notes
 from homeworth.numerics.neighbours import Neighbours
 from homeworth.workers import even_parts
 
@@ -20,11 +21,11 @@ ODD_FACT = 1.5  # its score
 NEIGHBOURS = 10
 
 
-def review(parcels: pl.DataFrame) -> pl.DataFrame:
-    """For each parcel its rank in `review`, from 1 or null, a `sentence`, and a flag for each check.
+def review(parcels: pl.DataFrame, odd: Notes) -> tuple[pl.DataFrame, Notes]:
+    """For each parcel its rank in `review`, from 1 or null, and a flag for each check; and the reasons.
 
-    `parcels` is the layout's view with `street`, `value`, `low`, `high`, `change` and `odd`. Those without a
-    value come last, since they need a valuation and not a second look.
+    `parcels` is the layout's view with `street`, `value`, `low`, `high` and `change`, and `odd` has their odd
+    facts. Those without a value come last, since they need a valuation and not a second look.
     """
     change = np.log1p(parcels["change"].to_numpy())
     usual = _median(change)
@@ -33,7 +34,7 @@ def review(parcels: pl.DataFrame) -> pl.DataFrame:
     scores = {
         "large change": _unusual(change - usual, LARGE_CHANGE),
         "wide range": width / max(WIDE_RANGE * _median(width), np.log(LARGE_CHANGE)),
-        "odd facts": ODD_FACT * parcels["odd"].is_not_null().to_numpy(),
+        "odd facts": ODD_FACT * np.fromiter(map(bool, odd), bool),
         "out of line": _unusual(apart, OUT_OF_LINE),
     }
     valued = parcels["value"].is_not_null().to_numpy()
@@ -43,21 +44,19 @@ def review(parcels: pl.DataFrame) -> pl.DataFrame:
     ranks = pl.repeat(None, parcels.height, dtype=pl.Int64, eager=True)
     order = listed[np.argsort(-np.asarray(total)[listed], kind="stable")]
     ranks.scatter(order, np.arange(1, len(order) + 1))
-    sentences = {
-        "large change": pl.format(
-            "Large change: {} where {} is typical.", _per_cent(change), pl.lit(f"{np.expm1(usual):+,.0%}")
-        ),
-        "wide range": pl.format(
-            "Wide range: {} to {}.",
-            *(_per_cent((parcels[end] / parcels["value"]).log().to_numpy()) for end in ("low", "high")),
-        ),
-        "odd facts": pl.format("Odd facts: {}", "odd"),
-        "out of line": pl.format("Out of line with its neighbours: {} for its size.", _per_cent(apart)),
-    }
-    said = (pl.when(pl.lit(pl.Series(flags[check]))).then(text) for check, text in sentences.items())
-    return parcels.select(
-        review=ranks, sentence=pl.concat_str(said, separator=" ", ignore_nulls=True)
-    ).hstack(pl.DataFrame(flags))
+    low, high = ((parcels[end] / parcels["value"] - 1).to_numpy().round(2) for end in ("low", "high"))
+    why = no_notes(parcels.height)
+    add_notes(
+        why,
+        flags["large change"],
+        "roll.large_change",
+        change=np.expm1(change).round(2),
+        usual=np.expm1(usual),
+    )
+    add_notes(why, flags["wide range"], "roll.wide_range", low=low, high=high)
+    add_notes(why, flags["odd facts"], "roll.odd", oddity=np.fromiter(odd, object))
+    add_notes(why, flags["out of line"], "roll.out_of_line", apart=np.expm1(apart).round(2))
+    return pl.DataFrame({"review": ranks, **flags}), why
 
 
 def _median(values: Floats) -> float:
@@ -67,11 +66,6 @@ def _median(values: Floats) -> float:
 
 def _unusual(logs: Floats, least: float) -> Floats:
     return np.abs(logs) / max(np.log(least), UNUSUAL * 1.4826 * _median(np.abs(logs)))
-
-
-def _per_cent(logs: Floats) -> pl.Expr:
-    whole = pl.lit(pl.Series(np.round(100 * np.expm1(logs)), nan_to_null=True)).cast(pl.Int64, strict=False)
-    return pl.format("{}{}%", pl.when(whole > 0).then(pl.lit("+")).otherwise(pl.lit("")), whole)
 
 
 def _from_neighbours(parcels: pl.DataFrame) -> Floats:

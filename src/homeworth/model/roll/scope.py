@@ -1,13 +1,16 @@
 """Which parcels the sales can speak for. A model of homes has a number for a college too, and it is wrong."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from homeworth.model.explain.statement import shown
-from homeworth.model.roll.parcels import Layout
+from homeworth.model.roll.parcels import ParcelFacts
 from homeworth.model.state import ModelState
+from homeworth.notes import Notes, add_notes, no_notes
+from homeworth.notices import Notice
 from homeworth.tables.values.cells import convert
 from homeworth.tables.values.spelling import level_key
 
@@ -17,6 +20,7 @@ TOO_LARGE = {"area": 3, "lot": 10}  # times the largest that sold
 WIDEST = 100  # an 80% range's high end over its low end, past which a value says nothing
 WIDEST_UNSIZED = 12  # the same for a building of unknown size
 ODD = 1.5  # how far past nearly all sales a number is odd, as a factor on its distance from their median
+ODD_LAND = "land of unknown or tiny size"
 CHECKED_FACTS, NEEDED_FACTS = 8, 4  # the most important numbers
 
 
@@ -34,7 +38,7 @@ class Scope:
     labels: dict[str, str]  # readable names of the main numbers, and of `lot` and `area`
 
     @staticmethod
-    def learn(state: ModelState, layout: Layout, sold: pl.DataFrame) -> "Scope":
+    def learn(state: ModelState, layout: ParcelFacts, sold: pl.DataFrame) -> "Scope":
         """`sold` is the layout's view of the model's sales."""
         about, facts, importance = state.sales.about, state.sales.facts, state.engine.importance
         sold = sold.with_columns(about["group"], miss=(about["estimate"] / about["price"]).log().abs())
@@ -72,82 +76,65 @@ class Scope:
         """The parcels that ought to have a floor area."""
         return ~pl.col("vacant") & ~pl.col("kind").is_in(self.unmeasured).fill_null(False)
 
-    def refusals(self, parcels: pl.DataFrame) -> pl.DataFrame:
-        """For each parcel that gets no value, a short `reason` and a `sentence`. Null for the others.
+    def refusals(self, parcels: pl.DataFrame) -> tuple[pl.Series, list[Notice | None]]:
+        """For each parcel that gets no value, a short reason and a note. Null and None for the others.
 
         Besides the layout's view, `parcels` has `name`, which is the kind as the table spells it, and `span`,
         which is the high end of the 80% range over the low end.
         """
-        names = parcels.select("kind", "name").drop_nulls().unique("kind").rows() if self.kinds else []
-        said = {
-            kind: _too_little(repr(name[:60]), *self.kinds.get(level_key(kind), (0, 1)))
-            for kind, name in names
-        }
-        by_kind = pl.col("kind").replace_strict(said, default=None, return_dtype=pl.String)
-        no_land = _too_little("vacant land", *self.vacant)
-        unsized = pl.col("area").is_null() & ~pl.col("vacant")
-        widest = pl.when(unsized).then(WIDEST_UNSIZED).otherwise(WIDEST)
-        sentences = {
-            "a kind that the sales do not cover": by_kind,
-            "no facts of a building": pl.when("bare", self._measured()).then(
-                pl.lit("It has no floor area, and is not known to be vacant land.")
-            ),
-            "land, which the sales do not cover": pl.when("vacant").then(pl.lit(no_land, pl.String)),
-            "land of unknown or tiny size": pl.when("vacant", self.smallest_lot > 0).then(
-                pl.when(pl.col("lot").is_null())
-                .then(pl.lit("It is vacant land of unknown size."))
-                .when(pl.col("lot") < self.smallest_lot / ODD)
-                .then(pl.lit("It is vacant land, and far smaller than the lots that have been built on."))
-            ),
-            "far larger than any sale": pl.coalesce(
-                pl.lit(None, pl.String),
-                *(
-                    pl.when(pl.col(role) > TOO_LARGE[role] * largest).then(
-                        pl.lit(
-                            f"{self.labels[role]} is over {TOO_LARGE[role]} times that of the largest sales."
-                        )
-                    )
-                    for role, largest in self.largest.items()
-                ),
-            ),
-            "too uncertain": pl.when(pl.col("span").fill_nan(0) > widest).then(
-                pl.format("The model's range for it spans more than a factor of {}.", widest)
-            ),
-        }
-        return parcels.with_columns(
-            reason=pl.coalesce(
-                pl.when(text.is_not_null()).then(pl.lit(why)) for why, text in sentences.items()
-            ),
-            sentence=pl.coalesce(sentences.values()),
-        ).select("reason", "sentence")
+        reasons, tests, notes = zip(*(rule for rule in self._rules(parcels) if rule[2]), strict=True)
+        first = parcels.select(
+            pl.coalesce(pl.when(test).then(at) for at, test in enumerate(tests))
+        ).to_series()
+        return pl.Series(reasons).gather(first), [None if at is None else notes[at] for at in first]
 
-    def oddities(self, facts: pl.DataFrame, parcels: pl.DataFrame) -> pl.Series:
-        """For each parcel, a sentence on its most important fact that is missing or unlike the sales'."""
-        said: list[str | None] = [None] * parcels.height
+    def _rules(self, parcels: pl.DataFrame) -> Iterator[tuple[str, pl.Expr, Notice | None]]:
+        """Each reason, the parcels that have it, and its note. Without a note, a rule does not apply."""
+        vacant, lot, span = pl.col("vacant"), pl.col("lot"), pl.col("span").fill_nan(0)
+        for kind, name in (
+            parcels.select("kind", "name").drop_nulls().unique("kind").rows() if self.kinds else ()
+        ):
+            note = _too_little(repr(name[:60]), *self.kinds.get(level_key(kind), (0, 1)))
+            yield "a kind that the sales do not cover", pl.col("kind") == kind, note
+        yield "no facts of a building", pl.col("bare") & self._measured(), Notice("roll.bare")
+        yield (
+            "land, which the sales do not cover",
+            vacant,
+            _too_little(Notice("roll.vacant_land"), *self.vacant),
+        )
+        if self.smallest_lot > 0:
+            yield ODD_LAND, vacant & lot.is_null(), Notice("roll.unsized_land")
+            yield ODD_LAND, vacant & (lot < self.smallest_lot / ODD), Notice("roll.tiny_land")
+        for role, largest in self.largest.items():
+            note = Notice("roll.too_large", label=self.labels[role], times=TOO_LARGE[role])
+            yield "far larger than any sale", pl.col(role) > TOO_LARGE[role] * largest, note
+        for rows, widest in ((pl.col("area").is_null() & ~vacant, WIDEST_UNSIZED), (pl.lit(True), WIDEST)):
+            yield "too uncertain", rows & (span > widest), Notice("roll.uncertain", factor=widest)
+
+    def oddities(self, facts: pl.DataFrame, parcels: pl.DataFrame) -> Notes:
+        """For each parcel, a note on each main fact that is missing or unlike the sales', from the first."""
+        notes = no_notes(parcels.height)
         built = parcels.select(self._measured()).to_series().to_numpy()
-        for name, (low, median, high) in reversed(self.usual.items()):
-            values = facts[name].to_numpy()
+        if "area" in self.largest:
+            add_notes(
+                notes, built & parcels["area"].is_null().to_numpy(), "roll.missing", label=self.labels["area"]
+            )
+        for name, (low, median, high) in self.usual.items():
+            values, label = facts[name].to_numpy(), self.labels[name]
             margin = 0.25 * (high - low)
             least = min(median + ODD * (low - median), low - margin)
             least = max(least, low / ODD**2) if low > 0 else least
             most = max(median + ODD * (high - median), high + margin)
-            for row in np.flatnonzero(built & ((values < least) | (values > most))).tolist():
-                said[row] = (
-                    f"{self.labels[name]} is {shown(values[row])}, where nearly all sales have "
-                    f"{shown(low)} to {shown(high)}."
-                )
-            for row in np.flatnonzero(built & np.isnan(values) & (name in self.needed)).tolist():
-                said[row] = f"{self.labels[name]} is missing."
-        if "area" in self.largest:
-            for row in np.flatnonzero(built & parcels["area"].is_null().to_numpy()).tolist():
-                said[row] = f"{self.labels['area']} is missing."
-        return pl.Series("odd", said, pl.String)
+            odd, cells = built & ((values < least) | (values > most)), np.empty(len(values), object)
+            cells[odd] = list(map(shown, values[odd]))
+            add_notes(
+                notes, odd, "roll.odd_number", label=label, value=cells, low=shown(low), high=shown(high)
+            )
+            add_notes(notes, built & np.isnan(values) & (name in self.needed), "roll.missing", label=label)
+        return notes
 
 
-def _too_little(what: str, count: int, miss: float) -> str | None:
+def _too_little(kind: str | Notice, count: int, miss: float) -> Notice | None:
     if count < FEWEST_SOLD:
-        sales = f"only {count} sold parcel{'s' * (count > 1)}" if count else "no sale"
-        return f"The model learned from {sales} of {what}, and needs {FEWEST_SOLD}."
-    if miss > WORST_MISS:
-        return f"The model's estimates of {what} typically miss by a factor of {miss:.1f}."
-    return None
+        return Notice("roll.few_sold" if count else "roll.unsold", kind=kind, count=count, fewest=FEWEST_SOLD)
+    return Notice("roll.badly_priced", kind=kind, miss=miss) if miss > WORST_MISS else None

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.model.roll.sold import parcel_of_sales, roll_study
-from homeworth.model.roll.valuation import Valuer
+from homeworth.model.roll.valuation import ParcelValuer
 from homeworth.model.state import ModelState
 from homeworth.money import iso_date
 from homeworth.study.ratios import BLANK, members, ratio_figures
@@ -31,7 +31,7 @@ _FIGURES = {
 
 def summarise(
     state: ModelState,
-    valuer: Valuer,
+    valuer: ParcelValuer,
     parcels: pl.DataFrame,
     ids: pl.Series | None,
     as_of: float,
@@ -59,11 +59,11 @@ def summarise(
         "later_sales": int((about["date"] > as_of).sum()),
         "ratios": study,
         "held_out": _held_out(state, valuer),
-        "caution": state.caution,
+        "caution": str(state.caution or ""),
     }
 
 
-def _held_out(state: ModelState, valuer: Valuer) -> dict[str, Any] | None:
+def _held_out(state: ModelState, valuer: ParcelValuer) -> dict[str, Any] | None:
     """The four figures of the sales that the model was checked on, and of guessing the median price."""
     if (holdout := state.holdout) is None or state.market_names:
         return None

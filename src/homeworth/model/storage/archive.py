@@ -17,6 +17,7 @@ from homeworth.model.state import ModelState
 from homeworth.model.storage import codec
 from homeworth.model.storage.document import Document
 from homeworth.model.storage.migrations import FORMAT_VERSION, migrate
+from homeworth.notices import Notice, addressing
 
 MANIFEST, MODEL, ARRAYS = "manifest.json", "model.json", "arrays.safetensors"
 MOST_BYTES = 1_500_000_000  # unpacked
@@ -33,10 +34,13 @@ def write_state(state: ModelState, path: PathLike, force: bool = False) -> None:
     """An older file at the path stays whole until the new one is."""
     document = Document()
     document.model = codec.encode(state, ModelState, "model", document)
-    model = json.dumps(document.model, ensure_ascii=False, allow_nan=False).encode()
+    with addressing(door="report"):  # any door may open the file, so its notices are stored without advice
+        model = json.dumps(
+            document.model, ensure_ascii=False, allow_nan=False, default=Notice.__str__
+        ).encode()
     parts = {MODEL: model, ARRAYS: safetensors.numpy.save(document.arrays), **document.files}
     if len(model) > MOST_JSON_BYTES or sum(map(len, parts.values())) > MOST_BYTES:
-        raise HomeworthError("The model is too large for a model file. Fit it on fewer rows or columns.")
+        raise HomeworthError("files.too_large_model")
     hashes = {name: sha256(content).hexdigest() for name, content in parts.items()}
     manifest = json.dumps(
         {"format": "homeworth", "format_version": FORMAT_VERSION, "sha256": hashes}, indent=1
@@ -58,25 +62,23 @@ def is_model_file(path: PathLike) -> bool:
 def read_state(path: PathLike) -> ModelState:
     """A missing, damaged, oversized or newer file gets a message that says so."""
     if not Path(path).is_file():
-        raise HomeworthError(f"There is no model file {path}. `homeworth fit` writes one.")
+        raise HomeworthError("files.no_model", path=path)
     try:
         with zipfile.ZipFile(path) as archive:
             version, parts = _unpack(archive, Path(path))
         document = Document(json.loads(parts.pop(MODEL)), safetensors.numpy.load(parts.pop(ARRAYS)), parts)
         migrate(document, version)
         return codec.decode(document.model, ModelState, document)
-    except _Refused as refusal:
-        raise HomeworthError(f"{path} {refusal}") from None
+    except _Refused:
+        raise
     except PermissionError as error:
-        raise HomeworthError(f"Cannot read {path}: {error.strerror}.") from error
+        raise HomeworthError("files.unreadable_model", path=path, reason=error.strerror) from error
     except _DAMAGE as error:
-        raise HomeworthError(
-            f"{path} is damaged, or is not a homeworth model. Copy it again, or `fit` a new one."
-        ) from error
+        raise HomeworthError("files.damaged_model", path=path) from error
 
 
-class _Refused(Exception):
-    pass
+class _Refused(HomeworthError):
+    """A file that may be whole, and is not opened all the same."""
 
 
 def _unpack(archive: zipfile.ZipFile, path: Path) -> tuple[int, dict[str, bytes]]:
@@ -84,9 +86,7 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> tuple[int, dict[str, bytes]
     sizes = {info.filename: info.file_size for info in archive.infolist()}
     most = min(MOST_BYTES, max(MOST_PACKING * path.stat().st_size, MOST_JSON_BYTES))
     if sum(sizes.values()) > most or max(sizes.get(MANIFEST, 0), sizes.get(MODEL, 0)) > MOST_JSON_BYTES:
-        raise _Refused(
-            f"unpacks to {sum(sizes.values()) / 1e6:,.0f} MB, past the limit for a file of its size."
-        )
+        raise _Refused("files.swollen_model", path=path, megabytes=sum(sizes.values()) / 1e6)
     if any(
         info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()
     ):
@@ -98,10 +98,7 @@ def _unpack(archive: zipfile.ZipFile, path: Path) -> tuple[int, dict[str, bytes]
 
     manifest = json.loads(read(MANIFEST))
     if manifest["format_version"] > FORMAT_VERSION:
-        raise _Refused(
-            f"was written by a newer homeworth (format {manifest['format_version']}; this one reads up to "
-            f"{FORMAT_VERSION}). Upgrade homeworth."
-        )
+        raise _Refused("files.newer_model", path=path, found=manifest["format_version"], known=FORMAT_VERSION)
     parts = {name: read(name) for name in manifest["sha256"]}
     if any(sha256(content).hexdigest() != manifest["sha256"][name] for name, content in parts.items()):
         raise ValueError("a part has changed")

@@ -38,9 +38,12 @@ SPARSE_PARTS = ("data", "indices", "indptr")
 
 @cache
 def stored_fields(record: Any) -> dict[str, Any]:
-    """The type of each field of a dataclass."""
+    """The type of each field of a dataclass, but for those that are marked as not `stored`."""
     hints = typing.get_type_hints(record)
-    return {field.name: hints[field.name] for field in dataclasses.fields(record) if field.init}
+    kept = (
+        field for field in dataclasses.fields(record) if field.init and field.metadata.get("stored", True)
+    )
+    return {field.name: hints[field.name] for field in kept}
 
 
 @cache

@@ -52,7 +52,7 @@ def fit_with_folds(
     """Solve for each setting and fold, and last for all the rows, with one kernel matrix."""
     count, settings = len(problem.target), several[0]
     if any(replace(each, C=settings.C, epsilon=settings.epsilon) != settings for each in several):
-        raise HomeworthError("Only regressors with the same kernel and gamma can be averaged.")
+        raise HomeworthError("svr.unlike")
     smoother = choose_smoother(problem.features, problem.centre, problem.gain, settings, seed)
     training = np.vstack([~held_out, np.ones(count)]) * problem.weights[None] / problem.spread
     costs = np.vstack([training * each.C for each in several])

@@ -70,9 +70,7 @@ class Svr:
         """One estimate a row; NaN for a row that has NaN among its features."""
         features = np.asarray(features)
         if features.ndim != 2 or features.shape[1] != len(self.centre):
-            raise HomeworthError(
-                f"The regressor takes rows of {len(self.centre)} features, not an array of {features.shape}."
-            )
+            raise HomeworthError("svr.other_width", features=len(self.centre), shape=str(features.shape))
         support = self.support.astype(np.float64)
         estimates = np.empty(len(features))
         for block in blocks(len(features)):

@@ -28,15 +28,12 @@ class SvrProblem:
         rows, values = np.asarray(features), np.asarray(target, dtype=np.float64)
         shares = np.ones(values.shape) if weights is None else np.asarray(weights, dtype=np.float64)
         if rows.ndim != 2 or not rows.size or not values.shape == shares.shape == rows.shape[:1]:
-            raise HomeworthError(
-                "The regressor needs rows of features, with one target and one weight each. "
-                f"It was given arrays of {rows.shape}, {values.shape} and {shares.shape}."
-            )
+            raise HomeworthError("svr.bad_shapes", shapes=[rows.shape, values.shape, shares.shape])
         mean = rows.mean(axis=0, dtype=np.float64)
         if not (np.isfinite(mean).all() and np.isfinite(values).all()):
-            raise HomeworthError("A feature or a target is not a finite number. Leave such rows out.")
+            raise HomeworthError("svr.not_finite")
         if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.max() > 0):
-            raise HomeworthError("The weights must be finite and not negative, and one must be above 0.")
+            raise HomeworthError("svr.bad_weights")
         middle = float(np.median(values[shares > 0]))
         spread = _spread(values[shares > 0] - middle)
         scaled = (values - middle) / spread
@@ -52,9 +49,7 @@ class SvrProblem:
         """Folds by rows: which rows each fold holds."""
         numbers = np.asarray(folds)
         if numbers.shape != self.target.shape or len(np.unique(numbers[self.weights > 0])) < least:
-            raise HomeworthError(
-                f"Cross-validation needs a fold number for each row, and {least} folds or more."
-            )
+            raise HomeworthError("svr.bad_folds", fewest=least)
         return np.unique(numbers)[:, None] == numbers[None]
 
 

@@ -33,15 +33,15 @@ class SvrSettings:
 
     def __post_init__(self) -> None:
         if self.kernel not in ("linear", "poly", "rbf"):
-            raise HomeworthError(f"There is no kernel {self.kernel!r}. Choose linear, poly or rbf.")
+            raise HomeworthError("svr.no_kernel", kernel=self.kernel, kernels=["linear", "poly", "rbf"])
         if self.degree not in range(1, MOST_DEGREE + 1):
-            raise HomeworthError(f"The degree must be from 1 to {MOST_DEGREE}, not {self.degree}.")
+            raise HomeworthError("svr.bad_degree", most=MOST_DEGREE, value=self.degree)
         if not LEAST_C <= self.C <= MOST_C:
-            raise HomeworthError(f"C must be from {LEAST_C:g} to {MOST_C:g}, not {self.C:g}.")
+            raise HomeworthError("svr.out_of_bounds", setting="C", low=LEAST_C, high=MOST_C, value=self.C)
         if not 0 <= self.epsilon < math.inf:
-            raise HomeworthError(f"Epsilon must be a number of 0 or more, not {self.epsilon:g}.")
+            raise HomeworthError("svr.bad_epsilon", value=self.epsilon)
         if not 1e-6 <= self.gamma <= 1e6:
-            raise HomeworthError(f"Gamma must be from 1e-06 to 1e+06, not {self.gamma:g}.")
+            raise HomeworthError("svr.out_of_bounds", setting="Gamma", low=1e-6, high=1e6, value=self.gamma)
 
 
 @dataclass(frozen=True)

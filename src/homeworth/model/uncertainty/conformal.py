@@ -14,12 +14,6 @@ NORMAL_80 = 1.2816
 NARROWEST = 1e-4
 
 
-def check_level(level: float) -> None:
-    """Refuse a level that is not a share."""
-    if not 0 < level < 1:
-        raise HomeworthError(f"The level is a share between 0 and 1, such as 0.8 for 80%; {level:g} is not.")
-
-
 def rows_needed(level: float) -> int:
     """The fewest held-out prices that can support a range of this level."""
     return ceil(level / (1 - level) - 1e-9)
@@ -66,13 +60,11 @@ class ConformalScores:
 
     def bounds(self, level: float) -> tuple[float, float]:
         """The scores between which a new one falls with at least this chance. They lie either side of 0."""
-        check_level(level)
         count = len(self.scores)
         if count < rows_needed(level):
+            needed, most = rows_needed(level), np.floor(1e4 * count / (count + 1)) / 1e4
             raise HomeworthError(
-                f"A {100 * level:g}% range needs at least {rows_needed(level):,} held-out prices, and "
-                f"this model has {count:,}. Ask for a --level of at most "
-                f"{np.floor(1e4 * count / (count + 1)) / 1e4:g}."
+                "pricing.high_level", level=100 * level, needed=needed, rows=count, most=most
             )
         reach = max(np.sort(np.abs(self.scores))[max(ceil((count + 1) * level - 1e-9), 1) - 1], NARROWEST)
         return -reach * self.below, reach * self.above

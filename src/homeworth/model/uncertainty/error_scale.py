@@ -7,7 +7,7 @@ import numpy as np
 from homeworth.arrays import Floats, Ints
 from homeworth.model.features.encoding import BLANK
 from homeworth.model.features.training_set import TrainingSet
-from homeworth.model.members.boosting import Boosters, Task, cross_fit_trees
+from homeworth.model.members.boosting import Boosters, TreeTask, cross_fit_trees
 from homeworth.model.members.member import Readout
 from homeworth.model.members.trees import signal_names, tree_inputs
 from homeworth.model.uncertainty.conformal import unit
@@ -124,7 +124,9 @@ def fit_error_scale(
         }
         sizes = np.clip(np.abs(residuals) / spreads / unit(residuals / spreads), 0.05, 3.5)
         splits = [(others[used[others]], own) for others, own in training.splits()]
-        task = Task(sizes / sizes.mean(), weights, settings, int(np.clip(len(training) ** 0.5 / 2, 12, 50)))
+        task = TreeTask(
+            sizes / sizes.mean(), weights, settings, int(np.clip(len(training) ** 0.5 / 2, 12, 50))
+        )
         features = _features(readout, found.signals, blended, value)
         [(trees, factors, _)] = cross_fit_trees(
             features, [task], splits, training.seed, "Calibrating the ranges"

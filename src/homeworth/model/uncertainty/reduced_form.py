@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, hstack
 from homeworth.arrays import Floats, Ints, Mask
 from homeworth.model.features.directions import monotone_spline
 from homeworth.model.features.encoding import FeatureEncoder, Features
-from homeworth.model.features.splines import NO_FACT, Kind, SparseDesign, by_fact
+from homeworth.model.features.splines import NO_FACT, SparseDesign, TermKind, by_fact
 from homeworth.model.members.hedonic import Hedonic
 from homeworth.model.uncertainty.conformal import unit
 from homeworth.model.uncertainty.missing_facts import Imputer
@@ -27,13 +27,13 @@ from homeworth.workers import blas_threads
 MOST_LEVELS = 700  # columns for the commonest levels and the broad places
 CHECKED = 3000  # rows on which the error of each subset is measured
 PENALTIES = {
-    Kind.SLOPE: 2.0,
-    Kind.BEND: 8.0,
-    Kind.FEW_LEVELS: 1.5,
-    Kind.MANY_LEVELS: 1.5,
-    Kind.WIDE_PLACE: 0.5,
-    Kind.MIDDLE_PLACE: 1.0,
-    Kind.STREET: 3.0,
+    TermKind.SLOPE: 2.0,
+    TermKind.BEND: 8.0,
+    TermKind.FEW_LEVELS: 1.5,
+    TermKind.MANY_LEVELS: 1.5,
+    TermKind.WIDE_PLACE: 0.5,
+    TermKind.MIDDLE_PLACE: 1.0,
+    TermKind.STREET: 3.0,
 }
 REFINED = 0.65  # the whole model's say, under which the sum of effects is refined
 LEAST_SHARE = 0.4  # under which the whole model is not asked
@@ -77,7 +77,7 @@ class ReducedForm:
         pool, weights = imputer.pool.take(here), group_weights(imputer.groups[here])
         design = hedonic.basis.design(encoder, pool)
         self.rows = np.asarray((design.matrix != 0).T @ weights)
-        splines = np.isin(design.kinds, (Kind.SLOPE, Kind.BEND))
+        splines = np.isin(design.kinds, (TermKind.SLOPE, TermKind.BEND))
         levels = np.isin(design.kinds, list(PENALTIES)) & ~splines & (self.rows > 1)
         levels[np.argsort(-self.rows * levels, kind="stable")[MOST_LEVELS:]] = False
         self.chosen = np.flatnonzero(splines | levels)
@@ -85,8 +85,8 @@ class ReducedForm:
         wholes = self._wholes(design, imputer.photo[here])[1]
         self.centre, self.scale = wholes.mean(axis=0), 1 / np.maximum(wholes.std(axis=0), 0.05)
         self.owners = np.concatenate([design.owners[self.chosen], self.others, [NO_FACT]])
-        penalties = [PENALTIES[Kind(kind)] for kind in design.kinds[self.chosen]]
-        self.penalties = np.array([*penalties, *[PENALTIES[Kind.SLOPE]] * len(self.others), 1e-6])
+        penalties = [PENALTIES[TermKind(kind)] for kind in design.kinds[self.chosen]]
+        self.penalties = np.array([*penalties, *[PENALTIES[TermKind.SLOPE]] * len(self.others), 1e-6])
 
         self.matrix = self._matrix(design, wholes)
         self.target = imputer.target[here]

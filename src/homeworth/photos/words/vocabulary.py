@@ -37,7 +37,7 @@ class Quality:
 
 
 @dataclass(frozen=True)
-class Improvement:
+class Remedy:
     """What an owner can do about a quality."""
 
     label: str
@@ -71,7 +71,7 @@ class Vocabulary:
         ]
         self.labels = [quality.label for quality in self.qualities]
         self._directions = np.column_stack([quality.direction for quality in self.qualities])
-        self.changes = [Improvement(each["label"], each["from"], each.get("to")) for each in words["changes"]]
+        self.changes = [Remedy(each["label"], each["from"], each.get("to")) for each in words["changes"]]
         self._possible = np.array(
             [[scene in quality.scenes for quality in self.qualities] for scene in range(len(self.scenes))]
         )

@@ -3,7 +3,7 @@
 An entry is a template, or a table of these keys:
 
     text      what happened, and any next step that every user can take
-    advice    the next step in a terminal or in code, which may name options and commands
+    advice    the next step in a terminal or in code, which may name options and commands; no report has it
     page      the next step on a page of the web app, where `advice` is left out
     rank      among a row's notes, those of a lower rank come first
 
@@ -13,9 +13,10 @@ A template is Python's format string, with these additions:
     {name:option}           the same for an option that a field names, such as `as-of`
     {--market file}         the same with its value, which is in lower case
     {rows:# row|# rows}     the singular or the plural, in which # is the number
+    {sold:sale|listing}     the first for True, and the second for False
     {names:and} {names:or}  a list in quotes: 'a', 'b' and 'c'; `{names:or 4}` stops after four
-    {names:,} {names:;}     a whole list, without quotes
-    {names:some}            the first few of a long list, without quotes
+    {names:,} {names:;}     a whole list, without quotes; `{names:also}` has "and" between its items
+    {names:some}            the first few of a long list, without quotes; `{names:some 20}` gives twenty
     {name:fact}             a fact's header or, for a client, its readable name; `Fact` opens a sentence
     {path:name}             a file's name without its folder
     {more: }                with a space before it, unless it is None
@@ -24,20 +25,18 @@ A template is Python's format string, with these additions:
 A field that is itself a notice, or a list of notices, is worded in its place. None is left out.
 """
 
-import re
 import string
 import tomllib
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from homeworth.notices import Audience
+from homeworth.money import iso_date, written_date
+from homeworth.notices import Audience, audience
 
 MOST_QUOTED, MOST_NAMED = 12, 5  # of a list
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_NEXT_STEP = {"terminal": "advice", "code": "advice", "page": "page", "report": ""}
 
 
 @cache
@@ -46,6 +45,7 @@ def subject(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
 
 
+@cache
 def entry(code: str) -> dict[str, Any]:
     """A code's entry, as a table."""
     file, _, name = code.partition(".")
@@ -55,11 +55,16 @@ def entry(code: str) -> dict[str, Any]:
 
 def worded(code: str, fields: Mapping[str, Any], audience: "Audience") -> str:
     """A notice in the words of its audience. The fields are only ever inserted, so they stay text."""
-    if " " in code:
-        return code
     found = entry(code)
-    templates = [found["text"], found.get("page" if audience.door == "page" else "advice", "")]
-    return " ".join(filter(None, (_Wording(audience).vformat(one, (), fields).strip() for one in templates)))
+    text = _filled(found["text"], fields, audience)
+    if next_step := found.get(_NEXT_STEP[audience.door]):
+        return f"{text} {_filled(next_step, fields, audience)}".strip()
+    return text
+
+
+def sentence(code: str, /, **fields: Any) -> str:
+    """A notice in the words of the current audience."""
+    return worded(code, fields, audience())
 
 
 def listed(names: Sequence[object], joint: str = "and", most: int = MOST_QUOTED) -> str:
@@ -70,70 +75,66 @@ def listed(names: Sequence[object], joint: str = "and", most: int = MOST_QUOTED)
     return f" {joint} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
+def some(names: Sequence[object], most: int = MOST_NAMED) -> str:
+    """`a, b, c and 4 more`."""
+    named = ", ".join(map(str, names[:most]))
+    return f"{named} and {len(names) - most:,} more" if len(names) > most else named
+
+
 def in_sentence(label: str) -> str:
     """A readable name without its capital, unless it begins with initials."""
     return label if label[:2].isupper() else label[:1].lower() + label[1:]
 
 
-def written_date(days: float) -> str:
-    """Such as `3 Mar 2024`, which no country misreads."""
-    day = _day(days)
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+@cache
+def _parts(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(string.Formatter().parse(template))
 
 
-def _day(days: float) -> date:
-    return date(1970, 1, 1) + timedelta(days=round(days))
+def _filled(template: str, fields: Mapping[str, Any], audience: "Audience") -> str:
+    text = ""
+    for literal, name, spec, conversion in _parts(template):
+        text += literal
+        if name and (name.startswith("--") or spec == "option"):
+            option = _option(f"--{fields[name]}" if spec else name, audience.door)
+            text += option[0].upper() + option[1:] if text[-2:] in ("", ". ") else option
+        elif name:
+            text += _formatted(
+                repr(fields[name]) if conversion else fields[name], spec or "", audience.labels
+            )
+    return text.strip()
 
 
-class _Wording(string.Formatter):
-    def __init__(self, audience: "Audience") -> None:
-        self.audience = audience
+def _formatted(value: Any, spec: str, labels: Mapping[str, str] | None) -> str:
+    if "|" in spec:
+        return spec.split("|")[bool(value != 1)].replace("#", f"{value:,}")
+    if spec in ("fact", "Fact"):
+        if labels is None or value not in labels:
+            return str(value)
+        return labels[value] if spec == "Fact" else in_sentence(labels[value])
+    if spec.startswith(("and", "or")):
+        joint, _, most = spec.partition(" ")
+        return listed(value, joint, int(most or MOST_QUOTED))
+    if spec == "also":
+        return " and ".join(map(str, value))
+    if spec == "name":
+        return Path(value).name
+    if spec == " ":
+        return "" if value is None else f" {value}"
+    if spec.startswith("some"):
+        return some(value, int(spec[4:] or MOST_NAMED))
+    if spec == "day":
+        return str(iso_date(value)) if labels is None else written_date(value)
+    if isinstance(value, list | tuple):
+        return f"{spec} ".join(map(str, value))
+    return "" if value is None else format(value, spec)
 
-    def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, str]:
-        if field_name.startswith("--"):
-            return self._option(field_name), field_name
-        return self._renamed(kwargs[field_name]), field_name
 
-    def format_field(self, value: Any, format_spec: str) -> str:
-        labels = self.audience.labels
-        if "|" in format_spec:
-            return format_spec.split("|")[value != 1].replace("#", f"{value:,}")
-        if found := re.fullmatch(r"(and|or) ?(\d*)", format_spec):
-            return listed(value, found[1], int(found[2] or MOST_QUOTED))
-        if format_spec == "name":
-            return Path(value).name
-        if format_spec == " ":
-            return "" if value is None else f" {value}"
-        if format_spec == "some":
-            more = f" and {len(value) - MOST_NAMED:,} more" if len(value) > MOST_NAMED else ""
-            return ", ".join(map(str, value[:MOST_NAMED])) + more
-        if format_spec in ("fact", "Fact"):
-            if labels is None or value not in labels:
-                return str(value)
-            return labels[value] if format_spec == "Fact" else in_sentence(labels[value])
-        if format_spec == "option":
-            return self._option(f"--{value}")
-        if format_spec == "day":
-            return str(_day(value)) if labels is None else written_date(value)
-        if isinstance(value, list | tuple):
-            return f"{format_spec} ".join(map(str, value))
-        return "" if value is None else format(value, format_spec)
-
-    def _option(self, spelled: str) -> str:
-        if self.audience.door == "terminal":
-            return spelled
-        name, _, value = spelled.removeprefix("--").partition(" ")
-        if self.audience.door == "page":
-            return subject("options")["page"].get(name, name.replace("-", " "))
-        keyword = subject("options")["code"].get(name, name.replace("-", "_"))
-        return f'`{keyword}="{value}"`' if value.islower() else f"`{keyword}`"
-
-    def _renamed(self, value: Any) -> Any:
-        """A temporary path is replaced by the user's name for it. The longest is tried first."""
-        if isinstance(value, list | tuple):
-            return [self._renamed(item) for item in value]
-        files = self.audience.files
-        if not (files and isinstance(value, str | Path)):
-            return value
-        paths = "|".join(map(re.escape, sorted(files, key=len, reverse=True)))
-        return re.sub(paths, lambda found: files[found[0]], str(value))
+def _option(spelled: str, door: str) -> str:
+    if door == "terminal":
+        return spelled
+    name, _, value = spelled.removeprefix("--").partition(" ")
+    if door != "code":
+        return subject("options")["page"].get(name, name.replace("-", " "))
+    keyword = subject("options")["code"].get(name, name.replace("-", "_"))
+    return f'`{keyword}="{value}"`' if value.islower() else f"`{keyword}`"

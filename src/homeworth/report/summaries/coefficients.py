@@ -4,7 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from homeworth.report.views import Grid, View
+from homeworth.formula.result import STEPS
+from homeworth.report.sentences import sentence
+from homeworth.report.views import TextTable, View
+from homeworth.report.words import counted, why_left_out
 
 FEW_ROWS = 1000  # from here on, more rows are seldom the cure for a wide interval
 SHOWN_FACTS = 25
@@ -39,6 +42,11 @@ def remark(estimate: Mapping[str, Any]) -> str:
     return "; ".join(text for text, holds in remarks.items() if holds)
 
 
+def _is_level(estimate: Mapping[str, Any]) -> bool:
+    """Whether its effect is that of a level against its reference, and not that of a step in a number."""
+    return estimate["change"] not in (None, *STEPS)
+
+
 def _row(name: str, estimate: Mapping[str, Any], advice: bool) -> list[str]:
     """The value and its interval have the decimals that give the standard error three digits."""
     values, error = [estimate[key] for key in ("value", "std_error", "low", "high")], estimate["std_error"]
@@ -54,7 +62,7 @@ def _row(name: str, estimate: Mapping[str, Any], advice: bool) -> list[str]:
         *figures,
         "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
         "" if effect is None else f"{effect:+,.{places}%}",
-        "" if effect is None or estimate["change"].startswith("against") else estimate["change"],
+        "" if effect is None or _is_level(estimate) else estimate["change"],
         "; ".join(
             filter(None, [remark(estimate), f"wide: about {wanted:,} rows would halve it" if wanted else ""])
         ),
@@ -64,40 +72,27 @@ def _row(name: str, estimate: Mapping[str, Any], advice: bool) -> list[str]:
 def coefficients_view(fit: Mapping[str, Any], *, advice: bool = True) -> View:
     """`advice` adds what helps while a formula is being worked on, and has no place in a paper."""
 
-    def grid(title: str, estimates: Mapping[str, Any]) -> Grid:
-        header = [
-            title,
-            "value",
-            "std. error",
-            f"{100 * fit['level']:g}% from",
-            "to",
-            "p",
-            "price",
-            "for",
-            "",
-        ]
+    def grid(title: str, estimates: Mapping[str, Any]) -> TextTable:
+        header = [title, "value", "std. error", f"{100 * fit['level']:g}% from", "to", "p", "price", "for"]
         rows = [_row(name, one, advice and fit["rows"] < FEW_ROWS) for name, one in estimates.items()]
-        return Grid(header, rows, " rrrrrr").without_empty_columns()
+        return TextTable([*header, ""], rows, " rrrrrr").without_empty_columns()
 
     head = [
         fit["formula"],
         f"{fit['rows']:,} rows, mean {fit['loss_name']} loss {figure(fit['loss'])}, {fit['status']}",
     ]
     head += [
-        f"Not used: {count:,} row{'s' * (count != 1)} ({why})" for why, count in fit["set_aside"].items()
+        f"Not used: {counted(count, 'row')} ({why_left_out(why)})" for why, count in fit["set_aside"].items()
     ]
     view: View = ["\n".join(head)]
     if fit["coefficients"]:
         view.append(grid("coefficient", fit["coefficients"]))
     if tied := fit["unidentified"]:
-        names = ", ".join(tied[:12]) + (f" and {len(tied) - 12:,} more" if len(tied) > 12 else "")
-        told = {one["expression"]: one for one in fit["identified"]}
-        view.append(
-            f"These rows cannot tell {names}: other values give the same prices."
-            + "\nThey can tell:" * bool(told)
-        )
-        view += [grid("combination", told)] if told else []
-        view += ["To get single values, hold one with --fix NAME=VALUE, or drop a term."] * advice
+        view.append(sentence("summary.untold", names=tied))
+        if told := {one["expression"]: one for one in fit["identified"]}:
+            view += ["They can tell:", grid("combination", told)]
+        if advice:
+            view.append(sentence("summary.hold_one"))
     if notes := _notes(fit):
         view.append("\n".join(notes))
     return view
@@ -106,7 +101,8 @@ def coefficients_view(fit: Mapping[str, Any], *, advice: bool = True) -> View:
 def _notes(fit: Mapping[str, Any]) -> list[str]:
     estimates = [*fit["coefficients"].values(), *fit["identified"]]
     measures = [f"{title} {fit[key]:.3f}" for key, title in _MEASURES.items() if fit[key] is not None]
-    measures += [f"root mean square error {figure(fit['rmse'])}"] * (fit["rmse"] is not None)
+    if fit["rmse"] is not None:
+        measures.append(f"root mean square error {figure(fit['rmse'])}")
     notes = [", ".join(measures) + "."] if measures else []
     if absorbed := [f"{name} ({count:,} levels)" for name, count in fit["absorbed"].items()]:
         notes.append(f"Absorbed: {', '.join(absorbed)}.")
@@ -119,7 +115,7 @@ def _notes(fit: Mapping[str, Any]) -> list[str]:
     if any(one["few_clusters"] for one in estimates):
         notes.append("Few clusters: the usual interval would be too narrow there, so it is widened.")
     if any(one["effect"] is not None for one in estimates):
-        levels = any((one["change"] or "").startswith("against") for one in estimates)
+        levels = any(map(_is_level, estimates))
         notes.append(
             "Price: the change that goes with the term, all else the same"
             + ("; for a level, against its category's reference." if levels else ".")
@@ -136,23 +132,23 @@ def adjustments_view(found: Mapping[str, Any]) -> View:
             continue
         amount = "" if one["amount"] is None else f"{one['amount']:+,.{2 * (found['typical_price'] < 1000)}f}"
         if count <= SHOWN_LEVELS:
-            rows.append([one["fact"] * (count == 1), one["change"], f"{one['effect']:+.1%}", amount])
+            rows.append([one["fact"] if count == 1 else "", one["change"], f"{one['effect']:+.1%}", amount])
         elif count == SHOWN_LEVELS + 1:
-            rows.append(["", "... (--json lists every level)", "", ""])
+            rows.append(["", sentence("summary.more_levels"), "", ""])
     money = f"on {figure(found['typical_price'])}" if found["typical_price"] else ""
     view: View = [
         "What one change does to a price, with all other facts the same. The weightiest facts come first.",
-        Grid(["fact", "change", "price", money], rows, "  rr"),
+        TextTable(["fact", "change", "price", money], rows, "  rr"),
     ]
     if len(counts) > SHOWN_FACTS:
-        view.append(f"--json lists {len(counts) - SHOWN_FACTS} lesser facts too.")
+        view.append(sentence("summary.more_facts", facts=len(counts) - SHOWN_FACTS))
     view.append("Facts that move together, such as an area and its parts, share their effect.")
     if index := found["price_index"]:
         first = 0 if len({point["market"] for point in index}) > 1 else 1
         rows = [[point["market"], point["date"], f"{point['level']:.1f}"][first:] for point in index]
         view += [
             "Price index (the last sale is 100)",
-            Grid(["market", "date", "level"][first:], rows, "  r"[first:]),
+            TextTable(["market", "date", "level"][first:], rows, "  r"[first:]),
         ]
     if accuracy := found["accuracy"]:
         own, blend = accuracy["formula"], accuracy["blend"]
@@ -171,16 +167,13 @@ def suggestion_view(found: Mapping[str, Any]) -> View:
     def row(name: str, errors: Mapping[str, Any]) -> list[str]:
         return [name, f"{errors['mdape']:.1%}", f"{errors['log_mae']:.3f}"]
 
-    steps = [row("+ " * bool(at) + step["term"], step) for at, step in enumerate(found["steps"])]
+    steps = [row(f"+ {step['term']}" if at else step["term"], step) for at, step in enumerate(found["steps"])]
     rows = [row("the median price", found["baseline"]), *steps, row("the full model", found["model"])]
     view: View = [
         found["terms"],
         f"Error on {found['rows']:,} {found['method']}, as each term is added:",
-        Grid(["", "median error", "mean log error"], rows, " rr"),
+        TextTable(["", "median error", "mean log error"], rows, " rr"),
     ]
     if declined := found["declined"]:
-        view.append(
-            f"Not counted: {declined:,} held-out row{'s' * (declined != 1)} that the formula cannot price, "
-            "for a blank or a level that it had not seen."
-        )
+        view.append(sentence("summary.declined", rows=declined))
     return view

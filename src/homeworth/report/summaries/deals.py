@@ -1,11 +1,13 @@
 """The listings that stand out most."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from homeworth.money import money
-from homeworth.report.views import Grid, Lines
+from homeworth.notices import Notice
+from homeworth.report.views import Lines, TextTable
 
 SHOWN = {"under": 10, "over": 5, "check": 5}
 
@@ -29,23 +31,17 @@ def flagged_lines(ranked: pl.DataFrame, currency: str) -> Lines:
                 )
                 for row in rows.iter_rows(named=True)
             ]
-            yield Grid([TITLES[verdict], "Row", "Price", "Estimate", "Gap", "Why"], cells, " rrrr")
+            yield TextTable([TITLES[verdict], "Row", "Price", "Estimate", "Gap", "Why"], cells, " rrrr")
 
 
-def verdict_lines(summary: dict[str, Any]) -> list[str]:
-    """The counts of the verdicts in words, beside what chance alone would give."""
-    counts, level = summary["counts"], summary["level"]
-    sentences = [
-        f"Outside their {100 * level:g}% range: {counts['under']:,} under and {counts['over']:,} over, "
-        f"of {sum(counts.values()) - counts['no verdict']:,} judged. Chance alone would flag about "
-        f"{summary['by_chance']:,.0f}: a flag is a reason to look, not a proof."
-    ]
+def verdict_notices(summary: dict[str, Any]) -> Iterator[Notice]:
+    """The counts of the verdicts, beside what chance alone would give."""
+    counts, level = summary["counts"], 100 * summary["level"]
+    judged = sum(counts.values()) - counts["no verdict"]
+    yield Notice("summary.flagged", level=level, judged=judged, by_chance=summary["by_chance"], **counts)
     if counts["check"]:
-        sentences.append(f"Set apart to check, for a price that looks like a mistake: {counts['check']:,}.")
+        yield Notice("summary.to_check", rows=counts["check"])
     if counts["no verdict"]:
-        sentences.append(f"No verdict, for want of a price, a date or an estimate: {counts['no verdict']:,}.")
+        yield Notice("summary.no_verdict", rows=counts["no verdict"])
     if summary["price_kind"] != "sale":
-        sentences.append(
-            "The model learned from asking prices, so it estimates what others ask, not what is paid."
-        )
-    return sentences
+        yield Notice("summary.asking_prices")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from homeworth.money import money
-from homeworth.report.views import Grid, Lines
+from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import recognition
 from homeworth.study.errors import beats_nothing
 from homeworth.study.ratios import FEWEST
@@ -26,7 +26,7 @@ def group_lines(figures: dict[str, Any]) -> Lines:
         for each in figures["groups"]
     ]
     if rows:
-        yield Grid([figures["by"], "Rows", "Median miss", "By guessing", "In range"], rows, " rrrr")
+        yield TextTable([figures["by"], "Rows", "Median miss", "By guessing", "In range"], rows, " rrrr")
 
 
 def figure_lines(figures: dict[str, Any]) -> Lines:
@@ -55,7 +55,7 @@ def figure_lines(figures: dict[str, Any]) -> Lines:
         for name, errors in (named | {"guessing the median": own["baseline"]}).items():
             rows.append(cells(f"{market}: {name}" if market else name, errors, own["mae"]))
     yield f"Error on {figures['rows']:,} {figures['method']}:"
-    yield Grid(["", "Median miss", "Within 10%", "Mean miss", "Mean log miss"], rows, " rrrr")
+    yield TextTable(["", "Median miss", "Within 10%", "Mean miss", "Mean log miss"], rows, " rrrr")
     yield (
         f"The {100 * figures['level']:g}% range held {figures['coverage']:.0%} of the prices; "
         f"it is typically {figures['width']:.0%} of the estimate wide."

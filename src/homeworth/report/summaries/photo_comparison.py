@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from homeworth.money import money
-from homeworth.report.views import Grid, Lines
+from homeworth.report.views import Lines, TextTable
+from homeworth.report.words import why_left_out
 
 
 def comparison_lines(result: dict[str, Any]) -> Lines:
@@ -18,12 +19,8 @@ def comparison_lines(result: dict[str, Any]) -> Lines:
         return f"{amount(figures['mae'])}  {figures['side_of_mean']:.1%}"
 
     yield (f"{result['rows']:,} listings with a photo, at a mean price of {amount(result['mean_price'])}.")
-    if result["set_aside"]:
-        yield (
-            "Set aside: "
-            + ", ".join(f"{count:,} ({why})" for why, count in result["set_aside"].items())
-            + "."
-        )
+    if aside := [f"{count:,} ({why_left_out(why)})" for why, count in result["set_aside"].items()]:
+        yield f"Set aside: {', '.join(aside)}."
     yield ("Mean absolute error, and share on the right side of the mean, on held-out listings:")
     yield ""
     yield from _grid(results, "kernel", "Kernel", cell, ("baseline", cell(baseline)))
@@ -59,6 +56,6 @@ def _grid(
         rows.setdefault(one[key], []).append(cell(one))
     if last:
         rows[last[0]] = [last[1]] * len(encoders)
-    yield Grid(
+    yield TextTable(
         [title, *encoders], [[name, *cells] for name, cells in rows.items()], "l" + "r" * len(encoders)
     )

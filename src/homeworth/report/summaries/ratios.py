@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from homeworth.report import assessment_words as assessment
-from homeworth.report import words
-from homeworth.report.views import Grid, Lines
+from homeworth.report import assessment_words as assessment, words
+from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import RATIO_NAMES, ratio_figure, ratio_interval
 
 
@@ -12,8 +11,8 @@ def study_lines(study: dict[str, Any]) -> Lines:
     """An office's full study."""
     if study["median_ratio"] is None:
         yield f"No ratio study of {study['rows']}: there are {study['note']}."
-        for sentence in assessment.method(study)[:1] if study["left_out"] else ():
-            yield sentence
+        if study["left_out"]:
+            yield assessment.method(study)[0]
         return
     yield assessment.headline(study)
     for test in study["sales_chasing"]["tests"]:
@@ -23,8 +22,7 @@ def study_lines(study: dict[str, Any]) -> Lines:
     yield from _figures(study, assessment.figure_rows(study))
     if study["sales_chasing"]["tests"] and not study["sales_chasing"]["suspected"]:
         yield "The tests for chased sales found no sign."
-    for sentence in assessment.method(study):
-        yield sentence
+    yield from assessment.method(study)
     if len(study["bands"]) > 1:
         yield from _parts("Band of value", assessment.band_names(study), study["bands"])
         yield assessment.BANDS_OF_VALUE
@@ -52,7 +50,7 @@ def ratio_lines(study: dict[str, Any]) -> Lines:
 
 def _figures(study: dict[str, Any], rows: list[dict[str, str]]) -> Lines:
     yield f"Ratio study of {study['rows']:,} prices:"
-    yield Grid(
+    yield TextTable(
         ["", "Value", f"{study['confidence']:.0%} interval", "Standard", "Lies"],
         [[row[key] for key in ("name", "value", "interval", "standard", "standing")] for row in rows],
         " rrr",
@@ -62,11 +60,13 @@ def _figures(study: dict[str, Any], rows: list[dict[str, str]]) -> Lines:
 def _parts(header: str, names: list[str], parts: list[dict[str, Any]]) -> Lines:
     def cell(name: str, part: dict[str, Any]) -> str:
         interval = ratio_interval(name, part)
-        return ratio_figure(name, part[name]) + f" ({interval})" * bool(interval)
+        return (
+            f"{ratio_figure(name, part[name])} ({interval})" if interval else ratio_figure(name, part[name])
+        )
 
     rows = [
         [title, f"{part['rows']:,}", *(cell(name, part) for name in RATIO_NAMES), part["note"]]
         for title, part in zip(names, parts, strict=True)
     ]
     if rows:
-        yield Grid([header, "Sales", *RATIO_NAMES.values(), ""], rows, " rrrrr")
+        yield TextTable([header, "Sales", *RATIO_NAMES.values(), ""], rows, " rrrrr")

@@ -2,21 +2,24 @@
 
 from typing import Any
 
-from homeworth.report.views import Grid, Lines
+from homeworth.report.sentences import sentence, some
+from homeworth.report.views import Lines, TextTable
+from homeworth.report.words import counted, why_left_out
+from homeworth.tables.options import KEEPABLE
 
 SET_ASIDE = {
     "no price": "no price, or one of zero",
     "other currency": "a price in another currency than nearly all others",
-    "token price": "a price too low to be a market's (--keep token)",
-    "rent": "rents among sale prices (--keep rent)",
-    "repeat": "the same sale listed again (--keep repeat)",
-    "package": "one price for several lots (--keep package)",
-    "undated": "no date among dated sales (--keep undated)",
-    "stray date": "a date in the future, or far from all others (--keep stray)",
-    "non-market sale": "no market sale: a gift, a mortgage, a family transfer (--keep non-market)",
-    "placeholder price": "a stock figure far above any real price (--keep placeholder)",
-    "unbuilt": "sold before the present building stood (--keep unbuilt)",
-    "total row": "the sum of the other prices (--keep total)",
+    "token price": "a price too low to be a market's",
+    "rent": "rents among sale prices",
+    "repeat": "the same sale listed again",
+    "package": "one price for several lots",
+    "undated": "no date among dated sales",
+    "stray date": "a date in the future, or far from all others",
+    "non-market sale": "no market sale: a gift, a mortgage, a family transfer",
+    "placeholder price": "a stock figure far above any real price",
+    "unbuilt": "sold before the present building stood",
+    "total row": "the sum of the other prices",
 }
 
 
@@ -28,7 +31,7 @@ def reading_lines(summary: dict[str, Any], brief: bool) -> Lines:
     yield f"{', '.join(summary['files'])}: {summary['rows']:,} rows, {summary['used']:,} to learn from"
     for file, encoding in summary.get("encodings", {}).items():
         if not (brief and encoding.startswith("utf")):
-            yield f"Encoding of {file}: {encoding} (--encoding names another)"
+            yield sentence("summary.encoding", file=file, encoding=encoding)
     if (median := summary["median_price"]) is not None:
         amount = f"{median:,.0f}" if median >= 1000 else f"{median:,.2f}".removesuffix(".00")
         currency = summary["currency"]
@@ -42,15 +45,21 @@ def reading_lines(summary: dict[str, Any], brief: bool) -> Lines:
     if summary["set_aside"]:
         yield "Rows set aside:"
         for reason, count in summary["set_aside"].items():
-            yield f"  {count:>7,}  {SET_ASIDE.get(reason, reason)}"
+            keep = sentence("summary.keep", kind=reason.split()[0]) if reason in KEEPABLE else ""
+            yield f"  {count:>7,}  {why_set_aside(reason)} {keep}".rstrip()
     if brief:
         yield from _columns_briefly(summary["columns"])
     else:
         yield ""
         rows = [(one["name"], one["kind"], one["role"], _why(one)) for one in summary["columns"]]
-        yield Grid(("Column", "Kind", "Role", "Why"), rows)
+        yield TextTable(("Column", "Kind", "Role", "Why"), rows)
     for note in summary["notes"]:
         yield f"Note: {note}"
+
+
+def why_set_aside(reason: str) -> str:
+    """A key of a reading's `set_aside`, spelled out."""
+    return SET_ASIDE.get(reason) or why_left_out(reason)
 
 
 def _column(name: str | int) -> str:
@@ -59,16 +68,13 @@ def _column(name: str | int) -> str:
 
 def _why(column: dict[str, Any]) -> str:
     count = column["unreadable"]
-    unread = f"{count:,} cell{'s' * (count > 1)} could not be read" if count else ""
+    unread = f"{counted(count, 'cell')} could not be read" if count else ""
     return "; ".join(filter(None, [column["why"], unread]))
 
 
 def _columns_briefly(columns: list[dict[str, Any]]) -> Lines:
     def named(*roles: str) -> list[str]:
         return [one["name"] for one in columns if one["role"] in roles]
-
-    def some(names: list[str]) -> str:
-        return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
 
     roles = {"Place": ("latitude", "longitude"), "Address": ("address",), "Id": ("id",)}
     roles |= {"Host": ("host",), "Photos": ("photos",)}
@@ -81,7 +87,7 @@ def _columns_briefly(columns: list[dict[str, Any]]) -> Lines:
     ):
         aside += [f"{some(names)}: {why}"] if (names := named(role)) else []
     if aside:
-        yield "Columns set aside (--use COL takes one back):"
+        yield sentence("summary.columns_aside")
         for line in aside:
             yield f"  {line}"
     if unread := [f"{one['name']} ({one['unreadable']:,})" for one in columns if one["unreadable"]]:

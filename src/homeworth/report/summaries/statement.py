@@ -5,7 +5,7 @@ from typing import Any
 from homeworth.money import money
 from homeworth.report import valuation_words as words
 from homeworth.report.condensing import condensed
-from homeworth.report.views import Grid, Lines
+from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import estimate_name
 
 BESIDE = 3  # comparables side by side on a terminal
@@ -16,19 +16,14 @@ def estimate_lines(found: dict[str, Any]) -> Lines:
     if found["caution"]:
         yield found["caution"]
     name, source = words.title(found), words.source(found)
-    yield (
-        name
-        + f" ({source})" * (source not in name)
-        + f", as of {words.day(found['as_of'])}" * bool(found["as_of"])
-    )
+    name = name if source in name else f"{name} ({source})"
+    yield f"{name}, as of {words.day(found['as_of'])}" if found["as_of"] else name
     worth, low, high = (words.about(found[key], found) for key in ("estimate", "low", "high"))
     yield f"{estimate_name(found['price_kind'])}: {worth}; {100 * found['level']:g}% range {low} to {high}."
-    for line in (
-        found["what_if"] and words.what_if(found),
-        found["note"].removeprefix(found["caution"]).strip(),
-    ):
-        if line:
-            yield line
+    if found["what_if"]:
+        yield words.what_if(found)
+    if found["remark"]:
+        yield found["remark"]
 
 
 def statement_lines(statement: dict[str, Any]) -> Lines:
@@ -49,7 +44,7 @@ def statement_lines(statement: dict[str, Any]) -> Lines:
             (f"  of which {part['label'].lower()}: {cash(part['amount'], True)}", "")
             for part in line.get("parts", ())
         ]
-    yield Grid(
+    yield TextTable(
         ["Statement", "Amount"],
         [(short["base_label"], cash(short["base"])), *lines, ("Estimate", cash(short["estimate"]))],
         " r",
@@ -85,4 +80,4 @@ def _grid(statement: dict[str, Any], part: slice) -> Lines:
         line("Weight", "", blank, [f"{100 * each['weight']:g}%" for each in sales]),
     ]
     names = [each["label"] or each["id"] for each in sales]
-    yield Grid(line("Comparable", "This home", names, blank), rows, "  " + " r" * len(sales))
+    yield TextTable(line("Comparable", "This home", names, blank), rows, "  " + " r" * len(sales))

@@ -160,9 +160,7 @@ def _fill_sheet(sheet: Any, frames: Iterator[pl.DataFrame], bold: Any, styles: d
                 sheet.set_column(position, position, min(max(len(name) + 4, 12), 40), styles.get(name))
                 write_text_cell(sheet, 0, position, name, bold)
         if row + frame.height >= _SHEET_ROWS:
-            raise HomeworthError(
-                f"A sheet holds {_SHEET_ROWS - 1:,} rows at most. Write .csv or .parquet instead."
-            )
+            raise HomeworthError("files.too_many_rows", most=_SHEET_ROWS - 1)
         columns = [as_text(column) if column.dtype.is_nested() else column for column in frame.iter_columns()]
         pointed = [
             column.dtype == pl.String and column.str.contains(_DECIMAL_POINT).any() for column in columns
@@ -198,9 +196,7 @@ def _write_cell(sheet: Any, row: int, position: int, value: Any) -> None:
 def write_text_cell(sheet: Any, row: int, position: int, text: str, style: Any = None) -> None:
     """Write to an xlsxwriter sheet so that the text stays text."""
     if len(text) > _SHEET_CELL:
-        raise HomeworthError(
-            f"A cell of a sheet holds {_SHEET_CELL:,} characters at most. Write .csv or .parquet instead."
-        )
+        raise HomeworthError("files.too_long_cell", most=_SHEET_CELL)
     if text.startswith("<r>") and text.endswith(
         "</r>"
     ):  # which xlsxwriter would copy into the sheet as markup

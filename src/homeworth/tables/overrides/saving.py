@@ -4,13 +4,14 @@ import json
 import re
 import textwrap
 
+from homeworth.notices import Notice
 from homeworth.tables.overrides.entries import KINDS, PRICES, ROLES
 from homeworth.tables.reading import Reading
 from homeworth.tables.training import Column
 from homeworth.tables.values.cells import filled
 
 _GUIDE = """\
-How homeworth reads {files}. Change what is wrong, and give this file to `fit --columns`. \
+How homeworth reads {files}. Change what is wrong, and give this file to {command}. \
 What you delete is judged by the evidence again.
 
 role: {roles}. The model learns from each feature, and the last five roles all leave a column out.
@@ -24,6 +25,7 @@ def columns_text(reading: Reading) -> str:
     schema = reading.schema
     guide = _GUIDE.format(
         files=_comment(", ".join(table.name for table in reading.tables)),
+        command=Notice("files.columns_command"),
         roles=", ".join(ROLES),
         kinds=", ".join(KINDS),
         headerless=" The file has no header, so this becomes its header." * (not schema.has_header),

@@ -10,10 +10,11 @@ from typing import IO
 
 from starlette.datastructures import UploadFile
 
+from homeworth.notices import Notice
 from homeworth.photos import is_photo
 from homeworth.web import limits
 from homeworth.web.intake.refusals import Refusal
-from homeworth.web.intake.uploads import DAMAGE, check_size, shown_name
+from homeworth.web.intake.uploads import DAMAGE, check_size, check_unpacked, shown_name
 
 _DEPTH = 4  # of the folders in a photo's name
 
@@ -27,10 +28,10 @@ def save_photos(files: Sequence[UploadFile], folder: Path) -> Path | None:
         if (name := shown_name(file, "the photo")).lower().endswith(".zip"):
             album.add_zip(file.file, name)
         elif is_photo(name):
-            album.count([file.size or 0], name)
+            album.count([file.size or 0], Notice("web.the_photo", name=name))
             album.add(file.file, file.filename or "")
     if not album.photos:
-        raise Refusal("None of these files is a photo. Choose photos, or a zip file of them.", "photos")
+        raise Refusal("web.no_photos", "photos")
     root = album.root
     # People zip the folder, not its contents. A folder such as `17` is one row's own.
     while (
@@ -49,13 +50,11 @@ class _Album:
         self.root, self.photos, self.size = root, 0, 0
         root.mkdir()
 
-    def count(self, sizes: list[int], name: str) -> None:
+    def count(self, sizes: list[int], name: Notice) -> None:
         self.photos, self.size = self.photos + len(sizes), self.size + sum(sizes)
         if self.photos > limits.TABLE_PHOTOS:
-            raise Refusal(f"There are more than the limit of {limits.TABLE_PHOTOS:,} photos.", "photos", 413)
-        if self.size > limits.PHOTOS_UNPACKED_BYTES:
-            most = limits.megabytes(limits.PHOTOS_UNPACKED_BYTES)
-            raise Refusal(f"The photos unpack to more than the limit of {most}.", "photos", 413)
+            raise Refusal("web.many_photos", "photos", 413, most=limits.TABLE_PHOTOS)
+        check_unpacked(self.size, limits.PHOTOS_UNPACKED_BYTES, Notice("web.the_photos"), "photos")
         check_size(max(sizes, default=0), limits.PHOTO_BYTES, name, "photos")
 
     def add_zip(self, file: IO[bytes], name: str) -> None:
@@ -66,15 +65,15 @@ class _Album:
                 if any(
                     one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members
                 ):
-                    raise Refusal(f"{name} is packed in an unusual way. Make a plain zip file.", "photos")
-                self.count([one.file_size for one in members], f"A photo in {name}")
+                    raise Refusal("web.odd_zip", "photos", name=name)
+                self.count([one.file_size for one in members], Notice("web.zipped_photo", name=name))
                 for member in members:
                     with archive.open(member) as content:
                         self.add(content, member.filename)
         except Refusal:
             raise
         except DAMAGE as error:
-            raise Refusal(f"{name} is damaged or has a password. Zip the photos again.", "photos") from error
+            raise Refusal("web.damaged_zip", "photos", name=name) from error
 
     def add(self, content: IO[bytes], name: str) -> None:
         parts = [_harmless(part) for part in re.split(r"[/\\]", name) if part.strip(". ")][-_DEPTH:]
@@ -86,7 +85,7 @@ class _Album:
             with path.open("xb") as saved:
                 shutil.copyfileobj(content, saved)
         except OSError as error:
-            raise Refusal(f"Cannot store the photo {parts[-1]}: {error.strerror}.", "photos") from error
+            raise Refusal("web.unstored_photo", "photos", name=parts[-1], reason=error.strerror) from error
 
 
 def _harmless(part: str) -> str:

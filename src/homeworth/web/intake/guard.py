@@ -11,12 +11,12 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from homeworth.web import limits
+from homeworth.web.intake.refusals import Refusal
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _UPLOADS = re.compile(r"/many|/learn/(upload|open|[\w-]+/files)")
@@ -81,7 +81,7 @@ class Access:
 class Guard:
     """ASGI middleware. `refuse` makes the response to a request that may not pass."""
 
-    def __init__(self, app: ASGIApp, access: Access, refuse: Callable[[Request, int, str], Response]) -> None:
+    def __init__(self, app: ASGIApp, access: Access, refuse: Callable[[Request, Refusal], Response]) -> None:
         self.app, self.access, self.refuse = app, access, refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -95,7 +95,7 @@ class Guard:
             message = await receive()
             received += len(message.get("body", b""))
             if received > most:
-                raise HTTPException(413, _too_large(most))
+                raise _too_large(most)
             return message
 
         async def protected(message: Message) -> None:
@@ -110,17 +110,14 @@ class Guard:
     def _stop(self, request: Request, most: int) -> Response | None:
         headers = request.headers
         if not self.access.knows(headers.get("host", "")):
-            message = (
-                "This server does not answer to that name. Open the address that `homeworth serve` printed."
-            )
-            return self.refuse(request, 403, message)
+            return self.refuse(request, Refusal("web.other_host", status=403))
         if _is_foreign(request):
-            return self.refuse(request, 403, "This request came from another site, so it was refused.")
+            return self.refuse(request, Refusal("web.other_site", status=403))
         if self.access.token and (response := self._check_token(request)):
             return response
         length = headers.get("content-length", "")
         if length.isdecimal() and (len(length) > 18 or int(length) > most):
-            return self.refuse(request, 413, _too_large(most))
+            return self.refuse(request, _too_large(most))
         return None
 
     def _check_token(self, request: Request) -> Response | None:
@@ -134,12 +131,7 @@ class Guard:
         given = bearer if scheme.lower() == "bearer" else request.cookies.get(access.cookie)
         if access.opens(given) or path.startswith("/static/"):
             return None
-        response = self.refuse(
-            request,
-            401,
-            "This server needs its token. Open the whole link that `homeworth serve` printed, "
-            "or send the header `Authorization: Bearer TOKEN`.",
-        )
+        response = self.refuse(request, Refusal("web.no_token", status=401))
         response.headers["www-authenticate"] = "Bearer"
         return response
 
@@ -168,5 +160,5 @@ def _most_bytes(request: Request) -> int:
     return limits.JSON_BYTES if path.startswith("/api/") else limits.FORM_BYTES
 
 
-def _too_large(most: int) -> str:
-    return f"The request is larger than the limit of {limits.megabytes(most)}. Send less at a time."
+def _too_large(most: int) -> Refusal:
+    return Refusal("web.large_request", status=413, limit=limits.megabytes(most))

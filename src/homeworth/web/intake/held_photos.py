@@ -35,7 +35,7 @@ class Photo:
     def of(file: UploadFile) -> "Photo":
         """Refuses what is not a photo, or is too large."""
         name = shown_name(file, "without a name")
-        check_size(file.size, limits.PHOTO_BYTES, f"The photo {name}", "photos")
+        check_size(file.size, limits.PHOTO_BYTES, Notice("web.the_photo", name=name), "photos")
         return Photo.read(name, file.file.read())
 
     @staticmethod
@@ -46,7 +46,7 @@ class Photo:
             with as_files([photo]) as [path]:
                 photo.thumbnail = thumbnail_jpeg(path, THUMBNAIL)
         except BrokenPhoto as error:
-            raise Refusal(str(Notice("photos.broken", photo=name, reason=error.reason)), "photos") from error
+            raise Refusal("photos.broken", "photos", photo=name, reason=error.reason) from error
         return photo
 
     @property
@@ -57,7 +57,7 @@ class Photo:
     def effects(self, state: ModelState, model_key: str) -> Floats:
         """What each cell of a grid over the photo adds to the log price."""
         if state.encoding is None:
-            raise Refusal("This model did not learn from photos.", status=404)
+            raise Refusal("pricing.no_photos", status=404)
         if model_key not in self._effects:
             with as_files([self]) as [path]:
                 self._effects[model_key] = region_effects(path, state.encoding, state.photo_score)
@@ -73,12 +73,12 @@ def gather_photos(held: Held[Photo], form: FormData) -> tuple[dict[str, Photo], 
         elif photo := held.get(key):
             photos[key] = photo
         else:
-            refused.append(Refusal("The server no longer has a photo from earlier. Add it again.", "photos"))
+            refused.append(Refusal("web.photo_gone", "photos"))
     for file in files_of(form, "photos"):
         try:
             check_count(len(photos) + 1)
             total = (file.size or 0) + sum(len(photo.content) for photo in photos.values())
-            check_size(total, limits.REQUEST_BYTES, "The set of photos", "photos")
+            check_size(total, limits.REQUEST_BYTES, Notice("web.the_photos"), "photos")
             photo = Photo.of(file)
             photos[hold(held, photo)] = photo
         except HomeworthError as error:
@@ -94,7 +94,7 @@ def hold(held: Held[Photo], photo: Photo) -> str:
 def check_count(count: int) -> None:
     """Refuse more photos than one home, or one call without a table, may have."""
     if count > limits.HOME_PHOTOS:
-        raise Refusal(f"There are more than the limit of {limits.HOME_PHOTOS} photos.", "photos", 413)
+        raise Refusal("web.many_photos", "photos", 413, most=limits.HOME_PHOTOS)
 
 
 @contextmanager

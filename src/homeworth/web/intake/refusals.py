@@ -1,36 +1,30 @@
 """A user's mistake, with the field that it belongs beside."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 
 
 class Refusal(HomeworthError):
     """`status` is 413 for what is too large, 409 for what the server is not ready for, and else 422."""
 
-    def __init__(self, message: str, field: str = "", status: int = 422) -> None:
-        super().__init__(message)
+    def __init__(self, code: str | Notice, /, field: str = "", status: int = 422, **fields: Any) -> None:
+        super().__init__(code, **fields)
         self.field, self.status = field, status
 
 
 def refusal_of(error: HomeworthError) -> Refusal:
     """Any of the library's errors as a refusal."""
-    return error if isinstance(error, Refusal) else Refusal(str(error))
+    return error if isinstance(error, Refusal) else Refusal(error.notice)
 
 
 @contextmanager
-def blaming(field: str, names: Mapping[str, str] | None = None) -> Iterator[None]:
-    """Put the block's errors beside `field`, with the user's own `names` in place of our temporary ones."""
+def blaming(field: str) -> Iterator[None]:
+    """Put the block's errors beside `field`."""
     try:
         yield
     except HomeworthError as error:
-        known = refusal_of(error)
-        raise Refusal(renamed(str(error), names or {}), known.field or field, known.status) from error
-
-
-def renamed(message: str, names: Mapping[str, str]) -> str:
-    """The message with each of the names' keys replaced by its value."""
-    for ours, theirs in names.items():
-        message = message.replace(ours, theirs)
-    return message
+        raise Refusal(error.notice, field, refusal_of(error).status) from error

@@ -14,24 +14,23 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
+from fastapi import Depends
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from homeworth.notices import Notice
+from homeworth.notices import Notice, addressing
 from homeworth.tables import Table, read_batches, read_table
 from homeworth.tables.values.cells import as_text
 from homeworth.web import limits
-from homeworth.web.intake.notices import renaming_notices
 from homeworth.web.intake.refusals import Refusal, blaming
 
 _PACKERS: tuple[Any, ...] = (gzip.open, bz2.open, lzma.open)
 DAMAGE = (EOFError, OSError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _PREFIX = "homeworth-upload-"
-NO_TABLE = "Choose a table: a CSV, Excel, Parquet or JSON lines file."
 OPENING = ("sheet", "encoding")  # the fields of a form that say how to open its table
 DAY_ORDERS = {"day": True, "month": False}
 
@@ -43,13 +42,21 @@ async def form_of(request: Request) -> AsyncIterator[FormData]:
         form = await request.form(max_files=limits.TABLE_PHOTOS + 1, max_fields=limits.FIELDS,
                                   max_part_size=limits.JSON_BYTES)  # fmt: skip
     except HTTPException as error:
-        raise Refusal(str(error.detail), status=413 if error.status_code == 413 else 422) from error
+        raise Refusal("web.bad_request", cause=error.detail) from error
     except OSError as error:
-        raise Refusal(f"The server cannot store the upload: {error.strerror}.", status=413) from error
+        raise Refusal("web.no_storage", status=413, reason=error.strerror) from error
     try:
         yield form
     finally:
         await form.close()
+
+
+async def _form(request: Request) -> AsyncIterator[FormData]:
+    async with form_of(request) as form:
+        yield form
+
+
+TheForm = Annotated[FormData, Depends(_form)]
 
 
 def texts_of(form: FormData) -> dict[str, str]:
@@ -82,10 +89,24 @@ def shown_name(file: UploadFile, otherwise: str) -> str:
     return "".join(char for char in name if char.isprintable()).strip()[-100:] or otherwise
 
 
-def check_size(size: int | None, most: int, name: str, field: str) -> None:
+def check_size(size: int | None, most: int, name: str | Notice, field: str) -> None:
     """Refuse a file that is larger than its limit."""
     if (size or 0) > most:
-        raise Refusal(f"{name} is larger than the limit of {limits.megabytes(most)}.", field, 413)
+        raise Refusal("web.too_large", field, 413, name=name, limit=limits.megabytes(most))
+
+
+def check_unpacked(size: int, most: int, name: str | Notice, field: str) -> None:
+    """The same for what a file unpacks to."""
+    if size > most:
+        raise Refusal("web.swollen", field, 413, name=name, limit=limits.megabytes(most))
+
+
+def check_shape(rows: int, columns: int, name: str | Notice, field: str = "table") -> None:
+    """Refuse a table with too many rows or cells."""
+    if rows > limits.TABLE_ROWS:
+        raise Refusal("web.too_long", field, 413, name=name, most=limits.TABLE_ROWS, rows=True)
+    if rows * columns > limits.TABLE_CELLS:
+        raise Refusal("web.too_long", field, 413, name=name, most=limits.TABLE_CELLS, rows=False)
 
 
 @dataclass(frozen=True)
@@ -95,37 +116,28 @@ class SavedTable:
     path: Path
     name: str
 
-    @property
-    def names(self) -> dict[str, str]:
-        """What the user calls the things that a message may name."""
-        return {str(self.path): self.name, self.path.name: self.name}
-
     def read(self, typed: Mapping[str, str | None] | None = None, field: str = "table") -> Table:
         """The whole table, opened as a form says, if it is within the limits."""
         how: dict[str, Any] = {name: (typed or {}).get(name) or None for name in OPENING}
-        with blaming(field, self.names):
+        with blaming(field), addressing(files={str(self.path): self.name, self.path.name: self.name}):
             with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
                 scan = pl.scan_parquet(self.path, glob=False)  # which states its size before it is unpacked
-                check_shape(
-                    scan.select(pl.len()).collect().item(), len(scan.collect_schema()), self.name, field
-                )
+                check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), self.name)
             table = next(read_batches(self.path, rows=limits.TABLE_ROWS + 1, **how))
-            check_shape(*table.cells.shape, self.name, field)
-            _check_unpacked(int(table.cells.estimated_size()), self.name)
-        notes = [Notice(note.code, **note.fields | {"file": self.name}) for note in table.notes]
-        return replace(table, name=self.name, notes=notes)
+            check_shape(*table.cells.shape, self.name)
+            check_unpacked(int(table.cells.estimated_size()), limits.TABLE_UNPACKED_BYTES, self.name, field)
+        return replace(table, name=self.name)
 
 
 def save_table(files: Sequence[UploadFile], folder: Path, field: str = "table") -> SavedTable:
     """Keep the one table of a form in `folder`."""
     if len(files) != 1:
-        raise Refusal("Choose one table at a time." if files else NO_TABLE, field)
+        raise Refusal("web.one_table" if files else "web.no_table", field)
     table = SavedTable(folder / secrets.token_hex(8), shown_name(files[0], "the table"))
     check_size(files[0].size, limits.TABLE_BYTES, table.name, field)
     with table.path.open("xb") as saved:
         shutil.copyfileobj(files[0].file, saved)
-    with blaming(field):
-        _check_unpacked(_unpacked_size(table.path), table.name)
+    check_unpacked(_unpacked_size(table.path), limits.TABLE_UNPACKED_BYTES, table.name, field)
     return table
 
 
@@ -137,22 +149,19 @@ def joined_tables(tables: Sequence[Table], joins: Sequence[Table], typed: Mappin
         with blaming(field):
             tables = [read_table(table, join=[(other, key) if key else other]) for table in tables]
     rows = sum(map(len, tables))
-    check_shape(rows, max(table.cells.width for table in tables), "The upload as a whole")
+    check_shape(rows, max(table.cells.width for table in tables), Notice("web.the_upload"))
     return tables
 
 
 def read_uploaded(form: FormData, typed: Mapping[str, str | None] | None = None) -> Table:
     """The one `table` of a form, with its files to `join`. Nothing of them stays on disk."""
-    with private_folder() as folder, renaming_notices() as names:
+    with private_folder() as folder:
         saved = save_table(files_of(form, "table"), Path(folder))
         joins = [save_table([file], Path(folder), "join") for file in files_of(form, "join")]
-        names.update(pair for one in (saved, *joins) for pair in one.names.items())
         table = saved.read(texts_of(form) if typed is None else typed)
         others = [one.read(field="join") for one in joins]
-    try:
+    with blaming("join"):
         return joined_tables([table], others, {})[0]
-    except Refusal as error:
-        raise Refusal(str(error), "join", error.status) from error
 
 
 def examples_of(table: Table) -> dict[str, list[str]]:
@@ -161,26 +170,6 @@ def examples_of(table: Table) -> dict[str, list[str]]:
         column.name: [cell for cell in as_text(column).unique(maintain_order=True) if cell][:3]
         for column in table.cells.head(100)
     }
-
-
-def check_shape(rows: int, columns: int, name: str, field: str = "table") -> None:
-    """Refuse a table with too many rows or cells."""
-    for count, most, what in (
-        (rows, limits.TABLE_ROWS, "rows"),
-        (rows * columns, limits.TABLE_CELLS, "cells"),
-    ):
-        if count > most:
-            raise Refusal(
-                f"{name} has more than the limit of {most:,} {what}. Split it, or use the command line.",
-                field,
-                413,
-            )
-
-
-def _check_unpacked(size: int, name: str) -> None:
-    if size > limits.TABLE_UNPACKED_BYTES:
-        most = limits.megabytes(limits.TABLE_UNPACKED_BYTES)
-        raise Refusal(f"{name} unpacks to more than the limit of {most}.", status=413)
 
 
 def _unpacked_size(path: Path) -> int:

@@ -21,24 +21,13 @@ ROLES = {
     "ignore": "Leave out",
 }
 _OF_A_COLUMN = ("role", "name", "unit")  # fields such as `role.area`
-_OF_THE_TABLE = (
-    "label",
-    "currency",
-    "where",
-    "sheet",
-    "encoding",
-    "order",
-    "keep",
-    "key",
-    "fast",
-    "folder",
-    "backtest",
-)
+_OF_THE_TABLE = ("label", "currency", "where", "sheet", "encoding", "order", "keep", "key")
+_OF_THE_FIT = ("fast", "folder", "backtest")
 
 
 def corrections_in(typed: Mapping[str, str]) -> dict[str, str]:
     """The fields of a form that are corrections, and are filled in."""
-    kinds = (*_OF_A_COLUMN, *_OF_THE_TABLE)
+    kinds = (*_OF_A_COLUMN, *_OF_THE_TABLE, *_OF_THE_FIT)
     return {name: text for name, text in typed.items() if text and name.partition(".")[0] in kinds}
 
 
@@ -85,7 +74,7 @@ def columns_of(typed: Mapping[str, str], headers: Sequence[str]) -> ColumnsFile:
     for header in headers:
         name, unit = (_short(typed, f"{kind}.{header}", most) for kind, most in (("name", 80), ("unit", 20)))
         if name and (other := next((own for own, one in entries.items() if one.name == name), None)):
-            raise Refusal(f"{other} has that name already.", f"name.{header}")
+            raise Refusal("web.name_taken", f"name.{header}", column=other)
         if name or unit:
             entries[header] = Entry(name=name, unit=unit)
     return ColumnsFile(entries, _short(typed, "currency", 8), source="your correction")
@@ -93,7 +82,7 @@ def columns_of(typed: Mapping[str, str], headers: Sequence[str]) -> ColumnsFile:
 
 def _short(typed: Mapping[str, str], field: str, most: int) -> str | None:
     if len(text := " ".join(typed.get(field, "").split())) > most:
-        raise Refusal(f"Keep it to {most} characters.", field)
+        raise Refusal("web.too_wordy", field, most=most)
     return text or None
 
 
@@ -116,9 +105,9 @@ def options_of(typed: Mapping[str, str], tables: Sequence[Table]) -> dict[str, A
         if role in ("use", "ignore"):
             options[role].append(names[header])
         elif role and role not in ROLES:
-            raise Refusal("Choose one of the uses.", name)
+            raise Refusal("web.choose", name)
         elif role in options:
-            raise Refusal(f"{options[role]} is already the {ROLES[role]}. Change one of the two.", name)
+            raise Refusal("web.role_taken", name, column=options[role], role=ROLES[role])
         elif role:
             options[role] = names[header]
     where = [condition.strip() for condition in typed.get("where", "").splitlines() if condition.strip()]

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -13,12 +13,11 @@ from typing import Any
 from starlette.datastructures import UploadFile
 
 from homeworth.errors import HomeworthError
-from homeworth.model.pricing.photo_input import some
+from homeworth.notices import Notice, gathering
 from homeworth.tables import Reading, ReadOptions, Table, read_sales
 from homeworth.web import limits
 from homeworth.web.intake.albums import save_photos
-from homeworth.web.intake.notices import gathering
-from homeworth.web.intake.refusals import Refusal, refusal_of, renamed
+from homeworth.web.intake.refusals import Refusal, refusal_of
 from homeworth.web.intake.uploads import (
     OPENING,
     SavedTable,
@@ -63,9 +62,9 @@ class Draft:
     reading: Reading | None = None
     summary: dict[str, Any] | None = None
     preview: PhotoPreview | None = None
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     refusal: Refusal | None = None
-    _opened: tuple[object, list[Table], list[str]] | None = None  # what it hangs on, the tables, notices
+    _opened: tuple[object, list[Table], list[Notice]] | None = None  # what it hangs on, the tables, notices
     _options: dict[str, Any] | None = None
 
     @property
@@ -77,12 +76,6 @@ class Draft:
     def photos(self) -> Path | None:
         """The folder that the fit would learn from."""
         return self.uploaded_photos or (self.server_photos if self.typed.get("folder") else None)
-
-    @property
-    def names(self) -> dict[str, str]:
-        """What the user calls the things that a message may name."""
-        names = {ours: theirs for one in self.tables + self.joins for ours, theirs in one.names.items()}
-        return names | ({str(self.uploaded_photos): "the upload"} if self.uploaded_photos else {})
 
     @property
     def addresses(self) -> list[str]:
@@ -97,39 +90,31 @@ class Draft:
         return first + [(header, header) for header in self.examples if header not in self.addresses]
 
     @property
-    def reminders(self) -> list[str]:
+    def reminders(self) -> Iterator[Notice]:
         """What the earlier model had and this upload lacks. Its own files were deleted long since."""
         if (earlier := self.earlier) is None:
-            return []
-        said, summary = [], self.summary or {}
-        later = (summary.get("first_date") or "") > (earlier.first_date or "9")
-        if summary and self.is_backtest and summary["used"] != earlier.rows:
-            said.append(
-                f"{earlier.name} learned from {earlier.rows:,} rows, and this has {summary['used']:,}."
-            )
-        elif summary and (later or summary["used"] < earlier.rows):
-            since = f", from {earlier.first_date} on" * later
-            said.append(
-                f"{earlier.name} learned from {earlier.rows:,} rows{since}. The new model learns only from "
-                f"the {summary['used']:,} here, so add the earlier file too if it should count."
-            )
+            return
+        if summary := self.summary:
+            rows = {"name": earlier.name, "had": earlier.rows, "has": summary["used"]}
+            if self.is_backtest and summary["used"] != earlier.rows:
+                yield Notice("web.other_rows", **rows)
+            elif (summary["first_date"] or "") > (earlier.first_date or "9"):
+                yield Notice("web.fewer_rows", since=Notice("web.since", date=earlier.first_date), **rows)
+            elif summary["used"] < earlier.rows:
+                yield Notice("web.fewer_rows", since=None, **rows)
         if len(self.joins) < len(earlier.joined):
-            said.append(
-                f"{earlier.name} was joined with {', '.join(earlier.joined)}. Add the same files below."
-            )
+            yield Notice("web.was_joined", name=earlier.name, files=earlier.joined)
         if earlier.sees_photos and not self.photos:
-            said.append(f"{earlier.name} learned from photos too. Add them below.")
+            yield Notice("web.had_photos", name=earlier.name)
         if missing := carried_over(self.typed, list(self.examples))[1]:
-            said.append(f"You had corrected columns that this table lacks: {some(missing)}.")
-        return said
+            yield Notice("web.had_corrections", columns=missing)
 
     def add(
         self, tables: Sequence[UploadFile], joins: Sequence[UploadFile], photos: Sequence[UploadFile]
     ) -> None:
         """Take in more sales, files to join, and photos in place of any earlier ones: all, or none."""
         if len(self.tables + self.joins) + len(tables) + len(joins) > limits.DRAFT_FILES:
-            message = f"There are more than the limit of {limits.DRAFT_FILES} tables. Put some together."
-            raise Refusal(message, "table" if tables else "join", 413)
+            raise Refusal("web.many_tables", "table" if tables else "join", 413, most=limits.DRAFT_FILES)
         folder, kept = Path(mkdtemp(dir=self.folder.name)), {"table": self.tables[:], "join": self.joins[:]}
         try:
             for name, files in (("table", tables), ("join", joins)):
@@ -143,17 +128,14 @@ class Draft:
             raise
         if album:
             self._remove_photos()
-        self.tables, self.joins, self.uploaded_photos = (
-            kept["table"],
-            kept["join"],
-            album or self.uploaded_photos,
-        )
+            self.uploaded_photos = album
+        self.tables, self.joins = kept["table"], kept["join"]
         self.version += 1
 
     def remove(self, name: str) -> None:
         """Take out a table by its name, or with no name the photos."""
         if [table.name for table in self.tables] == [name]:
-            raise Refusal("That is the only table. Discard it instead.")
+            raise Refusal("web.only_table")
         for table in (table for table in self.tables + self.joins if table.name == name):
             table.path.unlink()
         self.tables, self.joins = (
@@ -185,13 +167,13 @@ class Draft:
                     self.reading = read_sales(tables, ReadOptions(**options))
                 self.summary, self._options = self.reading.summary(), options
                 self.read_names = read_names(tables, options["columns"])
-                self.notices = [renamed(notice, self.names) for notice in notices + more]
+                self.notices = notices + more
             self.preview = PhotoPreview.of(self.reading, self.photos) if self.photos else None
         except HomeworthError as error:
             self.reading = self.summary = self.preview = None
             self.refusal = refusal_of(error)
 
-    def _tables(self) -> tuple[list[Table], list[str]]:
+    def _tables(self) -> tuple[list[Table], list[Notice]]:
         how = {name: text for name, text in self.typed.items() if name.partition(".")[0] in (*OPENING, "key")}
         if self._opened is None or self._opened[0] != (self.version, how):
             self._opened = self._options = None

@@ -6,8 +6,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
+
+from homeworth.notices import Notice
 
 # Ctrl-C is for the server, which then ends the fit. Each system ignores the other's way to say so.
 _APART: dict[str, Any] = {
@@ -23,7 +26,7 @@ class FitJob:
         self.stages = ["Starting"]
         self.steps = (0, 0)  # done and total, of the last stage
         self.outcome: dict[str, Any] | None = None  # set by a job that ends well
-        self.error = ""
+        self.error: str | Notice = ""  # the process words its own
         self.cancelled = False
         self._started = time.monotonic()
         self._process = subprocess.Popen(
@@ -32,7 +35,7 @@ class FitJob:
             stdout=subprocess.PIPE,
             **_APART,
         )
-        self._watcher = threading.Thread(target=self._watch, args=(ended,), daemon=True)
+        self._watcher = threading.Thread(target=copy_context().run, args=(self._watch, ended), daemon=True)
         self._watcher.start()
 
     @property
@@ -60,15 +63,12 @@ class FitJob:
                         self._hear(json.loads(line))
         finally:
             if self.outcome is None and not (self.error or self.cancelled):
-                self.error = (
-                    f"The fit stopped unexpectedly (exit status {self._process.returncode}), perhaps for "
-                    "want of memory. Try a quick fit, or fewer rows. The server's terminal may say more."
-                )
+                self.error = Notice("web.fit_died", exit=self._process.returncode)
             ended(self)
 
     def _hear(self, message: dict[str, Any]) -> None:
         if "stage" in message:
             self.stages = [*(stage for stage in self.stages if stage != message["stage"]), message["stage"]]
-            self.steps = (message["done"], message["total"])
+            self.steps = message["steps"]
         self.outcome = message.get("outcome", self.outcome)
         self.error = message.get("error", self.error)

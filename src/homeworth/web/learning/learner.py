@@ -15,6 +15,7 @@ from typing import Any
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
+from homeworth.notices import addressing
 
 _PULSE_SECONDS = 0.5
 
@@ -25,7 +26,7 @@ def main(job_file: Path) -> None:
     os.dup2(2, 1)  # what a library prints must not get among the messages
     job = json.loads(job_file.read_bytes())
 
-    def tell(**message: Any) -> None:
+    def send(**message: Any) -> None:
         try:
             with turn:
                 channel.write(json.dumps(message) + "\n")
@@ -35,19 +36,19 @@ def main(job_file: Path) -> None:
 
     def pulse() -> None:
         while True:
-            tell()
+            send()
             time.sleep(_PULSE_SECONDS)
 
     threading.Thread(target=pulse, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(5)
-    try:
-        with progress.listening(lambda stage, done, total: tell(stage=stage, done=done, total=total)):
+    with addressing(door="page"), progress.listening(lambda stage, *steps: send(stage=stage, steps=steps)):
+        try:
             from homeworth.web.learning.task import Task
 
-            tell(outcome=Task(**job).run())
-    except HomeworthError as error:
-        tell(error=str(error))
+            send(outcome=Task(**job).run())
+        except HomeworthError as error:
+            send(error=str(error))
     turn.acquire()  # no pulse is cut off by the interpreter's end
 
 

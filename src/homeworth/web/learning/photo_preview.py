@@ -14,7 +14,7 @@ _STRAYS = 3
 
 
 @dataclass(frozen=True)
-class Sample:
+class PhotoSample:
     """A photo beside the row that it would be learned with."""
 
     file: Path
@@ -31,7 +31,7 @@ class PhotoPreview:
     matched: int
     rows: int
     rows_with: int
-    samples: list[Sample]
+    samples: list[PhotoSample]
     strays: list[str]  # some photos that found no row
     ids: list[str]  # of some rows that found no photo
 
@@ -46,7 +46,7 @@ class PhotoPreview:
         for at in pictured[:: max(len(pictured) // SAMPLES, 1)][:SAMPLES]:
             about = rows.about.row(at, named=True)
             row = about["label"] or (f"Id {about['id']}" if about["id"] else f"Row {about['row']}")
-            samples.append(Sample(files[at][0], names[files[at][0]], row, about["price"]))
+            samples.append(PhotoSample(files[at][0], names[files[at][0]], row, about["price"]))
         strays = [name for file, name in names.items() if file not in found]
         ids = [given for given, own in zip(rows.about["id"], files, strict=True) if given and not own]
         counts = (len(names), len(found), len(rows), len(pictured))

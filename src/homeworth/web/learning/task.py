@@ -1,12 +1,12 @@
 """A fit or a backtest as plain data, which the server writes and the fit's process runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import homeworth
 from homeworth import progress
-from homeworth.web.intake.notices import gathering
+from homeworth.notices import addressing, gathering
 from homeworth.web.intake.uploads import SavedTable, joined_tables
 from homeworth.web.learning.corrections import options_of
 
@@ -21,9 +21,10 @@ class Task:
     photos: str | None
     encoder: str | None
     model: str | None  # the file to write; None for a backtest
+    files: dict[str, str] = field(default_factory=dict)  # the user's names for other paths of ours
 
     def run(self) -> dict[str, Any]:
-        """Returns the `notices`, and the `backtest` if it is one."""
+        """Returns the fit's `notices`, or the `backtest`."""
         typed = self.corrections
         progress.report("Reading the table")
         own = [SavedTable(Path(path), name).read(typed) for path, name in self.tables]
@@ -31,10 +32,10 @@ class Task:
         options: dict[str, Any] = options_of(typed, tables) | {"fast": bool(typed.get("fast"))}
         if self.photos:
             options |= {"photos": [self.photos] * len(tables), "encoder": self.encoder}
-        with gathering() as notices:
+        with gathering() as notices, addressing(files=self.files):
             if self.model is None:
-                return {"backtest": homeworth.backtest(tables, **options), "notices": notices}
+                return {"backtest": homeworth.backtest(tables, **options)}
             model = homeworth.fit(tables, **options)
         progress.report("Writing the model")
         model.save(self.model)
-        return {"notices": notices}
+        return {"notices": list(map(str, notices))}

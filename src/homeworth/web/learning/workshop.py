@@ -17,9 +17,10 @@ from starlette.datastructures import FormData, UploadFile
 from homeworth import town
 from homeworth.api import demo
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice, addressing
 from homeworth.web import limits
-from homeworth.web.intake.refusals import Refusal, blaming, renamed
-from homeworth.web.intake.uploads import NO_TABLE, SavedTable, files_of, private_folder, shown_name, texts_of
+from homeworth.web.intake.refusals import Refusal, blaming
+from homeworth.web.intake.uploads import SavedTable, files_of, private_folder, shown_name, texts_of
 from homeworth.web.learning.corrections import carried_over, corrections_in, corrections_of
 from homeworth.web.learning.draft import Draft
 from homeworth.web.learning.fit_job import FitJob
@@ -56,17 +57,13 @@ class Workshop:
         """A draft by its key."""
         if draft := self.drafts.get(key):
             return draft
-        if key in self.finished:
-            raise Refusal(
-                "That table has been learned from already. Its model is under My models.", status=409
-            )
-        raise Refusal("That table was discarded, or waited too long. Upload it again.", status=409)
+        raise Refusal("web.learned" if key in self.finished else "web.draft_gone", status=409)
 
     @contextmanager
     def _resting(self, key: str) -> Iterator[Draft]:
         with self._lock:
             if (draft := self.find(key)) is self.fitting:
-                raise Refusal("Its fit is running. Wait for it, or cancel it.", status=409)
+                raise Refusal("web.running", status=409)
             yield draft
 
     @contextmanager
@@ -74,7 +71,7 @@ class Workshop:
         """The draft is listed if the block ends well, and leaves no file if not."""
         with self._lock:
             if len(self.drafts) >= limits.DRAFTS:
-                raise Refusal(f"{limits.DRAFTS} tables are waiting already. Discard one first.", status=409)
+                raise Refusal("web.many_drafts", status=409, most=limits.DRAFTS)
             draft = Draft(self.photos, **fields)
             try:
                 yield draft
@@ -87,7 +84,7 @@ class Workshop:
         """Start a draft, with an earlier model's corrections if the form names one."""
         typed, tables = texts_of(form), files_of(form, "table")
         if not tables:
-            raise Refusal(NO_TABLE, "table")
+            raise Refusal("web.no_table", "table")
         earlier = self.models.record(typed["earlier"]) if typed.get("earlier") else None
         corrections = {}
         if earlier and earlier.origin == "learned":
@@ -126,8 +123,7 @@ class Workshop:
         """Take the user's corrections and, if they pressed a button to `start`, fit."""
         with self._resting(key) as draft:
             if typed.get("version") != str(draft.version):
-                message = "The files were changed in another tab. Check them as they are now, then go on."
-                raise Refusal(message, status=409)
+                raise Refusal("web.other_tab", status=409)
             draft.job = None
             # A correction of a column that is not on the page stays, for when its file is joined.
             hidden = carried_over(draft.typed, list(draft.examples))[1]
@@ -140,33 +136,34 @@ class Workshop:
 
     def _start(self, draft: Draft, *, with_photos: bool) -> None:
         if other := self.fitting:
-            raise Refusal(f"{other.name} is being learned from. Wait for that fit, or cancel it.", status=409)
+            raise Refusal("web.busy", status=409, name=other.name)
         photos = draft.photos if with_photos else None
         if photos and draft.preview and not draft.preview.matched:
-            raise Refusal("No photo belongs to a row. Replace the photos, or remove them.", "photos")
+            raise Refusal("web.stray_photos", "photos")
         self._launch(draft, photos)
 
     def _launch(self, draft: Draft, photos: Path | None) -> None:
         file, job_file = Path(draft.folder.name, _MODEL), Path(draft.folder.name, "job.json")
         tables, joins = ([(str(one.path), one.name) for one in own] for own in (draft.tables, draft.joins))
         folder, model = str(photos) if photos else None, None if draft.is_backtest else str(file)
-        task = Task(tables, joins, draft.typed, folder, self.encoder, model)
+        files = {str(draft.uploaded_photos): "the upload"} if draft.uploaded_photos else {}
+        task = Task(tables, joins, draft.typed, folder, self.encoder, model, files)
         job_file.write_text(json.dumps(asdict(task)), encoding="ascii")
 
         follows_fit = draft.after_fit
 
         def ended(job: FitJob) -> None:
-            job.error = renamed(job.error, draft.names)
             draft.touch()
             try:
                 if job.outcome and not job.cancelled:
-                    self._take_outcome(draft, job.outcome, file, photos)
+                    with addressing(files={str(file): "The new model"}):
+                        self._take_outcome(draft, job.outcome, file, photos)
             except HomeworthError as error:
-                job.error = renamed(str(error), {str(file): "The new model"})
+                job.error = error.notice
             if follows_fit and draft.earlier:  # the model stands, whatever became of its backtest
                 if job.error:
                     with suppress(HomeworthError):
-                        notices = [*draft.earlier.notices, f"There is no backtest. {job.error}"]
+                        notices = [*draft.earlier.notices, f"{Notice('web.no_backtest')} {job.error}"]
                         self.models.amend(draft.earlier.key, notices=notices)
                 self._finish(draft, f"/models/{draft.earlier.key}")
 
@@ -183,7 +180,7 @@ class Workshop:
             joined=[one.name for one in draft.joins],
             demo=draft.demo,
             corrections=draft.typed,
-            notices=[renamed(notice, draft.names) for notice in outcome["notices"]],
+            notices=outcome["notices"],
             photo_folder=str(photos) if photos and photos == self.photos else None,
         )
         self.models.offer(served)
@@ -212,13 +209,17 @@ class Workshop:
     def open_model(self, files: Sequence[UploadFile]) -> None:
         """Take in a model file, and price with it."""
         if len(files) != 1:
-            raise Refusal("Choose one model file.", "model")
+            raise Refusal("web.one_model", "model")
         name = shown_name(files[0], _MODEL)
         # The server's folder is its first model's. A later one's photos may merely have the same names.
         folder: dict[str, Any] = (
             {"photo_folder": str(self.photos)} if self.photos and not self.models.current else {}
         )
-        with private_folder() as upload, blaming("model", {str(path := Path(upload, _MODEL)): name}):
+        with (
+            private_folder() as upload,
+            blaming("model"),
+            addressing(files={str(path := Path(upload, _MODEL)): name}),
+        ):
             with path.open("xb") as saved:
                 shutil.copyfileobj(files[0].file, saved)
             self.models.use(self.models.keep(path, name, origin="opened", file=name, **folder))

@@ -1,9 +1,11 @@
 """The first download of a model's photo encoder, which pages show instead of waiting for it."""
 
 import threading
+from contextvars import copy_context
 
 from homeworth import progress
 from homeworth.errors import HomeworthError
+from homeworth.notices import Notice
 from homeworth.photos import Encoding
 from homeworth.photos.download import published_weights
 from homeworth.photos.weights import TRANSFORMERS
@@ -17,7 +19,8 @@ class EncoderDownload:
     def __init__(self, encoding: Encoding | None) -> None:
         published = encoding.settings.names if encoding and not encoding.settings.weights else []
         self._names = [name for name in published if name in TRANSFORMERS]
-        self.ready, self.error = not self._names, ""
+        self.ready = not self._names
+        self.error: Notice | None = None
         self.stage, self.steps = "Downloading the photo encoder", (0, 0)
         self._news = threading.Event()
         if not self.ready:
@@ -26,12 +29,12 @@ class EncoderDownload:
     def retry(self) -> None:
         """Go on with a download that failed."""
         if self.error:
-            self.error = ""
+            self.error = None
             self._start()
 
     def _start(self) -> None:
         self._news.clear()
-        threading.Thread(target=self._run, daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._run,), daemon=True).start()
         self._news.wait(_PATIENCE)
 
     def _run(self) -> None:
@@ -41,7 +44,7 @@ class EncoderDownload:
                     published_weights(name)
             self.ready = True
         except HomeworthError as error:
-            self.error = str(error)
+            self.error = error.notice
         finally:
             self._news.set()
 

@@ -13,7 +13,8 @@ from homeworth.model.explain.statement import shown
 from homeworth.model.features.encoding import PLACE
 from homeworth.model.pricing.relevance import COORDINATES
 from homeworth.model.state import ModelState
-from homeworth.tables import Rows, Schema, read_table
+from homeworth.notices import Notice
+from homeworth.tables import Schema, read_table
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.facts import Fact
 from homeworth.tables.values.headers import says
@@ -32,10 +33,10 @@ _ROOMS = (  # bedrooms, then bathrooms
 )
 _ANY_ROOMS = r"rooms?\b|zimmer|pieces|kamers|\brum\b|locali|комнат"
 _EXPECTED = {
-    "number": "Enter a number.",
-    "flag": "Choose yes or no.",
-    "date": "Enter a date, such as 2024-01-31.",
-    "place": "Enter a coordinate, written as in the table that the model learned from.",
+    "number": Notice("web.enter_number"),
+    "flag": Notice("web.enter_flag"),
+    "date": Notice("web.enter_date"),
+    "place": Notice("web.enter_coordinate"),
 }
 
 Control = Literal["number", "flag", "date", "category", "text", "list", "place", "address"]
@@ -54,7 +55,6 @@ class Field:
     choices: tuple[tuple[str, str], ...] = ()  # value and label
     signed: bool = False  # whether it may be negative; a phone's number pad has no minus
     example: str | float | None = None
-    span: tuple[float, float] = (0, -1)  # of its numbers in the training table
     locates: bool = False  # whether it says where the home is
 
     @property
@@ -68,11 +68,9 @@ class Field:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
     @property
-    def refusal(self) -> str:
+    def refusal(self) -> Notice:
         """For a value that the model cannot use."""
-        return (
-            f"That cannot be right. Check the number{f', in {self.unit}' if self.unit else ' and its unit'}."
-        )
+        return Notice("web.impossible_in" if self.unit else "web.impossible", unit=self.unit)
 
     def plainly_takes(self, text: str) -> bool:
         """Whether this is readable at a glance. Reading a whole row takes as long as pricing it."""
@@ -150,17 +148,11 @@ class Form:
         """What was typed, as a row of a table. An empty field is a fact that is not known."""
         return {one.column: typed[one.name] for one in self.leading + self.folded if typed.get(one.name)}
 
-    def all_usual(self, rows: Rows) -> bool:
-        """Whether every number of a row lies among the training rows', which spares the model a check."""
-        cells = rows.facts.row(0, named=True) if rows.facts.width else {}
-        numbers = ((one, cells.get(one.column)) for one in self.leading + self.folded if one.kind == "number")
-        return all(cell is None or one.span[0] <= cell <= one.span[1] for one, cell in numbers)
-
     def price(self, typed: str) -> float | None:
         """An amount above zero, read as the training table's prices were."""
         return self.schemas[0].apply(read_table([{"typed": typed}]), price="typed").about["price"][0]
 
-    def mistakes(self, row: dict[str, str]) -> dict[str, str]:
+    def mistakes(self, row: dict[str, str]) -> dict[str, Notice]:
         """For each field that the model cannot read, what it expects there."""
         row = {
             one.column: row[one.column]
@@ -185,14 +177,14 @@ class Form:
             if field.kind in _EXPECTED and not (placed if field.kind == "place" else field.column in read)
         }
         wrong |= {
-            one.name: "It cannot be below zero." for one in given if one.column in negative and not one.signed
+            one.name: Notice("web.negative") for one in given if one.column in negative and not one.signed
         }
         places = self.points
         if any(field in given for field in places) and (
             lacking := [one for one in places if one not in given]
         ):
             wrong = {name: text for name, text in wrong.items() if text != _EXPECTED["place"]}
-            wrong[lacking[0].name] = "A place needs both coordinates."
+            wrong[lacking[0].name] = Notice("web.half_a_place")
         return wrong
 
 
@@ -201,16 +193,8 @@ def _address_field(schema: Schema, facts: list[Field]) -> list[Field]:
     line = schema.places.parts.get("line")
     if line is None or line in [field.column for field in facts]:
         return []
-    return [
-        Field(
-            line,
-            "Address",
-            "address",
-            0.0,
-            hint="The house number and street, then the town or postcode if need be",
-            locates=True,
-        )
-    ]
+    hint = "The house number and street, then the town or postcode if need be"
+    return [Field(line, "Address", "address", 0.0, hint=hint, locates=True)]
 
 
 def _known_to_an_owner(state: ModelState, facts: list[Field]) -> list[Field]:
@@ -260,14 +244,11 @@ def _fields(state: ModelState, schema: Schema) -> list[Field]:
 
 def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) -> Field:
     hint, choices, signed, example = "", [], not len(values), None
-    span = (0.0, -1.0)
     if fact.kind == "number" and len(values):
         low, example, high = np.quantile(values.to_numpy(), [0.05, 0.5, 0.95], method="nearest").tolist()
-        first = (
-            f"{low:,.0f}" if high >= 10_000 and low >= 1000 else shown(low)
-        )  # both with commas, or neither
-        hint = f"Mostly {first}" + f" to {shown(high)}" * (low < high)
-        span = (float(values.to_numpy().min()), float(values.to_numpy().max()))
+        commas = high >= 10_000 and low >= 1000  # in both ends, or in neither
+        first = f"{low:,.0f}" if commas else shown(low)
+        hint = f"Mostly {first} to {shown(high)}" if low < high else f"Mostly {first}"
         signed = bool((values < 0).any())
     elif fact.kind == "flag":
         choices = [("yes", "Yes"), ("no", "No")]
@@ -279,12 +260,12 @@ def _fact_field(schema: Schema, fact: Fact, weight: float, values: pl.Series) ->
         choices = [(level, level) for level in sorted(levels[:MOST_SUGGESTIONS], key=_natural)]
         if fact.blanks != "none" and len(choices) < LONGEST_MENU:
             choices.append((NONE, "(none)"))
-        hint = "Start typing" * (len(choices) > LONGEST_MENU)
+        hint = "Start typing" if len(choices) > LONGEST_MENU else ""
     elif fact.kind == "list":
         hint = "Separated by commas"
     example = choices[0][0] if choices else example
     label, unit = schema.label(fact.column), schema.unit(fact.name)
-    return Field(fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example, span)
+    return Field(fact.column, label, fact.kind, weight, unit, hint, tuple(choices), signed, example)
 
 
 def _natural(level: str) -> tuple[int, str]:

@@ -11,7 +11,8 @@ from typing import Any
 
 from homeworth.api.model import Model, load
 from homeworth.errors import HomeworthError
-from homeworth.web.intake.refusals import Refusal, blaming
+from homeworth.notices import addressing
+from homeworth.web.intake.refusals import Refusal
 from homeworth.web.intake.uploads import private_folder
 from homeworth.web.models.records import ModelRecord, summary_of
 from homeworth.web.models.served import Served
@@ -48,7 +49,7 @@ class Library:
             if record := self.shelf.get(key):
                 told = known if known.get("origin") == "learned" else {}
                 folder = {"photo_folder": known["photo_folder"]} if "photo_folder" in known else {}
-                record = record.model_copy(update=summary | told | folder | {"unkept": ""})
+                record = record.model_copy(update=summary | told | folder | {"unkept": None})
             else:
                 record = ModelRecord(key=key, name=self._unused(name), **summary, **known)
             try:
@@ -56,7 +57,7 @@ class Library:
                     self.shelf.remove(key)
                 self.shelf.put(record, lambda folder: shutil.copyfile(file, folder / _FILE))
             except HomeworthError as error:
-                record.unkept = str(error)
+                record.unkept = error.notice
                 self.shelf.hold(record)
             served = self._opened(Served(model, record))
             if self.current and self.current.key == key:
@@ -88,7 +89,7 @@ class Library:
             return current
         if key:
             return self.find(key)
-        raise Refusal("No model is in use yet. Learn one from a table, or open a model file.", status=409)
+        raise Refusal("web.no_model", status=409)
 
     def record(self, key: str) -> ModelRecord:
         """What is known of a model without opening it."""
@@ -96,7 +97,7 @@ class Library:
             return record
         if (current := self.current) and current.key == key:  # another server has removed it
             return current.record
-        raise Refusal("That model has been removed.", status=404)
+        raise Refusal("web.model_gone", status=404)
 
     def find(self, key: str) -> Served:
         """A model by its key. Opening it may take a moment."""
@@ -104,7 +105,7 @@ class Library:
             return current
         record, file = self.record(key), self.shelf.path(key, _FILE)
         if (served := self._open.get(key)) is None:
-            with blaming("", {str(file): f"The model “{record.name}”"}):
+            with addressing(files={str(file): f"The model “{record.name}”"}):
                 served = Served(load(file), record)
         with self._lock:
             return self._opened(served)
@@ -131,7 +132,7 @@ class Library:
     def rename(self, key: str, typed: str) -> None:
         """Give a model the user's name for it."""
         if not (name := _tidy(typed)):
-            raise Refusal("Enter a name.", f"name.{key}")
+            raise Refusal("web.enter_name", f"name.{key}")
         if name != self.record(key).name:
             self.amend(key, name=self._unused(name))
 

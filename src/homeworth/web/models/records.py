@@ -30,9 +30,7 @@ class ModelRecord(Record):
     file: str = ""  # that it was opened from
     joined: list[str] = Field(default_factory=list)
     demo: str = ""  # where a demo's sales come from
-    corrections: dict[str, str] = Field(
-        default_factory=dict
-    )  # the form of Learn, as it was when the fit began
+    corrections: dict[str, str] = Field(default_factory=dict)  # the form of Learn when the fit began
     notices: list[str] = Field(default_factory=list)  # of its fit
     photo_folder: str | None = None  # that `serve` was given for it
     backtest: dict[str, Any] | None = None

@@ -1,18 +1,22 @@
 """An open model, with what pages need of it worked out once."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from homeworth.api.appraisal.valuation import SAME_PHOTOS
 from homeworth.api.model import Model
 from homeworth.errors import HomeworthError
-from homeworth.photos import encode_listings
+from homeworth.model.appraisal.subject import Subject
+from homeworth.model.pricing.known_photos import verified_photos
 from homeworth.web.models.encoder_download import EncoderDownload
 from homeworth.web.models.fields import Form
 from homeworth.web.models.records import ModelRecord
+
+LOOK_ALIKES = 6
 
 
 @dataclass(eq=False)
@@ -79,18 +83,19 @@ class Served:
 
     @cached_property
     def _sale_photos(self) -> dict[int, Path]:
-        found = self.sale_files
-        return {position: own[0] for position, own in found.items()} if self._are_its_own(found) else {}
-
-    def _are_its_own(self, found: dict[int, list[Path]]) -> bool:
         """A name is not enough: `17.jpg` in another folder shows another home. So a few are looked at."""
-        state, sample = self.model.state, list(found)[:: len(found) // 5 + 1]
-        if not sample or state.encoding is None or state.sales.features is None:
-            return False
-        files = [found[position] for position in sample]
-        try:
-            seen = encode_listings(files, state.encoding, folder=self.folder, placeholders=state.placeholders)
-        except HomeworthError:  # the encoder is not to be had, and facts alone can still be priced
-            return False
-        likeness = [state.sales.likeness(seen.features[at])[position] for at, position in enumerate(sample)]
-        return bool(np.median(np.nan_to_num(likeness)) >= SAME_PHOTOS)
+        found = self.sale_files
+        if self.folder and (sample := list(found)[:: len(found) // 5 + 1]):
+            with suppress(
+                HomeworthError
+            ):  # the encoder is not to be had, and facts alone can still be priced
+                if verified_photos(self.model.state, sample, self.folder).count(None) < len(sample) / 2:
+                    return {position: own[0] for position, own in found.items()}
+        return {}
+
+    def look_alikes(self, subject: Subject) -> list[dict[str, Any]]:
+        """The sales whose photos are most like the home's, of those that can be shown."""
+        if subject.photo is None or not self.sale_photos:
+            return []
+        alike = subject.state.look_alikes(subject.photo, LOOK_ALIKES).to_dicts()
+        return [sale for sale in alike if sale["position"] in self.sale_photos]

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from homeworth.errors import HomeworthError
 from homeworth.files import atomic_path
+from homeworth.notices import Notice
 
 _RECORD = "record.json"
 _KEY = re.compile(r"[0-9a-f]{16}")
@@ -35,7 +36,7 @@ class Record(BaseModel):
     key: str = Field(default_factory=lambda: secrets.token_hex(8))
     name: str
     date: datetime = Field(default_factory=lambda: datetime.now().astimezone())
-    unkept: str = Field(default="", exclude=True)  # why it could not be written, so that only this run has it
+    unkept: InstanceOf[Notice] | None = Field(default=None, exclude=True)  # why only this run has it
 
 
 Kept = TypeVar("Kept", bound=Record)
@@ -152,8 +153,8 @@ class Shelf(Generic[Kept]):
             reason = getattr(error.__cause__ or error, "strerror", None)
             if reason is None:
                 raise
-            place = "the server's data folder" if self.public else self.folder.parent
-            raise HomeworthError(f"Cannot write to {place}: {reason}.") from error
+            place = Notice("web.data_folder") if self.public else self.folder.parent
+            raise HomeworthError("web.unwritable", folder=place, reason=reason) from error
 
 
 def _write_private(path: Path, text: str) -> None:

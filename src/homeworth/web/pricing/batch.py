@@ -9,16 +9,16 @@ from starlette.datastructures import FormData
 
 from homeworth.errors import HomeworthError
 from homeworth.model.pricing.asking_price import asking_price_column
+from homeworth.notices import Notice, addressing, gathering
 from homeworth.options import calls
 from homeworth.options.groups import PricingOptions
 from homeworth.tables import Table
 from homeworth.web.intake.albums import save_photos
-from homeworth.web.intake.notices import gathering
-from homeworth.web.intake.refusals import Refusal, blaming, refusal_of, renamed
+from homeworth.web.intake.refusals import Refusal, blaming, refusal_of
 from homeworth.web.intake.uploads import DAY_ORDERS, files_of, private_folder, read_uploaded, texts_of
 from homeworth.web.models.served import Served
-from homeworth.web.pricing.appraisal import Options
 from homeworth.web.pricing.folder_photos import FolderPhotos
+from homeworth.web.pricing.home_form import PricingFields
 from homeworth.web.pricing.matching import ShownColumn, corrected, shown_columns
 from homeworth.web.pricing.priced import Priced
 
@@ -29,7 +29,7 @@ class Outcome:
 
     typed: dict[str, str]
     matches: list[ShownColumn]
-    notices: list[str]
+    notices: list[Notice]
     folder_photos: FolderPhotos | None = None
     priced: Priced | None = None
     refusal: Refusal | None = None
@@ -41,7 +41,7 @@ class Batch:
 
     served: Served
     table: Table
-    notices: list[str]  # of its reading
+    notices: list[Notice]  # of its reading
     album: "TemporaryDirectory[str] | None" = None
     photos: Path | None = None
     outcome: Outcome = field(init=False)
@@ -52,8 +52,8 @@ class Batch:
         with gathering() as notices:
             table = read_uploaded(form)
         if not len(table):
-            raise Refusal(f"{table.name} has no data rows.", "table")
-        batch = Batch(served, table, [*notices, *map(str, table.notes)])
+            raise Refusal("formats.no_rows", "table", file=table.name)
+        batch = Batch(served, table, [*notices, *table.notes])
         try:
             if photos := files_of(form, "photos"):
                 batch.album = private_folder()
@@ -80,9 +80,9 @@ class Batch:
         served, state, typed = self.served, self.served.model.state, dict(typed)
         names = {str(self.photos): "the upload"} if self.photos else {}
         matches, folder, priced, refusal = shown_columns(served, self.table), None, None, None
-        with gathering() as notices:
+        with gathering() as notices, addressing(files=names):
             try:
-                form = Options.of(state, typed).checked()
+                form = PricingFields.of(state, typed).checked()
                 table = corrected(served, self.table, typed)
                 matches = shown_columns(served, table) if table.assigned else matches
                 typed |= {f"column.{one.header}": one.column for one in matches}
@@ -98,14 +98,8 @@ class Batch:
                 with blaming("price"):
                     price = table.find(typed["price"]) if typed.get("price") else None
                 level = form.level or (calls.Deals if price else calls.Predict).level
-                with blaming("", names):
-                    found = Priced.of(
-                        served, table, replace(options, photos=photos, price=price, level=level)
-                    )
-                if not found.answers["estimate"].count():
-                    raise Refusal(f"No row of {table.name} could be priced. {found.answers['note'][0]}")
-                priced = found
+                priced = Priced.of(served, table, replace(options, photos=photos, price=price, level=level))
             except HomeworthError as error:
                 refusal = refusal_of(error)
-        notices = self.notices + [renamed(notice, names) for notice in notices if priced]
+        notices = self.notices + notices if priced else self.notices
         self.outcome = Outcome(typed, matches, notices, folder, priced, refusal)

@@ -19,7 +19,7 @@ _FONT = "font-family=\"system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif\
 
 
 @dataclass(frozen=True)
-class Step:
+class WaterfallBar:
     """A line of the statement. Its bar begins at `left` and is `width` wide, in per cent of the line."""
 
     name: str
@@ -28,18 +28,18 @@ class Step:
     width: float
 
 
-def waterfall(statement: dict[str, Any]) -> list[Step]:
+def waterfall(statement: dict[str, Any]) -> list[WaterfallBar]:
     """The base, the largest lines and the estimate, in amounts that add up. The two ends have no width."""
     brief = condensed(statement, _MOST_FACTS)
     lines = [line for line in brief["lines"] if line["amount"]]
     totals = np.cumsum([brief["base"], *(line["amount"] for line in lines)])
     spots = (1.5 + 97 * (totals - totals.min()) / (np.ptp(totals) or 1)).round(1).tolist()
     steps = [
-        Step(line["name"], line["amount"], min(start, end), round(max(abs(end - start), 0.4), 1))
+        WaterfallBar(line["name"], line["amount"], min(start, end), round(max(abs(end - start), 0.4), 1))
         for line, start, end in zip(lines, spots, spots[1:], strict=False)
     ]
     first, last = (brief["base_label"], brief["base"], spots[0]), ("Estimate", brief["estimate"], spots[-1])
-    return [Step(*first, 0), *steps, Step(*last, 0)]
+    return [WaterfallBar(*first, 0), *steps, WaterfallBar(*last, 0)]
 
 
 class Charts:
@@ -62,7 +62,7 @@ class Charts:
         """As a file of its own, which cannot take the page's font."""
         data = self.held.get(key)
         if data is None or (chart == "trend") != ("trend" in data):
-            raise Refusal("The server no longer has that chart.", status=404)
+            raise Refusal("web.no_picture", status=404)
         return (trend_svg if chart == "trend" else places_svg)(data).replace("<svg ", f"<svg {_FONT} ", 1)
 
     def _hold(self, data: dict[str, Any]) -> str:

@@ -27,9 +27,7 @@ class ShownColumn:
 def shown_columns(served: Served, table: Table) -> list[ShownColumn]:
     """Each column with what it is read as, and how like the training table's its cells are."""
     state, columns, matches = served.model.state, _read_as(served, table), {}
-    if (
-        columns
-    ):  # which of day and month comes first is asked when the rows are priced, and plays no part here
+    if columns:  # the order of day and month is asked when the rows are priced, and plays no part here
         sample = replace(table, cells=table.cells.gather_every(len(table) // SAMPLE + 1))
         matches = matches_of(state, sample, read_rows(state, sample, PricingOptions(dayfirst=True)))
     shown = []
@@ -67,9 +65,9 @@ def corrected(served: Served, table: Table, typed: Mapping[str, str]) -> Table:
         if (column := typed.get(field := f"column.{header}", usual)) == usual:
             continue
         if column and column not in choices:
-            raise Refusal("Choose one of the model's columns.", field)
+            raise Refusal("web.choose", field)
         if other := column and next((own for own, one in assigned.items() if one == column), ""):
-            raise Refusal(f"{other} is already read as {choices[column]}. Change one of the two.", field)
+            raise Refusal("web.column_taken", field, header=other, column=choices[column])
         assigned[header] = column
     if assigned and not table.has_header:  # matched by position, which one correction would undo
         taken = set(assigned.values())

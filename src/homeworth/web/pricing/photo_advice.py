@@ -15,8 +15,8 @@ def advise(served: Served, photos: Mapping[str, Photo], market: str | None) -> d
     model = served.model
     with as_files(list(photos.values())) as files:
         keys = dict(zip(map(str, files), photos, strict=True))
-        names = {file: photos[key].name for file, key in reversed(keys.items())}  # 12 is renamed before 1
-        with blaming("photos", names), addressing(files=names):
+        names = {file: photos[key].name for file, key in keys.items()}
+        with blaming("photos"), addressing(files=names):
             ranked = rank_photos(model, files)
         has_words = bool(model.state.qualities) and bool(market or not model.state.market_names)
         with blaming("market"):

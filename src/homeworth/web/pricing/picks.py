@@ -1,11 +1,15 @@
 """The user's say in the comparables of Price one: those dropped and added by a click, and the filters."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from starlette.datastructures import FormData
 
+from homeworth.api.appraisal.explain import statement
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.subject import Subject
+from homeworth.notices import Notice
 from homeworth.options.groups import ComparableOptions
 from homeworth.tables import parse_date
 from homeworth.web.intake.refusals import Refusal, blaming, refusal_of
@@ -25,7 +29,7 @@ class Picks:
     same: list[str]
     filters: dict[str, str]
     added: str = ""  # by this sending
-    mistakes: dict[str, str] = field(default_factory=dict)
+    mistakes: dict[str, Notice] = field(default_factory=dict)
 
     @staticmethod
     def of(form: FormData) -> "Picks":
@@ -55,11 +59,11 @@ class Picks:
         """How many comparables to give, and how to choose them."""
         count, within = self.filters.get("count"), self.filters.get("within")
         if count and count not in COUNTS:
-            raise Refusal("Choose one of the numbers.", "count")
+            raise Refusal("web.choose", "count")
         try:
             km = float(within.lower().removesuffix("km").replace(",", ".")) if within else None
         except ValueError:
-            raise Refusal("Enter a distance in km, such as 1.5.", "within") from None
+            raise Refusal("web.enter_distance", "within") from None
         if since := self.filters.get("since"):
             with blaming("since"):
                 parse_date(since)
@@ -68,12 +72,19 @@ class Picks:
             count = count or str(ComparableOptions.comparables)
             return ComparableOptions(comparables=int(count), within=km, since=since, **lists)
 
-    def fail(self, error: HomeworthError) -> None:
-        """Note why the choices cannot be met. A sale that could not be added is not asked for again."""
-        self.mistakes = {refusal_of(error).field or ("another" if self.added else "choices"): str(error)}
-        self.include = [name for name in self.include if name != self.added]
-
-    def name_by_id(self, comparables: list[dict]) -> None:
-        """A sale that was added by its address is dropped by its id, so from now on it goes by that."""
-        if self.added and not self.mistakes:
-            self.include = [sale["id"] for sale in comparables if sale["included"]]
+    def statement(self, subject: Subject, level: float) -> dict[str, Any]:
+        """The home's, with these choices. Those that cannot be met are left out, and said in `mistakes`."""
+        try:
+            found = statement(subject, level, self.checked())
+        except HomeworthError as error:
+            self.mistakes = {
+                refusal_of(error).field or ("another" if self.added else "choices"): error.notice
+            }
+            self.include = [name for name in self.include if name != self.added]
+            with suppress(HomeworthError):
+                if self.added:  # the earlier choices may still hold
+                    return statement(subject, level, self.checked())
+            return statement(subject, level, ComparableOptions())
+        if self.added:  # a sale that was added by its address is dropped by its id, so it goes by that
+            self.include = [sale["id"] for sale in found["comparables"] if sale["included"]]
+        return found

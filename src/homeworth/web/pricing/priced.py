@@ -12,22 +12,24 @@ from pydantic import BaseModel, Field
 from homeworth.arrays import Ints
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.finding import address_lines
-from homeworth.model.appraisal.wording import readable
 from homeworth.model.pricing.estimate import predict_batches
 from homeworth.model.pricing.judging import count_verdicts, judge_table
 from homeworth.model.pricing.query import read_rows
+from homeworth.notes import Notes, as_texts, ranked
+from homeworth.notices import Notice, addressing
 from homeworth.options.groups import PricingOptions
-from homeworth.report.summaries.deals import verdict_lines
+from homeworth.report.summaries.deals import verdict_notices
 from homeworth.tables import Table, number_column, with_answers
 from homeworth.tables.roles.matching import match_headers
 from homeworth.tables.values.cells import as_text
+from homeworth.web.intake.refusals import Refusal
 from homeworth.web.models.served import Served
 
 PAGE = 50
 SHOWN_FACTS = 4
 
 
-class View(BaseModel):
+class RowsInView(BaseModel):
     """Which rows to show, and in what order. `sort` is an answer's name, or a column's position."""
 
     sort: str = ""
@@ -47,6 +49,7 @@ class Priced:
     table: Table
     options: PricingOptions
     answers: pl.DataFrame
+    remarks: list[Notes]  # the data behind its columns of text
     order: Ints
     places: pl.DataFrame  # lat and lon
     prices: pl.Series | None = None  # that were judged
@@ -59,10 +62,14 @@ class Priced:
         places = read_rows(state, table, options).rows.about.select("lat", "lon")
         if options.price:
             found = judge_table(state, table, options)
-            prices = found.about["price"]
-            return Priced(served, table, options, found.answers, found.order, places, prices, found.summary)
-        answers = pl.concat(found for _, found in predict_batches(state, table, options))
-        return Priced(served, table, options, answers, np.arange(len(table)), places)
+            remarks, judged = [found.reasons, found.notes], (found.about["price"], found.summary)
+            priced = Priced(served, table, options, found.answers, remarks, found.order, places, *judged)
+        else:
+            [(_, answers, notes)] = predict_batches(state, table, options)
+            priced = Priced(served, table, options, answers, [notes], np.arange(len(table)), places)
+        if not priced.answers["estimate"].count():
+            raise Refusal("web.none_priced", file=table.name, notes=ranked(priced.remarks[-1][0]))
+        return priced
 
     @cached_property
     def addresses(self) -> pl.Series | None:
@@ -93,13 +100,10 @@ class Priced:
         if self.prices is None:
             return found | {"least": answers["estimate"].min(), "most": answers["estimate"].max()}
         summary = self.summary | count_verdicts(answers["verdict"], self.options.level)
-        return found | {
-            "gap": answers["gap"].median(),
-            "counts": summary["counts"],
-            "sentences": verdict_lines(summary),
-        }
+        sentences = list(verdict_notices(summary))
+        return found | {"gap": answers["gap"].median(), "counts": summary["counts"], "sentences": sentences}
 
-    def select(self, view: View) -> tuple[Ints, dict[str, str]]:
+    def select(self, view: RowsInView) -> tuple[Ints, dict[str, Notice]]:
         """The positions of the rows in view, and what is wrong with the view's fields."""
         wanted, mistakes = np.ones(len(self.table), bool), {}
         if text := view.find.strip().lower():
@@ -109,14 +113,11 @@ class Priced:
             wanted &= np.logical_or.reduce([one.fill_null(False).to_numpy() for one in holds])
         if view.verdict and self.prices is not None:
             wanted &= self.answers["verdict"].eq_missing(view.verdict).to_numpy()
-        for name, typed, within in (
-            ("least", view.least, np.greater_equal),
-            ("most", view.most, np.less_equal),
-        ):
-            if not typed.strip():
+        for name, within in (("least", np.greater_equal), ("most", np.less_equal)):
+            if not (typed := getattr(view, name).strip()):
                 continue
             if (bound := self.served.form.price(typed)) is None:
-                mistakes[name] = "Enter a price above zero."
+                mistakes[name] = Notice("web.enter_price")
             else:
                 wanted &= within(self.answers["estimate"].to_numpy(), bound)
         order = self.order
@@ -138,22 +139,19 @@ class Priced:
 
     def rows(self, positions: Ints, columns: list[int]) -> list[dict[str, Any]]:
         """For a page: the answers, with `row`, `price` and some of the row's own `cells` by position."""
-        schema = self.served.model.state.schema
-        own = {at: as_text(self.table.cells.to_series(at).gather(positions)).to_list() for at in columns}
-        return [
-            answer
-            | {
+        rows = self.answers[positions].to_dicts()
+        for row, position in zip(rows, positions.tolist(), strict=True):
+            with addressing(labels=self.served.model.state.labels):
+                remarks = as_texts([notes[position] for notes in self.remarks])
+            row |= {
                 "row": position + 1,
-                "remarks": [
-                    readable(schema, answer[name]) for name in ("reasons", "note") if answer.get(name)
-                ],
+                "remarks": list(filter(None, remarks)),
                 "address": "" if self.addresses is None else self.addresses[position],
                 "price": None if self.prices is None else self.prices[position],
-                "cells": {at: cells[number] or "" for at, cells in own.items()},
             }
-            for number, (position, answer) in enumerate(
-                zip(positions.tolist(), self.answers[positions].to_dicts(), strict=True)
-            )
+        own = {at: as_text(self.table.cells.to_series(at).gather(positions)) for at in columns}
+        return [
+            row | {"cells": {at: own[at][number] or "" for at in columns}} for number, row in enumerate(rows)
         ]
 
     def frame(self, positions: Ints) -> pl.DataFrame:

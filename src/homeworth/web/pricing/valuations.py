@@ -60,7 +60,7 @@ class Valuations:
         """What the list says of one."""
         if record := self.shelf.get(key):
             return record
-        raise Refusal("That valuation has been removed.", status=404)
+        raise Refusal("web.valuation_gone", status=404)
 
     def page(self, key: str) -> str:
         """As it was saved."""
@@ -82,4 +82,4 @@ class Valuations:
         try:
             return self.shelf.path(self.record(key).key, name).read_bytes()
         except OSError as error:
-            raise Refusal(f"That valuation cannot be read: {error.strerror}.", status=404) from error
+            raise Refusal("web.unreadable_valuation", status=404, reason=error.strerror) from error

@@ -13,14 +13,14 @@ from starlette.datastructures import FormData
 
 from homeworth.api.model import Model
 from homeworth.model.pricing.estimate import predict_batches
+from homeworth.notices import Notice, addressing, gathering
 from homeworth.options import calls
 from homeworth.options.declaring import options_of
 from homeworth.tables import Table, read_table
 from homeworth.web.intake.albums import save_photos
 from homeworth.web.intake.guard import is_multipart
 from homeworth.web.intake.held_photos import Photo, as_files, check_count
-from homeworth.web.intake.notices import gathering
-from homeworth.web.intake.refusals import Refusal, blaming, renamed
+from homeworth.web.intake.refusals import Refusal
 from homeworth.web.intake.uploads import (
     check_shape,
     files_of,
@@ -46,18 +46,14 @@ _REFUSALS = {
 router = APIRouter(prefix="/api")
 
 
-def _described(call: type[shapes.Rows], answer: type) -> dict[str, Any]:
+def _described(call: type[shapes.RowsRequest], answer: type) -> dict[str, Any]:
     """The route's part of the OpenAPI document. FastAPI cannot work out a body that comes in two forms."""
     schema = call.model_json_schema()
     file = {"type": "string", "format": "binary"}
     rows = {"type": "string", "description": "The rows as a JSON array. Give this or `table`."}
     files = {
         "table": file | {"description": "A CSV, Excel, Parquet or JSON lines file."},
-        "join": {
-            "type": "array",
-            "items": file,
-            "description": "Tables to match to `table` by a shared key.",
-        },
+        "join": {"type": "array", "items": file, "description": "Tables to match to `table` by a key."},
         "photos": {
             "type": "array",
             "items": file,
@@ -78,7 +74,7 @@ def _described(call: type[shapes.Rows], answer: type) -> dict[str, Any]:
     return {
         "response_model": answer,
         "responses": {
-            code: {"model": shapes.Problem, "description": text} for code, text in _REFUSALS.items()
+            code: {"model": shapes.RefusalAnswer, "description": text} for code, text in _REFUSALS.items()
         },
         "openapi_extra": {"requestBody": {"required": True, "content": content}},
     }
@@ -90,30 +86,30 @@ async def health(site: TheSite) -> shapes.Health:
     return shapes.Health(status="ok", model=bool(site.models.current), fitting=bool(site.workshop.fitting))
 
 
-@router.post("/predict", **_described(shapes.PredictCall, shapes.Predictions))
+@router.post("/predict", **_described(shapes.PredictCall, shapes.PredictionsAnswer))
 async def predict(request: Request, site: TheSite) -> Response:
     """An estimate and a range for each row."""
 
     def work(model: Model, table: Table, **options: Any) -> dict[str, Any]:
         batches = predict_batches(model.state, table, calls.Predict(table, **options)) if len(table) else ()
-        return {"rows": [row for _, answers in batches for row in answers.to_dicts()]}
+        return {"rows": [row for _, answers, _ in batches for row in answers.to_dicts()]}
 
     return await _answer(request, site, shapes.PredictCall, work)
 
 
-@router.post("/explain", **_described(shapes.ExplainCall, shapes.Statement))
+@router.post("/explain", **_described(shapes.ExplainCall, shapes.StatementAnswer))
 async def explain(request: Request, site: TheSite) -> Response:
     """One home's estimate, with a statement that adds up and a grid of adjusted comparables."""
     return await _answer(request, site, shapes.ExplainCall, Model.explain)
 
 
-@router.post("/improve", **_described(shapes.ImproveCall, shapes.Improvements))
+@router.post("/improve", **_described(shapes.ImproveCall, shapes.ImprovementsAnswer))
 async def improve(request: Request, site: TheSite) -> Response:
     """What one home's owner or host could change, by its likely worth."""
     return await _answer(request, site, shapes.ImproveCall, Model.improve)
 
 
-@router.post("/deals", **_described(shapes.DealsCall, shapes.Deals))
+@router.post("/deals", **_described(shapes.DealsCall, shapes.DealsAnswer))
 async def deals(request: Request, site: TheSite) -> Response:
     """A verdict on each row's own price, best deal first."""
 
@@ -125,20 +121,16 @@ async def deals(request: Request, site: TheSite) -> Response:
 
 
 async def _answer(
-    request: Request, site: Site, shape: type[shapes.Rows], work: Callable[..., dict[str, Any]]
+    request: Request, site: Site, shape: type[shapes.RowsRequest], work: Callable[..., dict[str, Any]]
 ) -> Response:
     served = site.models.need()
 
     def run(body: bytes | None, form: FormData) -> Response:
         call = _parsed(shape, body, form)
-        with (
-            gathering() as notices,
-            _inputs(served, call, form) as (table, photos, names),
-            blaming("", names),
-        ):
+        with gathering() as notices, _inputs(served, call, form) as (table, photos):
             options = call.options() | {"photos": photos, "sheet": None, "encoding": None}
             result = work(served.model, table, **options)
-        return JSONResponse(result | {"notices": [renamed(notice, names) for notice in notices]})
+        return JSONResponse(result | {"notices": list(map(str, notices))})
 
     if not is_multipart(request):
         body = await request.body()
@@ -151,7 +143,7 @@ async def _answer(
         return await (site.quickly if small else site.slowly)(lambda: run(None, form))
 
 
-def _parsed(shape: type[shapes.Rows], body: bytes | None, form: FormData) -> shapes.Rows:
+def _parsed(shape: type[shapes.RowsRequest], body: bytes | None, form: FormData) -> shapes.RowsRequest:
     try:
         if body is not None:
             return shape.model_validate_json(body)
@@ -170,41 +162,37 @@ def _parsed(shape: type[shapes.Rows], body: bytes | None, form: FormData) -> sha
         return shape.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
-        field, where = str(first["loc"][0]) if first["loc"] else "", first["loc"]
+        field, where = str(first["loc"][0])[:80] if first["loc"] else "", first["loc"]
         if field == "rows" and first["type"] == "too_long":
-            most = first["ctx"]["max_length"]
-            raise Refusal(
-                f"There are more than the limit of {most:,} rows. Upload a table.", field, 413
-            ) from error
+            raise Refusal("web.many_rows", field, 413, most=first["ctx"]["max_length"]) from error
         if field == "rows" and len(where) > 2:
-            message = (
-                f"Row {int(where[1]) + 1}, {json.dumps(where[2])[:80]}: give text, a finite number or null."
-            )
-            raise Refusal(message, field) from error
-        raise Refusal(f"{field[:80] or 'The body'}: {first['msg']}.", field[:80]) from error
+            raise Refusal(
+                "web.bad_cell", field, row=int(where[1]) + 1, column=json.dumps(where[2])
+            ) from error
+        code = "web.bad_field" if field else "web.bad_body"
+        raise Refusal(code, field, name=field, cause=first["msg"]) from error
 
 
 @contextmanager
-def _inputs(
-    served: Served, call: shapes.Rows, form: FormData
-) -> Iterator[tuple[Table | None, Any, dict[str, str]]]:
-    """The table, its photos, and the user's names for their files, which last as long as the block."""
-    tables, uploads, names = files_of(form, "table"), files_of(form, "photos"), {}
+def _inputs(served: Served, call: shapes.RowsRequest, form: FormData) -> Iterator[tuple[Table | None, Any]]:
+    """The table and its photos, whose files last as long as the block."""
+    tables, uploads = files_of(form, "table"), files_of(form, "photos")
     rows, options, one_home = call.rows, call.options(), issubclass(call.call, calls.OneHome)
     finds = options.get("find") is not None
     described = bool(options.get("set") or finds) and rows is None and not tables
     if uploads and not served.sees_photos and rows is None and not (tables or described):
-        raise Refusal("This model did not learn from photos, so it cannot price one.", "photos")
+        raise Refusal("pricing.no_photos", "photos")
     if (rows is None) == (not tables) and (tables or not (uploads or described)):
-        others = "or photos, or `set`, or `find`" if one_home else "or photos"
-        raise Refusal(f'Give either rows, as in {{"rows": [{{"area": 120}}]}}, or a table, {others}.', "rows")
+        raise Refusal("web.no_input", "rows", one_home=one_home)
     with ExitStack() as stack:
         table: Table | None = None
         if tables:
             table = read_uploaded(form, options)
         elif not described:
             rows = [{}] * (1 if one_home else len(uploads)) if rows is None else rows
-            check_shape(len(rows), len({column for row in rows for column in row}), "The request", "rows")
+            check_shape(
+                len(rows), len({column for row in rows for column in row}), Notice("web.the_request"), "rows"
+            )
             table = read_table(rows)
         given: Any = None
         count = 1 if table is None else len(table)
@@ -214,9 +202,9 @@ def _inputs(
             given = [files] if count == 1 else [[file] for file in files]
         elif uploads:
             given = save_photos(uploads, Path(stack.enter_context(private_folder())))
-            names = {str(given): "the upload"}
+            stack.enter_context(addressing(files={str(given): "the upload"}))
         elif table is None:  # only a home that the model holds has photos in the folder
             given = served.folder if call.folder and finds else None
         elif call.folder and count and (found := FolderPhotos.of(served, table)):
             given = found.for_pricing()
-        yield table, given, names
+        yield table, given

@@ -11,17 +11,18 @@ from starlette.datastructures import FormData
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
 from homeworth.tables import write_table
-from homeworth.web.intake.refusals import Refusal, refusal_of
-from homeworth.web.intake.uploads import form_of, private_folder, texts_of
-from homeworth.web.pricing.appraisal import Options
+from homeworth.web.intake.refusals import Refusal
+from homeworth.web.intake.uploads import TheForm, private_folder, texts_of
 from homeworth.web.pricing.batch import Batch
 from homeworth.web.pricing.deal_map import DealMap
+from homeworth.web.pricing.home_form import PricingFields
 from homeworth.web.pricing.matching import column_choices
-from homeworth.web.pricing.priced import PAGE, Priced, View
+from homeworth.web.pricing.priced import PAGE, Priced, RowsInView
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
 
 router = APIRouter(prefix="/many")
+TheView = Annotated[RowsInView, Query()]
 
 
 @router.get("")
@@ -33,44 +34,39 @@ async def show(request: Request, site: TheSite) -> Response:
 
 
 @router.post("")
-async def price(request: Request, site: TheSite) -> Response:
+async def price(request: Request, site: TheSite, form: TheForm) -> Response:
     """Price the table, and go to its page."""
-    async with form_of(request) as form:
-        return await site.slowly(lambda: _upload(request, site, form))
+    return await site.slowly(lambda: _upload(request, site, form))
 
 
 def _upload(request: Request, site: Site, form: FormData) -> Response:
     typed = texts_of(form)
     served = site.models.need(typed.get("model", ""))
     try:
-        Options.of(served.model.state, typed).checked()
+        PricingFields.of(served.model.state, typed).checked()
         batch = Batch.of(served, form)
     except HomeworthError as error:
-        refusal = refusal_of(error)
-        errors = {refusal.field: str(error)}
-        return pages.page(request, "many.html", refusal.status, served=served, typed=typed, errors=errors)
+        return pages.page(request, "many.html", error, served=served, typed=typed)
     return RedirectResponse(f"/many/{site.tables.put(batch, batch.size)}", 303)
 
 
 def _held(site: Site, key: str) -> Batch:
     if (batch := site.tables.get(key)) is None:
-        raise Refusal("The server no longer has that table. Upload it again under Price many.", status=404)
+        raise Refusal("web.table_gone", status=404)
     return batch
 
 
 def _priced(site: Site, key: str) -> Priced:
     if (priced := _held(site, key).outcome.priced) is None:
-        raise Refusal("That table has not been priced. Correct its columns first.", status=409)
+        raise Refusal("web.not_priced", status=409)
     return priced
 
 
 @router.post("/{key}/columns")
-async def correct(request: Request, site: TheSite, key: str) -> Response:
+async def correct(site: TheSite, key: str, form: TheForm) -> Response:
     """Price it again, with the columns as the user says."""
     batch = _held(site, key)
-    async with form_of(request) as form:
-        typed = texts_of(form)
-    await site.slowly(lambda: batch.price(typed, confirmed=True))
+    await site.slowly(lambda: batch.price(texts_of(form), confirmed=True))
     return RedirectResponse(f"/many/{key}", 303)
 
 
@@ -82,7 +78,7 @@ async def forget(site: TheSite, key: str) -> Response:
 
 
 @router.get("/{key}")
-async def results(request: Request, site: TheSite, key: str, view: Annotated[View, Query()]) -> Response:
+async def results(request: Request, site: TheSite, key: str, view: TheView) -> Response:
     """How the columns were matched, and one page of the rows in view."""
     batch = _held(site, key)
     outcome = batch.outcome
@@ -92,13 +88,11 @@ async def results(request: Request, site: TheSite, key: str, view: Annotated[Vie
         return f"/many/{key}{ending}?{urlencode(query)}".rstrip("?")
 
     def render() -> Response:
-        shown, errors = _in_view(outcome.priced, view) if outcome.priced else ({}, {})
-        if refusal := outcome.refusal:
-            errors = {refusal.field: str(refusal)}
+        shown = _in_view(outcome.priced, view) if outcome.priced else {}
         return pages.page(
             request,
             "priced.html",
-            422 if errors else 200,
+            outcome.refusal,
             served=batch.served,
             key=key,
             table=batch.table,
@@ -106,7 +100,6 @@ async def results(request: Request, site: TheSite, key: str, view: Annotated[Vie
             choices=column_choices(batch.served),
             view=view,
             typed=outcome.typed | view.model_dump(),
-            errors=errors,
             link=link,
             **shown,
         )
@@ -114,12 +107,13 @@ async def results(request: Request, site: TheSite, key: str, view: Annotated[Vie
     return await site.quickly(render)
 
 
-def _in_view(priced: Priced, view: View) -> tuple[dict[str, Any], dict[str, str]]:
+def _in_view(priced: Priced, view: RowsInView) -> dict[str, Any]:
     positions, errors = priced.select(view)
     last = max(1, -(-len(positions) // PAGE))
     number = min(view.page, last)
     names, facts = priced.own_columns
-    shown = {
+    return {
+        "errors": errors,
         "priced": priced,
         "names": names,
         "facts": facts,
@@ -130,7 +124,6 @@ def _in_view(priced: Priced, view: View) -> tuple[dict[str, Any], dict[str, str]
         "number": number,
         "last": last,
     }
-    return shown, errors
 
 
 @router.get("/{key}/folder/{row}.jpg")
@@ -138,14 +131,12 @@ async def folder_photo(site: TheSite, key: str, row: int) -> Response:
     """The photo in the server's folder that a row would get, for the user to check."""
     found = _held(site, key).outcome.folder_photos
     if found is None or row not in found.rows:
-        raise Refusal("That row has no photo here.", status=404)
+        raise Refusal("web.no_picture", status=404)
     return pages.picture(await site.quickly(lambda: thumbnail_jpeg(found.inside().files[row][0])))
 
 
 @router.get("/{key}/download.{ending}")
-async def download(
-    site: TheSite, key: str, ending: Literal["csv", "xlsx"], view: Annotated[View, Query()]
-) -> Response:
+async def download(site: TheSite, key: str, ending: Literal["csv", "xlsx"], view: TheView) -> Response:
     """All the rows in view, with all their columns."""
     priced = _priced(site, key)
     name = f"{'estimates' if priced.prices is None else 'deals'}.{ending}"

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from homeworth.files import cache_folder
 from homeworth.web.intake.refusals import Refusal
-from homeworth.web.intake.uploads import form_of, texts_of
+from homeworth.web.intake.uploads import TheForm, texts_of
 from homeworth.web.models.library import ENDING
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
@@ -27,8 +27,7 @@ def _list(request: Request, site: Site, refusal: Refusal | None = None) -> Respo
     return pages.page(
         request,
         "models.html",
-        refusal.status if refusal else 200,
-        errors={refusal.field: str(refusal)} if refusal else {},
+        refusal,
         typed={f"name.{record.key}": record.name for record in records},
         records=records,
         valuations=site.valuations.shelf.all(),
@@ -37,12 +36,10 @@ def _list(request: Request, site: Site, refusal: Refusal | None = None) -> Respo
 
 
 @router.post("/forget")
-async def forget(request: Request, site: TheSite) -> Response:
+async def forget(site: TheSite, form: TheForm) -> Response:
     """Delete everything that is kept. The photo cache is the command line's too, so it goes only if asked."""
-    async with form_of(request) as form:
-        with_cache = bool(form.get("cache")) and not site.public
     await site.slowly(site.forget)
-    if with_cache:
+    if form.get("cache") and not site.public:
         await site.slowly(lambda: shutil.rmtree(cache_folder() / "features", ignore_errors=True))
     return RedirectResponse("/models", 303)
 
@@ -61,12 +58,10 @@ async def use(site: TheSite, key: str) -> Response:
 
 
 @router.post("/{key}/name")
-async def rename(request: Request, site: TheSite, key: str) -> Response:
+async def rename(request: Request, site: TheSite, key: str, form: TheForm) -> Response:
     """Give it another name."""
-    async with form_of(request) as form:
-        name = texts_of(form).get(f"name.{key}", "")
     try:
-        await site.quickly(lambda: site.models.rename(key, name))
+        await site.quickly(lambda: site.models.rename(key, texts_of(form).get(f"name.{key}", "")))
     except Refusal as refusal:
         return _list(request, site, refusal)
     return RedirectResponse("/models", 303)

@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
+from homeworth.api.appraisal.improve import improve
 from homeworth.errors import HomeworthError
+from homeworth.model.appraisal.subject import Subject
+from homeworth.options import calls
 from homeworth.web.intake.held_photos import Photo, gather_photos
 from homeworth.web.intake.refusals import Refusal, refusal_of
-from homeworth.web.intake.uploads import files_of, form_of, texts_of
-from homeworth.web.pricing.appraisal import Home, Impossible
+from homeworth.web.intake.uploads import TheForm, files_of, texts_of
 from homeworth.web.pricing.charts import Chart, waterfall
+from homeworth.web.pricing.home_form import HomeForm
 from homeworth.web.pricing.picks import COUNTS
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
 
 router = APIRouter()
 _LONGEST_ADDRESS = 6000
+Statement = dict[str, Any]
 
 
 @router.get("/")
@@ -32,39 +36,34 @@ async def show(request: Request, site: TheSite) -> Response:
 
 
 @router.post("/")
-async def price(request: Request, site: TheSite) -> Response:
+async def price(request: Request, site: TheSite, form: TheForm) -> Response:
     """The form, with new photos or without."""
-    async with form_of(request) as form:
-        return await site.quickly(lambda: answer(request, site, form))
+    return await site.quickly(lambda: answer(request, site, form))
 
 
 @router.post("/improve")
-async def improve(request: Request, site: TheSite) -> Response:
+async def improvements(request: Request, site: TheSite, form: TheForm) -> Response:
     """The part of the page on what could be changed. It is asked for after the estimate."""
 
     def part() -> Response:
-        home, _, refused = _home(site, form)
-        found = None if refused or home.is_empty or home.mistakes else _improvements(home)
+        (home, _, refused), found = read_home(site, form), None
+        if home.is_ready and not refused:
+            with suppress(HomeworthError), home.subject() as subject:  # the estimate has met it, and shown it
+                found = improve(subject, calls.Improve.level)
         return pages.page(request, "improve.html", served=home.served, improvements=found)
 
-    async with form_of(request) as form:
-        return await site.slowly(part)
+    return await site.slowly(part)
 
 
-def _improvements(home: Home) -> dict[str, Any] | None:
-    with suppress(HomeworthError):  # which the estimate has met too, and shown
-        return home.improvements()
-    return None
-
-
-def _home(site: Site, form: FormData) -> tuple[Home, dict[str, Photo], list[Refusal]]:
+def read_home(site: Site, form: FormData) -> tuple[HomeForm, dict[str, Photo], list[Refusal]]:
+    """The form, its photos by their keys, and what was wrong with the others."""
     served = site.models.need(texts_of(form).get("model", ""))
     photos, refused = gather_photos(site.photos, form) if served.sees_photos else ({}, [])
     if files_of(form, "photos") and not served.sees_photos:
-        refused = [Refusal("This model did not learn from photos, so it cannot use one.")]
+        refused = [Refusal("pricing.no_photos")]
     if form.get("retry"):
         served.download.retry()
-    return Home.of(served, form, list(photos.values()) if served.download.ready else []), photos, refused
+    return HomeForm.of(served, form, list(photos.values()) if served.download.ready else []), photos, refused
 
 
 def _take_logo(site: Site, form: FormData) -> list[Refusal]:
@@ -72,44 +71,46 @@ def _take_logo(site: Site, form: FormData) -> list[Refusal]:
         for file in files_of(form, "logo")[:1]:
             site.valuations.remember_logo(Photo.of(file))
     except Refusal as refusal:
-        return [Refusal(str(refusal), "logo", refusal.status)]
+        return [Refusal(refusal.notice, "logo", refusal.status)]
     if form.get("no_logo"):
         site.valuations.remember_logo(None)
     return []
 
 
 def answer(
-    request: Request, site: Site, form: FormData, instead: Callable[[Home], Response] | None = None
+    request: Request,
+    site: Site,
+    form: FormData,
+    instead: Callable[[HomeForm, Subject, Statement], Response] | None = None,
 ) -> Response:
     """The page of Price one. If the form is in order, `instead` may make another of it."""
-    home, photos, refused = _home(site, form)
+    home, photos, refused = read_home(site, form)
     refused += _take_logo(site, form) if request.method == "POST" else []
-    served, result, improvements = home.served, None, None
-    errors = {each.field: str(each) for each in refused} | home.mistakes
-    if not (home.is_empty or home.mistakes):
-        try:
-            result = home.appraise()
-            if instead and not (errors or home.picks.mistakes):
-                return instead(home)
-            improvements = _improvements(home) if home.typed.get("improve") else None
-        except Impossible as error:
-            errors |= error.mistakes
-        except HomeworthError as error:
-            errors[refusal_of(error).field or ("" if result else "result")] = str(error)
-    errors |= home.picks.mistakes
+    served, errors = home.served, dict(home.mistakes)
+    result = changes = None
+    try:
+        with home.subject() if home.is_ready else nullcontext() as subject:
+            if subject and not (errors := home.impossible(subject)):
+                result = home.picks.statement(subject, home.level)
+                result["look_alikes"] = served.look_alikes(subject)
+                if instead and not (refused or home.picks.mistakes):
+                    return instead(home, subject, result)
+                changes = improve(subject, calls.Improve.level) if home.typed.get("improve") else None
+    except HomeworthError as error:
+        errors[refusal_of(error).field or ("" if result else "result")] = error.notice
     own = [] if served is site.models.current else [("model", served.key)]
     kept = [*home.fields, *(("photo", key) for key in photos)]
     return pages.page(
         request,
         "one.html",
-        max((each.status for each in refused), default=422) if errors else 200,
+        *refused,
         served=served,
         typed={"preparer": site.valuations.preparer} | home.typed,
         picks=home.picks,
         counts=COUNTS,
-        improvements=improvements,
+        improvements=changes,
         suggestions=served.form.suggestions(home.typed),
-        errors=errors,
+        errors=errors | home.picks.mistakes,
         photos=photos,
         result=result,
         steps=waterfall(result) if result else [],
@@ -145,5 +146,5 @@ async def drawn(site: TheSite, key: str, chart: Chart) -> Response:
 async def logo(site: TheSite) -> Response:
     """The preparer's."""
     if site.valuations.logo is None:
-        raise Refusal("There is no logo.", status=404)
+        raise Refusal("web.no_picture", status=404)
     return pages.picture(site.valuations.logo.thumbnail)

@@ -5,45 +5,30 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from homeworth.errors import HomeworthError
 from homeworth.photos.decode import MAX_PIXELS
 from homeworth.photos.match import ENDINGS
-from homeworth.report import history, valuation_words, words
+from homeworth.report import words
+from homeworth.report.sentences import sentence
+from homeworth.report.templating import templates
 from homeworth.web import limits
-from homeworth.web.intake.wording import for_pages, with_controls
-from homeworth.web.pricing.appraisal import LEVELS
+from homeworth.web.intake.refusals import refusal_of
+from homeworth.web.pricing.home_form import LEVELS
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("homeworth.web"),
-    autoescape=True,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-
-
+_templates = templates("homeworth.web", auto_reload=False)
 _templates.globals.update(
-    zip=zip,
     limits=limits,
     levels=LEVELS,
     megapixels=MAX_PIXELS // 1_000_000,
     photo_endings=",".join(ENDINGS),
     cash=words.cash,
-    compact=words.compact,
-    change=words.change,
-    estimate_name=words.estimate_name,
-    say=valuation_words,
-    history=history,
+    sentence=sentence,
 )
-_templates.filters.update(for_pages=for_pages, count="{:,}".format, megabytes=limits.megabytes)
 _templates.filters.update(
-    counted=lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
-    moment=lambda moment: f"{moment.astimezone():%Y-%m-%d %H:%M}",
-    share="{:.1%}".format,
-    minus=lambda text: re.sub(r"(?<![\w-])-(?=\D{0,3}\d)", "−", text),
+    megabytes=limits.megabytes, moment=lambda time: f"{time.astimezone():%Y-%m-%d %H:%M}"
 )
 
 
@@ -52,18 +37,19 @@ def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(values)
 
 
-def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    """A page of the app. `typed` is what its form holds, and `errors` what is wrong, by field."""
-    site = request.app.state.site
+def page(request: Request, template: str, *refused: HomeworthError | None, **values: Any) -> Response:
+    """A page of the app. `typed` is what its form holds, and `errors` what else is wrong, by field."""
+    site, refusals = request.app.state.site, [refusal_of(error) for error in refused if error]
+    errors = {one.field: one.notice for one in refusals} | values.pop("errors", {})
+    status = max((one.status for one in refusals), default=422 if errors else 200)
     current = site.models.current
-    usual = {"site": site, "current": current, "served": current, "typed": {}, "errors": {}}
-    return HTMLResponse(render(template, **usual | values), status)
+    usual = {"site": site, "current": current, "served": current, "typed": {}, "errors": errors}
+    return HTMLResponse(render(template, **usual | values), values.get("status", status))
 
 
 def document(request: Request, html: str, section: str, **values: Any) -> Response:
     """A report or a valuation, which is a whole page already, under the app's bar. The bar does not print."""
     bar = render("bar.html", current=request.app.state.site.models.current, section=section, **values)
-    html = re.sub(r"(?s)(?<=<main).*", lambda main: with_controls(main[0]), html, count=1)
     # Its own policy forbids every request. The one in our headers takes its place.
     html = re.sub(r'(?i)<meta http-equiv="content-security-policy"[^>]*>', "", html, count=1)
     html = html.replace("</head>", f"{render('head.html')}</head>", 1)

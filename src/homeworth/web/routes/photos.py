@@ -6,12 +6,11 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
-from homeworth.api.photo_words import NO_CAUSE
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
 from homeworth.web.intake.held_photos import Photo, gather_photos
 from homeworth.web.intake.refusals import Refusal, refusal_of
-from homeworth.web.intake.uploads import form_of, texts_of
+from homeworth.web.intake.uploads import TheForm, texts_of
 from homeworth.web.pricing.photo_advice import advise
 from homeworth.web.routes import pages
 from homeworth.web.site import Site, TheSite
@@ -28,10 +27,9 @@ async def show(request: Request, site: TheSite) -> Response:
 
 
 @router.post("/photos")
-async def judge(request: Request, site: TheSite) -> Response:
+async def judge(request: Request, site: TheSite, form: TheForm) -> Response:
     """The form, with new photos or without."""
-    async with form_of(request) as form:
-        return await site.slowly(lambda: _page(request, site, form))
+    return await site.slowly(lambda: _page(request, site, form))
 
 
 def _page(request: Request, site: Site, form: FormData) -> Response:
@@ -50,13 +48,11 @@ def _page(request: Request, site: Site, form: FormData) -> Response:
     return pages.page(
         request,
         "photos.html",
-        max((each.status for each in refused), default=200),
+        *refused,
         served=served,
         typed=typed,
-        errors={each.field: str(each) for each in refused},
         photos=photos,
         advice=advice,
-        caution=NO_CAUSE,
         query=urlencode(own + held),
         query_in_use=urlencode(held),
     )
@@ -75,7 +71,7 @@ async def sale_photo(site: TheSite, key: str, position: int) -> Response:
     def shrink() -> bytes:
         served = site.models.find(key)
         if position not in served.sale_photos:
-            raise Refusal("That sale has no photo here.", status=404)
+            raise Refusal("web.no_picture", status=404)
         return thumbnail_jpeg(served.sale_photos[position], 320)
 
     return pages.picture(await site.quickly(shrink), lasting=True)
@@ -83,7 +79,7 @@ async def sale_photo(site: TheSite, key: str, position: int) -> Response:
 
 def _held(site: Site, key: str) -> Photo:
     if (photo := site.photos.get(key)) is None:
-        raise Refusal("The server no longer has that photo.", status=404)
+        raise Refusal("web.no_picture", status=404)
     return photo
 
 

@@ -30,11 +30,10 @@ async def report(request: Request, site: TheSite, key: str) -> Response:
 
 def _report(request: Request, site: Site, key: str) -> Response:
     served = site.models.need(key)
+    around = _among_views(site, served.record, "report")
     if served.model.state.holdout is None:
-        return pages.page(
-            request, "unmeasured.html", served=served, **_among_views(site, served.record, "report")
-        )
-    return pages.document(request, served.report, **_among_views(site, served.record, "report"))
+        return pages.page(request, "unmeasured.html", served=served, **around)
+    return pages.document(request, served.report, **around)
 
 
 @router.get("/models/{key}/index")
@@ -50,7 +49,7 @@ async def index(request: Request, site: TheSite, key: str, by: str = "") -> Resp
         try:
             return pages.document(request, served.model.index(by=by or None).report(), **around)
         except HomeworthError as error:
-            return pages.page(request, "no_index.html", 422 if by else 200, reason=str(error), **around)
+            return pages.page(request, "no_index.html", status=422 if by else 200, reason=error, **around)
 
     return await site.slowly(page)
 
@@ -61,11 +60,10 @@ async def backtest(request: Request, site: TheSite, key: str) -> Response:
 
     def page() -> Response:
         record = site.models.record(key)
+        around = _among_views(site, record, "backtest")
         if record.backtest is None:
-            return pages.page(request, "untested.html", **_among_views(site, record, "backtest"))
-        return pages.document(
-            request, Backtest(record.backtest).report(), **_among_views(site, record, "backtest")
-        )
+            return pages.page(request, "untested.html", **around)
+        return pages.document(request, Backtest(record.backtest).report(), **around)
 
     return await site.quickly(page)
 

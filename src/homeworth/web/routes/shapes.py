@@ -16,7 +16,7 @@ _AS_JSON: dict[Any, Any] = {str: _TEXT, list[str]: Annotated[list[_TEXT], Field(
 _UPLOADED = ("table", "photos", "join")  # these options come as files
 
 
-class Rows(BaseModel):
+class RowsRequest(BaseModel):
     """What a request has besides the options of its call."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -36,12 +36,12 @@ class Rows(BaseModel):
         return self.model_dump(exclude={"rows", "folder"})
 
 
-def _request(call: type[PricingOptions]) -> type[Rows]:
+def _request(call: type[PricingOptions]) -> type[RowsRequest]:
     """The body that gives a call's options."""
     fields: dict[str, Any] = {
         option.name: _field(option) for option in options_of(call) if option.name not in _UPLOADED
     }
-    shape = create_model(f"{call.__name__}Call", __base__=Rows, **fields)
+    shape = create_model(f"{call.__name__}Call", __base__=RowsRequest, **fields)
     shape.call = call
     return shape
 
@@ -82,14 +82,14 @@ class Deal(Answer):
     reasons: str
 
 
-class Predictions(BaseModel):
+class PredictionsAnswer(BaseModel):
     """An answer for each row, in order."""
 
     rows: list[Answer]
     notices: list[str] = Field(description="What the command line says beside its result.")
 
 
-class Deals(BaseModel):
+class DealsAnswer(BaseModel):
     """Best deal first."""
 
     rows: list[Deal]
@@ -97,7 +97,7 @@ class Deals(BaseModel):
     notices: list[str]
 
 
-class Line(BaseModel):
+class LineAnswer(BaseModel):
     """One line of a statement, or one adjustment of a comparable."""
 
     model_config = ConfigDict(extra="allow")
@@ -115,25 +115,25 @@ class Comparable(BaseModel):
     id: str
     price: float
     date: str | None
-    adjustments: list[Line]
+    adjustments: list[LineAnswer]
     adjusted_price: float
     net: float = Field(description="The adjustments' sum, as a share of the price.")
     gross: float = Field(description="The same without their signs.")
     weight: float = Field(description="The weights add up to 1.")
 
 
-class Statement(Answer):
+class StatementAnswer(Answer):
     """As `homeworth explain --json` gives it. `base` plus the amounts is `estimate`."""
 
     base: float
-    lines: list[Line]
+    lines: list[LineAnswer]
     comparables: list[Comparable]
     indicated: float | None = Field(description="The weighted mean of the adjusted prices.")
     what_if: dict[str, Any] | None = Field(description="With `set`: `changes`, `before` and `difference`.")
     notices: list[str]
 
 
-class Change(BaseModel):
+class ChangeAnswer(BaseModel):
     """What one change goes with, in money, and its interval."""
 
     model_config = ConfigDict(extra="allow")
@@ -145,10 +145,10 @@ class Change(BaseModel):
     rows: int = Field(description="How many listings show it.")
 
 
-class Improvements(Answer):
+class ImprovementsAnswer(Answer):
     """As `homeworth improve --json` gives it, the most valuable change first."""
 
-    changes: list[Change]
+    changes: list[ChangeAnswer]
     notices: list[str]
 
 
@@ -160,7 +160,7 @@ class Health(BaseModel):
     fitting: bool
 
 
-class Problem(BaseModel):
+class RefusalAnswer(BaseModel):
     """Why a request was refused, and the field at fault if there is one."""
 
     detail: str

@@ -1,17 +1,20 @@
 """The valuation of one home as a page to hand over: printed, saved, and opened again."""
 
 from pathlib import Path
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData
 
+from homeworth.api.appraisal.valuation import page_data
+from homeworth.model.appraisal.subject import Subject
+from homeworth.options.groups import PageOptions
 from homeworth.report.grid_workbook import write_workbook
+from homeworth.report.pages import render
 from homeworth.report.valuation_words import about
-from homeworth.web.intake.held_photos import hold
-from homeworth.web.intake.uploads import form_of, private_folder
-from homeworth.web.pricing.appraisal import Home
+from homeworth.web.intake.held_photos import as_files, hold
+from homeworth.web.intake.uploads import TheForm, private_folder
+from homeworth.web.pricing.home_form import HomeForm
 from homeworth.web.pricing.valuations import ValuationRecord
 from homeworth.web.routes import one, pages
 from homeworth.web.site import Site, TheSite
@@ -19,54 +22,59 @@ from homeworth.web.site import Site, TheSite
 router = APIRouter()
 
 
-def _valuation(site: Site, home: Home) -> tuple[str, dict[str, Any]]:
-    made = home.valuation(site.valuations.logo)
-    site.valuations.remember_preparer(home.typed.get("preparer", ""))
-    return made
+def _valuation(site: Site, home: HomeForm, subject: Subject, found: one.Statement) -> str:
+    """A whole page for a client."""
+    served, logo, preparer = home.served, site.valuations.logo, home.typed.get("preparer", "")
+    site.valuations.remember_preparer(preparer)
+    with as_files([logo] if logo else []) as logos:
+        head = PageOptions(
+            title=home.title,
+            preparer=preparer,
+            logo=logos[0] if logos else None,
+            remarks=home.typed.get("remarks", ""),
+            known_photos=served.folder if served.sale_photos else None,
+        )
+        return render("valuation", page_data(subject, found, head))
 
 
 @router.post("/valuation")
-async def to_print(request: Request, site: TheSite) -> Response:
+async def to_print(request: Request, site: TheSite, form: TheForm) -> Response:
     """The page to print. Nothing of the home is kept."""
 
-    def page(home: Home) -> Response:
-        return pages.document(request, _valuation(site, home)[0], "", printable=True)
+    def page(home: HomeForm, subject: Subject, found: one.Statement) -> Response:
+        return pages.document(request, _valuation(site, home, subject, found), "", printable=True)
 
-    async with form_of(request) as form:
-        return await site.slowly(lambda: one.answer(request, site, form, page))
+    return await site.slowly(lambda: one.answer(request, site, form, page))
 
 
 @router.post("/grid.xlsx")
-async def workbook(request: Request, site: TheSite) -> Response:
+async def workbook(request: Request, site: TheSite, form: TheForm) -> Response:
     """The grid with its sums as formulas, so that an adjustment can be changed."""
 
-    def write(home: Home) -> Response:
+    def write(home: HomeForm, subject: Subject, found: one.Statement) -> Response:
         with private_folder() as folder:
-            write_workbook(home.appraise(), file := Path(folder, "grid.xlsx"))
+            write_workbook(found, file := Path(folder, "grid.xlsx"))
             return pages.attachment(file.read_bytes(), file.name)
 
-    async with form_of(request) as form:
-        return await site.slowly(lambda: one.answer(request, site, form, write))
+    return await site.slowly(lambda: one.answer(request, site, form, write))
 
 
 @router.post("/valuations")
-async def save(request: Request, site: TheSite) -> Response:
+async def save(request: Request, site: TheSite, form: TheForm) -> Response:
     """Keep the page, and go to it."""
 
-    def keep(home: Home) -> Response:
-        (html, found), served = _valuation(site, home), home.served
+    def keep(home: HomeForm, subject: Subject, found: one.Statement) -> Response:
         record = ValuationRecord(
             name=home.title,
-            model=served.key,
-            model_name=served.name,
+            model=home.served.key,
+            model_name=home.served.name,
             amount=about(found["estimate"], found),
             fields=home.fields,
         )
-        site.valuations.save(record, html, home.photos)
+        site.valuations.save(record, _valuation(site, home, subject, found), home.photos)
         return RedirectResponse(f"/valuations/{record.key}", 303)
 
-    async with form_of(request) as form:
-        return await site.slowly(lambda: one.answer(request, site, form, keep))
+    return await site.slowly(lambda: one.answer(request, site, form, keep))
 
 
 @router.get("/valuations/{key}")

@@ -1,0 +1,27 @@
+"""What the templates of reports and of the web app share. Both escape every value."""
+
+import re
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from homeworth.report import history, valuation_words, words
+
+
+def templates(package: str, **settings: Any) -> Environment:
+    """Those of a package, with the filters that write figures and the modules that write sentences."""
+    environment = Environment(
+        loader=PackageLoader(package), autoescape=True, trim_blocks=True, lstrip_blocks=True, **settings
+    )
+    environment.filters.update(
+        cash=words.cash,
+        change=words.change,
+        compact=words.compact,
+        count="{:,}".format,
+        counted=words.counted,
+        share=lambda share, places=0: f"{share:,.{places}%}",
+        level=lambda level: f"{100 * level:g}%",
+        minus=lambda text: re.sub(r"(?<![\w-])-(?=\D{0,3}\d)", "−", text),
+    )
+    environment.globals.update(zip=zip, words=words, history=history, say=valuation_words)
+    return environment
