@@ -31,14 +31,12 @@ def add_notes(notes: Notes, rows: Mask, code: str, /, **fields: Any) -> None:
 
 
 def as_texts(notes: Sequence[Sequence[Notice]]) -> list[str]:
-    """Each row's notices as one text, the most important first. One that rows share is worded once."""
-    words: dict[int, str] = {}
+    """Each row's notices as one text, the most important first."""
     texts: dict[tuple[int, ...], str] = {}
     found = []
     for own in notes:
         if (key := tuple(map(id, own))) not in texts:
-            words |= {id(one): str(one) for one in own if id(one) not in words}
-            texts[key] = " ".join(words[id(one)] for one in ranked(own))
+            texts[key] = " ".join(map(str, ranked(own)))
         found.append(texts[key])
     return found
 

@@ -49,10 +49,11 @@ def addressing(**changes: Any) -> Iterator[None]:
 class Notice:
     """`Notice("tables.no_sheet", file=..., sheet=...)`. As text, it is worded for the current audience."""
 
-    __slots__ = ("code", "fields")
+    __slots__ = ("_said", "code", "fields")
 
     def __init__(self, code: str, /, **fields: Any) -> None:
         files = audience().files
+        self._said: tuple[Audience | None, str] = (None, "")  # so one that many rows share is worded once
         self.code = code
         self.fields = {name: _renamed(value, files) for name, value in fields.items()} if files else fields
 
@@ -66,9 +67,13 @@ class Notice:
         return f"Notice({self.code!r}, **{self.fields!r})"
 
     def __str__(self) -> str:
-        from homeworth.report.sentences import worded
+        readers, (last, text) = audience(), self._said
+        if readers is not last:
+            from homeworth.report.sentences import worded
 
-        return worded(self.code, self.fields, audience())
+            text = worded(self.code, self.fields, readers)
+            self._said = readers, text
+        return text
 
     @property
     def rank(self) -> int:

@@ -5,6 +5,7 @@ import pytest
 import homeworth
 from homeworth.model.address_book import FOUND
 from homeworth.model.features.encoding import ADDRESS
+from homeworth.notices import Notice
 
 pytestmark = pytest.mark.slow
 
@@ -15,7 +16,7 @@ def test_an_address_alone_brings_the_facts_of_its_last_sale(register, register_m
     homes = register.subjects(SOLD)[0].sample(100, seed=0)
     found, told = register_model.predict(homes.select("address")), register_model.predict(homes)
     assert found.select("estimate", "low", "high").equals(told.select("estimate", "low", "high"))
-    assert found["note"].str.contains(FOUND["address"]).all()
+    assert found["note"].str.contains(str(Notice(FOUND["address"]))).all()
 
 
 def test_an_address_is_found_however_it_is_typed(register, register_model, logs):
@@ -32,7 +33,7 @@ def test_a_fact_that_is_given_is_not_replaced_by_the_one_on_record(register, reg
 def test_a_flat_that_never_sold_gets_what_its_building_has_in_common(register, register_model, logs):
     homes = register.subjects(~SOLD, FLAT)[0]
     found = register_model.predict(homes.select("address", "area"))
-    assert found["note"].str.contains(FOUND["building"]).all()
+    assert found["note"].str.contains(str(Notice(FOUND["building"]))).all()
     assert (np.log(found["estimate"].to_numpy()) == logs(register_model, homes)).all()
 
 
@@ -52,7 +53,7 @@ def test_a_street_gives_the_coordinates_of_its_nearest_numbers(town, logs):
     sales = town.sales.with_columns(address=pl.format("{} {}", number, street)).drop("id", "district")
     model, homes = homeworth.fit(sales.head(450), fast=True), sales.tail(200).drop("price")
     unmapped = homes.drop("latitude", "longitude")
-    assert model.predict(unmapped)["note"].str.contains(FOUND["street"]).mean() > 0.9
+    assert model.predict(unmapped)["note"].str.contains(str(Notice(FOUND["street"]))).mean() > 0.9
     misses = [
         np.abs(logs(model, table) - np.log(town.worth[-200:])).mean()
         for table in (unmapped, unmapped.drop("address"))
@@ -102,13 +103,13 @@ def test_a_parcel_number_finds_its_home_and_a_row_number_does_not(town, step, fo
     sales = town.sales.head(150).with_columns(id=number * step, address=pl.format("{} Ashford Road", number))
     model = homeworth.fit(sales)
     answer = model.predict({"id": 17 * step, "bedrooms": 3})
-    assert (FOUND["id"] in answer["note"][0]) == found
+    assert (str(Notice(FOUND["id"])) in answer["note"][0]) == found
 
 
 @pytest.mark.parametrize("given", [{"kind": pl.lit("Flat")}, {"area": pl.col("area") * 2.2}])
 def test_a_sale_of_another_kind_or_size_at_the_address_lends_no_facts(register, register_model, given):
     homes = register.subjects(SOLD, HOUSE)[0].head(20).select("address", **given)
-    assert not register_model.predict(homes)["note"].str.contains(FOUND["address"]).any()
+    assert not register_model.predict(homes)["note"].str.contains(str(Notice(FOUND["address"]))).any()
 
 
 def test_an_address_that_was_given_is_not_asked_for(register_model):

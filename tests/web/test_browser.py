@@ -205,7 +205,7 @@ def test_price_many(serve, visit, village, tmp_path):
     foreign.write_csv(tmp_path / "foreign.csv")
     page.get_by_label("Your table").set_input_files(tmp_path / "foreign.csv")
     page.get_by_role("button", name="Price the table").click()
-    expect(page.get_by_role("alert")).to_contain_text("nothing that this model prices by")
+    expect(page.get_by_role("alert")).to_contain_text("none of the columns that the model learned from")
     check(page)
     page.get_by_label("Oppervlak", exact=True).select_option("Area")
     page.get_by_label("Asking price").select_option("Bod")

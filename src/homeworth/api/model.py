@@ -5,19 +5,10 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from homeworth.api.appraisal.explain import statement
-from homeworth.api.appraisal.improve import improve
-from homeworth.api.appraisal.valuation import page_data
 from homeworth.api.calls import method, public
-from homeworth.api.pricing.deals import Deals
-from homeworth.api.pricing.index import PriceIndex, index
-from homeworth.api.pricing.report import report_data
 from homeworth.api.results import Evaluation, Improvements, Page, Shown, Statement
 from homeworth.files import PathLike
-from homeworth.model.appraisal.picking import pick_subject
 from homeworth.model.pricing.estimate import predict_batches
-from homeworth.model.pricing.evaluation import figures, score
-from homeworth.model.pricing.judging import judge_table
 from homeworth.model.state import ModelState
 from homeworth.model.storage.archive import read_state, write_state
 from homeworth.notices import tell
@@ -30,10 +21,14 @@ from homeworth.tables.formats.writing import like_input, with_answers
 
 if TYPE_CHECKING:
     from homeworth.api.assessment.roll import Roll
+    from homeworth.api.pricing.deals import Deals
+    from homeworth.api.pricing.index import PriceIndex
 
 
 class Model(Shown):
     """A fitted model. It is made by `homeworth.fit` or `homeworth.load`."""
+
+    # A method imports what only it needs, so that pricing one row loads no more than that takes.
 
     def __init__(self, state: ModelState) -> None:
         self.state = state
@@ -55,8 +50,7 @@ class Model(Shown):
             Every row, then `estimate`, `low`, `high` and `note`: in pandas for a pandas frame, with its
             index, and otherwise in polars. A declined row has no estimate, and its note says why.
         """
-        frames = [with_answers(*batch[:2]) for batch in predict_batches(self.state, call.table, call)]
-        return like_input(call.table, pl.concat(frames, how="vertical_relaxed"))
+        return like_input(call.table, pl.concat(self.predict_batches(**vars(call)), how="vertical_relaxed"))
 
     @method(calls.Predict)
     def predict_batches(self, call: calls.Predict) -> Iterator[pl.DataFrame]:
@@ -78,6 +72,9 @@ class Model(Shown):
         Statement
             What `homeworth explain --json` prints. `homeworth.write_grid` makes a workbook of it.
         """
+        from homeworth.api.appraisal.explain import statement
+        from homeworth.model.appraisal.picking import pick_subject
+
         return Statement(statement(pick_subject(self.state, call), call.level, call))
 
     @method(calls.Valuation)
@@ -89,6 +86,10 @@ class Model(Shown):
         Page
             The HTML. Its `result` is the `Statement`.
         """
+        from homeworth.api.appraisal.explain import statement
+        from homeworth.api.appraisal.valuation import page_data
+        from homeworth.model.appraisal.picking import pick_subject
+
         subject = pick_subject(self.state, call)
         found = Statement(statement(subject, call.level, call))
         return Page.drawn("valuation", page_data(subject, found, call), found)
@@ -102,6 +103,9 @@ class Model(Shown):
         Improvements
             What `homeworth improve --json` prints.
         """
+        from homeworth.api.appraisal.improve import improve
+        from homeworth.model.appraisal.picking import pick_subject
+
         return Improvements(improve(pick_subject(self.state, call), call.level, as_list(call.change)))
 
     @method(calls.Evaluate)
@@ -113,6 +117,8 @@ class Model(Shown):
         Evaluation
             What `homeworth evaluate --json` prints.
         """
+        from homeworth.model.pricing.evaluation import figures, score
+
         return Evaluation(figures(self.state, score(self.state, call)))
 
     @method(calls.Evaluate)
@@ -124,11 +130,14 @@ class Model(Shown):
         Page
             The HTML. Its `result` is the `Evaluation`.
         """
+        from homeworth.api.pricing.report import report_data
+        from homeworth.model.pricing.evaluation import figures, score
+
         scored = score(self.state, call)
         return Page.drawn("report", report_data(self.state, scored), Evaluation(figures(self.state, scored)))
 
     @method(calls.Index)
-    def index(self, call: calls.Index) -> PriceIndex:
+    def index(self, call: calls.Index) -> "PriceIndex":
         """Show how prices have moved, with a band.
 
         Returns
@@ -136,6 +145,8 @@ class Model(Shown):
         PriceIndex
             What `homeworth index --json` prints. It has a `table()`, a `chart()` and a `report()`.
         """
+        from homeworth.api.pricing.index import index
+
         return index(self.state, call.by)
 
     @method(calls.Deals)
@@ -153,7 +164,7 @@ class Model(Shown):
         return found.ranked(call.table)
 
     @method(calls.Deals)
-    def find_deals(self, call: calls.Deals) -> Deals:
+    def find_deals(self, call: calls.Deals) -> "Deals":
         """As `deals`, with the counts of the verdicts and the listings that stand out most.
 
         Returns
@@ -161,6 +172,9 @@ class Model(Shown):
         Deals
             With its `summary`, and the rows as `ranked()`.
         """
+        from homeworth.api.pricing.deals import Deals
+        from homeworth.model.pricing.judging import judge_table
+
         return Deals(**vars(judge_table(self.state, call.table, call)))
 
     @method(calls.Roll)

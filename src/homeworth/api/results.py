@@ -46,11 +46,11 @@ class Page(str, Generic[R]):
     result: R  # the figures on it
 
     @classmethod
-    def drawn(cls, template: str, data: Record, result: R, source: str = "") -> "Page[R]":
-        """From one of report/templates. `source` is a line on where the data came from."""
+    def drawn(cls, template: str, data: Record, result: R) -> "Page[R]":
+        """From one of report/templates."""
         from homeworth.report.pages import render
 
-        page: Page[R] = cls(render(template, data, source))
+        page: Page[R] = cls(render(template, data))
         page.result = result
         return page
 

@@ -1,5 +1,6 @@
 """`homeworth photos`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from homeworth.cli.commands import Given, ModelOutput, command, output
 from homeworth.cli.console import end_progress, notice, say, say_json, say_rows
 from homeworth.cli.learning import saved
 from homeworth.errors import HomeworthError
-from homeworth.notices import warn
+from homeworth.notices import Notice, warn
 from homeworth.options import calls
 
 _REASONS_SHOWN = 10
@@ -106,23 +107,16 @@ def tune(given: Given, output: ModelOutput, force: bool, as_json: bool) -> Any:
     """Fine-tune the encoder on your prices, then fit a model. If it is stopped, the same command resumes."""
     model = homeworth.tune_photos(**given)
     result = saved(model, output, force, as_json)
-    return result if as_json else ["\n".join(_tuning_lines(model.state.reading["tuning"])), *result]
+    return result if as_json else ["\n".join(map(str, _tuning_lines(model.state.reading["tuning"]))), *result]
 
 
-def _tuning_lines(summary: dict[str, Any]) -> list[str]:
-    lines = [f"Tuning had {summary['photos']:,} photos of {summary['rows']:,} rows."]
+def _tuning_lines(summary: dict[str, Any]) -> Iterator[Notice]:
+    yield Notice("summary.tuned_on", **summary)
     for name, result in summary["encoders"].items():
         errors, best = result["errors"], result["epoch"]
-        outcome = f"epoch {best} is kept, at {errors[best]:.3f}" if best else "no epoch did clearly better"
-        lines.append(
-            f"{name}: log error {errors[0]:.3f} untuned, on the rows that pick the epoch; {outcome}."
-        )
-    if summary["kept"]:
-        return [
-            *lines,
-            "For the true gain, compare the held-out error below with `homeworth fit`'s on this table.",
-        ]
-    return [*lines, "Tuning did not help, so the model uses the encoder as it was."]
+        code = "summary.epoch_kept" if best else "summary.no_epoch"
+        yield Notice(code, name=name, untuned=errors[0], epoch=best, error=errors[best])
+    yield Notice("summary.tuned" if summary["kept"] else "summary.untuned")
 
 
 @command(calls.ShowPhoto, writes={"output": outputs.FIGURE})

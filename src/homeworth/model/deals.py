@@ -1,7 +1,6 @@
 """Judging a price against an estimate that did not see it."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -72,10 +71,11 @@ def reasons(statements: Statements, sides: Floats, estimates: Floats, currency: 
     shown = np.where(telling.any(axis=1, keepdims=True), telling, shown)
     order = np.argsort(-np.abs(amounts) * shown, axis=1, kind="stable")[:, :LEADING]
     leading = np.take_along_axis(amounts * shown, order, axis=1)
-    for row, (items, own) in enumerate(zip(order.tolist(), leading.tolist(), strict=True)):
-        signed = partial(money, currency=currency, typical=estimates[row], signed=True)
+    for row, (items, own, typical) in enumerate(
+        zip(order.tolist(), leading.tolist(), estimates.tolist(), strict=True)
+    ):
         lines = [
-            Notice("statement.worth", line=statements.label(row, at), amount=signed(amount))
+            (statements.label(row, at), money(amount, currency, typical, signed=True))
             for at, amount in zip(items, own, strict=True)
             if amount
         ]

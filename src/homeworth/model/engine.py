@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class Item:
     is_fact: bool = False
     placing: bool = False  # whether it says where, when or what kind, and so is applied to the base first
 
-    @property
+    @cached_property
     def label(self) -> Notice:
         """Of a line that needs only its name."""
         return Notice("statement.name", name=self.name)
@@ -132,16 +133,21 @@ class Statements:
 
 
 @dataclass(frozen=True)
+class Holdout:
+    """The rows that tuning and blending did not see, as they were priced before the model had seen them."""
+
+    rows: Ints  # positions in the sales
+    estimates: Estimates
+    method: str  # how they were chosen, as the end of "The error was measured on 400 ..."
+    baseline: Floats  # the median price of the rows that their estimates were learned from
+    variants: dict[str, Floats]  # log estimates by any of "formula", "without_photos" and "photos_alone"
+
+
+@dataclass(frozen=True)
 class Fitted:
     """What a fit found out about its own training rows, all of it from estimates that did not see them."""
 
     out_of_fold: Estimates  # for every training row
-    held_out: Ints  # the rows that tuning and blending did not see either
-    checked: Estimates  # for those rows
-    method: str  # how they were chosen, as the end of "The error was measured on 400 ..."
-    baseline: Floats  # for those rows, the median price of the rows that their estimate was learned from
+    holdout: Holdout
     groups: Ints  # for every training row: rows of one group are never each other's comparables
-    variants: dict[str, Floats] = field(
-        default_factory=dict
-    )  # log estimates of held-out rows by parts of the model
     without_photos: Floats | None = None  # for every training row, its log estimate from the facts alone

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from homeworth.arrays import Floats, Ints
+from homeworth.arrays import Floats
 from homeworth.errors import HomeworthError
 from homeworth.model.appraisal.pool import Pool
 from homeworth.model.appraisal.traits import Traits
-from homeworth.model.engine import Estimates, Fitted
+from homeworth.model.engine import Holdout
 from homeworth.model.engines.interface import Engine
 from homeworth.model.sales import Sales
+from homeworth.money import iso_date
 from homeworth.notices import Notice, addressing
 from homeworth.photos import Encoding
 from homeworth.photos.words.effects import QualityEffects
@@ -22,22 +23,6 @@ from homeworth.study.errors import beats_nothing
 from homeworth.tables import Schema, Table
 
 USUAL_SPREAD = 0.25  # of photos' log prices, for a model that holds no photos of its own market
-
-
-@dataclass(frozen=True)
-class Holdout:
-    """The held-out rows, as they were priced before the model had seen them."""
-
-    rows: Ints  # positions in the sales
-    estimates: Estimates
-    method: str
-    baseline: Floats  # the median price of the rows that were seen
-    variants: dict[str, Floats]  # log estimates by any of "formula", "without_photos" and "photos_alone"
-
-    @staticmethod
-    def of(fitted: Fitted) -> "Holdout":
-        """The part of a fit that is kept."""
-        return Holdout(fitted.held_out, fitted.checked, fitted.method, fitted.baseline, fitted.variants)
 
 
 @dataclass(frozen=True)
@@ -114,6 +99,13 @@ class ModelState:
         """The latest sale date that the model knows, in days since 1970."""
         about = self.sales.about if market is None else self.sales.about.filter(pl.col("market") == market)
         return about.select(pl.col("date").max()).item()
+
+    def origin(self) -> dict[str, Any]:
+        """The `tables` that it learned from, its `rows`, and their `first_date` and `last_date`."""
+        about = self.sales.about
+        first, last = map(iso_date, about.select(first=pl.min("date"), last=pl.max("date")).row(0))
+        tables = about["file"].drop_nulls().unique().sort().to_list()
+        return {"tables": tables, "rows": about.height, "first_date": first, "last_date": last}
 
     def typical_price(self, market: str | None) -> float:
         """The median over the market's last year of sales."""

@@ -8,9 +8,9 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from homeworth.arrays import Floats
-from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, SKY, Sketch, svg
-from homeworth.report.charts import HALF, LEANING
-from homeworth.report.maps import corners, furnish, kilometres, without_strays
+from homeworth.report.canvas import INK, MUTED, ORANGE, PALE, SKY, svg
+from homeworth.report.charts import HALF, LEANING, draw_ratios, map_axes
+from homeworth.report.maps import corners, kilometres, without_strays
 from homeworth.report.words import change, compact
 
 
@@ -38,10 +38,7 @@ def value_bands_svg(study: dict[str, Any], currency: str) -> str:
         axes = figure.add_subplot()
         axes.axhspan(0.95 * median, 1.05 * median, color=PALE, alpha=0.5, linewidth=0)
         axes.axhline(median, color=MUTED, linewidth=0.7)
-        for place, each in enumerate(bands):
-            if interval := each["intervals"]["median_ratio"]:
-                axes.vlines(place, *interval, color=BLUE, linewidth=1.2)
-            axes.plot(place, each["median_ratio"], "o", color=BLUE, markersize=5)
+        draw_ratios(axes, dict(enumerate(bands)))
         named = range(0, len(bands), 1 + len(bands) // 7)
         axes.set_xticks(named, [compact(bands[place]["from"], currency) for place in named])
         axes.set(xlabel="Band of value, from", ylabel="Median ratio", xlim=(-0.5, len(bands) - 0.5))
@@ -70,10 +67,7 @@ def roll_map_svg(points: dict[str, Floats], what: str, currency: str) -> str:
     }
 
     def draw(figure: Figure) -> None:
-        axes, frame = figure.add_subplot(), corners(spots, 1.05, 0.06)
-        axes.set(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal")
-        axes.set_axis_off()
-        furnish(Sketch(axes, axes.transData), frame, 9)
+        axes = map_axes(figure, corners(spots, 1.05, 0.06))
         size = float(np.clip(20_000 / len(values), 1.5, 26))
         drawn = axes.scatter(
             spots[:, 0], spots[:, 1], c=values, s=size, linewidths=0, rasterized=True, **paint

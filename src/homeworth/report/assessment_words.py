@@ -9,20 +9,13 @@ from homeworth.study.property_classes import CLASSES
 from homeworth.study.ratios import STANDARD
 from homeworth.study.vertical_equity import TOLERANCE
 
-BANDS_OF_VALUE = (
-    "A sale's value here is half its price and half its estimate, as the IAAO has it, so that fair estimates "
-    "lie about level."
-)
 MOST_LISTED = 10
 
 
 def headline(study: dict[str, Any]) -> str:
     """What a reader should know first."""
     if study["sales_chasing"]["suspected"]:
-        return (
-            "Sales chasing is suspected: sold parcels seem to be valued from their own prices, so these "
-            "figures flatter the roll and say little about the unsold ones."
-        )
+        return sentence("summary.chased")
     said = []
     for side in ("above", "below"):
         if off := [_name(name) for name, word in study["standing"].items() if word == side]:
@@ -98,7 +91,5 @@ def method(study: dict[str, Any]) -> list[str]:
     return [
         *said,
         *words.ratio_cautions(study),
-        f"The ranges are those of the IAAO Standard on Ratio Studies (2013) for "
-        f"{CLASSES[study['class']][0]}, and the VEI is that of its draft of May 2026. They are a yardstick, "
-        "not a finding of compliance, which also takes validated sales.",
+        sentence("summary.standard", covering=CLASSES[study["class"]][0]),
     ]

@@ -90,6 +90,22 @@ def misses_svg(points: dict[str, Floats]) -> str:
     return svg(draw, HALF, f"Histogram of the misses; the median is {change(float(np.median(own)))}.")
 
 
+def map_axes(figure: Figure, frame: Floats) -> Axes:
+    """Without ticks, and with a map's scale."""
+    axes = figure.add_subplot(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal")
+    axes.set_axis_off()
+    furnish(Sketch(axes, axes.transData), frame, 9)
+    return axes
+
+
+def draw_ratios(axes: Axes, parts: dict[int, dict[str, Any]]) -> None:
+    """The median ratio of each part of a study with its interval, by its position along the bottom."""
+    for place, part in parts.items():
+        if interval := part["intervals"]["median_ratio"]:
+            axes.vlines(place, *interval, color=BLUE, linewidth=1.2)
+        axes.plot(place, part["median_ratio"], "o", color=BLUE, markersize=5)
+
+
 def error_map_svg(place: dict[str, Any]) -> str:
     """Where estimates run high and low."""
     points, miss = kilometres(place["lat"], place["lon"]), place["miss"]
@@ -98,11 +114,7 @@ def error_map_svg(place: dict[str, Any]) -> str:
     reach = float(np.clip(np.ceil(20 * np.quantile(np.abs(miss), 0.85)) / 20, 0.05, 0.8))
 
     def draw(figure: Figure) -> None:
-        axes = figure.add_subplot()
-        frame = corners(points, 1.1, 0.08)
-        axes.set(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal")
-        axes.set_axis_off()
-        furnish(Sketch(axes, axes.transData), frame, 9)
+        axes = map_axes(figure, corners(points, 1.1, 0.08))
         paint: dict[str, Any] = {"cmap": LEANING, "norm": Normalize(-reach, reach)}
         drawn: Any
         if len(miss) > CROWDED:
@@ -206,10 +218,7 @@ def deciles_svg(deciles: list[dict[str, Any]]) -> str:
             *STANDARD["median_ratio"], color=PALE, alpha=0.5, linewidth=0, label="the standard's range"
         )
         axes.axhline(1, color=MUTED, linewidth=0.7)
-        for each in deciles:
-            if interval := each["intervals"]["median_ratio"]:
-                axes.vlines(each["decile"], *interval, color=BLUE, linewidth=1.2)
-            axes.plot(each["decile"], each["median_ratio"], "o", color=BLUE, markersize=5)
+        draw_ratios(axes, {each["decile"]: each for each in deciles})
         axes.set(xticks=range(1, 11), xlabel="Price decile, cheapest first", ylabel="Median ratio")
         axes.set_ylim(min(axes.get_ylim()[0], 0.85), max(axes.get_ylim()[1], 1.17))
         axes.legend(loc="upper right", borderpad=0)

@@ -9,28 +9,15 @@ from homeworth.arrays import Floats, Ints
 from homeworth.model.deals import looks_mistaken
 from homeworth.model.explain.statement import shown
 from homeworth.money import iso_date
-from homeworth.report.words import compact, counted
+from homeworth.report.sentences import sentence
+from homeworth.report.words import compact
 from homeworth.study.errors import beats_nothing, error_figures, range_figures
 from homeworth.study.ratios import ENOUGH, FEWEST, bands, members
 
 MOST_PERIODS = 18
 WORST = 10
-ADVICE = (
-    (0.08, "That is close enough for a first valuation."),
-    (0.15, "That makes a good guide, to be checked against the comparables."),
-    (0.30, "That makes a rough guide: go by the range, not by the estimate alone."),
-    (np.inf, "That can sort cheap from dear, but it cannot set a price."),
-)
-_FORCED = {
-    "leak": (
-        "gives the price away",
-        "Nothing unsold has it, so these figures say nothing of real use. Learn again without it.",
-    ),
-    "opinion": (
-        "is somebody's opinion of the price",
-        "These figures hold only where you have that opinion too, and the estimates will echo it.",
-    ),
-}
+GUIDES = {0.08: "summary.close", 0.15: "summary.good_guide", 0.30: "summary.rough_guide"}  # under each miss
+GOOD = 0.15
 
 
 def trust(about: pl.DataFrame, figures: dict[str, Any], reading: dict[str, Any]) -> dict[str, Any]:
@@ -38,40 +25,29 @@ def trust(about: pl.DataFrame, figures: dict[str, Any], reading: dict[str, Any])
     misses = (about["estimate"] / about["price"] - 1).abs().to_numpy()
     typical, rare = figures["mdape"], float(np.quantile(misses, 0.9))
     level, held, rows = figures["level"], figures["coverage"], figures["rows"]
-    advice = next(text for limit, text in ADVICE if typical < limit)
+    advice = next((code for limit, code in GUIDES.items() if typical < limit), "summary.only_sorts")
     useful = not beats_nothing(figures["log_mae"], figures["baseline"]["log_mae"])
-    if given_away := [
-        _given_away(column) for column in reading.get("forced", []) if column["role"] in _FORCED
-    ]:
-        advice = "Expect larger misses for anything that has no price yet."
-    elif not useful:
-        advice = "That is little or no better than guessing the median price, so do not rely on it."
+    forced = [one | {"leak": one["role"] == "leak"} for one in reading.get("forced", [])]
+    forced = [
+        one for one in forced if one["role"] in ("leak", "opinion")
+    ]  # learned from as the user insisted
     if rows < ENOUGH:
-        advice = f"With only {counted(rows, 'price')} to go by, that is a first impression and no more."
-    luck = max(2 * np.sqrt(level * (1 - level) / rows), 0.03)
-    ranges = "about as they should"
-    if abs(held - level) > luck:
-        little = "a little " if abs(held - level) < 0.08 else ""
-        ranges = f"so they are {little}too {'narrow' if held < level else 'wide'} here"
-    headline = f"Expect an estimate to miss the price by about {_share(typical)}"
+        advice = "summary.first_impression"
+    elif forced or not useful:
+        advice = "summary.flattered" if forced else "summary.useless"
+    off, luck = abs(held - level), max(2 * np.sqrt(level * (1 - level) / rows), 0.03)
+    ranges = "summary.ranges_off" if off > luck else "summary.ranges_hold"
+    expect = "summary.expect_rarely" if rows >= 10 else "summary.expect"
     return {
-        "headline": headline + (f", and one time in ten by more than {_share(rare)}." if rows >= 10 else "."),
-        "advice": advice,
-        "given_away": given_away,
+        "headline": sentence(expect, typical=_share(typical), rare=_share(rare)),
+        "advice": sentence(advice, rows=rows),
+        "given_away": [
+            (sentence("summary.forced", **one), sentence("summary.forced_because", **one)) for one in forced
+        ],
         "useful": useful,
-        "good": useful and not given_away and rows >= ENOUGH and typical < ADVICE[1][0],
-        "ranges": f"The {100 * level:g}% ranges held {held:.0%} of the prices, {ranges}.",
-        "within_10": float((misses <= 0.1).mean()),
+        "good": useful and not forced and rows >= ENOUGH and typical < GOOD,
+        "ranges": sentence(ranges, level=100 * level, held=held, little=off < 0.08, narrow=held < level),
     }
-
-
-def _given_away(column: dict[str, str]) -> tuple[str, str]:
-    """A lead and its reason, for a column that was learned from only because the user insisted."""
-    lead, reason = _FORCED[column["role"]]
-    return (
-        f"“{column['name']}” {lead}.",
-        f"It {column['why']}, and was used because you asked for it. {reason}",
-    )
 
 
 def _share(share: float) -> str:

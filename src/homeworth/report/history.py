@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from homeworth.report.sentences import sentence
 from homeworth.report.views import TextTable, View
 from homeworth.report.words import change
 
@@ -45,28 +46,18 @@ def headline(result: dict[str, Any]) -> str:
     """The result in one sentence."""
     overall = result["overall"]
     if not overall["rows"]:
-        return "None of the later sales could be priced."
-    return (
-        f"Half the estimates would have been within {overall['mdape']:.1%} of the price; "
-        f"by the local median, within {overall['baseline']['mdape']:.1%}."
-    )
+        return sentence("summary.nothing_priced")
+    return sentence("summary.backtested", error=overall["mdape"], baseline=overall["baseline"]["mdape"])
 
 
 def method(result: dict[str, Any]) -> list[str]:
     """How the figures were made."""
-    months, places = result["months"], dict.fromkeys(one["local_by"] or "market" for one in result["periods"])
-    resold = (
-        "A home's last sale is carried forward by the change in the market's median price."
-        if result["overall"]["last_sale"]["rows"]
-        else "No home was sold both before and after a cut-off, so there is no last sale to carry forward."
-    )
+    places = list(dict.fromkeys(one["local_by"] or "market" for one in result["periods"]))
     return [
-        f"At each cut-off a model learned from the sales up to that day, and priced the next "
-        f"{f'{months} months' if months > 1 else 'month'}.",
-        "Bias is how far the typical estimate lies above its price. "
-        f"The range should hold {100 * result['level']:g}% of the prices.",
-        f"The local median is that of the year before the cut-off, in the same {' or '.join(places)}.",
-        resold,
+        sentence("summary.cut_offs", months=result["months"]),
+        sentence("summary.bias", level=100 * result["level"]),
+        sentence("summary.local_median", places=places),
+        sentence("summary.resold" if result["overall"]["last_sale"]["rows"] else "summary.none_resold"),
     ]
 
 

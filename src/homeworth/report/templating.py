@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from homeworth.report import history, valuation_words, words
+from homeworth.report.sentences import sentence
 
 
 def templates(package: str, **settings: Any) -> Environment:
@@ -23,5 +24,5 @@ def templates(package: str, **settings: Any) -> Environment:
         level=lambda level: f"{100 * level:g}%",
         minus=lambda text: re.sub(r"(?<![\w-])-(?=\D{0,3}\d)", "−", text),
     )
-    environment.globals.update(zip=zip, words=words, history=history, say=valuation_words)
+    environment.globals.update(zip=zip, words=words, history=history, say=valuation_words, sentence=sentence)
     return environment

@@ -14,15 +14,6 @@ RATIO_MEANINGS = {
     "prd": "above 1 where cheap ones are valued higher than dear ones",
     "prb": "change in the ratio when value doubles",
 }
-NO_CLAIM = (
-    "The ranges are those of the IAAO Standard on Ratio Studies, with the COD's for homes. They are a "
-    "yardstick, not a finding of compliance, which also takes validated sales and the right property class."
-)
-NOT_SALES = "The standard is written for sales, and these are asking prices."
-DECILE_CAUTION = (
-    "Sales that went cheap by luck land in the low deciles and dear ones in the high, so even fair estimates "
-    "slope down, and PRD and PRB say little within one decile. The overall PRB is the fairer test."
-)
 
 
 def compact(amount: float, currency: str = "") -> str:
@@ -102,10 +93,4 @@ def estimate_name(price_kind: str) -> str:
 
 def recognition(figures: dict[str, Any]) -> str:
     """What it means that some of the scored rows were in the training table."""
-    seen = f"The model learned from {figures['recognised']:,} of these rows"
-    if figures["flattered"]:
-        return (
-            f"{seen}, and a written formula is applied as fitted, so these figures flatter it. "
-            "Evaluating without a table gives cross-fitted ones."
-        )
-    return f"{seen}; each got an estimate made without it."
+    return sentence("summary.fitted_rows" if figures["flattered"] else "summary.learned_rows", **figures)

@@ -6,8 +6,6 @@ import numpy as np
 
 from homeworth.arrays import Floats, Mask
 
-PERIODS = 4
-
 
 def _months(days: Floats) -> np.ndarray:
     return days.astype("datetime64[D]").astype("datetime64[M]")

@@ -69,14 +69,6 @@ class Table:
         raise HomeworthError("columns.absent", file=self.name, column=str(column), hint=hint)
 
 
-def listed(names: Sequence[str], joint: str = "and", most: int = 12) -> str:
-    """Names for a message: `'a', 'b' and 'c'`."""
-    quoted = [repr(name[:60]) for name in names[:most]]
-    if len(names) > most:
-        quoted.append(f"{len(names) - most} more")
-    return f" {joint} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
-
-
 def unique_headers(headers: Sequence[str]) -> list[str]:
     """Name the empty headers by their position, and number those that repeat."""
     tidy = [" ".join(header.replace("\ufeff", "").split()) for header in headers]

@@ -7,7 +7,6 @@ import polars as pl
 
 from homeworth.model.pricing.evaluation import Scored, figures, held_out, with_districts
 from homeworth.model.state import ModelState
-from homeworth.money import iso_date
 from homeworth.report import findings
 from homeworth.report.drivers import drivers
 from homeworth.study.ratios import FEWEST, members
@@ -38,7 +37,9 @@ def report_data(state: ModelState, scored: Scored) -> dict[str, Any]:
         "figures": found,
         "currency": currency,
         "several": several,
-        "model": _learned_from(state),
+        "model": state.origin(),
+        "price": state.schema.column("price") or "price",
+        "reading": state.reading,
         "trust": findings.trust(about, found, state.reading),
         "points": {name: values[:: len(price) // MOST_POINTS + 1] for name, values in points.items()},
         "by_price": findings.breakdown(about, findings.price_bands(estimate, currency)),
@@ -61,20 +62,6 @@ def main_facts(state: ModelState) -> list[str]:
     importance = state.engine.importance
     names = [name for name, kind in state.schema.facts.items() if kind in ("number", "flag", "category")]
     return sorted(names, key=lambda name: -importance.get(name, 0))
-
-
-def _learned_from(state: ModelState) -> dict[str, Any]:
-    about = state.sales.about
-    first, last = about.select(first=pl.min("date"), last=pl.max("date")).row(0)
-    return {
-        "price": state.schema.column("price") or "price",
-        "rows": about.height,
-        "files": about["file"].unique().sort().to_list(),
-        "first_date": iso_date(first),
-        "last_date": iso_date(last),
-        "set_aside": state.reading.get("set_aside", {}),
-        "photos": state.reading.get("photos"),
-    }
 
 
 def _maps(about: pl.DataFrame) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats
-from homeworth.model.engine import Estimates, Fitted, Query
+from homeworth.model.engine import Estimates, Fitted, Holdout, Query
 from homeworth.model.engines.adapted import (
     PRIOR,
     AdaptedModel,
@@ -104,7 +104,7 @@ def from_rows(
     fingerprints = replace(fingerprints_of(portable, borrowed), years=rows.numbers("date") / DAYS_A_YEAR)
     estimates = Estimates(crossed, error_scale * out.spread, out.basis, shapes, every)
     few = Few(RowRegistry.of(fingerprints, digests or []), crossed - intercept - slope * z, price)
-    fitted = Fitted(estimates, every, estimates, CROSS_FITTED, baseline, groups)
+    fitted = Fitted(estimates, Holdout(every, estimates, CROSS_FITTED, baseline, {}), groups)
     by_line = AdaptedModel(portable, market, line, few), fitted
     if groups.max() + 1 < FEWEST_ROWS:
         return by_line
@@ -138,15 +138,15 @@ def _with_local(
     known, scale = local.memory.known, split.encoder.markets[0].spread
     known = replace(known, table=known.table + adapted.few.shift / scale)
     local = replace(local, memory=replace(local.memory, known=known, prices=price))
-    held = fitted.held_out
+    held, rows_held = fitted.holdout, fitted.holdout.rows
+    variants = {
+        name: log + crossed[rows_held] for name, log in held.variants.items() if name == "without_photos"
+    }
+    checked = replace(held.estimates, log=held.estimates.log + crossed[rows_held])
     fitted = replace(
         fitted,
         out_of_fold=replace(fitted.out_of_fold, log=fitted.out_of_fold.log + crossed),
-        checked=replace(fitted.checked, log=fitted.checked.log + crossed[held]),
-        baseline=baseline[held],
-        variants={
-            name: log + crossed[held] for name, log in fitted.variants.items() if name == "without_photos"
-        },
+        holdout=replace(held, estimates=checked, baseline=baseline[rows_held], variants=variants),
     )
     usual = float(np.quantile(ignorance(adapted.portable, out), 0.75))
     return replace(adapted, few=None, local=local, usual_ignorance=usual), fitted

@@ -129,7 +129,7 @@ class EnsembleModel(Engine):
         return self._money(self.memory.registry.fingerprints.market)[1] * self.memory.known.index
 
     def index_points(self) -> list[dict[str, Any]]:
-        return list(map(asdict, price_index(self.predictor)))
+        return price_index(self.predictor)
 
     def photo_score(self, features: Floats) -> Floats:
         if not self.predictor.photos:

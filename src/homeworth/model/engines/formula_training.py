@@ -12,7 +12,7 @@ from homeworth.formula.columns import Columns
 from homeworth.formula.equation import Equation
 from homeworth.formula.fitting import Fitting
 from homeworth.formula.result import FormulaFit
-from homeworth.model.engine import Estimates, Fitted
+from homeworth.model.engine import Estimates, Fitted, Holdout
 from homeworth.model.engines.formula import FormulaModel, Sources
 from homeworth.model.ensemble.split import FEWEST_TO_HOLD_OUT, linked
 from homeworth.model.uncertainty.conformal import ConformalScores, unit
@@ -52,7 +52,7 @@ def train_formula(
         held_out, method = np.flatnonzero(late), LATER_SALES
         baseline = np.full(len(held_out), np.median(prices[early]))
         reach = shape.needed_for(misses[late & ~np.isnan(misses)] / spread, LATER_PRIOR)
-    fitted = Fitted(estimates(every), held_out, estimates(held_out), method, baseline, groups)
+    fitted = Fitted(estimates(every), Holdout(held_out, estimates(held_out), method, baseline, {}), groups)
     engine = FormulaModel(
         fit=fit,
         sources=sources,

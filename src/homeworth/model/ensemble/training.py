@@ -10,7 +10,7 @@ import numpy as np
 
 from homeworth import progress
 from homeworth.arrays import Floats, Ints
-from homeworth.model.engine import Estimates, Fitted
+from homeworth.model.engine import Estimates, Fitted, Holdout
 from homeworth.model.engines.ensemble import EnsembleModel, Memory
 from homeworth.model.ensemble.cross_fitting import OutOfFold, TrainingPhotos, cross_fit, fold_count, refit
 from homeworth.model.ensemble.earlier_sales import SAME_SALE
@@ -121,14 +121,11 @@ def train(
     )
     if first.photos and holdout.basis.min() == FACTS and effort != "simple":
         parts["photos_alone"] = np.where(np.isnan(known.score[checked]), holdout.table, photo_scores.score)
+    variants = {name: level[checked] + scale[checked] * (z + index) for name, z in parts.items()}
     return engine, Fitted(
         out_of_fold=in_money(known.prediction(predictor, training), known.index, every, predictor),
-        held_out=checked,
-        checked=in_money(holdout, index, checked, first),
-        method=split.method,
-        baseline=baseline,
+        holdout=Holdout(checked, in_money(holdout, index, checked, first), split.method, baseline, variants),
         groups=split.groups,
-        variants={name: level[checked] + scale[checked] * (z + index) for name, z in parts.items()},
         without_photos=level + scale * (known.table + known.index),
     )
 

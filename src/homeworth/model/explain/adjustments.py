@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +22,6 @@ class Adjustment:
     effect: float  # 0.05 is 5% on the price
 
 
-@dataclass(frozen=True)
-class IndexPoint:
-    market: str
-    date: str
-    level: float  # 100 at the last sale
-
-
 def adjustments(predictor: Predictor) -> list[Adjustment]:
     """The facts that matter most come first. The formula bends, so each effect is a mean over listings."""
     importance = predictor.importance
@@ -36,8 +30,8 @@ def adjustments(predictor: Predictor) -> list[Adjustment]:
     return sorted(found, key=lambda adjustment: -importance[adjustment.fact])
 
 
-def price_index(predictor: Predictor) -> list[IndexPoint]:
-    """Each market's level at even steps back from its last sale."""
+def price_index(predictor: Predictor) -> list[dict[str, Any]]:
+    """Each `market`'s `level` at even steps back from its last sale, at which it is 100."""
     points = []
     for market, index in zip(predictor.encoder.markets, predictor.stack.hedonic.indexes, strict=True):
         span = index.last - index.years[0]
@@ -50,7 +44,8 @@ def price_index(predictor: Predictor) -> list[IndexPoint]:
         levels = 100 * np.exp(market.spread * (index.at(years) - index.at(years[-1:])))
         days = np.round(years * DAYS_A_YEAR).astype("datetime64[D]")
         points += [
-            IndexPoint(market.name, str(day), float(level)) for day, level in zip(days, levels, strict=True)
+            {"market": market.name, "date": str(day), "level": float(level)}
+            for day, level in zip(days, levels, strict=True)
         ]
     return points
 

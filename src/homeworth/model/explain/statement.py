@@ -1,5 +1,7 @@
 """The lines of an automatic model's statement, in the user's own column names."""
 
+from functools import cache
+
 import numpy as np
 
 from homeworth.arrays import Floats, Mask
@@ -45,6 +47,7 @@ class Explainer:
         self.scaled = predictor.stack.hedonic.basis.scaler(inputs.numbers)
         self.cells = [rows.facts[name].to_list() for name in self.encoder.columns]
         self.effects = out.lines.copy()
+        self.notice = cache(Notice)  # rows with the same line share its label
         self.items = [
             Item(name, True, at >= self.encoder.address or at in self.encoder.code_owners)
             for at, name in enumerate(self.encoder.facts)
@@ -97,10 +100,9 @@ class Explainer:
         if at < len(self.cells):
             cell, held = self.cells[at][row], self._held(row, at)
             is_day = name in self.encoder.dates and cell is not None
-            value = Notice("statement.day", day=cell) if is_day else shown(cell)
-            return Notice(
-                "statement.fact_held" if held else "statement.fact", fact=name, value=value, held=held
-            )
+            value = self.notice("statement.day", day=cell) if is_day else shown(cell)
+            code = "statement.fact_held" if held else "statement.fact"
+            return self.notice(code, fact=name, value=value, held=held)
         if name == OWN_SALE and sales:
             return Notice("statement.own_sale", day=float(sales.years[self.out.sale[row]] * DAYS_A_YEAR))
         return self.items[at].label
@@ -123,5 +125,5 @@ class Explainer:
             correlations[fact, :count] * correlations[:count, -1] * np.sign(correlations[fact, -1]) * given
         )
         if through.max() > 0:
-            return Notice("statement.same_fact", fact=self.encoder.numbers[through.argmax()])
-        return Notice("statement.same_others")
+            return self.notice("statement.same_fact", fact=self.encoder.numbers[through.argmax()])
+        return self.notice("statement.same_others")

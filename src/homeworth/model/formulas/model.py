@@ -15,7 +15,7 @@ from homeworth.model.formulas.inputs import FormulaInputs
 from homeworth.model.formulas.study import Solved, Study, read_written
 from homeworth.model.learning.training_rows import stored_summary
 from homeworth.model.sales import Sales
-from homeworth.model.state import Holdout, ModelState
+from homeworth.model.state import ModelState
 from homeworth.notices import tell, warn
 from homeworth.tables import Reading, ReadOptions, Rows, Source
 from homeworth.tables.reader import read_tables
@@ -58,7 +58,7 @@ def formula_state(reading: Reading, solved: Solved, seed: int) -> ModelState:
         rows = replace(rows, about=rows.about.with_columns(date=pl.lit(None, pl.Float64)))
     schema = replace(reading.schema, specs=tuple(solved.specs), roles=roles)
     sales = Sales.of(Query(rows), schema, fitted)
-    return ModelState(schema, engine, sales, Holdout.of(fitted), _summary(reading, fit), schema.currency)
+    return ModelState(schema, engine, sales, fitted.holdout, _summary(reading, fit), schema.currency)
 
 
 def _summary(reading: Reading, fit: FormulaFit) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from homeworth.model.learning.training_rows import stored_summary, training_rows
 from homeworth.model.pricing.photo_input import photo_counts
 from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
-from homeworth.model.state import Holdout, ModelState
+from homeworth.model.state import ModelState
 from homeworth.notices import warn
 from homeworth.options.calls import Adapt
 from homeworth.photos import Encoding, PhotoSettings
@@ -85,7 +85,7 @@ def adapt(state: ModelState, call: Adapt) -> ModelState:
         schema=local.schema,
         engine=engine,
         sales=Sales.of(query, local.schema, fitted),
-        holdout=Holdout.of(fitted) if fitted else None,
+        holdout=fitted.holdout if fitted else None,
         reading=summary,
         currency=local.schema.currency,
         encoding=encoding,

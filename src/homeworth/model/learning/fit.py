@@ -17,7 +17,7 @@ from homeworth.model.members.photos import FEWEST_ROWS
 from homeworth.model.pricing.photo_input import encode, photo_counts, photo_settings
 from homeworth.model.qualities import learn_qualities
 from homeworth.model.sales import Sales
-from homeworth.model.state import Holdout, ModelState
+from homeworth.model.state import ModelState
 from homeworth.notices import warn
 from homeworth.options.groups import FitOptions
 from homeworth.options.kinds import as_list
@@ -73,7 +73,7 @@ def fit_model(sources: Sequence[Source], options: FitOptions, tuner: Tuner | Non
         schema,
         engine,
         Sales.of(query, schema, fitted),
-        Holdout.of(fitted),
+        fitted.holdout,
         summary,
         schema.currency,
         network,

@@ -112,20 +112,14 @@ def _complete(scored: Scored, undated: Mask | bool = False) -> Scored:
     rows: Ints = np.flatnonzero(~unpriced & ~dateless & ~declined)
     if not len(rows):
         raise HomeworthError("pricing.none_priced")
-    counts = {
-        "no price": int(unpriced.sum()),
-        "no date": int(dateless.sum()),
-        "no estimate": int(declined.sum()),
-    }
-    return Scored(
-        scored.about[rows],
-        scored.facts[rows] if scored.facts.width else scored.facts,
-        scored.method,
-        scored.level,
-        {reason: count for reason, count in counts.items() if count},
-        scored.recognised,
-        {name: values[rows] for name, values in scored.variants.items()},
-        None if scored.by is None else scored.by[rows],
+    reasons = {"no price": unpriced, "no date": dateless, "no estimate": declined}
+    return replace(
+        scored,
+        about=scored.about[rows],
+        facts=scored.facts[rows] if scored.facts.width else scored.facts,
+        left_out={reason: int(own.sum()) for reason, own in reasons.items() if own.any()},
+        variants={name: values[rows] for name, values in scored.variants.items()},
+        by=None if scored.by is None else scored.by[rows],
     )
 
 

@@ -30,7 +30,7 @@ def photo_settings(options: EncoderOptions, fast: bool) -> PhotoSettings:
 def photo_folder(given: PathLike) -> Path:
     """Refuse one that is not there."""
     if not Path(given).is_dir():
-        raise HomeworthError("pricing.no_folder", path=given)
+        raise HomeworthError("photos.no_folder", path=given)
     return Path(given)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from homeworth.arrays import Floats, Mask
-from homeworth.model.engine import Estimates, Query
+from homeworth.model.engine import Estimates, Holdout, Query
 from homeworth.model.roll.land import LandShare, LandValues
 from homeworth.model.roll.parcels import ParcelFacts
 from homeworth.model.roll.scope import Scope
-from homeworth.model.state import Holdout, ModelState
+from homeworth.model.state import ModelState
 from homeworth.notes import Notes
 from homeworth.notices import Notice
 

@@ -15,8 +15,9 @@ A template is Python's format string, with these additions:
     {rows:# row|# rows}     the singular or the plural, in which # is the number
     {sold:sale|listing}     the first for True, and the second for False
     {names:and} {names:or}  a list in quotes: 'a', 'b' and 'c'; `{names:or 4}` stops after four
-    {names:,} {names:;}     a whole list, without quotes; `{names:also}` has "and" between its items
+    {names:,} {names:;}     a whole list, without quotes; `{names: and}` has that word between its items
     {names:some}            the first few of a long list, without quotes; `{names:some 20}` gives twenty
+    {lines:pairs}           a list of pairs: a (1); b (2)
     {name:fact}             a fact's header or, for a client, its readable name; `Fact` opens a sentence
     {path:name}             a file's name without its folder
     {more: }                with a space before it, unless it is None
@@ -106,6 +107,8 @@ def _filled(template: str, fields: Mapping[str, Any], audience: "Audience") -> s
 
 
 def _formatted(value: Any, spec: str, labels: Mapping[str, str] | None) -> str:
+    if type(value) is str and not spec:
+        return value
     if "|" in spec:
         return spec.split("|")[bool(value != 1)].replace("#", f"{value:,}")
     if spec in ("fact", "Fact"):
@@ -115,8 +118,8 @@ def _formatted(value: Any, spec: str, labels: Mapping[str, str] | None) -> str:
     if spec.startswith(("and", "or")):
         joint, _, most = spec.partition(" ")
         return listed(value, joint, int(most or MOST_QUOTED))
-    if spec == "also":
-        return " and ".join(map(str, value))
+    if spec == "pairs":
+        return "; ".join(f"{name} ({remark})" for name, remark in value)
     if spec == "name":
         return Path(value).name
     if spec == " ":

@@ -151,12 +151,12 @@ def adjustments_view(found: Mapping[str, Any]) -> View:
             TextTable(["market", "date", "level"][first:], rows, "  r"[first:]),
         ]
     if accuracy := found["accuracy"]:
-        own, blend = accuracy["formula"], accuracy["blend"]
+        own, blend, given_up = (accuracy[key] for key in ("formula", "blend", "given_up"))
         view.append(
             f"On {accuracy['rows']:,} held-out rows, this formula's median error is {own['mdape']:.1%} "
             f"and the whole model's {blend['mdape']:.1%}.\n"
             f"Its mean log error is {own['log_mae']:.3f} against {blend['log_mae']:.3f}, which is "
-            f"{abs(accuracy['given_up']):.0%} {'more' if accuracy['given_up'] >= 0 else 'less'}."
+            f"{abs(given_up):.0%} {'more' if given_up >= 0 else 'less'}."
         )
     return view
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from homeworth.money import money
+from homeworth.report.sentences import sentence
 from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import recognition
 from homeworth.study.errors import beats_nothing
@@ -56,19 +57,12 @@ def figure_lines(figures: dict[str, Any]) -> Lines:
             rows.append(cells(f"{market}: {name}" if market else name, errors, own["mae"]))
     yield f"Error on {figures['rows']:,} {figures['method']}:"
     yield TextTable(["", "Median miss", "Within 10%", "Mean miss", "Mean log miss"], rows, " rrrr")
-    yield (
-        f"The {100 * figures['level']:g}% range held {figures['coverage']:.0%} of the prices; "
-        f"it is typically {figures['width']:.0%} of the estimate wide."
-    )
+    yield sentence("summary.range_held", percent=100 * figures["level"], **figures)
     if photos := figures.get("photos"):
-        verdict = "helped" if photos["helped"] else "did not clearly help"
-        side = "lower" if photos["gain"] >= 0 else "higher"
-        yield f"Photos {verdict}: the error is {abs(photos['gain']):.1%} {side} with them."
+        gain = photos["gain"]
+        yield sentence("summary.photos", helped=photos["helped"], gain=abs(gain), lower=gain >= 0)
     if figures["implausible"]:
-        yield (
-            f"Prices 20 times off their estimate, such as token transfers: {figures['implausible']:,}. "
-            "They are scored too, and weigh on every mean."
-        )
+        yield sentence("summary.implausible", rows=figures["implausible"])
     elif beats_nothing(figures["log_mae"], figures["baseline"]["log_mae"]):
         yield "This is little better than guessing the median: what was given says little about the price."
     if figures["recognised"]:

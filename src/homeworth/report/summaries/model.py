@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from homeworth.report.sentences import sentence
 from homeworth.report.summaries.figures import figure_lines
 from homeworth.report.summaries.reading import reading_lines
 from homeworth.report.views import Lines
@@ -12,12 +13,7 @@ def model_lines(reading: dict[str, Any], figures: dict[str, Any] | None) -> Line
     if reading:
         yield from reading_lines(reading, brief=True)
     if counts := reading.get("photos"):
-        yield (
-            f"Photos: {counts['photos']:,} for {counts['rows_with']:,} rows; "
-            f"{counts['rows_without']:,} rows have none; "
-            f"{counts['broken']:,} broken, {counts['placeholders']:,} placeholders and "
-            f"{counts.get('graphics', 0):,} plans, maps, logos or screenshots passed over."
-        )
+        yield sentence("summary.photo_counts", **{"graphics": 0} | counts)
     yield ""
     if figures:
         yield from figure_lines(figures)

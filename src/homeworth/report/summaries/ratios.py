@@ -3,6 +3,7 @@
 from typing import Any
 
 from homeworth.report import assessment_words as assessment, words
+from homeworth.report.sentences import sentence
 from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import RATIO_NAMES, ratio_figure, ratio_interval
 
@@ -25,10 +26,10 @@ def study_lines(study: dict[str, Any]) -> Lines:
     yield from assessment.method(study)
     if len(study["bands"]) > 1:
         yield from _parts("Band of value", assessment.band_names(study), study["bands"])
-        yield assessment.BANDS_OF_VALUE
+        yield sentence("summary.bands")
     if any(each["median_ratio"] for each in study["deciles"]):
         yield from _parts("Price decile", assessment.band_names(study, "deciles"), study["deciles"])
-        yield words.DECILE_CAUTION
+        yield sentence("summary.deciles")
     else:
         yield "There are too few sales for figures by price decile."
     groups = [
@@ -44,7 +45,7 @@ def ratio_lines(study: dict[str, Any]) -> Lines:
         yield f"No ratio study of {study['rows']}: there are {study['note']}."
         return
     yield from _figures(study, words.ratio_rows(study))
-    yield from (*words.ratio_cautions(study), words.NO_CLAIM)
+    yield from (*words.ratio_cautions(study), sentence("summary.no_claim"))
     yield from _parts(study["by"], [each["group"] for each in study["groups"]], study["groups"])
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from homeworth.money import money
 from homeworth.report.sentences import sentence, some
 from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import counted, why_left_out
@@ -33,10 +34,8 @@ def reading_lines(summary: dict[str, Any], brief: bool) -> Lines:
         if not (brief and encoding.startswith("utf")):
             yield sentence("summary.encoding", file=file, encoding=encoding)
     if (median := summary["median_price"]) is not None:
-        amount = f"{median:,.0f}" if median >= 1000 else f"{median:,.2f}".removesuffix(".00")
-        currency = summary["currency"]
-        money = f"{amount} {currency}" if currency.isalpha() else f"{currency}{amount}"
-        typical = "" if summary["markets"] else f", median {money}"
+        amount = money(median, summary["currency"], 0 if median % 1 == 0 else median)
+        typical = "" if summary["markets"] else f", median {amount}"
         yield f"Price: {_column(summary['price'])} ({_PRICES[summary['price_kind']]}{typical})"
     if summary["first_date"]:
         yield f"Date: {_column(summary['date'])} ({summary['first_date']} to {summary['last_date']})"

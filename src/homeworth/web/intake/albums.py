@@ -14,7 +14,7 @@ from homeworth.notices import Notice
 from homeworth.photos import is_photo
 from homeworth.web import limits
 from homeworth.web.intake.refusals import Refusal
-from homeworth.web.intake.uploads import DAMAGE, check_size, check_unpacked, shown_name
+from homeworth.web.intake.uploads import DAMAGE, check_size, shown_name
 
 _DEPTH = 4  # of the folders in a photo's name
 
@@ -54,7 +54,7 @@ class _Album:
         self.photos, self.size = self.photos + len(sizes), self.size + sum(sizes)
         if self.photos > limits.TABLE_PHOTOS:
             raise Refusal("web.many_photos", "photos", 413, most=limits.TABLE_PHOTOS)
-        check_unpacked(self.size, limits.PHOTOS_UNPACKED_BYTES, Notice("web.the_photos"), "photos")
+        check_size(self.size, limits.PHOTOS_UNPACKED_BYTES, Notice("web.the_photos"), "photos", unpacked=True)
         check_size(max(sizes, default=0), limits.PHOTO_BYTES, name, "photos")
 
     def add_zip(self, file: IO[bytes], name: str) -> None:

@@ -89,16 +89,10 @@ def shown_name(file: UploadFile, otherwise: str) -> str:
     return "".join(char for char in name if char.isprintable()).strip()[-100:] or otherwise
 
 
-def check_size(size: int | None, most: int, name: str | Notice, field: str) -> None:
-    """Refuse a file that is larger than its limit."""
+def check_size(size: int | None, most: int, name: str | Notice, field: str, unpacked: bool = False) -> None:
+    """Refuse a file that is larger than its limit, as it came or once it is `unpacked`."""
     if (size or 0) > most:
-        raise Refusal("web.too_large", field, 413, name=name, limit=limits.megabytes(most))
-
-
-def check_unpacked(size: int, most: int, name: str | Notice, field: str) -> None:
-    """The same for what a file unpacks to."""
-    if size > most:
-        raise Refusal("web.swollen", field, 413, name=name, limit=limits.megabytes(most))
+        raise Refusal("web.too_large", field, 413, name=name, limit=limits.megabytes(most), unpacked=unpacked)
 
 
 def check_shape(rows: int, columns: int, name: str | Notice, field: str = "table") -> None:
@@ -125,7 +119,8 @@ class SavedTable:
                 check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), self.name)
             table = next(read_batches(self.path, rows=limits.TABLE_ROWS + 1, **how))
             check_shape(*table.cells.shape, self.name)
-            check_unpacked(int(table.cells.estimated_size()), limits.TABLE_UNPACKED_BYTES, self.name, field)
+            size = int(table.cells.estimated_size())
+            check_size(size, limits.TABLE_UNPACKED_BYTES, self.name, field, unpacked=True)
         return replace(table, name=self.name)
 
 
@@ -137,7 +132,7 @@ def save_table(files: Sequence[UploadFile], folder: Path, field: str = "table") 
     check_size(files[0].size, limits.TABLE_BYTES, table.name, field)
     with table.path.open("xb") as saved:
         shutil.copyfileobj(files[0].file, saved)
-    check_unpacked(_unpacked_size(table.path), limits.TABLE_UNPACKED_BYTES, table.name, field)
+    check_size(_unpacked_size(table.path), limits.TABLE_UNPACKED_BYTES, table.name, field, unpacked=True)
     return table
 
 

@@ -2,14 +2,13 @@
 
 from typing import Any, Literal
 
-import polars as pl
 from pydantic import BaseModel, Field
 
 from homeworth.errors import HomeworthError
 from homeworth.model.pricing.evaluation import figures, held_out
 from homeworth.model.state import ModelState
-from homeworth.money import iso_date
 from homeworth.report import findings
+from homeworth.report.sentences import sentence
 from homeworth.web.models.shelf import Record
 
 _LEVEL = 0.8
@@ -47,15 +46,7 @@ class ModelRecord(Record):
 
 def summary_of(state: ModelState) -> dict[str, Any]:
     """The fields of a record that the model itself tells."""
-    about = state.sales.about
-    first, last = about.select(first=pl.min("date"), last=pl.max("date")).row(0)
-    summary = {
-        "tables": about["file"].drop_nulls().unique().sort().to_list(),
-        "rows": about.height,
-        "first_date": iso_date(first),
-        "last_date": iso_date(last),
-        "sees_photos": state.encoding is not None,
-    }
+    summary = state.origin() | {"sees_photos": state.encoding is not None}
     try:
         scored = held_out(state, _LEVEL)
         found = figures(state, scored)
@@ -68,10 +59,8 @@ def summary_of(state: ModelState) -> dict[str, Any]:
 
 def _verdict(state: ModelState, found: dict[str, Any], trust: dict[str, Any]) -> list[Finding]:
     """Whatever makes the figures worthless comes before them."""
-    measured = (
-        f"On {found['rows']:,} prices that it had not seen, half of its estimates were within "
-        f"{found['mdape']:.1%}. Guessing the median gives {found['baseline']['mdape']:.1%}."
-    )
+    errors = {"error": found["mdape"], "baseline": found["baseline"]["mdape"]}
+    measured = sentence("summary.measured", rows=found["rows"], **errors)
     verdict = [Finding(tone="bad", lead=lead, text=text) for lead, text in trust["given_away"]]
     if verdict:
         verdict.append(Finding(tone="plain", lead="The figures flatter it.", text=measured))

@@ -12,7 +12,6 @@ from homeworth.errors import HomeworthError
 from homeworth.photos.decode import MAX_PIXELS
 from homeworth.photos.match import ENDINGS
 from homeworth.report import words
-from homeworth.report.sentences import sentence
 from homeworth.report.templating import templates
 from homeworth.web import limits
 from homeworth.web.intake.refusals import refusal_of
@@ -25,7 +24,6 @@ _templates.globals.update(
     megapixels=MAX_PIXELS // 1_000_000,
     photo_endings=",".join(ENDINGS),
     cash=words.cash,
-    sentence=sentence,
 )
 _templates.filters.update(
     megabytes=limits.megabytes, moment=lambda time: f"{time.astimezone():%Y-%m-%d %H:%M}"

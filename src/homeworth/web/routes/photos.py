@@ -8,11 +8,12 @@ from starlette.datastructures import FormData
 
 from homeworth.errors import HomeworthError
 from homeworth.photos import thumbnail_jpeg
-from homeworth.web.intake.held_photos import Photo, gather_photos
+from homeworth.web.intake.held_photos import Photo
 from homeworth.web.intake.refusals import Refusal, refusal_of
-from homeworth.web.intake.uploads import TheForm, texts_of
+from homeworth.web.intake.uploads import TheForm
 from homeworth.web.pricing.photo_advice import advise
 from homeworth.web.routes import pages
+from homeworth.web.routes.one import read_home
 from homeworth.web.site import Site, TheSite
 
 router = APIRouter()
@@ -33,14 +34,11 @@ async def judge(request: Request, site: TheSite, form: TheForm) -> Response:
 
 
 def _page(request: Request, site: Site, form: FormData) -> Response:
-    typed = texts_of(form)
-    served, advice = site.models.need(typed.get("model", "")), None
-    photos, refused = gather_photos(site.photos, form) if served.sees_photos else ({}, [])
-    if typed.get("retry"):
-        served.download.retry()
+    (home, photos, refused), advice = read_home(site, form), None
+    served, typed = home.served, home.typed
     try:
-        if photos and served.download.ready:
-            advice = advise(served, photos, typed.get("market") or None)
+        if home.photos:
+            advice = advise(served, photos, home.pricing.market)
     except HomeworthError as error:
         refused.append(refusal_of(error))
     held = [("photo", key) for key in photos] + [pair for pair in typed.items() if pair[0] == "market"]
