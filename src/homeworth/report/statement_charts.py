@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from homeworth.report.canvas import BLUE, INK, MUTED, ORANGE, PALE, RULE, Sketch, svg
 from homeworth.report.maps import corners, furnish, kilometres, span
-from homeworth.report.valuation_words import about, day, trend
+from homeworth.report.valuation_words import about, month, trend
 from homeworth.report.words import compact
 
 WIDTH = 4.3  # inches
@@ -107,8 +107,8 @@ def trend_svg(statement: dict[str, Any]) -> str:
             text = compact(tick, statement["currency"])
             sketch.text(first - 0.02 * long, tick, text, ha="right", va="center_baseline", **look)
         for at, side in ((0, "left"), (len(days) // 2, "center"), (-1, "right")):
-            month = day(points[at]["date"]).partition(" ")[2]
-            sketch.text(days[at], bottom - 0.22 * half, month, ha=side, **look)
+            label = month(points[at]["date"])
+            sketch.text(days[at], bottom - 0.22 * half, label, ha=side, **look)
         sketch.strokes([list(zip(days, values, strict=True))], BLUE, 2.2)
         sketch.marks([(days[-1], values[-1])], "o", BLUE, 8)
 

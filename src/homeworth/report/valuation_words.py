@@ -37,6 +37,12 @@ def day(iso: str | None) -> str:
     return written_date((date.fromisoformat(iso) - date(1970, 1, 1)).days) if iso else ""
 
 
+def month(iso: str) -> str:
+    """An ISO date as `Mar 2024`."""
+    found = date.fromisoformat(iso)
+    return f"{MONTHS[found.month - 1]} {found.year}"
+
+
 def title(statement: dict[str, Any]) -> str:
     """The home's address, label or id."""
     if name := statement["address"] or statement["label"]:
@@ -108,8 +114,7 @@ def trend(statement: dict[str, Any]) -> str:
     moved = (
         f"{'risen' if rise > 0 else 'fallen'} by {abs(rise):.0%}" if abs(rise) >= 0.005 else "hardly moved"
     )
-    start = date.fromisoformat(then["date"])
-    return f"The value of such a home here has {moved} since {MONTHS[start.month - 1]} {start.year}."
+    return f"The value of such a home here has {moved} since {month(then['date'])}."
 
 
 def accuracy(statement: dict[str, Any]) -> str:
