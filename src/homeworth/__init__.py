@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from homeworth.lazy import exports
 
 if TYPE_CHECKING:
+    # isort: off
     from homeworth.api.appraisal.valuation import write_grid as write_grid
     from homeworth.api.assessment.ratios import ratios as ratios
     from homeworth.api.assessment.roll import Roll as Roll

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import homeworth
 from homeworth import HomeworthError, fit_formula

@@ -3,7 +3,8 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import homeworth
 from homeworth.study.ratios import STANDARD, bands, members, ratio_figures, ratio_study, standing

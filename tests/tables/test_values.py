@@ -5,7 +5,8 @@ from datetime import date
 
 import polars as pl
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from homeworth.errors import HomeworthError
 from homeworth.tables import parse_date

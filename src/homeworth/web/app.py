@@ -28,10 +28,10 @@ from homeworth.web.routes import (
     models,
     one,
     pages,
-    photos as photos_page,
     quality,
     valuations,
 )
+from homeworth.web.routes import photos as photos_page
 from homeworth.web.site import Site
 
 _SWEEP_SECONDS = 3

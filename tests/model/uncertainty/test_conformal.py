@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from homeworth import HomeworthError
 from homeworth.model.uncertainty.conformal import ConformalScores, rows_needed

@@ -4,7 +4,8 @@ import math
 
 import polars as pl
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from homeworth.tables import read_sales, read_table
 from homeworth.tables.values.calendars import iso

@@ -4,7 +4,8 @@ from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
-from homeworth import outputs, photos as photo_tools
+from homeworth import outputs
+from homeworth import photos as photo_tools
 from homeworth.api.calls import public
 from homeworth.errors import HomeworthError
 from homeworth.files import PathLike

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from homeworth.report import assessment_words as assessment, words
+from homeworth.report import assessment_words as assessment
+from homeworth.report import words
 from homeworth.report.sentences import sentence
 from homeworth.report.views import Lines, TextTable
 from homeworth.report.words import RATIO_NAMES, ratio_figure, ratio_interval
